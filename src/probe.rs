@@ -5,8 +5,9 @@ use std::fmt::Display;
 use serde::Serialize;
 
 use crate::facts::Readings;
+use crate::plan::profile::Level;
 use crate::plan::{NodePlan, Plan};
-use crate::selection::{Selection, is_waived};
+use crate::selection::Selection;
 
 /// A file of shell functions, and the choice of which to call.
 pub struct Probe {
@@ -21,11 +22,13 @@ pub struct Probe {
     pub shared: Option<SharedJob>,
     /// Its calls go to a server that all nodes share, so only a few nodes make them at a time.
     pub loads_a_server: bool,
+    /// The checks of other nodes read its answer, so it runs whatever this node's roles and waivers are.
+    pub runs_everywhere: bool,
 }
 
 impl Probe {
     pub const fn new(name: &'static str, script: &'static str, calls: fn(&Subject) -> Vec<Call>) -> Self {
-        Self { name, script, python: None, calls, shared: None, loads_a_server: false }
+        Self { name, script, python: None, calls, shared: None, loads_a_server: false, runs_everywhere: false }
     }
 }
 
@@ -49,9 +52,9 @@ pub struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    /// Whether this check is selected and not waived here.
+    /// Whether this check is selected, and neither waived here nor turned off by the profile.
     pub fn wants(&self, check: &str) -> bool {
-        self.selection.includes(check) && !is_waived(self.node, check)
+        self.selection.includes(check) && self.plan.level_on(self.node, check) != Level::Off
     }
 }
 

@@ -9,7 +9,6 @@ use crate::checks::{self, Check, Fleet, Judge, Node};
 use crate::facts::{Fact, Missing};
 use crate::plan::profile::Level;
 use crate::secret::redact;
-use crate::selection::is_waived;
 use crate::snapshot::Snapshot;
 use crate::verdict::{Reason, Status, Verdict};
 
@@ -80,7 +79,7 @@ impl<'a> Results<'a> {
 
 fn judge_fleet(name: &str, fleet: &Fleet, checks: &[Check]) -> HostResults {
     // These hosts have no variables of their own, so a waiver counts when every node has it.
-    let is_waived = |id| !fleet.plan.nodes.is_empty() && fleet.plan.nodes.iter().all(|node| is_waived(node, id));
+    let is_waived = |id| !fleet.plan.nodes.is_empty() && fleet.plan.nodes.iter().all(|node| node.waives(id));
     let judged = checks.iter().filter_map(|check| match (check.judge, name) {
         (Judge::Control(judge), CONTROL) | (Judge::Cluster(judge), CLUSTER) => {
             Some((check.id, at_level(fleet, check, is_waived(check.id), || judge(fleet))))
@@ -96,7 +95,7 @@ fn judge_node(index: usize, fleet: &Fleet, checks: &[Check]) -> HostResults {
     let judged = on_nodes.map(|check| {
         let verdict = match &node {
             Some(node) if plan.is_among(check.roles) => {
-                at_level(fleet, check, is_waived(plan, check.id), || ask(check, node))
+                at_level(fleet, check, plan.waives(check.id), || ask(check, node))
             }
             Some(_) => Ok(Verdict::not_applicable(format!("only for the roles {}", check.roles.join(", ")))),
             None => Ok(Verdict::not_applicable("this host is no part of the cluster")),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::plan::NodePlan;
+use crate::suggest::did_you_mean;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Selection {
@@ -27,7 +27,16 @@ impl Selection {
     }
 }
 
-/// Whether the node's `gapcheck_skip` names this check. One that cannot be read waives nothing.
-pub fn is_waived(node: &NodePlan, check: &str) -> bool {
-    matches!(node.settings.list("skip"), Ok(Some(terms)) if terms.iter().any(|term| names(term, check)))
+/// `swap` of `swap.active`.
+pub fn topic(id: &str) -> &str {
+    id.split('.').next().unwrap_or(id)
+}
+
+/// The complaint about an id or topic that names none of these checks.
+pub fn ensure_known<'a>(term: &str, ids: impl Iterator<Item = &'a str> + Clone) -> Result<(), String> {
+    if ids.clone().any(|id| names(term, id)) {
+        return Ok(());
+    }
+    let nearest = did_you_mean(term, ids.flat_map(|id| [id, topic(id)]));
+    Err(format!("no check or topic \"{term}\"{nearest} (`gapcheck checks` lists them)"))
 }

@@ -126,6 +126,12 @@ impl<'a> Node<'a> {
         self.memo.get(make)
     }
 
+    /// Gives the reason when the node could neither listen nor dial.
+    pub fn took_part_in_rehearsal(&self) -> Fact<()> {
+        let absence = self.fleet.snapshot.rehearsal.absent.get(&self.index);
+        absence.map_or(Ok(()), |why| Err(Missing::because(why.clone())))
+    }
+
     /// The node whose readings hold the answer of this node's shared job; it may be this one.
     pub fn delegate(&self) -> Fact<Node<'a>> {
         let delegate =

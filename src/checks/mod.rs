@@ -20,6 +20,7 @@ mod port;
 mod properties;
 mod registry;
 mod repo;
+mod shared;
 pub mod site;
 mod ssh;
 mod sudo;
@@ -28,16 +29,15 @@ mod swap;
 pub mod testing;
 mod time;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow};
 
-use crate::plan::profile::{Level, Profile};
+use crate::plan::profile::Profile;
 use crate::probe::{Probe, SYSTEM, Subject};
-use crate::selection::names;
-use crate::suggest::did_you_mean;
+use crate::selection;
 pub use check::{Check, Fleet, Judge, Node};
 
 /// In the order of the reports: a cause comes before what it blocks.
-static TOPICS: [&[Check]; 22] = [
+static TOPICS: [&[Check]; 21] = [
     inventory::CHECKS,
     ssh::CHECKS,
     sudo::CHECKS,
@@ -51,7 +51,6 @@ static TOPICS: [&[Check]; 22] = [
     time::CHECKS,
     host::CHECKS,
     net::CHECKS,
-    port::NET_CHECKS,
     disk::CHECKS,
     node::CHECKS,
     kernel::CHECKS,
@@ -75,38 +74,27 @@ pub fn catalogue(profile: &Profile) -> Vec<Check> {
     built_in().copied().chain(site::checks(profile)).collect()
 }
 
-pub fn topic(id: &str) -> &str {
-    id.split('.').next().unwrap_or(id)
-}
-
 /// Refuses an id or topic that names no check. `origin` says where it was written.
 pub fn ensure_known(term: &str, catalogue: &[Check], origin: &str) -> Result<()> {
-    if !catalogue.iter().any(|check| names(term, check.id)) {
-        let known = catalogue.iter().flat_map(|check| [check.id, topic(check.id)]);
-        bail!("{origin}: no check or topic \"{term}\"{} (`gapcheck checks` lists them)", did_you_mean(term, known));
-    }
-    Ok(())
+    selection::ensure_known(term, catalogue.iter().map(|check| check.id)).map_err(|why| anyhow!("{origin}: {why}"))
 }
 
 /// The probes that these checks need on one node, each once.
 pub fn probes_for(checks: &[Check], subject: &Subject) -> Vec<&'static Probe> {
-    let runs = |check: &&Check| {
-        subject.node.is_among(check.roles)
-            && subject.wants(check.id)
-            && subject.plan.profile.level_of(check.id) != Level::Off
-    };
-    let mut probes = distinct_probes(checks.iter().filter(runs));
-    // Checks on other nodes read a balancer's configuration.
-    let is_balancer_probe = |probe: &&Probe| probe.name == lb::PROBE.name;
-    if !probes.iter().any(is_balancer_probe) && checks.iter().flat_map(|check| check.probes).any(is_balancer_probe) {
-        probes.push(&lb::PROBE);
-    }
-    probes
+    distinct(checks.iter().flat_map(|check| {
+        let runs = subject.node.is_among(check.roles) && subject.wants(check.id);
+        check.probes.iter().filter(move |probe| runs || probe.runs_everywhere)
+    }))
 }
 
-pub fn distinct_probes<'a>(checks: impl Iterator<Item = &'a Check>) -> Vec<&'static Probe> {
+/// The probes that these checks need on any node, each once.
+pub fn all_probes(checks: &[Check]) -> Vec<&'static Probe> {
+    distinct(checks.iter().flat_map(|check| check.probes))
+}
+
+fn distinct(wanted: impl Iterator<Item = &'static &'static Probe>) -> Vec<&'static Probe> {
     let mut probes = vec![&SYSTEM];
-    for &probe in checks.flat_map(|check| check.probes) {
+    for &probe in wanted {
         if !probes.iter().any(|known| known.name == probe.name) {
             probes.push(probe);
         }

@@ -31,7 +31,7 @@ pub fn run(args: &Args) -> CommandResult {
     to_stdout(|out| {
         writeln!(out, "{INTRODUCTION}")?;
         section(out, "prelude (sh)", PRELUDE)?;
-        for probe in checks::distinct_probes(catalogue.iter()) {
+        for probe in checks::all_probes(&catalogue) {
             let uses_it = |check: &&checks::Check| check.probes.iter().any(|own| own.name == probe.name);
             let users: Vec<&str> = catalogue.iter().filter(uses_it).map(|check| check.id).collect();
             let users = if users.is_empty() { "every run".into() } else { users.join(", ") };

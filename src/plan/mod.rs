@@ -15,7 +15,8 @@ use crate::access::{AccessFlags, Login};
 use crate::facts::sockets::Protocol;
 use crate::facts::{Fact, Missing};
 use crate::inventory::{AnsibleConfig, Inventory, SyntaxNote};
-use profile::{PortNumber, PortRule, Profile};
+use crate::selection::names;
+use profile::{Level, PortNumber, PortRule, Profile};
 pub use settings::Settings;
 
 /// The roles that checks know. A profile may add others, to give them ports.
@@ -108,6 +109,15 @@ impl NodePlan {
         self.roles == [role::OUTSIDE]
     }
 
+    /// Whether the node's `gapcheck_skip` names this check. One that cannot be read waives nothing.
+    pub fn waives(&self, check: &str) -> bool {
+        matches!(self.settings.list("skip"), Ok(Some(terms)) if terms.iter().any(|term| names(term, check)))
+    }
+
+    pub fn port(&self, number: u16, protocol: Protocol) -> Option<&Port> {
+        self.ports().ok()?.iter().find(|port| (port.number, port.protocol) == (number, protocol))
+    }
+
     pub fn ports(&self) -> Fact<&[Port]> {
         self.ports.as_deref().map_err(|why| Missing::because(why.clone()))
     }
@@ -156,6 +166,11 @@ impl Plan {
 
     pub fn with_role<'a>(&'a self, role: &'a str) -> impl Iterator<Item = &'a NodePlan> {
         self.nodes.iter().filter(move |node| node.has(role))
+    }
+
+    /// The profile's level for a check, or `Off` where the node waives it.
+    pub fn level_on(&self, node: &NodePlan, check: &str) -> Level {
+        if node.waives(check) { Level::Off } else { self.profile.level_of(check) }
     }
 
     /// The inventory variable to name in a remedy about this setting.

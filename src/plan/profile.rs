@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::requirements::Requirements;
 use crate::facts::sockets::Protocol;
+use crate::selection::topic;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -129,9 +130,14 @@ impl From<Pattern> for String {
     }
 }
 
+impl Level {
+    pub fn lets_fail(self) -> bool {
+        matches!(self, Self::Default | Self::Fail)
+    }
+}
+
 impl Profile {
     pub fn level_of(&self, check: &str) -> Level {
-        let topic = check.split('.').next().unwrap_or(check);
-        self.levels.get(check).or_else(|| self.levels.get(topic)).copied().unwrap_or(Level::Default)
+        self.levels.get(check).or_else(|| self.levels.get(topic(check))).copied().unwrap_or(Level::Default)
     }
 }

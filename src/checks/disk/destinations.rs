@@ -1,13 +1,14 @@
 //! The folders that the install will write to on one node.
 
-use super::place::{self, Place};
-use crate::checks::docker::intent::Intent;
-use crate::checks::docker::runtime;
+use crate::checks::shared::backing;
+use crate::checks::shared::intent::Intent;
+use crate::checks::shared::place::{self, Place};
+use crate::checks::shared::runtime;
 use crate::facts::{Fact, Readings};
 use crate::plan::{NodePlan, Plan, role};
 use crate::probe::{Call, Probe, Subject};
 
-pub static PROBES: &[&Probe] = &[&runtime::PROBE, &place::PROBE, &Probe::new("disk", "", calls)];
+pub static PROBES: &[&Probe] = &[&runtime::PROBE, &place::PROBE, &backing::PROBE, &Probe::new("disk", "", calls)];
 
 const NETWORK_PLUGINS: &str = "/opt/cni/bin";
 

@@ -2,7 +2,6 @@
 
 mod destinations;
 mod mounts;
-pub mod place;
 mod space;
 
 use super::Check;

@@ -1,7 +1,7 @@
 use super::destinations::{self, Destination, Use};
-use super::place::{self, Obstacle, Place};
-use crate::checks::docker::findings::{conclude, unless_named_by};
-use crate::checks::docker::intent;
+use crate::checks::shared::findings::{conclude, unless_named_by};
+use crate::checks::shared::intent;
+use crate::checks::shared::place::{self, Obstacle, Place};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::Fact;
 use crate::facts::mounts::Mount;

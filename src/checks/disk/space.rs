@@ -1,7 +1,7 @@
 use super::destinations::{self, Destination, Use};
-use super::place::Place;
-use crate::checks::docker::findings::conclude;
-use crate::checks::docker::intent;
+use crate::checks::shared::findings::conclude;
+use crate::checks::shared::intent;
+use crate::checks::shared::place::Place;
 use crate::checks::{Check, Judge, Node};
 use crate::facts::{Fact, Missing, processes};
 use crate::probe::quote;

@@ -1,10 +1,10 @@
 use toml::Value;
 
-use super::findings::repaired;
-use super::intent::Intent;
 use super::live::{self, Answer};
-use super::runtime::{self, CONFIG_TOML, ContainerdConfig, DAEMON_JSON, Dockerd, Kind};
-use crate::checks::disk::place;
+use crate::checks::shared::findings::repaired;
+use crate::checks::shared::intent::Intent;
+use crate::checks::shared::place;
+use crate::checks::shared::runtime::{self, CONFIG_TOML, ContainerdConfig, DAEMON_JSON, Dockerd, Kind};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::{Fact, mounts, os, processes};
 use crate::probe::{Call, Probe, Subject};
@@ -138,9 +138,9 @@ fn remedy(kind: Kind, driver: &str) -> String {
 mod tests {
     use serde_json::json;
 
-    use super::super::runtime::{CONFIG_TOML, Kind};
     use super::super::sample;
     use super::CHECK;
+    use crate::checks::shared::runtime::{CONFIG_TOML, Kind};
     use crate::checks::testing::{expect, judge};
     use crate::verdict::Status;
 

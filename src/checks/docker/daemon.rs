@@ -1,8 +1,8 @@
-use super::findings::{conclude, unless_named_by};
-use super::intent::Intent;
 use super::live::{self, Answer};
-use super::runtime::{Kind, Runtime};
 use super::{config, driver, filesystem, rivals};
+use crate::checks::shared::findings::{conclude, repaired, unless_named_by};
+use crate::checks::shared::intent::Intent;
+use crate::checks::shared::runtime::{Kind, Runtime};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::Fact;
 use crate::verdict::{Status, Verdict};
@@ -81,7 +81,7 @@ fn state(node: &Node, runtime: &Runtime, serves_kubelet: bool) -> Fact<Verdict> 
             Answer::Given(plugins) if serves_kubelet && plugins.serves_cri() == Some(false) => {
                 let verdict = Verdict::fail("containerd runs, but its CRI plugin failed to load", restart);
                 return match Intent::from(node).installer_configures()? {
-                    true => Ok(super::findings::repaired(verdict)),
+                    true => Ok(repaired(verdict)),
                     false => unless_explained(node, verdict),
                 };
             }
@@ -107,9 +107,9 @@ fn unless_explained(node: &Node, verdict: Verdict) -> Fact<Verdict> {
 mod tests {
     use serde_json::json;
 
-    use super::super::runtime::{DAEMON_JSON, Kind};
     use super::super::sample;
     use super::CHECK;
+    use crate::checks::shared::runtime::{DAEMON_JSON, Kind};
     use crate::checks::testing::{expect, judge};
     use crate::facts::{Fact, Readings};
     use crate::verdict::{Status, Verdict};

@@ -1,9 +1,9 @@
-use super::backing::{self, Fitness};
 use super::driver;
-use super::findings::conclude;
-use super::intent::Intent;
-use super::runtime::Kind;
-use crate::checks::disk::place::Place;
+use crate::checks::shared::backing::{self, Fitness};
+use crate::checks::shared::findings::conclude;
+use crate::checks::shared::intent::Intent;
+use crate::checks::shared::place::Place;
+use crate::checks::shared::runtime::Kind;
 use crate::checks::{Check, Judge, Node};
 use crate::facts::Fact;
 use crate::probe::quote;
@@ -94,9 +94,9 @@ fn judge_root(intent: Intent, kind: Kind, place: &Place) -> Fact<Verdict> {
 mod tests {
     use serde_json::json;
 
-    use super::super::runtime::{DAEMON_JSON, Kind, STORAGE_CONF};
     use super::super::sample;
     use super::CHECK;
+    use crate::checks::shared::runtime::{DAEMON_JSON, Kind, STORAGE_CONF};
     use crate::checks::testing::{expect, judge};
     use crate::facts::Readings;
     use crate::verdict::Status;

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
-use super::intent::Intent;
-use super::runtime::{ContainerdConfig, Dockerd, Kind, Runtime};
+use crate::checks::shared::intent::Intent;
+use crate::checks::shared::runtime::{ContainerdConfig, Dockerd, Kind, Runtime};
 use crate::facts::{Fact, Missing, Readings, os};
 use crate::probe::{Call, Probe, Subject};
 

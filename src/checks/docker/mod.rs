@@ -1,19 +1,15 @@
 //! `docker.*`: the container runtime, whether it is running, installed or yet to come.
 
-mod backing;
 mod cgroup;
 mod config;
 mod daemon;
 mod driver;
 mod filesystem;
-pub mod findings;
-pub mod intent;
 mod live;
 mod rivals;
-pub mod runtime;
 
-use super::disk::place;
-use super::{Check, Judge};
+use super::Check;
+use super::shared::{backing, intent, place, runtime};
 use crate::plan::role;
 use crate::probe::Probe;
 
@@ -22,8 +18,7 @@ pub const CHECKS: &[Check] = &[config::CHECK, filesystem::CHECK, driver::CHECK, 
 static PROBES: &[&Probe] = &[&runtime::PROBE, &place::PROBE, &backing::PROBE, &live::PROBE];
 
 /// The checks consult each other to name a cause once, so they share their probes.
-const BASE: Check =
-    Check { roles: role::KUBELETS, probes: PROBES, variables: intent::VARIABLES, judge: Judge::Site, ..Check::BASE };
+const BASE: Check = Check { roles: role::KUBELETS, probes: PROBES, variables: intent::VARIABLES, ..Check::BASE };
 
 /// Rocky Linux on ext4, with a current kernel and no runtime.
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! podman and its kin, which stand in the way of Docker's packages.
 
-use super::intent::Intent;
-use super::runtime::Kind;
+use crate::checks::shared::intent::Intent;
+use crate::checks::shared::runtime::Kind;
 use crate::facts::Fact;
 use crate::facts::os::{Distribution, Family};
 use crate::probe::Call;

@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
 use super::traits::{self, Trait};
-use crate::checks::docker::runtime;
+use crate::checks::shared::runtime;
 use crate::checks::{Check, Fleet, Judge, Node, repo};
 use crate::facts::Fact;
 use crate::plan::role;

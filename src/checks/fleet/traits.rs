@@ -1,8 +1,8 @@
 //! What nodes are compared in.
 
-use crate::checks::docker::runtime::Runtime;
 use crate::checks::repo;
 use crate::checks::repo::installed::{Installed, KEY_PACKAGES};
+use crate::checks::shared::runtime::Runtime;
 use crate::facts::os::{self, Distribution};
 use crate::facts::{Fact, Readings};
 

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 use std::net::IpAddr;
 
 use super::{Names, is_localhost};
-use crate::checks::net::resolver::{self, HOSTS, Resolver};
+use crate::checks::shared::resolver::{self, HOSTS, Resolver};
 use crate::checks::{Check, Fleet, Judge, Node};
 use crate::facts::network::Network;
 use crate::facts::{Fact, os};

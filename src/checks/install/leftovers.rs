@@ -1,8 +1,8 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::traces::{self, Harm, Trace};
-use crate::checks::disk::place;
-use crate::checks::docker::findings::conclude;
+use crate::checks::shared::findings::conclude;
+use crate::checks::shared::place;
 use crate::checks::{Check, Judge, Node};
 use crate::facts::{Fact, processes};
 use crate::plan::role;

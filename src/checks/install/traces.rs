@@ -1,6 +1,6 @@
 //! Where installs leave traces, and how much each matters.
 
-use crate::checks::disk::place;
+use crate::checks::shared::place;
 use crate::facts::{Fact, Readings};
 use crate::plan::{NodePlan, Plan, role};
 use crate::probe::{Call, Probe, Subject};

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::checks::node::preflight::assert_error;
+use crate::checks::shared::preflight::assert_error;
 use crate::facts::Fact;
 use crate::plan::requirements::Assert;
 use crate::plan::{NodePlan, Plan, role};

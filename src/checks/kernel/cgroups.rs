@@ -1,4 +1,4 @@
-use crate::checks::node::preflight::kubernetes_version;
+use crate::checks::shared::preflight::kubernetes_version;
 use crate::checks::{Check, Judge, Node};
 use crate::facts::mounts::{self, Mount};
 use crate::facts::{Fact, Readings};

@@ -1,6 +1,6 @@
 use super::cgroups::is_unified;
 use super::features::{self, CGROUP_V2_OPTION, Kernel, Module, REQUIRED_OPTIONS};
-use crate::checks::node::preflight::{kubeadm_error, uses_kubeadm};
+use crate::checks::shared::preflight::{kubeadm_error, uses_kubeadm};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::Fact;
 use crate::facts::os::{Distribution, Family};

@@ -1,4 +1,4 @@
-use crate::checks::net::ranges::{self, uses_ipv6};
+use crate::checks::shared::ranges::{self, uses_ipv6};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::{Fact, Readings, mounts};
 use crate::plan::role;

@@ -1,6 +1,5 @@
 use super::config::fault_towards;
 use super::{Balancing, balanced};
-use crate::checks::port::took_part;
 use crate::checks::{Check, Judge, Node};
 use crate::facts::{Fact, Missing};
 use crate::plan::endpoint::Provider;
@@ -74,7 +73,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
     if has_answered {
         return Ok(Verdict::pass(format!("connections to {target} arrive here")));
     }
-    took_part(node)?;
+    node.took_part_in_rehearsal()?;
     if !record.api_stand_ins.contains(&node.index) {
         return match record.listeners_allowed {
             true => Err(Missing::blocked_by("port.free", "no stand-in could listen on the API port")),

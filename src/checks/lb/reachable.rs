@@ -1,5 +1,4 @@
 use super::{Balancing, balanced, is_listening};
-use crate::checks::port::took_part;
 use crate::checks::{Check, Judge, Node};
 use crate::facts::{Fact, Missing, processes};
 use crate::plan::endpoint::{HostPort, Provider};
@@ -42,7 +41,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
     if provider != Provider::User && target.is_loopback() && !runs_a_local_balancer(node, &target)? {
         return Ok(not_yet());
     }
-    took_part(node)?;
+    node.took_part_in_rehearsal()?;
     let record = &node.fleet.snapshot.rehearsal;
     let Some(dial) = record.endpoint_dials.get(&node.index) else {
         return if provider == Provider::User {

@@ -1,6 +1,5 @@
 use std::net::IpAddr;
 
-use crate::checks::port::took_part;
 use crate::checks::{Check, Fleet, Judge, Node};
 use crate::facts::network::Network;
 use crate::facts::{Fact, Missing, processes};
@@ -80,7 +79,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
             Verdict::fail(format!("the virtual address {address} is off the node's subnet"), remedy).evidence(subnets)
         );
     }
-    took_part(node)?;
+    node.took_part_in_rehearsal()?;
     let record = &fleet.snapshot.rehearsal;
     match record.virtual_address_dials.get(&node.index) {
         Some(Outcome::Connected | Outcome::Refused) => Ok(match &record.live_cluster {

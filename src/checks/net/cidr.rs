@@ -1,6 +1,6 @@
 use std::net::IpAddr;
 
-use super::ranges::{self, Range, Ranges, overlap};
+use crate::checks::shared::ranges::{self, Range, Ranges, overlap};
 use crate::checks::{Check, Fleet, Judge, Node};
 use crate::facts::network::{Network, Route};
 use crate::facts::{Fact, processes};

@@ -1,6 +1,6 @@
 use std::net::IpAddr;
 
-use super::resolver::{self, RESOLV_CONF, Reply, Resolver};
+use crate::checks::shared::resolver::{self, RESOLV_CONF, Reply, Resolver};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::Fact;
 use crate::verdict::Verdict;

@@ -1,14 +1,15 @@
-//! `net.*`: a node's routes, addresses, name servers and proxies.
+//! `net.*`: a node's routes, addresses, name servers, proxies, packet size and firewall.
 
 mod address;
 mod cidr;
 mod dns;
+mod firewall;
+mod mtu;
 mod no_proxy;
 mod proxy;
-pub mod ranges;
-pub mod resolver;
 mod route;
 
 use super::Check;
 
-pub const CHECKS: &[Check] = &[route::CHECK, address::CHECK, cidr::CHECK, dns::CHECK, proxy::CHECK];
+pub const CHECKS: &[Check] =
+    &[route::CHECK, address::CHECK, cidr::CHECK, dns::CHECK, proxy::CHECK, mtu::CHECK, firewall::CHECK];

@@ -3,8 +3,8 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 
 use super::no_proxy::exempts;
-use super::ranges::{self, Ranges};
-use crate::checks::docker::runtime::{self, Runtime};
+use crate::checks::shared::ranges::{self, Ranges};
+use crate::checks::shared::runtime::{self, Runtime};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::Fact;
 use crate::plan::endpoint::{Endpoint, HostPort};

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use serde::Deserialize;
 
-use crate::checks::registry::dial::Fault;
+use crate::checks::shared::dial::Fault;
 
 pub const KEY: &str = "nfs";
 

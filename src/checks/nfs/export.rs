@@ -1,7 +1,7 @@
 use super::answer::{self, Answer, Export, Lookup, status};
 use super::clients::{Admission, Client};
 use super::{Share, folders};
-use crate::checks::registry::dial::{self, Fault};
+use crate::checks::shared::dial::{self, Fault};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::{Fact, Missing, os};
 use crate::plan::role;

@@ -1,6 +1,5 @@
-//! `node.*`, and what the installer's own checks stop on.
+//! `node.*`: the size of the machine.
 
-pub mod preflight;
 mod resources;
 
 use super::Check;

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use super::preflight::{assert_error, kubeadm_error, kubernetes_version, uses_kubeadm};
+use crate::checks::shared::preflight::{assert_error, kubeadm_error, kubernetes_version, uses_kubeadm};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::{Fact, Missing, Readings};
 use crate::plan::role;

@@ -1,4 +1,4 @@
-use crate::checks::node::preflight::is_older;
+use crate::checks::shared::preflight::is_older;
 use crate::checks::{Check, Judge, Node};
 use crate::facts::os::{self, Distribution, Family};
 use crate::facts::{Fact, Readings};

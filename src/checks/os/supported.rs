@@ -1,4 +1,4 @@
-use crate::checks::node::preflight::{assert_error, is_older, kubeadm_error, kubernetes_version, uses_kubeadm};
+use crate::checks::shared::preflight::{assert_error, is_older, kubeadm_error, kubernetes_version, uses_kubeadm};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::Fact;
 use crate::facts::os::{self, Distribution, Family};

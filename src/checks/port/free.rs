@@ -1,6 +1,6 @@
 use std::net::IpAddr;
 
-use crate::checks::{Check, Judge, Node};
+use crate::checks::{Check, Judge, Node, shared};
 use crate::facts::sockets::{self, Protocol, Socket};
 use crate::facts::{Fact, Missing, Readings, haproxy, processes};
 use crate::plan::{NodePlan, Port, role};
@@ -24,7 +24,7 @@ holders are HAProxy on a control plane and the remains of an earlier attempt.
 ## How to fix
 Stop and disable the named service, or move it to another port.",
     roles: role::ANY,
-    probes: &[&PROBE, &crate::checks::lb::PROBE],
+    probes: &[&PROBE, &shared::haproxy::PROBE],
     variables: &[BIND_ADDRESS],
     judge: Judge::Node(judge),
 };

@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::firewall;
+use crate::checks::shared::{self, firewall};
 use crate::checks::{Check, Fleet, Judge, Node};
 use crate::facts::firewall::Firewall;
 use crate::facts::network::Network;
@@ -31,7 +31,7 @@ reach each other.
 Open the named ports in the firewall that the result names. When the node has none, the packets are lost on the way:
 the HTML report has a table of openings to hand to the network team.",
     roles: role::ANY,
-    probes: &[&rehearsal::PROBE, &firewall::PROBE, &crate::checks::lb::PROBE],
+    probes: &[&rehearsal::PROBE, &firewall::PROBE, &shared::haproxy::PROBE],
     judge: Judge::Node(judge),
     ..Check::BASE
 };
@@ -72,7 +72,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
     if !is_dialled && !account.dialling_roles.iter().any(|role| node.plan.has(role)) {
         return Ok(Verdict::not_applicable("the node's roles have no network paths"));
     }
-    super::took_part(node)?;
+    node.took_part_in_rehearsal()?;
     let paths_in = |by_node: &HashMap<usize, Vec<usize>>| -> Vec<&Path> {
         by_node.get(&node.index).into_iter().flatten().map(|&position| &record.paths[position]).collect()
     };
@@ -183,9 +183,6 @@ fn failure(node: &Node, charged: &[&Path]) -> Verdict {
 }
 
 fn purpose(fleet: &Fleet, path: &Path) -> String {
-    let mut ports = fleet.plan.nodes[path.to].ports().unwrap_or_default().iter();
-    ports
-        .find(|port| (port.number, port.protocol) == (path.port, path.protocol))
-        .map(|port| format!(" ({})", port.purpose))
-        .unwrap_or_default()
+    let port = fleet.plan.nodes[path.to].port(path.port, path.protocol);
+    port.map(|port| format!(" ({})", port.purpose)).unwrap_or_default()
 }

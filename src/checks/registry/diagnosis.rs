@@ -2,11 +2,11 @@
 
 use super::Contact;
 use super::certificate::{Certificate, Flaw, date};
-use super::dial::{Fault, add_to_hosts};
 use super::name::{authority_of, without_port};
 use super::route::{CONTAINERD_CERTS_D, DOCKER_CERTS_D, Endpoint, Route};
 use super::survey::Visit;
-use crate::checks::docker::runtime::Kind;
+use crate::checks::shared::dial::{Fault, add_to_hosts};
+use crate::checks::shared::runtime::Kind;
 use crate::facts::{Fact, Missing, Readings};
 use crate::probe::quote;
 use crate::verdict::Verdict;

@@ -11,7 +11,7 @@ use super::name::Image;
 use crate::facts::{Fact, Missing, Readings};
 use crate::plan::profile::Level;
 use crate::plan::{NodePlan, Plan, Settings};
-use crate::selection::{Selection, is_waived};
+use crate::selection::Selection;
 
 const LARGEST_FILE: u64 = 4 << 20;
 
@@ -55,10 +55,7 @@ fn needs_list(node: &NodePlan, plan: &Plan, selection: &Selection) -> bool {
     // Only one check judges the images; the others read the list to learn the registry.
     let lacks_registry = matches!(node.settings.text("registry"), Ok(None));
     super::CHECKS.iter().filter(|check| check.id == super::images::CHECK.id || lacks_registry).any(|check| {
-        selection.includes(check.id)
-            && plan.profile.level_of(check.id) != Level::Off
-            && node.is_among(check.roles)
-            && !is_waived(node, check.id)
+        selection.includes(check.id) && node.is_among(check.roles) && plan.level_on(node, check.id) != Level::Off
     })
 }
 

@@ -2,7 +2,6 @@
 
 mod certificate;
 mod diagnosis;
-pub mod dial;
 mod images;
 mod list;
 mod name;
@@ -18,7 +17,7 @@ use std::sync::Arc;
 
 pub use list::keep_image_files;
 
-use super::docker::runtime;
+use super::shared::{dial, runtime};
 use super::{Check, Node};
 use crate::facts::{Fact, Missing, Readings};
 use crate::plan::Settings;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::name::Image;
-use crate::checks::docker::runtime::{ContainerdConfig, Dockerd, Kind, Runtime};
+use crate::checks::shared::runtime::{ContainerdConfig, Dockerd, Kind, Runtime};
 use crate::facts::{Fact, Missing, Readings};
 use crate::plan::Settings;
 use crate::probe::Call;

@@ -4,7 +4,7 @@ use super::name::authority_of;
 use super::route::Proviso;
 use super::survey::Visit;
 use super::{Contact, diagnosis};
-use crate::checks::docker::runtime::{Kind, Runtime};
+use crate::checks::shared::runtime::{Kind, Runtime};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::Fact;
 use crate::verdict::{Status, Verdict};

@@ -3,7 +3,7 @@ use super::pause::{self, Presence};
 use super::route::Route;
 use super::survey::{self, State};
 use super::{Contact, diagnosis, images};
-use crate::checks::docker::runtime::Kind;
+use crate::checks::shared::runtime::Kind;
 use crate::checks::{Check, Judge, Node};
 use crate::facts::{Fact, Missing};
 use crate::probe::{Call, Subject};

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::dial::Fault;
 use super::route::Route;
+use crate::checks::shared::dial::Fault;
 use crate::facts::{Fact, Readings, os};
 use crate::probe::Call;
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::checks::docker::runtime::{CONFIG_TOML, DAEMON_JSON, Kind};
+use crate::checks::shared::runtime::{CONFIG_TOML, DAEMON_JSON, Kind};
 use crate::checks::testing::{expect, judge};
 use crate::plan::NodePlan;
 use crate::verdict::Status::{Fail, Pass, Skip};

@@ -15,9 +15,7 @@ mod yum;
 
 use super::{Check, Node};
 use crate::facts::{Fact, Missing, Readings};
-use crate::plan::profile::Level;
 use crate::probe::{Call, Probe, SharedJob, Subject};
-use crate::selection::is_waived;
 use crate::verdict::Verdict;
 use manager::Manager;
 
@@ -75,11 +73,7 @@ fn with_manager(node: &Node, judge: fn(&Node, Manager) -> Fact<Verdict>) -> Fact
         None => Ok(Verdict::not_applicable(manager::ABSENT)),
     };
     // A cause that the profile or the user has excused must not come back as an error of the checks behind it.
-    let is_excused = |id: &str| {
-        let level = node.fleet.plan.profile.level_of(id);
-        id.starts_with("repo.")
-            && (is_waived(node.plan, id) || matches!(level, Level::Off | Level::Warn | Level::InstallerRepairs))
-    };
+    let is_excused = |id: &str| id.starts_with("repo.") && !node.fleet.plan.level_on(node.plan, id).lets_fail();
     match judged {
         Err(Missing { why, blocker: Some(id) }) if is_excused(id) => {
             Ok(Verdict::unverified(format!("not tried: {why}")))

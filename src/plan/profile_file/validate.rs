@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::outline::Outline;
 use crate::facts::os::version_numbers;
 use crate::plan::profile::{PortNumber, Profile};
-use crate::selection::names;
+use crate::selection;
 use crate::suggest::did_you_mean;
 
 const MAX_TIMEOUT: u32 = 600;
@@ -162,10 +162,7 @@ fn levels(profile: &Profile, check_ids: &[&str]) -> Checked {
     let site_ids: Vec<String> = profile.site_checks.keys().map(|name| format!("site.{name}")).collect();
     let ids: Vec<&str> = check_ids.iter().copied().chain(keys(site_ids.iter())).collect();
     profile.levels.keys().try_for_each(|term| {
-        ensure(ids.iter().any(|id| names(term, id)), &["levels", term], || {
-            let hint = did_you_mean(term, ids.iter().flat_map(|id| [*id, id.split('.').next().unwrap_or(id)]));
-            format!("no check or topic \"{term}\"{hint} (`gapcheck checks` lists them)")
-        })
+        selection::ensure_known(term, ids.iter().copied()).map_err(|cause| Mistake::at(&["levels", term], cause))
     })
 }
 

@@ -38,8 +38,7 @@ fn text(text: &str) -> String {
 }
 
 pub fn purpose(node: &NodePlan, number: u16, protocol: Protocol) -> String {
-    let port = node.ports().unwrap_or_default().iter().find(|port| (port.number, port.protocol) == (number, protocol));
-    port.map(|port| text(&port.purpose)).unwrap_or_default()
+    node.port(number, protocol).map(|port| text(&port.purpose)).unwrap_or_default()
 }
 
 /// A request must name every host, so nothing is left out of these lists.

@@ -7,10 +7,10 @@ use indexmap::{IndexMap, IndexSet};
 use minijinja::{Value, context};
 
 use super::list;
-use crate::checks::topic;
 use crate::report::causes::Cause;
 use crate::report::names;
 use crate::results::{Finding, HostResults, Results, presentable};
+use crate::selection::topic;
 use crate::verdict::{Reason, Status};
 
 /// Up to this many hosts, each has a row of its own.

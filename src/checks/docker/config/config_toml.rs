@@ -2,10 +2,10 @@
 
 use toml::{Table, Value};
 
-use super::super::intent::{Intent, Release};
-use super::super::live::{self, Answer};
-use super::super::runtime::{ContainerdConfig, Kind};
 use super::{edit, syntax_error};
+use crate::checks::docker::live::{self, Answer};
+use crate::checks::shared::intent::{Intent, Release};
+use crate::checks::shared::runtime::{ContainerdConfig, Kind};
 use crate::facts::Fact;
 use crate::verdict::Verdict;
 

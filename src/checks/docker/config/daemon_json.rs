@@ -2,10 +2,10 @@
 
 use serde_json::{Map, Value};
 
-use super::super::intent::{Intent, Release};
-use super::super::runtime::{DaemonJson, Dockerd, Flag, Kind};
 use super::keys::{self, Type};
 use super::{edit, syntax_error, values};
+use crate::checks::shared::intent::{Intent, Release};
+use crate::checks::shared::runtime::{DaemonJson, Dockerd, Flag, Kind};
 use crate::facts::Fact;
 use crate::probe::quote;
 use crate::suggest::did_you_mean;

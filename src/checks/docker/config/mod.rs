@@ -5,9 +5,9 @@ mod keys;
 mod tests;
 mod values;
 
-use super::findings::{conclude, repaired};
-use super::intent::Intent;
-use super::runtime::{self, Kind};
+use crate::checks::shared::findings::{conclude, repaired};
+use crate::checks::shared::intent::Intent;
+use crate::checks::shared::runtime::{self, Kind};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::Fact;
 use crate::verdict::Verdict;

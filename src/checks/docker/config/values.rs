@@ -5,8 +5,8 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use url::Url;
 
-use super::super::intent::Release;
-use super::super::runtime::Dockerd;
+use crate::checks::shared::intent::Release;
+use crate::checks::shared::runtime::Dockerd;
 use crate::facts::Fact;
 
 const LOG_LEVELS: [&str; 8] = ["trace", "debug", "info", "warn", "warning", "error", "fatal", "panic"];

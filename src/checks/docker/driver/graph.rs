@@ -1,13 +1,13 @@
 //! Docker's classic storage drivers, and how each version chooses among them.
 
-use super::super::backing;
-use super::super::findings::conclude;
-use super::super::intent::{Intent, Release};
-use super::super::live::{self, Answer, DockerInfo};
-use super::super::runtime::{Dockerd, Flag, Kind};
 use super::{overlay_fault, snapshotter};
 use crate::checks::Node;
-use crate::checks::disk::place::Place;
+use crate::checks::docker::live::{self, Answer, DockerInfo};
+use crate::checks::shared::backing;
+use crate::checks::shared::findings::conclude;
+use crate::checks::shared::intent::{Intent, Release};
+use crate::checks::shared::place::Place;
+use crate::checks::shared::runtime::{Dockerd, Flag, Kind};
 use crate::facts::{Fact, os};
 use crate::probe::quote;
 use crate::verdict::{Status, Verdict};

@@ -3,11 +3,11 @@ mod snapshotter;
 #[cfg(test)]
 mod tests;
 
-use super::backing::{self, Fitness};
-use super::findings::{conclude, unless_named_by};
-use super::intent::Intent;
-use super::runtime::Kind;
-use crate::checks::disk::place::Place;
+use crate::checks::shared::backing::{self, Fitness};
+use crate::checks::shared::findings::{conclude, unless_named_by};
+use crate::checks::shared::intent::Intent;
+use crate::checks::shared::place::Place;
+use crate::checks::shared::runtime::Kind;
 use crate::checks::{Check, Judge, Node};
 use crate::facts::Fact;
 use crate::verdict::Verdict;

@@ -1,12 +1,12 @@
 //! containerd's snapshotters, which newer Docker uses too.
 
-use super::super::backing;
-use super::super::intent::Intent;
-use super::super::live::{self, Answer};
-use super::super::runtime::Kind;
 use super::overlay_fault;
 use crate::checks::Node;
-use crate::checks::disk::place::Place;
+use crate::checks::docker::live::{self, Answer};
+use crate::checks::shared::backing;
+use crate::checks::shared::intent::Intent;
+use crate::checks::shared::place::Place;
+use crate::checks::shared::runtime::Kind;
 use crate::facts::{Fact, mounts};
 use crate::verdict::{Status, Verdict};
 

@@ -1,8 +1,8 @@
 use serde_json::json;
 
-use super::super::runtime::{CONFIG_TOML, DAEMON_JSON, Kind};
 use super::super::sample;
 use super::CHECK;
+use crate::checks::shared::runtime::{CONFIG_TOML, DAEMON_JSON, Kind};
 use crate::checks::testing::{expect, judge};
 use crate::facts::Readings;
 use crate::verdict::Status::{self, Fail, Pass, Warn};

@@ -5,8 +5,8 @@ use std::net::IpAddr;
 use serde_json::{Value, json};
 
 use super::{DOCKER_CERTS_D, EITHER, Endpoint, HTTP, Inputs, Login, Proviso, is_set, items, texts};
-use crate::checks::docker::runtime::ContainerdConfig;
 use crate::checks::registry::name::{authority_of, is_host, without_port};
+use crate::checks::shared::runtime::ContainerdConfig;
 use crate::facts::{Fact, Readings};
 use crate::plan::Settings;
 use crate::probe::Call;

@@ -3,8 +3,8 @@
 use ipnet::IpNet;
 
 use super::{Endpoint, HTTP, Inputs};
-use crate::checks::docker::runtime::{Dockerd, Flag};
 use crate::checks::registry::name::{DOCKER_HUB, authority_of};
+use crate::checks::shared::runtime::{Dockerd, Flag};
 use crate::facts::Fact;
 use crate::facts::os::version_numbers;
 

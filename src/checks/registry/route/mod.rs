@@ -17,7 +17,7 @@ pub use docker::CERTS_D as DOCKER_CERTS_D;
 use proxy::Proxy;
 
 use super::name::{DOCKER_HUB, Registry, authority_of};
-use crate::checks::docker::runtime::{Kind, Runtime};
+use crate::checks::shared::runtime::{Kind, Runtime};
 use crate::facts::os::version_numbers;
 use crate::facts::{Fact, Readings};
 use crate::plan::Settings;

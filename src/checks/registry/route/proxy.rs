@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Inputs;
-use crate::checks::docker::runtime::{Dockerd, Kind};
+use crate::checks::shared::runtime::{Dockerd, Kind};
 use crate::facts::Fact;
 use crate::plan::{NodePlan, Plan, Settings, role};
 

@@ -2,7 +2,6 @@
 
 use crate::checks::Node;
 use crate::facts::{Fact, Missing};
-use crate::selection::is_waived;
 use crate::verdict::{Status, Verdict};
 
 /// A failure stands whatever else could not be read. Short of one, a missing fact leaves the whole unknown.
@@ -25,9 +24,9 @@ pub fn conclude(findings: Vec<Fact<Verdict>>, otherwise: impl Into<String>) -> F
     }
 }
 
-/// Leaves a failure to the check that names its cause, if that check is in the report.
+/// Leaves a failure to the check that names its cause, if that check can fail in this report.
 pub fn unless_named_by(node: &Node, check: &'static str, verdict: Verdict) -> Fact<Verdict> {
-    if node.fleet.snapshot.selection.includes(check) && !is_waived(node.plan, check) {
+    if node.fleet.snapshot.selection.includes(check) && node.fleet.plan.level_on(node.plan, check).lets_fail() {
         Err(Missing::blocked_by(check, verdict.message))
     } else {
         Ok(verdict)

@@ -4,7 +4,7 @@ use std::fmt;
 
 use ipnet::IpNet;
 
-use crate::checks::node::preflight::{assert_error, kubernetes_version, uses_kubeadm};
+use super::preflight::{assert_error, kubernetes_version, uses_kubeadm};
 use crate::facts::Fact;
 use crate::plan::{Plan, Settings};
 use crate::verdict::Verdict;

@@ -62,7 +62,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
     if fleet.plan.nodes.iter().filter(|other| other.has_any(role::MEMBERS)).nth(1).is_none() {
         return Ok(Verdict::not_applicable("the cluster has one node"));
     }
-    match super::took_part(node) {
+    match node.took_part_in_rehearsal() {
         // One cause, one failure: `port.reachable` has the error.
         Err(missing) if node.readings.lost.is_none() && fleet.snapshot.selection.includes("port.reachable") => {
             return Ok(Verdict::unverified(missing.why));

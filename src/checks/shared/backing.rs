@@ -1,8 +1,8 @@
 //! Whether a file system and a kernel can carry overlayfs, and which drivers have left data there.
 
 use super::intent::Intent;
+use super::place::{self, Place};
 use super::runtime::Kind;
-use crate::checks::disk::place::{self, Place};
 use crate::facts::mounts::{self, Mount};
 use crate::facts::{Fact, Readings, os};
 use crate::probe::{Call, Probe, Subject};
