@@ -11,6 +11,7 @@ mod facts;
 pub mod fuzzing;
 mod interrupt;
 mod inventory;
+mod location;
 mod logs;
 mod plan;
 mod probe;
@@ -23,6 +24,7 @@ mod snapshot;
 mod suggest;
 mod transport;
 mod verdict;
+mod version;
 mod words;
 
 pub use cli::main;

@@ -6,12 +6,11 @@ use std::fmt;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
 use regex::Regex;
+use regex::regex;
 
 pub const MASK: &str = "***";
 
 static KNOWN: RwLock<BTreeSet<String>> = RwLock::new(BTreeSet::new());
-static URL_CREDENTIALS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"([A-Za-z][A-Za-z0-9+.-]*://)[^/\s]*@").expect("the pattern is valid"));
 
 /// A password. It cannot be serialised, and its `Debug` shows nothing.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -52,7 +51,8 @@ pub fn any_remembered() -> bool {
 }
 
 pub fn mask_url_credentials(text: &str) -> Cow<'_, str> {
-    if text.contains('@') { URL_CREDENTIALS.replace_all(text, format!("${{1}}{MASK}@")) } else { Cow::Borrowed(text) }
+    let credentials = regex!(r"([A-Za-z][A-Za-z0-9+.-]*://)[^/\s]*@");
+    if text.contains('@') { credentials.replace_all(text, format!("${{1}}{MASK}@")) } else { Cow::Borrowed(text) }
 }
 
 /// Masks credentials in URLs, and every remembered secret.

@@ -83,6 +83,8 @@ settings:
   kubelet_cgroup_driver: {from: [kubelet_cgroup_driver]}
   # True when the installer writes daemon.json or config.toml itself.
   rewrites_runtime_config: {default: false}
+  # True when it gives Docker its settings as flags in a drop-in, and leaves daemon.json as it is.
+  passes_docker_flags: {}
 
   # Data
   kubelet_root: {from: [kubelet_root_dir], default: /var/lib/kubelet}

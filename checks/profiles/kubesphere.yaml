@@ -17,6 +17,7 @@ settings:
   ignored_preflights: {default: [all]}
   runtime: {default: docker}
   rewrites_runtime_config: {default: true}
+  passes_docker_flags: {default: true}
   calico_backend: {default: bird}
   deploys_registry: {default: "{{ groups['local-registry'] | default([]) | length > 0 }}"}
   nfs:

@@ -25,6 +25,7 @@ settings:
     default: "{{ no_proxy | default('') if http_proxy | default('') or https_proxy | default('') else '' }}"
   node_local_dns: {default: true}
   rewrites_runtime_config: {default: true}
+  passes_docker_flags: {default: true}
 
 ports:
   node-local-dns-health:

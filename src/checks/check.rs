@@ -121,9 +121,9 @@ impl<'a> Node<'a> {
         self.fleet.address(self.index)
     }
 
-    /// As `Fleet::once`, for what several checks parse on this node.
-    pub fn once<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
-        self.memo.get(make)
+    /// As `Fleet::once`, for a fact that several checks parse on this node.
+    pub fn once<T: Any + Send + Sync>(&self, read: impl FnOnce() -> Fact<T>) -> Fact<Arc<T>> {
+        (*self.memo.get(|| read().map(Arc::new))).clone()
     }
 
     /// Gives the reason when the node could neither listen nor dial.

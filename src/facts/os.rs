@@ -1,12 +1,20 @@
 //! The node's distribution, kernel and name.
 
 use super::{Fact, Missing, Readings};
+use crate::version;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
     Rpm,
     Deb,
     Other,
+}
+
+impl Family {
+    /// The command to paste. dnf answers to `yum` too.
+    pub fn command(self, action: &str, packages: &str) -> String {
+        format!("{} {action} -y {packages}", if self == Self::Deb { "apt-get" } else { "yum" })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -88,20 +96,6 @@ pub fn python(readings: &Readings) -> Fact<Option<&str>> {
     Ok(Some(readings.output("python")?).filter(|path| !path.is_empty()))
 }
 
-/// The leading numbers of a version, for comparing: `v3.10.0-514.el7` gives `[3, 10, 0, 514]`.
-pub fn version_numbers(version: &str) -> Vec<u64> {
-    let mut numbers = Vec::new();
-    for part in version.trim().trim_start_matches(['v', 'V']).split(['.', '-']) {
-        let digits = part.find(|c: char| !c.is_ascii_digit()).unwrap_or(part.len());
-        let Ok(number) = part[..digits].parse() else { break };
-        numbers.push(number);
-        if digits < part.len() {
-            break;
-        }
-    }
-    numbers
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -119,7 +113,7 @@ mod tests {
 
     #[test]
     fn versions_stop_at_the_first_word() {
-        assert_eq!(version_numbers("3.10.0-514.el7.x86_64"), [3, 10, 0, 514]);
-        assert_eq!(version_numbers("v20.10.24+dfsg1"), [20, 10, 24]);
+        assert_eq!(version::numbers("3.10.0-514.el7.x86_64"), [3, 10, 0, 514]);
+        assert_eq!(version::numbers("v20.10.24+dfsg1"), [20, 10, 24]);
     }
 }

@@ -57,6 +57,17 @@ pub fn membership(readings: &Readings) -> Fact<Option<String>> {
     Ok(readings.exists(KUBELET_CONF)?.then(|| format!("{KUBELET_CONF} exists")))
 }
 
+/// The value of a flag of a Go program, which takes one dash or two, and the value after `=` or as the next word.
+pub fn flag<'a>(arguments: &'a [impl AsRef<str>], names: &[&str]) -> Option<&'a str> {
+    let value_at = |(position, word): (usize, &'a str)| {
+        let (name, attached) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+        let is_named = name.starts_with('-') && names.contains(&name.trim_start_matches('-'));
+        attached.or(arguments.get(position + 1).map(AsRef::as_ref)).filter(|_| is_named)
+    };
+    // Of a flag that is given twice, the last counts.
+    arguments.iter().map(AsRef::as_ref).enumerate().rev().find_map(value_at)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

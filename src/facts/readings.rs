@@ -6,9 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Fact, Missing};
 
-const ABSENT: i32 = 2;
-const TIMED_OUT: i32 = 254;
-
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reading {
     #[serde(default, skip_serializing_if = "is_zero")]
@@ -22,8 +19,14 @@ fn is_zero(code: &i32) -> bool {
 }
 
 impl Reading {
+    /// Of a file that does not exist.
+    pub const ABSENT: i32 = 2;
+    /// The shell's code for a program that does not exist.
+    pub const NO_PROGRAM: i32 = 127;
+    pub const TIMED_OUT: i32 = 254;
+
     pub fn timed_out(&self) -> bool {
-        self.code == TIMED_OUT
+        self.code == Self::TIMED_OUT
     }
 
     /// Where programs put their complaint.
@@ -87,7 +90,7 @@ impl Readings {
         let reading = self.raw(&format!("file:{path}"))?;
         match reading.code {
             0 => Ok(Some(&reading.text)),
-            ABSENT => Ok(None),
+            Reading::ABSENT => Ok(None),
             _ => Err(self.denied(format!("cannot read {path}"))),
         }
     }
@@ -147,7 +150,7 @@ impl Readings {
     }
 
     pub fn without_file(self, path: &str) -> Self {
-        self.with(&format!("file:{path}"), ABSENT, "")
+        self.with(&format!("file:{path}"), Reading::ABSENT, "")
     }
 
     pub fn with_listing(self, pattern: &str, paths: &[&str]) -> Self {
@@ -184,7 +187,7 @@ mod tests {
 
     #[test]
     fn a_timed_out_command_has_no_output() {
-        let readings = Readings::as_root().with("df", TIMED_OUT, "partial");
+        let readings = Readings::as_root().with("df", Reading::TIMED_OUT, "partial");
         assert!(readings.output("df").unwrap_err().why.contains("timed out"));
     }
 }

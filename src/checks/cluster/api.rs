@@ -1,8 +1,8 @@
 use super::client::Trouble;
 use crate::checks::{Check, Fleet, Judge};
-use crate::facts::os::version_numbers;
 use crate::facts::{Fact, Missing};
 use crate::verdict::Verdict;
+use crate::version;
 
 pub const CHECK: Check = Check {
     id: "cluster.api",
@@ -33,12 +33,12 @@ fn judge(fleet: &Fleet, server: &str) -> Fact<Verdict> {
         Ok(version) => version,
         Err(trouble) => return Ok(unusable(server, &trouble)),
     };
-    if version_numbers(&version).len() < 2 {
+    if version::numbers(&version).len() < 2 {
         return Err(Missing::garbled("the API server's version", &version));
     }
     let profile = &fleet.plan.profile;
     let bounds = &profile.requirements.cluster;
-    Ok(match super::outside(&version, bounds.min_version.as_deref(), bounds.max_version.as_deref()) {
+    Ok(match version::outside(&version, bounds.min_version.as_deref(), bounds.max_version.as_deref()) {
         Some(range) => Verdict::fail(
             format!("the cluster runs Kubernetes {version}, and {} supports {range}", profile.name),
             format!("# Use a cluster with Kubernetes {range}, or a release of the installer that supports {version}."),

@@ -2,16 +2,17 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use regex::regex;
 
 use super::objects::Tiller;
-use super::outside;
 use crate::checks::control::local;
 use crate::checks::{Check, Fleet, Judge};
-use crate::facts::os::version_numbers;
 use crate::facts::{Fact, Missing, Readings};
 use crate::plan::profile::Profile;
 use crate::probe::quote;
 use crate::verdict::Verdict;
+use crate::version;
+use crate::version::outside;
 
 pub const CHECK: Check = Check {
     id: "cluster.helm",
@@ -51,10 +52,8 @@ pub fn gather(readings: &mut Readings) {
 }
 
 fn version_in(text: &str) -> Option<&str> {
-    static VERSION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?m)(?:^|[ ":])(v?\d+\.\d+(?:\.\d+)?)(?:$|[-+@"\s])"#).expect("the pattern is valid")
-    });
-    Some(VERSION.captures(text)?.get(1)?.as_str())
+    let pattern = regex!(r#"(?m)(?:^|[ ":])(v?\d+\.\d+(?:\.\d+)?)(?:$|[-+@"\s])"#);
+    Some(pattern.captures(text)?.get(1)?.as_str())
 }
 
 fn client_version(readings: &Readings) -> Fact<Option<&str>> {
@@ -66,7 +65,7 @@ fn client_version(readings: &Readings) -> Fact<Option<&str>> {
 }
 
 fn release(version: &str) -> Vec<u64> {
-    version_numbers(version).into_iter().take(2).collect()
+    version::numbers(version).into_iter().take(2).collect()
 }
 
 fn needs_tiller(version: &str) -> bool {

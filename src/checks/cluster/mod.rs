@@ -19,7 +19,6 @@ use serde::de::DeserializeOwned;
 
 use super::control::local;
 use super::{Check, Fleet};
-use crate::facts::os::version_numbers;
 use crate::facts::{Fact, Missing, Readings};
 use crate::selection::Selection;
 use crate::verdict::Verdict;
@@ -103,20 +102,5 @@ fn judge_list<T: Listed>(fleet: &Fleet, judge: impl FnOnce(&[T]) -> Fact<Verdict
         server_version(fleet)?;
         let items: Result<Vec<T>, Trouble> = fetched(fleet, T::KEY)?;
         judge(&items.map_err(|trouble| Missing::because(format!("asked for {}, the API server {trouble}", T::PATH)))?)
-    })
-}
-
-/// The range in words, if the version is outside it. A bound of `1.17` covers every 1.17.x.
-fn outside(version: &str, min: Option<&str>, max: Option<&str>) -> Option<String> {
-    let compare = |bound: &str| {
-        let bound = version_numbers(bound);
-        version_numbers(version).iter().take(bound.len()).cmp(&bound)
-    };
-    let is_outside = min.is_some_and(|min| compare(min).is_lt()) || max.is_some_and(|max| compare(max).is_gt());
-    is_outside.then(|| match (min, max) {
-        (Some(min), Some(max)) if min == max => min.to_owned(),
-        (Some(min), Some(max)) => format!("{min} to {max}"),
-        (Some(min), None) => format!("{min} or later"),
-        (None, max) => format!("up to {}", max.unwrap_or_default()),
     })
 }

@@ -3,6 +3,7 @@ use crate::checks::{Check, Fleet, Judge};
 use crate::facts::Fact;
 use crate::probe::quote;
 use crate::verdict::Verdict;
+use crate::version;
 use crate::words::some_of;
 
 pub const CHECK: Check = Check {
@@ -51,7 +52,7 @@ fn judge(fleet: &Fleet, classes: &[StorageClass]) -> Fact<Verdict> {
         ([_, surplus @ ..], _) => {
             let message = format!("several StorageClasses are the default ({})", names(defaults.iter().copied()));
             let remedy = surplus.iter().map(|class| mark(class, false)).collect::<Vec<_>>().join("\n");
-            match super::outside(&super::server_version(fleet)?, Some("1.26"), None) {
+            match version::outside(&super::server_version(fleet)?, Some("1.26"), None) {
                 Some(_) => Verdict::fail(format!("{message}, so claims that name no class are refused"), remedy),
                 None => Verdict::risk(format!("{message}, and claims get the newest"), remedy),
             }

@@ -12,13 +12,12 @@ use nix::unistd::{AccessFlags, Pid, access};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::facts::Reading;
 use crate::facts::{Fact, Missing, Readings};
 use crate::interrupt;
 
 const COMMAND_LIMIT: Duration = Duration::from_secs(10);
 const LONGEST_OUTPUT: u64 = 64 << 10;
-/// As the node's probes report it.
-const TIMED_OUT: i32 = 254;
 
 /// `None` when the work did not end in time. It is then left behind, since a lookup or `statvfs` cannot be cancelled.
 pub fn within<T: Send + 'static>(limit: Duration, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
@@ -65,7 +64,7 @@ fn output(mut command: Command, limit: Duration) -> std::io::Result<(i32, String
     });
     ended.unwrap_or_else(|| {
         let _ = killpg(group, Signal::SIGKILL);
-        Ok((TIMED_OUT, String::new()))
+        Ok((Reading::TIMED_OUT, String::new()))
     })
 }
 
@@ -84,7 +83,7 @@ pub fn keep_unfinished(key: &str, readings: &mut Readings) {
     if interrupt::requested() {
         readings.lost = Some("the run was interrupted".into());
     } else {
-        readings.insert(key, TIMED_OUT, "");
+        readings.insert(key, Reading::TIMED_OUT, "");
     }
 }
 
@@ -105,6 +104,6 @@ mod tests {
 
     #[test]
     fn a_hung_command_is_given_up() {
-        assert_eq!(shell("sleep 600", Duration::from_millis(50)).0, TIMED_OUT);
+        assert_eq!(shell("sleep 600", Duration::from_millis(50)).0, Reading::TIMED_OUT);
     }
 }

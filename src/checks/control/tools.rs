@@ -2,10 +2,10 @@ use std::process::Command;
 
 use super::local;
 use crate::checks::{Check, Fleet, Judge};
-use crate::facts::os::version_numbers;
 use crate::facts::{Fact, Readings};
 use crate::plan::Plan;
 use crate::verdict::Verdict;
+use crate::version;
 use crate::words::some_of;
 
 pub const CHECK: Check = Check {
@@ -61,7 +61,7 @@ fn password_hosts(plan: &Plan) -> Vec<&str> {
 
 fn ansible_needs_sshpass(readings: &Readings) -> bool {
     let banner = readings.output(ANSIBLE_VERSION).unwrap_or_default();
-    banner.split_once("[core ").is_none_or(|(_, version)| version_numbers(version)[..] < FIRST_WITHOUT_SSHPASS[..])
+    banner.split_once("[core ").is_none_or(|(_, version)| version::numbers(version)[..] < FIRST_WITHOUT_SSHPASS[..])
 }
 
 fn judge(fleet: &Fleet) -> Fact<Verdict> {

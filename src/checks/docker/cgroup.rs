@@ -6,6 +6,7 @@ use crate::checks::shared::intent::Intent;
 use crate::checks::shared::place;
 use crate::checks::shared::runtime::{self, CONFIG_TOML, ContainerdConfig, DAEMON_JSON, Dockerd, Kind};
 use crate::checks::{Check, Judge, Node};
+use crate::facts::processes::flag;
 use crate::facts::{Fact, mounts, os, processes};
 use crate::probe::{Call, Probe, Subject};
 use crate::verdict::Verdict;
@@ -39,12 +40,7 @@ fn calls(subject: &Subject) -> Vec<Call> {
     };
     let arguments = processes::command_line(subject.readings, kubelet.pid).unwrap_or_default();
     let search = |path| Call::run(5, KUBELET_CONFIG).args(["sed", "-n", "s/^cgroupDriver: *//p", "--", path]);
-    [Call::new("command_line").arg(kubelet.pid)].into_iter().chain(flag(&arguments, "--config").map(search)).collect()
-}
-
-fn flag<'a>(arguments: &[&'a str], name: &str) -> Option<&'a str> {
-    let spaced = arguments.windows(2).find(|pair| pair[0] == name).map(|pair| pair[1]);
-    spaced.or_else(|| arguments.iter().find_map(|word| word.strip_prefix(name)?.strip_prefix('=')))
+    [Call::new("command_line").arg(kubelet.pid)].into_iter().chain(flag(&arguments, &["config"]).map(search)).collect()
 }
 
 fn kubelet_driver(node: &Node) -> Fact<Option<String>> {
@@ -53,7 +49,7 @@ fn kubelet_driver(node: &Node) -> Fact<Option<String>> {
         return Ok(named);
     };
     let arguments = processes::command_line(node.readings, kubelet.pid)?;
-    let driver = match (flag(&arguments, "--cgroup-driver"), flag(&arguments, "--config")) {
+    let driver = match (flag(&arguments, &["cgroup-driver"]), flag(&arguments, &["config"])) {
         (None, Some(path)) => place::guarded(node.readings, KUBELET_CONFIG, path)?.trim().trim_matches(['"', '\'']),
         (driver, _) => driver.unwrap_or_default(),
     };
@@ -70,8 +66,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
         _ => Kind::Docker,
     };
     let release = intent.release(kind)?;
-    let is_unified =
-        mounts::all(node.readings)?.iter().any(|own| own.point == "/sys/fs/cgroup" && own.file_system == "cgroup2");
+    let is_unified = mounts::has_unified_cgroups(node.readings)?;
     if is_unified && (release.before(1, 4) || (kind == Kind::Docker && release.before(20, 0))) {
         let remedy =
             "# Install Docker 20.10 or containerd 1.4 or later, or boot with systemd.unified_cgroup_hierarchy=0.";
@@ -93,11 +88,11 @@ fn judge(node: &Node) -> Fact<Verdict> {
     let uses = format!("{} uses the {own} cgroup driver", kind.name());
     let verdict = match kubelet_driver(node)? {
         Some(kubelets) if kubelets == own => Verdict::pass(format!("{uses}, as the kubelet does")),
-        _ if kind == Kind::Containerd && release.since(2, 0) && intent.kubernetes_since(31)? == Some(true) => {
+        _ if kind == Kind::Containerd && release.since(2, 0) && intent.kubernetes_since(31) == Some(true) => {
             Verdict::pass(format!("{uses}, and the kubelet will follow it"))
         }
         Some(kubelets) => Verdict::fail(format!("{uses}, and the kubelet uses {kubelets}"), remedy(kind, &kubelets)),
-        None if own == "systemd" || intent.kubernetes_since(22)? == Some(false) => Verdict::pass(uses),
+        None if own == "systemd" || intent.kubernetes_since(22) == Some(false) => Verdict::pass(uses),
         None => Verdict::risk(format!("{uses}, and kubeadm gives the kubelet systemd"), remedy(kind, "systemd")),
     };
     Ok(if rewritten { repaired(verdict) } else { verdict })

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use crate::checks::shared::intent::Intent;
 use crate::checks::shared::runtime::{ContainerdConfig, Dockerd, Kind, Runtime};
+use crate::facts::Reading;
 use crate::facts::{Fact, Missing, Readings, os};
 use crate::probe::{Call, Probe, Subject};
 
@@ -118,7 +119,7 @@ fn ask<'a, T>(readings: &'a Readings, kind: Kind, key: &str, parse: fn(&'a str) 
     let reading = readings.raw(key)?;
     match parse(&reading.text) {
         Some(answer) => Ok(Answer::Given(answer)),
-        None if reading.code == 127 => Ok(Answer::NotAsked),
+        None if reading.code == Reading::NO_PROGRAM => Ok(Answer::NotAsked),
         None if !readings.root => Err(readings.denied(format!("cannot ask {}", kind.daemon()))),
         None if reading.timed_out() => Ok(Answer::Broken(format!("hangs: it gives no answer on {socket} in 5 s"))),
         None if reading.code != 0 => {

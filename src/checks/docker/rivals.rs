@@ -29,10 +29,7 @@ pub fn conflict(intent: Intent) -> Fact<Option<Verdict>> {
     let wants_docker = Kind::planned(intent.settings)? == Kind::Docker;
     let shim = intent.readings.output("podman-as-docker")?;
     if wants_docker && !shim.is_empty() {
-        let remedy = match Distribution::read(intent.readings)?.family() {
-            Family::Deb => "apt-get remove -y podman-docker",
-            _ => "yum remove -y podman-docker",
-        };
+        let remedy = Distribution::read(intent.readings)?.family().command("remove", "podman-docker");
         return Ok(Some(Verdict::fail(format!("{shim} is not Docker: it starts podman"), remedy)));
     }
     if !matter(intent)? {

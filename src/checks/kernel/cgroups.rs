@@ -1,6 +1,6 @@
 use crate::checks::shared::preflight::kubernetes_version;
 use crate::checks::{Check, Judge, Node};
-use crate::facts::mounts::{self, Mount};
+use crate::facts::mounts::{self, CGROUP_ROOT, Mount};
 use crate::facts::{Fact, Readings};
 use crate::plan::role;
 use crate::probe::{Call, Probe};
@@ -29,17 +29,11 @@ Change the kernel's command line as the finding says, and reboot.",
 
 static PROBE: Probe = Probe::new("cgroups", "", |_| vec![Call::new("file").args([V1_TABLE, V2_LIST])]);
 
-const ROOT: &str = "/sys/fs/cgroup";
 const V1_TABLE: &str = "/proc/cgroups";
 const V2_LIST: &str = "/sys/fs/cgroup/cgroup.controllers";
 const REFUSES_V1: &str = "kubelet_fail_cgroup_v1";
 const V2_CONTROLLERS: [&str; 4] = ["cpu", "cpuset", "memory", "pids"];
 const V1_CONTROLLERS: [&str; 7] = ["cpu", "cpuacct", "cpuset", "devices", "freezer", "memory", "pids"];
-
-/// Whether the node uses cgroup v2 alone. A hybrid, with v2 mounted further down, counts as v1.
-pub fn is_unified(readings: &Readings) -> Fact<bool> {
-    Ok(mounts::holding(&mounts::all(readings)?, ROOT).is_some_and(|mount| mount.file_system == "cgroup2"))
-}
 
 fn boot_with(argument: &str) -> String {
     format!(
@@ -50,7 +44,7 @@ fn boot_with(argument: &str) -> String {
 
 fn judge(node: &Node) -> Fact<Verdict> {
     let minor = kubernetes_version(node.settings).map(|(minor, _)| minor);
-    let (version, mut missing) = if is_unified(node.readings)? {
+    let (version, mut missing) = if mounts::has_unified_cgroups(node.readings)? {
         let listed: Vec<&str> = node.readings.required_file(V2_LIST)?.split_whitespace().collect();
         (2, V2_CONTROLLERS.into_iter().filter(|name| !listed.contains(name)).collect::<Vec<_>>())
     } else {
@@ -58,7 +52,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
         hierarchies.retain(|mount| mount.file_system == "cgroup");
         if hierarchies.is_empty() {
             let remedy = "# systemd mounts them at boot. In a container, have the host provide /sys/fs/cgroup.";
-            return Ok(Verdict::fail(format!("no cgroups are mounted at {ROOT}"), remedy));
+            return Ok(Verdict::fail(format!("no cgroups are mounted at {CGROUP_ROOT}"), remedy));
         }
         let table = node.readings.required_file(V1_TABLE)?;
         let is_enabled = |name| table.lines().any(|row| row.split('\t').next() == Some(name) && row.ends_with('1'));

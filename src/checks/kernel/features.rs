@@ -1,6 +1,7 @@
 //! The modules and build options of a node's running kernel.
 
 use crate::facts::{Fact, Missing, Readings};
+use crate::location::file_name;
 use crate::probe::{Call, Probe, Subject};
 
 pub static PROBE: Probe = Probe::new("kernel", include_str!("../../../checks/probes/kernel.sh"), calls);
@@ -135,9 +136,7 @@ impl<'a> Kernel<'a> {
             return Ok(Some("module_blacklist on the kernel's command line".into()));
         }
         let does_nothing = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
-            ["install", module, program, ..] => {
-                is_it(module) && matches!(program.rsplit('/').next(), Some("true" | "false"))
-            }
+            ["install", module, program, ..] => is_it(module) && matches!(file_name(program), "true" | "false"),
             _ => false,
         };
         let files = self.readings.files(MODPROBE_FILES)?;

@@ -1,8 +1,8 @@
-use super::cgroups::is_unified;
 use super::features::{self, CGROUP_V2_OPTION, Kernel, Module, REQUIRED_OPTIONS};
 use crate::checks::shared::preflight::{kubeadm_error, uses_kubeadm};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::Fact;
+use crate::facts::mounts;
 use crate::facts::os::{Distribution, Family};
 use crate::plan::{Settings, role};
 use crate::verdict::Verdict;
@@ -126,7 +126,7 @@ fn options(node: &Node, kernel: &Kernel) -> Fact<Option<Verdict>> {
         };
     }
     let for_v2: &[&str] = &[CGROUP_V2_OPTION];
-    let required = REQUIRED_OPTIONS.into_iter().chain(is_unified(node.readings)?.then_some(for_v2));
+    let required = REQUIRED_OPTIONS.into_iter().chain(mounts::has_unified_cgroups(node.readings)?.then_some(for_v2));
     let off = required.filter(|names| names.iter().all(|name| kernel.option(name).is_none()));
     let off: Vec<String> = off.map(|names| format!("CONFIG_{}", names[0])).collect();
     if off.is_empty() {

@@ -92,7 +92,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
 
 fn not_on(readings: &Readings, keys: &[&str]) -> Fact<Verdict> {
     let message = format!("{} {} off", keys.join(" and "), if keys.len() == 1 { "is" } else { "are" });
-    if mounts::holding(&mounts::all(readings)?, "/proc/sys/net").is_some_and(|mount| mount.has_option("ro")) {
+    if mounts::holding(readings, "/proc/sys/net")?.is_some_and(|mount| mount.has_option("ro")) {
         let remedy = "# The node seems to be a container. Have its host set the values, or mount /proc/sys writable.";
         return Ok(Verdict::fail(format!("{message}, and /proc/sys is read-only"), remedy));
     }

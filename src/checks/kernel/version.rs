@@ -1,8 +1,10 @@
-use crate::checks::shared::preflight::{assert_error, is_older, kubeadm_error, kubernetes_version, uses_kubeadm};
+use crate::checks::shared::preflight::{assert_error, kubeadm_error, kubernetes_version, uses_kubeadm};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::{Fact, Missing, os};
 use crate::plan::{Settings, role};
 use crate::verdict::Verdict;
+use crate::version;
+use crate::version::is_older;
 
 pub const CHECK: Check = Check {
     id: "kernel.version",
@@ -29,7 +31,7 @@ const FEATURES: [(&str, &str, &str); 2] = [("network_plugin", "cilium", "4.9.17"
 
 fn judge(node: &Node) -> Fact<Verdict> {
     let release = os::kernel_release(node.readings)?;
-    if os::version_numbers(release).len() < 2 {
+    if version::numbers(release).len() < 2 {
         return Err(Missing::garbled("the kernel release", release));
     }
     let minimum = node.fleet.plan.profile.requirements.min_kernel.as_deref();
@@ -49,7 +51,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
 
 fn as_kubeadm_judges(release: &str, settings: &Settings) -> Fact<Option<Verdict>> {
     let Some((minor, patch)) = kubernetes_version(settings) else { return Ok(None) };
-    let is_long_term = matches!(os::version_numbers(release)[..], [5, 4 | 10 | 15, ..] | [6..=u64::MAX, ..]);
+    let is_long_term = matches!(version::numbers(release)[..], [5, 4 | 10 | 15, ..] | [6..=u64::MAX, ..]);
     let is_refused = match (minor, patch) {
         (32, Some(..=9)) => is_older(release, "4.19"),
         (33, Some(..=1)) => !is_long_term,

@@ -2,6 +2,7 @@ use std::net::IpAddr;
 
 use super::{Balancing, balanced, is_listening};
 use crate::checks::{Check, Fleet, Judge, Node};
+use crate::facts::Reading;
 use crate::facts::network::Network;
 use crate::facts::{Fact, haproxy, processes};
 use crate::plan::endpoint::{HostPort, Provider};
@@ -32,7 +33,6 @@ Correct the named line, validate with `haproxy -c -f FILE`, and restart HAProxy.
 };
 
 const RESTART: &str = "systemctl restart haproxy";
-const NOT_INSTALLED: i32 = 127;
 
 fn judge(node: &Node) -> Fact<Verdict> {
     let readings = node.readings;
@@ -127,7 +127,7 @@ fn edit(path: &str, message: String, change: &str) -> Verdict {
 
 fn invalidity(node: &Node, pid: u32, path: &str) -> Fact<Option<Verdict>> {
     let validation = haproxy::validation(node.readings, pid)?;
-    if validation.timed_out() || [0, 2, NOT_INSTALLED].contains(&validation.code) {
+    if validation.timed_out() || [0, Reading::ABSENT, Reading::NO_PROGRAM].contains(&validation.code) {
         return Ok(None);
     }
     if !node.readings.root {

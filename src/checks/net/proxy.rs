@@ -7,6 +7,7 @@ use crate::checks::shared::ranges::{self, Ranges};
 use crate::checks::shared::runtime::{self, Runtime};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::Fact;
+use crate::location::authority_of;
 use crate::plan::endpoint::{Endpoint, HostPort};
 use crate::plan::role;
 use crate::probe::{Call, Probe};
@@ -95,8 +96,7 @@ fn targets(node: &Node) -> Fact<Vec<(String, HostPort)>> {
         hosts.push(target);
     }
     let registry = node.settings.text("registry")?.unwrap_or_default();
-    let authority = registry.rsplit("://").next().and_then(|rest| rest.split('/').next()?.rsplit('@').next());
-    hosts.extend(authority.and_then(|authority| HostPort::parse(authority, 443).ok()));
+    hosts.extend(HostPort::parse(authority_of(&registry), 443));
     let ranges = Ranges::read(node.settings)?.valid.into_iter().filter_map(|range| {
         Some((range.net.to_string(), HostPort { host: range.net.hosts().nth(1)?.to_string(), port: 443 }))
     });

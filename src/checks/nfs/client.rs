@@ -35,14 +35,14 @@ fn judge(node: &Node) -> Fact<Verdict> {
         return Ok(Verdict::pass(format!("{path} is installed")));
     }
     let message = |package| format!("{HELPER} is missing ({package}), so pods on this node cannot mount NFS volumes");
-    let (manager, package) = match Distribution::read(node.readings).map(|system| system.family()) {
-        Ok(Family::Rpm) => ("yum", "nfs-utils"),
-        Ok(Family::Deb) => ("apt-get", "nfs-common"),
+    let (family, package) = match Distribution::read(node.readings).map(|system| system.family()) {
+        Ok(family @ Family::Rpm) => (family, "nfs-utils"),
+        Ok(family @ Family::Deb) => (family, "nfs-common"),
         _ => {
             let remedy = "# Install the NFS client: nfs-utils, nfs-common or nfs-client, by distribution.";
             return Ok(Verdict::fail(message("nfs-utils"), remedy));
         }
     };
-    let remedy = format!("{manager} install -y {package}");
+    let remedy = family.command("install", package);
     Ok(Verdict::fail(message(package), remedy).fixes([Fix::InstallPackage { name: package.into() }]))
 }

@@ -1,10 +1,11 @@
-use crate::checks::shared::preflight::is_older;
 use crate::checks::{Check, Judge, Node};
+use crate::facts::Reading;
 use crate::facts::os::{self, Distribution, Family};
 use crate::facts::{Fact, Readings};
 use crate::plan::Settings;
 use crate::probe::{Call, Probe, Subject};
 use crate::verdict::{Fix, Verdict};
+use crate::version::is_older;
 
 pub const CHECK: Check = Check {
     id: "os.python",
@@ -31,7 +32,6 @@ static PROBE: Probe = Probe::new("python", "", calls);
 
 const INTERPRETER: &str = "ansible_python_interpreter";
 const VERSION: &str = "python-version";
-const NOT_FOUND: i32 = 127;
 
 fn named(settings: &Settings) -> Option<String> {
     // It is often a template over what only a running Ansible knows, such as ansible_playbook_python.
@@ -48,8 +48,8 @@ fn calls(subject: &Subject) -> Vec<Call> {
 }
 
 fn judge(node: &Node) -> Fact<Verdict> {
-    let is_deb = Distribution::read(node.readings).is_ok_and(|system| system.family() == Family::Deb);
-    let install = if is_deb { "apt-get install -y python3" } else { "yum install -y python3" };
+    let family = Distribution::read(node.readings).map_or(Family::Other, |system| system.family());
+    let install = family.command("install", "python3");
     let Some(interpreter) = interpreter(node.settings, node.readings)? else {
         return Ok(
             Verdict::fail("no Python is installed", install).fixes([Fix::InstallPackage { name: "python3".into() }])
@@ -60,10 +60,10 @@ fn judge(node: &Node) -> Fact<Verdict> {
     let Some(version) = version.map(str::trim) else {
         let remedy = match os::python(node.readings)?.filter(|other| *other != interpreter) {
             Some(other) => format!("# Set {INTERPRETER} to {other}, or remove it from the inventory."),
-            None => install.into(),
+            None => install,
         };
         let message = match answer.code {
-            NOT_FOUND if named(node.settings).is_some() => {
+            Reading::NO_PROGRAM if named(node.settings).is_some() => {
                 format!("{INTERPRETER} is {interpreter}, which is not there")
             }
             _ => format!("{interpreter} does not start"),

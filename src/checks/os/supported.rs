@@ -1,10 +1,11 @@
-use crate::checks::shared::preflight::{assert_error, is_older, kubeadm_error, kubernetes_version, uses_kubeadm};
+use crate::checks::shared::preflight::{assert_error, kubeadm_error, kubernetes_version, uses_kubeadm};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::Fact;
 use crate::facts::os::{self, Distribution, Family};
 use crate::plan::role;
 use crate::probe::{Call, Probe};
 use crate::verdict::{Fix, Verdict};
+use crate::version::is_older;
 
 pub const CHECK: Check = Check {
     id: "os.supported",
@@ -91,9 +92,9 @@ fn missing_programs(node: &Node, family: Family) -> Fact<Vec<Verdict>> {
         if node.readings.tool(program.name)?.is_some() {
             continue;
         }
-        let (manager, package) = if family == Family::Deb { ("apt-get", program.deb) } else { ("yum", program.rpm) };
+        let package = if family == Family::Deb { program.deb } else { program.rpm };
         let message = format!("{}, which kubeadm requires, is not installed", program.name);
-        let remedy = format!("{manager} install -y {package}");
+        let remedy = family.command("install", package);
         let verdict = match program.installers_add_it {
             true => Verdict::installer_repairs(message, remedy),
             false => kubeadm_error(node.settings, &format!("FileExisting-{}", program.name), message, &remedy)?,

@@ -2,12 +2,12 @@
 
 use super::Contact;
 use super::certificate::{Certificate, Flaw, date};
-use super::name::{authority_of, without_port};
 use super::route::{CONTAINERD_CERTS_D, DOCKER_CERTS_D, Endpoint, Route};
 use super::survey::Visit;
 use crate::checks::shared::dial::{Fault, add_to_hosts};
 use crate::checks::shared::runtime::Kind;
 use crate::facts::{Fact, Missing, Readings};
+use crate::location::{authority_of, without_port};
 use crate::probe::quote;
 use crate::verdict::Verdict;
 use crate::words::some_of;

@@ -20,6 +20,7 @@ pub use list::keep_image_files;
 use super::shared::{dial, runtime};
 use super::{Check, Node};
 use crate::facts::{Fact, Missing, Readings};
+use crate::location::without_port;
 use crate::plan::Settings;
 use crate::probe::{Call, Probe, Subject};
 use crate::verdict::Verdict;
@@ -54,7 +55,7 @@ fn calls(subject: &Subject) -> Vec<Call> {
         pause = pause::image(settings, readings).ok().flatten().filter(|image| image.host() == registry.host);
     }
     if let Ok(mut route) = Route::to_registry(&registry, settings, readings) {
-        route.proxy.exempt_if_in_cluster(name::without_port(&registry.host), settings, subject.plan);
+        route.proxy.exempt_if_in_cluster(without_port(&registry.host), settings, subject.plan);
         let listed = subject.wants(images::CHECK.id).then(listed).and_then(Result::ok).unwrap_or_default();
         let is_hub_mirror = Route::mirrors_docker_hub(&registry, settings, readings);
         let mut lookups: Vec<Lookup> = listed.iter().map(|image| registry.lookup(image, is_hub_mirror)).collect();
@@ -104,8 +105,7 @@ impl Contact {
     }
 
     fn with_registry(node: &Node, registry: &Registry) -> Fact<Arc<Self>> {
-        let read = || Self::read(Route::to_registry(registry, node.settings, node.readings)?, KEY, node.readings);
-        (*node.once(|| read().map(Arc::new))).clone()
+        node.once(|| Self::read(Route::to_registry(registry, node.settings, node.readings)?, KEY, node.readings))
     }
 
     fn attempts(&self) -> impl Iterator<Item = (&route::Endpoint, &survey::Visit)> {

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
 use regex::Regex;
+use regex::regex;
 use url::Url;
 
 use super::survey::Lookup;
@@ -82,10 +83,9 @@ impl FromStr for Image {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        static FORM: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"^([^@]+?)(?::([A-Za-z0-9_][A-Za-z0-9_.-]*))?(?:@([a-z0-9]+:[0-9a-f]{32,}))?$"));
         let invalid = || format!("{name:?} is no image name; write it as name:tag");
-        let parts = FORM.captures(name).ok_or_else(invalid)?;
+        let form = regex!(r"^([^@]+?)(?::([A-Za-z0-9_][A-Za-z0-9_.-]*))?(?:@([a-z0-9]+:[0-9a-f]{32,}))?$");
+        let parts = form.captures(name).ok_or_else(invalid)?;
         let (host, path) = match parts[1].split_once('/') {
             Some((host, path)) if host.contains(['.', ':']) || host == "localhost" => (Some(host), path),
             _ => (None, &parts[1]),
@@ -125,10 +125,6 @@ impl Image {
     }
 }
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
-
 fn is_repository(path: &str) -> bool {
     let is_inner = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "._-".contains(c);
     path.split('/').all(|part| part.starts_with(|c: char| c.is_ascii_alphanumeric()) && part.chars().all(is_inner))
@@ -137,18 +133,6 @@ fn is_repository(path: &str) -> bool {
 pub fn is_host(host: &str) -> bool {
     host.chars().all(|c| c.is_ascii_alphanumeric() || "._-:[]".contains(c))
         && Url::parse(&format!("http://{host}/")).is_ok()
-}
-
-/// `host` of `host:port` or `[host]:port`.
-pub fn without_port(authority: &str) -> &str {
-    let host = authority.rsplit_once(':').filter(|(_, port)| !port.contains(']')).map_or(authority, |(host, _)| host);
-    host.trim_matches(['[', ']'])
-}
-
-/// `host:port` of an address that may have a scheme, a login and a path.
-pub fn authority_of(address: &str) -> &str {
-    let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
-    rest.split('/').next().and_then(|authority| authority.rsplit('@').next()).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use regex::regex;
 
 use super::name::Image;
 use crate::checks::shared::runtime::{ContainerdConfig, Dockerd, Kind, Runtime};
@@ -39,11 +40,10 @@ fn files_of(kind: Kind) -> &'static [&'static str] {
 }
 
 fn named_in(text: &str) -> Option<&str> {
-    static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"(?m)^[^#\n]*?(?:--pod-infra-container-image[= ]|\b(?:pause_image|sandbox|sandbox_image) *=) *["']?([^\s"'$\\]+)"#;
-        Regex::new(pattern).expect("the pattern is valid")
-    });
-    Some(SETTING.captures_iter(text).last()?.get(1)?.as_str())
+    let pattern = regex!(
+        r#"(?m)^[^#\n]*?(?:--pod-infra-container-image[= ]|\b(?:pause_image|sandbox|sandbox_image) *=) *["']?([^\s"'$\\]+)"#
+    );
+    Some(pattern.captures_iter(text).last()?.get(1)?.as_str())
 }
 
 /// `None` when the runtime is not installed, or leaves the choice to the kubelet.

@@ -1,12 +1,12 @@
 use std::collections::HashSet;
 
-use super::name::authority_of;
 use super::route::Proviso;
 use super::survey::Visit;
 use super::{Contact, diagnosis};
 use crate::checks::shared::runtime::{Kind, Runtime};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::Fact;
+use crate::location::authority_of;
 use crate::verdict::{Status, Verdict};
 
 pub const CHECK: Check = Check {

@@ -40,8 +40,7 @@ fn judge(node: &Node, manager: Manager) -> Fact<Verdict> {
 }
 
 fn judge_yum(node: &Node, manager: Manager) -> Fact<Vec<Verdict>> {
-    let survey = node.once(|| Survey::read(node.readings, manager));
-    let survey = survey.as_ref().as_ref().map_err(Missing::clone)?;
+    let survey = Survey::of(node, manager)?;
     let trial = trial::made_for(node).filter(|trial| trial.outcome() == Outcome::Done);
     let downloads = trial.map(|trial| trial.downloads()).filter(|downloads| !downloads.is_empty());
     let checks_by_default = survey.config.main.get("gpgcheck").and_then(|value| boolean(value, manager)) == Some(true);
@@ -69,9 +68,7 @@ fn judge_yum(node: &Node, manager: Manager) -> Fact<Vec<Verdict>> {
 /// A repository that cannot be read leaves nothing to pass on, but hides no fault of another.
 fn unless_hidden_by(dead: Option<String>, verdicts: Vec<Verdict>) -> Fact<Vec<Verdict>> {
     match dead {
-        Some(name) if verdicts.iter().all(|verdict| verdict.remedy.is_none()) => {
-            Err(Missing::blocked_by("repo.reachable", format!("repository {name} cannot be read")))
-        }
+        Some(name) if verdicts.iter().all(|verdict| verdict.remedy.is_none()) => Err(super::unreadable(&name)),
         _ => Ok(verdicts),
     }
 }

@@ -87,3 +87,7 @@ pub fn repositories_named<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> 
     let noun = if names.len() == 1 { "repository" } else { "repositories" };
     format!("{noun} {}", crate::words::some_of(names, 12))
 }
+
+fn unreadable(repository: &str) -> Missing {
+    Missing::blocked_by(reachable::CHECK.id, format!("repository {repository} cannot be read"))
+}

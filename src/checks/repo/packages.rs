@@ -2,7 +2,7 @@ use super::installed::Installed;
 use super::manager::Manager;
 use super::trial::{self, Outcome, Trial};
 use super::yum::survey::Survey;
-use super::{apt, with_manager};
+use super::{apt, unreadable, with_manager};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::{Fact, Missing};
 use crate::probe::quote;
@@ -60,26 +60,24 @@ fn judge(node: &Node, manager: Manager) -> Fact<Verdict> {
 
 /// What the trial had to do without. A required repository whose metadata failed only then is `repo.reachable`'s.
 fn skipped_repositories(node: &Node, manager: Manager, trial: &Trial) -> Fact<Vec<String>> {
-    let dead = |name: &str| Err(Missing::blocked_by("repo.reachable", format!("repository {name} cannot be read")));
     let mut skipped = Vec::new();
     if manager == Manager::Apt {
         for source in apt::update::sources_as_printed(node.readings)? {
             if source.is_disc() {
                 skipped.push(format!("tried without {}", source.uri));
             } else if matches!(apt::update::state(&source, trial.update_output()), apt::update::State::Unreachable(_)) {
-                return dead(&source.name());
+                return Err(unreadable(&source.name()));
             }
         }
         return Ok(skipped);
     }
-    let survey = node.once(|| Survey::read(node.readings, manager));
-    for each in &survey.as_ref().as_ref().map_err(Missing::clone)?.repositories {
+    for each in &Survey::of(node, manager)?.repositories {
         let id = &each.repository.id;
         match each.failure().or(trial.complaint_about(id)) {
             Some(_) if each.repository.is_optional() => {
                 skipped.push(format!("tried without {id}, which cannot be read"))
             }
-            Some(_) => return dead(id),
+            Some(_) => return Err(unreadable(id)),
             None => {}
         }
     }

@@ -40,8 +40,7 @@ fn judge(node: &Node, manager: Manager) -> Fact<Verdict> {
 }
 
 fn judge_yum(node: &Node, manager: Manager) -> Fact<Verdict> {
-    let survey = node.once(|| Survey::read(node.readings, manager));
-    let survey = survey.as_ref().as_ref().map_err(Missing::clone)?;
+    let survey = Survey::of(node, manager)?;
     let trial = trial::made_for(node);
     let mut dead: IndexMap<(bool, &str), Vec<&Repository>> = IndexMap::new();
     let (mut alive, mut unread) = (Vec::new(), None);

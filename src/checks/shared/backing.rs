@@ -6,6 +6,7 @@ use super::runtime::Kind;
 use crate::facts::mounts::{self, Mount};
 use crate::facts::{Fact, Readings, os};
 use crate::probe::{Call, Probe, Subject};
+use crate::version;
 
 pub static PROBE: Probe = Probe::new("docker-storage", include_str!("../../../checks/probes/docker-storage.sh"), calls);
 
@@ -54,8 +55,7 @@ pub fn store(readings: &Readings, kind: Kind, root: &str) -> Fact<Place> {
         Kind::Containerd => "io.containerd.snapshotter.v1.overlayfs",
         Kind::Crio => "overlay",
     };
-    let point = format!("{}/{layers}", place.folder);
-    let own = mounts::all(readings)?.into_iter().rfind(|mount| mount.point == point);
+    let own = mounts::at(readings, &format!("{}/{layers}", place.folder))?;
     Ok(Place { mount: own.unwrap_or(place.mount), ..place })
 }
 
@@ -112,7 +112,7 @@ pub fn kernel_has(readings: &Readings, file_system: &str) -> Fact<bool> {
 /// Why this kernel cannot stack image layers, if it cannot.
 pub fn overlay_obstacle(readings: &Readings) -> Fact<Option<String>> {
     let release = os::kernel_release(readings)?;
-    let numbers = os::version_numbers(release);
+    let numbers = version::numbers(release);
     let has_backport = release.contains(".el7") && numbers.starts_with(&[3, 10, 0]) && numbers.get(3) >= Some(&514);
     Ok(if numbers < vec![4] && !has_backport {
         Some(format!("kernel {release} is too old for overlayfs with several layers"))

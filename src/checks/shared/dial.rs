@@ -3,10 +3,9 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use crate::facts::Reading;
 use crate::facts::{Fact, Missing, Readings};
 use crate::probe::quote;
-
-const NO_PYTHON: i32 = 127;
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Fault {
@@ -41,7 +40,7 @@ pub fn answer<T: DeserializeOwned>(readings: &Readings, key: &str) -> Fact<T> {
     match reading.code {
         0 => serde_json::from_str(reading.last_line())
             .map_err(|_| Missing::garbled(&format!("the reply about {key}"), reading.last_line())),
-        NO_PYTHON => Err(Missing::blocked_by("os.python", "the node has no Python to ask with")),
+        Reading::NO_PROGRAM => Err(Missing::blocked_by("os.python", "the node has no Python to ask with")),
         _ => Err(Missing::because(format!("the node's Python failed to ask about {key}: {}", reading.last_line()))),
     }
 }

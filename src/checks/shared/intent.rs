@@ -4,11 +4,13 @@ use std::fmt::{self, Display};
 
 use serde_json::{Map, Value};
 
+use super::preflight::kubernetes_version;
 use super::runtime::{ContainerdConfig, Dockerd, Flag, Kind, Runtime};
 use crate::checks::Node;
 use crate::facts::{Fact, Missing, Readings, os};
 use crate::plan::{Plan, Settings};
 use crate::probe::Subject;
+use crate::version;
 
 /// For `Check::variables`. With none of them set, the `runtime` setting is only the profile's default.
 pub const VARIABLES: &[&str] = &["container_manager", "CONTAINER_RUNTIME"];
@@ -24,7 +26,7 @@ pub struct Release {
 
 impl Release {
     pub fn new(kind: Kind, version: Option<&str>) -> Self {
-        let numbers = os::version_numbers(version.unwrap_or_default());
+        let numbers = version::numbers(version.unwrap_or_default());
         Self { kind, number: numbers.first().map(|&major| (major, numbers.get(1).copied().unwrap_or(0))) }
     }
 
@@ -100,18 +102,18 @@ impl<'a> Intent<'a> {
         Ok(Release::new(kind, installed.or(named.as_deref())))
     }
 
-    pub fn kubernetes_since(self, minor: u64) -> Fact<Option<bool>> {
-        let numbers = os::version_numbers(&self.settings.text("kubernetes_version")?.unwrap_or_default());
-        Ok((numbers.len() > 1).then(|| numbers[..2] >= [1, minor][..]))
+    /// `None` when the inventory names no version.
+    pub fn kubernetes_since(self, minor: u64) -> Option<bool> {
+        kubernetes_version(self.settings).map(|(own, _)| own >= minor)
     }
 
     pub fn installer_configures(self) -> Fact<bool> {
         self.settings.is_on("rewrites_runtime_config")
     }
 
-    /// kubespray and what wraps it configure Docker with flags in a drop-in, and leave `daemon.json` as it is.
+    /// Whether it configures Docker with flags in a drop-in, and leaves `daemon.json` as it is.
     pub fn installer_passes_flags(self) -> Fact<bool> {
-        Ok(self.installer_configures()? && self.plan.variable_for("docker_root") == "docker_daemon_graph")
+        Ok(self.installer_configures()? && self.settings.is_on("passes_docker_flags")?)
     }
 
     pub fn installer_replaces_file_of(self, kind: Kind) -> Fact<bool> {

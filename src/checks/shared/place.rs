@@ -53,7 +53,7 @@ impl Place {
                 "link" => Obstacle::DanglingLink(path.to_owned()),
                 _ => Obstacle::File(path.to_owned()),
             }),
-            mount: mounts::holding(&mounts::all(readings)?, folder).ok_or_else(garbled)?.clone(),
+            mount: mounts::holding(readings, folder)?.ok_or_else(garbled)?,
             size: blocks.saturating_mul(block),
             available: available.saturating_mul(block),
             inodes,
@@ -87,7 +87,7 @@ pub fn is_remote(mount: &Mount) -> bool {
 pub fn dead_mount(readings: &Readings, path: &str) -> Option<Mount> {
     let reading = readings.raw(&format!("place:{path}")).ok().filter(|reading| reading.timed_out())?;
     let folder = reading.text.lines().next().unwrap_or(path);
-    mounts::holding(&mounts::all(readings).ok()?, folder).filter(|mount| is_remote(mount)).cloned()
+    mounts::holding(readings, folder).ok()?.filter(is_remote)
 }
 
 /// The output of a command that looked into `path`. A timeout is put down to `disk.mounts`.

@@ -3,6 +3,7 @@
 use crate::facts::{Fact, os};
 use crate::plan::Settings;
 use crate::verdict::Verdict;
+use crate::version;
 
 pub fn uses_kubeadm(settings: &Settings) -> Fact<bool> {
     Ok(settings.flag("uses_kubeadm")? != Some(false))
@@ -28,18 +29,11 @@ pub fn assert_error(settings: &Settings, message: String, remedy: &str) -> Fact<
 /// The minor and patch number of the Kubernetes 1 that will be installed, if the inventory says.
 pub fn kubernetes_version(settings: &Settings) -> Option<(u64, Option<u64>)> {
     // The version only sharpens a finding, so one that cannot be rendered counts as not given.
-    match os::version_numbers(&settings.text("kubernetes_version").ok()??)[..] {
+    match version::numbers(&settings.text("kubernetes_version").ok()??)[..] {
         [1, minor, patch, ..] => Some((minor, Some(patch))),
         // YAML reads an unquoted 1.30 as 1.3.
         [1, minor @ 1..=4] => Some((minor * 10, None)),
         [1, minor] => Some((minor, None)),
         _ => None,
     }
-}
-
-/// Compares as far as `bound` is written, so that a bare `7` is not older than `7.4`: os-release omits the minor.
-pub fn is_older(version: &str, bound: &str) -> bool {
-    let (version, bound) = (os::version_numbers(version), os::version_numbers(bound));
-    let common = version.len().min(bound.len());
-    version[..common] < bound[..common]
 }

@@ -1,5 +1,6 @@
 use crate::checks::{Check, Judge, Node};
 use crate::facts::{Fact, Readings};
+use crate::location::file_name;
 use crate::plan::role;
 use crate::probe::quote;
 use crate::verdict::{Fix, Verdict};
@@ -50,10 +51,6 @@ fn judge(node: &Node) -> Fact<Verdict> {
     }
     found.extend(rc_local(readings)?);
     Ok(Verdict::combine(found).unwrap_or_else(|| Verdict::pass("nothing turns swap on at boot")))
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 /// A unit that is empty, as a link to /dev/null is, cannot be started.

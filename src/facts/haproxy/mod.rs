@@ -35,7 +35,7 @@ pub fn config_paths<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
 /// `None` when the file does not exist.
 pub fn config(readings: &Readings, pid: u32) -> Fact<Option<Config>> {
     let key = format!("haproxy-config:{pid}");
-    if readings.command(&key)?.code == 2 {
+    if readings.command(&key)?.code == Reading::ABSENT {
         return Ok(None);
     }
     Ok(Some(Config::parse(readings.output(&key)?)))

@@ -7,10 +7,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::outline::Outline;
-use crate::facts::os::version_numbers;
+use crate::facts::Reading;
 use crate::plan::profile::{PortNumber, Profile};
 use crate::selection;
 use crate::suggest::did_you_mean;
+use crate::version;
 
 const MAX_TIMEOUT: u32 = 600;
 const KINDS_OF_DATA: [&str; 4] = ["runtime", "kubelet", "etcd", "download"];
@@ -151,8 +152,8 @@ fn site_checks(profile: &Profile) -> Checked {
         }
         let is_bounded = site.timeout.is_none_or(|seconds| (1..=MAX_TIMEOUT).contains(&seconds));
         ensure(is_bounded, &["site_checks", name, "timeout"], || format!("give 1 to {MAX_TIMEOUT} seconds"))?;
-        // 254 is how a node reports a command that ran out of time.
-        let is_code = site.expect_exit.is_none_or(|code| (0..=255).contains(&code) && code != 254);
+
+        let is_code = site.expect_exit.is_none_or(|code| (0..=255).contains(&code) && code != Reading::TIMED_OUT);
         ensure(is_code, &["site_checks", name, "expect_exit"], || "give a code from 0 to 253, or 255".into())?;
     }
     Ok(())
@@ -188,7 +189,7 @@ fn requirements(profile: &Profile) -> Checked {
     let of_distributions = needs.distributions.iter().map(|(id, version)| (version, vec!["distributions", id]));
     bounds.chain(of_distributions).try_for_each(|(version, key)| {
         let path = [vec!["requirements"], key].concat();
-        ensure(!version_numbers(version).is_empty(), &path, || format!("\"{version}\" is not a version"))
+        ensure(!version::numbers(version).is_empty(), &path, || format!("\"{version}\" is not a version"))
     })
 }
 

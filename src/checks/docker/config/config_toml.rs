@@ -44,7 +44,7 @@ pub fn judge(intent: Intent, serves_kubelet: bool) -> Fact<Vec<Verdict>> {
         };
         verdicts.extend(cri_faults(&config, release)?.into_iter().map(broken));
         verdicts.extend(ignored_section(&config, release)?);
-        if release.before(1, 6) && intent.kubernetes_since(26)? == Some(true) {
+        if release.before(1, 6) && intent.kubernetes_since(26) == Some(true) {
             let message = format!("{release} lacks the CRI v1 that Kubernetes needs from 1.26");
             verdicts.push(Verdict::fail(message, "# Install containerd 1.6 or later."));
         }
@@ -98,7 +98,7 @@ fn refusals(table: &Table, config: &ContainerdConfig, release: Release) -> Vec<S
 fn disabled_cri(intent: Intent, config: &ContainerdConfig, release: Release) -> Fact<Option<Verdict>> {
     let is_possibly_docker = intent.kinds()?.contains(&Kind::Docker);
     if is_possibly_docker
-        && (intent.readings.tool("cri-dockerd")?.is_some() || intent.kubernetes_since(24)? == Some(false))
+        && (intent.readings.tool("cri-dockerd")?.is_some() || intent.kubernetes_since(24) == Some(false))
     {
         return Ok(None);
     }

@@ -78,6 +78,5 @@ pub fn judge_name(node: &Node, kind: Kind, name: &str, place: &Place, remedy: &s
 /// Such a volume is often mounted at the snapshotter's own folder, below the root.
 fn has_volume(node: &Node, place: &Place, file_system: &str) -> Fact<bool> {
     let own = format!("{}/io.containerd.snapshotter.v1.{file_system}", place.folder);
-    let mounts = mounts::all(node.readings)?;
-    Ok(mounts::holding(&mounts, &own).is_some_and(|mount| mount.file_system == file_system))
+    Ok(mounts::holding(node.readings, &own)?.is_some_and(|mount| mount.file_system == file_system))
 }

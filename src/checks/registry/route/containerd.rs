@@ -5,9 +5,10 @@ use std::net::IpAddr;
 use serde_json::{Value, json};
 
 use super::{DOCKER_CERTS_D, EITHER, Endpoint, HTTP, Inputs, Login, Proviso, is_set, items, texts};
-use crate::checks::registry::name::{authority_of, is_host, without_port};
+use crate::checks::registry::name::is_host;
 use crate::checks::shared::runtime::ContainerdConfig;
 use crate::facts::{Fact, Readings};
+use crate::location::{authority_of, without_port};
 use crate::plan::Settings;
 use crate::probe::Call;
 use crate::secret;

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{DOCKER_CERTS_D, Endpoint, Inputs, Login, is_set, items, texts};
-use crate::checks::registry::name::authority_of;
 use crate::facts::{Fact, Missing};
+use crate::location::authority_of;
 
 pub const FILES: [&str; 2] = ["/etc/containers/registries.conf", "/etc/containers/registries.conf.d/*.conf"];
 

@@ -3,10 +3,11 @@
 use ipnet::IpNet;
 
 use super::{Endpoint, HTTP, Inputs};
-use crate::checks::registry::name::{DOCKER_HUB, authority_of};
+use crate::checks::registry::name::DOCKER_HUB;
 use crate::checks::shared::runtime::{Dockerd, Flag};
 use crate::facts::Fact;
-use crate::facts::os::version_numbers;
+use crate::location::authority_of;
+use crate::version;
 
 pub const CERTS_D: &str = "/etc/docker/certs.d";
 const ALWAYS_INSECURE: [&str; 2] = ["127.0.0.0/8", "::1/128"];
@@ -49,6 +50,6 @@ pub fn takes_common_name(inputs: &Inputs) -> bool {
         return inputs.is_before(&FIRST_TO_NEED_ALTERNATIVE_NAMES);
     }
     // The variable names a series, and the installer takes its last release.
-    let series = version_numbers(&inputs.settings.text("docker_version").ok().flatten().unwrap_or_default());
+    let series = version::numbers(&inputs.settings.text("docker_version").ok().flatten().unwrap_or_default());
     series.first().is_some_and(|major| *major < FIRST_TO_NEED_ALTERNATIVE_NAMES[0])
 }

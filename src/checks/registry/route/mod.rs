@@ -16,12 +16,13 @@ pub use containerd::CERTS_D as CONTAINERD_CERTS_D;
 pub use docker::CERTS_D as DOCKER_CERTS_D;
 use proxy::Proxy;
 
-use super::name::{DOCKER_HUB, Registry, authority_of};
+use super::name::{DOCKER_HUB, Registry};
 use crate::checks::shared::runtime::{Kind, Runtime};
-use crate::facts::os::version_numbers;
 use crate::facts::{Fact, Readings};
+use crate::location::authority_of;
 use crate::plan::Settings;
 use crate::probe::Call;
+use crate::version;
 
 /// kubespray's, and kubeasz's `INSECURE_REG`.
 pub const VARIABLES: &[&str] = &[
@@ -154,7 +155,7 @@ struct Inputs<'a> {
 impl Inputs<'_> {
     /// False when there is no version to go by.
     fn is_before(&self, release: &[u64]) -> bool {
-        matches!(self.runtime.version(), Ok(Some(version)) if version_numbers(version)[..] < *release)
+        matches!(self.runtime.version(), Ok(Some(version)) if version::numbers(version)[..] < *release)
     }
 
     fn listed(&self, variable: &str) -> Fact<Vec<String>> {

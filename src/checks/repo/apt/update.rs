@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use regex::regex;
 
 use super::sources::{self, Source, site};
 use crate::checks::repo::trial;
@@ -14,8 +15,6 @@ use crate::probe::Call;
 const RELEASES: &str = "repo:apt-releases";
 const INDEXES: &str = "repo:apt-indexes";
 const SECONDS: u32 = 45;
-
-static PEER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r" \[IP: [^\]]*\]").expect("the pattern is valid"));
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum State {
@@ -108,10 +107,10 @@ pub fn state(source: &Source, output: &str) -> State {
         let is_about_keys =
             ["signature", "NO_PUBKEY", "gpgv", "apt-key", "sqv"].iter().any(|word| reason.contains(word));
         // After one port of a host has refused, apt says this of the host's other ports too.
-        if reason.starts_with("Could not resolve") && PEER.is_match(reason) {
+        if reason.starts_with("Could not resolve") && peer_address().is_match(reason) {
             return State::Unproven;
         }
-        return match PEER.replace_all(reason, "").replace("  ", " ") {
+        return match peer_address().replace_all(reason, "").replace("  ", " ") {
             reason if is_about_keys => State::Untrusted(reason),
             reason if reason.contains("NOSPLIT") || reason.contains("NODATA") => {
                 State::Unreachable("its InRelease is some other page, as from a portal or proxy".into())
@@ -136,6 +135,9 @@ pub fn state(source: &Source, output: &str) -> State {
     if items.values().any(|(verb, ..)| ["Get", "Hit"].contains(verb)) { State::Fetched } else { State::Unproven }
 }
 
+fn peer_address() -> &'static Regex {
+    regex!(r" \[IP: [^\]]*\]")
+}
 #[cfg(test)]
 mod tests {
     use super::*;

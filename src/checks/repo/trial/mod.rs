@@ -7,6 +7,7 @@ use std::fmt::Write;
 use super::apt::update::{self, State};
 use super::installed::Installed;
 use super::manager::Manager;
+use super::unreadable;
 use super::yum::survey::Survey;
 use crate::checks::Node;
 use crate::facts::{Fact, Missing, Readings, os};
@@ -20,14 +21,13 @@ pub const NO_SCRATCH: i32 = 125;
 
 /// Why no trial is made, or else what sets this node's group apart and the manager's arguments.
 fn prepare(readings: &Readings, manager: Manager, lacking: &[String], node_name: &str) -> Fact<(String, Vec<String>)> {
-    let dead = |name: &str| Missing::blocked_by("repo.reachable", format!("repository {name} cannot be read"));
     let mut likeness = format!("{:?}", (readings.root, os::architecture(readings)?, Installed::read(readings)?.digest));
     let mut arguments = Vec::new();
     if manager == Manager::Apt {
         for (source, state) in update::survey(readings)? {
             match state {
-                State::Unreachable(_) => return Err(dead(&source.name())),
-                _ if source.is_disc() && !source.is_trusted => return Err(dead(&source.name())),
+                State::Unreachable(_) => return Err(unreadable(&source.name())),
+                _ if source.is_disc() && !source.is_trusted => return Err(unreadable(&source.name())),
                 State::Untrusted(_) => {
                     return Err(Missing::blocked_by("repo.gpg", format!("apt does not trust {}", source.name())));
                 }
@@ -42,7 +42,7 @@ fn prepare(readings: &Readings, manager: Manager, lacking: &[String], node_name:
                 Some(_) if each.repository.is_optional() => {
                     arguments.push(format!("--disablerepo={}", each.repository.id))
                 }
-                Some(_) => return Err(dead(&each.repository.id)),
+                Some(_) => return Err(unreadable(&each.repository.id)),
                 None => drop(write!(
                     likeness,
                     "{:?}",

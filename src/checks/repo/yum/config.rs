@@ -9,6 +9,7 @@ use super::repository::{Repository, boolean, list};
 use super::variables::{self, Variables};
 use crate::checks::repo::manager::Manager;
 use crate::facts::{Fact, Missing, Readings};
+use crate::location::file_name;
 use crate::probe::{Call, quote};
 
 const BOOLEANS: [&str; 5] = ["enabled", "gpgcheck", "repo_gpgcheck", "skip_if_unavailable", "sslverify"];
@@ -144,7 +145,7 @@ fn variable_folders(main: &Section, manager: Manager) -> Vec<String> {
 fn by_name<'a>(readings: &'a Readings, patterns: &[&str]) -> Fact<Vec<(&'a str, &'a str)>> {
     let mut files = BTreeMap::new();
     for pattern in patterns {
-        files.extend(readings.files(pattern)?.into_iter().map(|file| (file.0.rsplit('/').next(), file)));
+        files.extend(readings.files(pattern)?.into_iter().map(|file| (file_name(file.0), file)));
     }
     Ok(files.into_values().collect())
 }

@@ -8,13 +8,15 @@ use std::sync::LazyLock;
 use indexmap::IndexMap;
 use percent_encoding::percent_decode_str;
 use regex::Regex;
+use regex::regex;
 
 use super::repository::Repository;
 use crate::checks::repo::installed::Installed;
 use crate::checks::repo::manager::Manager;
-use crate::facts::os::version_numbers;
 use crate::facts::{Missing, Readings};
+use crate::location::authority_of;
 use crate::probe::Call;
+use crate::version;
 
 const ROUND: &str = "repo:fetch ";
 /// Longer than the 5 s that a dead first name server costs.
@@ -26,8 +28,6 @@ const TIMED_OUT: u32 = 28;
 const TOO_LARGE: u32 = 63;
 /// curl's exit codes that are about the server or the proxy, whatever the path.
 const ABOUT_THE_SERVER: [u32; 10] = [5, 6, 7, TIMED_OUT, 35, 51, 56, 58, 60, 77];
-
-static DURATION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r" after \d+ ms").expect("the pattern is valid"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Method {
@@ -102,7 +102,7 @@ impl<'a> Fetcher<'a> {
         if let Some(answer) = self.answers.get(key.as_str()) {
             return self.interpret(answer, repository, url, method);
         }
-        let server = if self.can_batch() { format!("{scheme}://{}", server(url)) } else { key.clone() };
+        let server = if self.can_batch() { format!("{scheme}://{}", authority_of(url)) } else { key.clone() };
         let unread = self.readings.lost.clone().unwrap_or_else(|| format!("the node gave no answer about {url}"));
         let options = self.options(repository, method);
         self.batches.entry((server, options.clone())).or_default().push(Request { key, url: url.to_owned(), options });
@@ -150,7 +150,7 @@ impl<'a> Fetcher<'a> {
     /// Before 7.52 curl cannot stop at the first failure, and would wait for a dead server once for each URL.
     fn can_batch(&self) -> bool {
         let version = Installed::read(self.readings).ok().and_then(|installed| installed.version("curl"));
-        version.map_or(self.manager != Manager::Yum, |version| version_numbers(version) >= vec![7, 52])
+        version.map_or(self.manager != Manager::Yum, |version| version::numbers(version) >= vec![7, 52])
     }
 
     fn read_local(&mut self, location: &str, method: Method) -> Result<String, Trouble> {
@@ -225,7 +225,7 @@ impl<'a> Fetcher<'a> {
         url: &str,
         method: Method,
     ) -> Result<String, Trouble> {
-        let server = server(url);
+        let server = authority_of(url);
         let error = answer.error.as_ref().filter(|(code, _)| (*code, method) != (TOO_LARGE, Method::Peek));
         let reason = match (error, answer.status) {
             (Some((58 | 77, _)), _) if !self.readings.root => {
@@ -234,7 +234,7 @@ impl<'a> Fetcher<'a> {
                 ));
             }
             (Some((code, said)), _) => {
-                let said = DURATION.replace(said, "");
+                let said = regex!(r" after \d+ ms").replace(said, "");
                 match *code {
                     5 | 6 => format!(
                         "the name {} does not resolve",
@@ -253,16 +253,10 @@ impl<'a> Fetcher<'a> {
             (None, _) => return Ok(answer.text.clone()),
         };
         Err(Trouble::Failed(match repository.option("proxy").filter(|proxy| *proxy != "_none_") {
-            Some(proxy) => format!("{reason}, through the proxy {}", self::server(proxy)),
+            Some(proxy) => format!("{reason}, through the proxy {}", authority_of(proxy)),
             None => reason,
         }))
     }
-}
-
-/// `host:port`, without credentials.
-fn server(url: &str) -> &str {
-    let authority = url.split_once("://").map_or(url, |(_, rest)| rest).split('/').next().unwrap_or(url);
-    authority.rsplit('@').next().unwrap_or(authority)
 }
 
 fn setting(name: &str, value: &str) -> String {

@@ -2,6 +2,7 @@
 //! to be made and, once they are answered, gives the outcome.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::{Mutex, PoisonError};
 
 use super::config::{self, Config};
@@ -11,6 +12,7 @@ pub use super::fetch::Trouble;
 use super::metadata::{self, Repomd};
 use super::repository::Repository;
 use super::variables::{Variables, unresolved};
+use crate::checks::Node;
 use crate::checks::repo::manager::Manager;
 use crate::facts::{Fact, Readings};
 use crate::probe::{Call, Subject};
@@ -57,6 +59,10 @@ pub struct Survey {
 }
 
 impl Survey {
+    pub fn of(node: &Node, manager: Manager) -> Fact<Arc<Self>> {
+        node.once(|| Self::read(node.readings, manager))
+    }
+
     pub fn read(readings: &Readings, manager: Manager) -> Fact<Self> {
         Self::walk(readings, manager, &mut Fetcher::new(readings, manager), true)
     }

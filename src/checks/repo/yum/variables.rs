@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use regex::regex;
 use regex::{Captures, Regex};
 
 use crate::checks::repo::installed::Installed;
@@ -17,10 +18,6 @@ const DNF_RELEASE_CAPABILITIES: [&str; 5] = [
     "distribution-release",
     "redhat-release",
 ];
-
-static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\$(?:([0-9A-Za-z_]+)|\{([0-9A-Za-z_]+)(?::([-+])([^}]*))?\})").expect("the pattern is valid")
-});
 
 #[derive(Debug)]
 pub struct Variables {
@@ -87,13 +84,13 @@ impl Variables {
                 _ => value.map_or(&found[0], String::as_str).to_owned(),
             }
         };
-        REFERENCE.replace_all(text, replace).into_owned()
+        reference().replace_all(text, replace).into_owned()
     }
 }
 
 /// The first variable that is left in expanded text.
 pub fn unresolved(text: &str) -> Option<&str> {
-    REFERENCE.find(text).map(|found| found.as_str())
+    reference().find(text).map(|found| found.as_str())
 }
 
 fn base_architecture(arch: &str) -> &str {
@@ -115,6 +112,9 @@ fn release_version<'a>(provides: &'a str, capabilities: &[&str]) -> Option<&'a s
     })
 }
 
+fn reference() -> &'static Regex {
+    regex!(r"\$(?:([0-9A-Za-z_]+)|\{([0-9A-Za-z_]+)(?::([-+])([^}]*))?\})")
+}
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,6 +3,7 @@
 use toml::{Table, Value};
 
 use super::{Kind, Runtime};
+use crate::facts::processes::flag;
 use crate::facts::{Fact, Missing, Readings};
 
 pub const CONFIG_TOML: &str = "/etc/containerd/config.toml";
@@ -44,16 +45,8 @@ pub struct ContainerdConfig {
     is_before_2: bool,
 }
 
-fn argument<'a>(arguments: &'a [String], names: &[&str]) -> Option<&'a str> {
-    arguments.iter().enumerate().find_map(|(index, word)| {
-        let (name, attached) = word.split_once('=').map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
-        let is_named = name.starts_with('-') && names.contains(&name.trim_start_matches('-'));
-        attached.or(arguments.get(index + 1).map(String::as_str)).filter(|_| is_named)
-    })
-}
-
 pub(super) fn config_path(containerd: &Runtime) -> Fact<String> {
-    Ok(argument(&containerd.arguments()?, &["config", "c"]).unwrap_or(CONFIG_TOML).to_owned())
+    Ok(flag(&containerd.arguments()?, &["config", "c"]).unwrap_or(CONFIG_TOML).to_owned())
 }
 
 /// The files that can be reached from `path`, and the first reason why others could not be read.
@@ -134,12 +127,12 @@ impl ContainerdConfig {
     /// The data folder, if a flag or a file names one.
     pub fn root(&self) -> Fact<Option<&str>> {
         let of_file = self.get(&["root"])?.and_then(Value::as_str);
-        Ok(argument(&self.arguments, &["root"]).or(of_file).filter(|root| !root.is_empty()))
+        Ok(flag(&self.arguments, &["root"]).or(of_file).filter(|root| !root.is_empty()))
     }
 
     pub fn socket(&self) -> Fact<&str> {
         let of_file = self.get(&["grpc", "address"])?.and_then(Value::as_str).filter(|path| !path.is_empty());
-        Ok(argument(&self.arguments, &["address", "a"]).or(of_file).unwrap_or("/run/containerd/containerd.sock"))
+        Ok(flag(&self.arguments, &["address", "a"]).or(of_file).unwrap_or("/run/containerd/containerd.sock"))
     }
 }
 

@@ -12,10 +12,13 @@ pub use containerd::{CONFIG_TOML, ContainerdConfig};
 pub use dockerd::{DAEMON_JSON, DaemonJson, Dockerd, Flag};
 pub use unit::Unit;
 
+use crate::facts::Reading;
 use crate::facts::processes::{self, Process};
 use crate::facts::{Fact, Missing, Readings, os};
+use crate::location::file_name;
 use crate::plan::Settings;
 use crate::probe::{Call, Probe, Subject};
+use crate::version;
 
 pub static PROBE: Probe = Probe::new("runtime", include_str!("../../../../checks/probes/runtime.sh"), calls);
 
@@ -92,8 +95,9 @@ impl<'a> Runtime<'a> {
         let process = own_daemon(&processes::all(readings)?, kind);
         let on_path = readings.tool(kind.daemon())?.map(str::to_owned);
         let unit = Unit::read(readings, kind.service()).ok().flatten();
-        // A unit that outlived its package names a program that is gone: the shell's code 127.
-        let is_there = |path: &String| !readings.raw(&format!("version:{path}")).is_ok_and(|run| run.code == 127);
+        // A unit that outlived its package names a program that is gone.
+        let is_there =
+            |path: &String| !readings.raw(&format!("version:{path}")).is_ok_and(|run| run.code == Reading::NO_PROGRAM);
         let of_unit = unit.and_then(|unit| unit.program).filter(|path| kind.is_daemon(file_name(path)));
         let running = process.map(|process| format!("/proc/{}/exe", process.pid));
         Ok(Self { kind, program: of_unit.filter(is_there).or(on_path).or(running), process, readings })
@@ -114,7 +118,7 @@ impl<'a> Runtime<'a> {
         let Some(program) = &self.program else { return Ok(None) };
         let text = self.readings.output(&format!("version:{program}"))?;
         let mut words = text.split([' ', ',', '\t', '\n']).map(|word| word.trim_start_matches('v'));
-        let version = words.find(|word| os::version_numbers(word).len() >= 2);
+        let version = words.find(|word| version::numbers(word).len() >= 2);
         version.map(Some).ok_or_else(|| Missing::garbled(&format!("the version of {program}"), text))
     }
 
@@ -156,10 +160,6 @@ impl<'a> Runtime<'a> {
             lines.filter_map(|line| line.split_once('=')).map(|(name, value)| (name.into(), value.into())).collect(),
         ))
     }
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn own_daemon<'a>(all: &[Process<'a>], kind: Kind) -> Option<Process<'a>> {

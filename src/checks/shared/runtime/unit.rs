@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use regex::regex;
 use regex::{Captures, Regex};
 
-use super::file_name;
 use crate::facts::{Fact, Readings};
+use crate::location::file_name;
 
 /// The first wins.
 const FOLDERS: [&str; 5] = ["/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"];
-
-static BRACED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{(\w+)\}").expect("the pattern is valid"));
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Unit {
@@ -106,7 +105,7 @@ impl Unit {
         let value = |name: &str| variables.get(name).cloned().unwrap_or_default();
         let expand = |word: String| match word.strip_prefix('$').filter(|name| !name.starts_with('{')) {
             Some(name) => words(&value(name)),
-            None => vec![BRACED.replace_all(&word, |found: &Captures| value(&found[1])).into_owned()],
+            None => vec![regex!(r"\$\{(\w+)\}").replace_all(&word, |found: &Captures| value(&found[1])).into_owned()],
         };
         Ok(words(line).into_iter().flat_map(expand).collect())
     }

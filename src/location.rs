@@ -1,0 +1,17 @@
+//! Parts of paths and URLs, taken as text: they are a node's, and may be masked or malformed.
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// `host:port` of an address that may have a scheme, a login and a path.
+pub fn authority_of(address: &str) -> &str {
+    let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
+    rest.split('/').next().and_then(|authority| authority.rsplit('@').next()).unwrap_or_default()
+}
+
+/// `host` of `host:port` or `[host]:port`.
+pub fn without_port(authority: &str) -> &str {
+    let host = authority.rsplit_once(':').filter(|(_, port)| !port.contains(']')).map_or(authority, |(host, _)| host);
+    host.trim_matches(['[', ']'])
+}
