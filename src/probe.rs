@@ -1,6 +1,8 @@
 //! How a check says what must be read on a node.
 
+use std::collections::HashMap;
 use std::fmt::Display;
+use std::sync::Mutex;
 
 use serde::Serialize;
 
@@ -49,6 +51,26 @@ pub struct Subject<'a> {
     pub node: &'a NodePlan,
     pub readings: &'a Readings,
     pub selection: &'a Selection,
+    /// What was read on the control machine before the visits began.
+    pub control: &'a Readings,
+    pub hints: &'a Hints,
+}
+
+/// What nodes have told so far, by a key of the probe's choosing. A hint may let another node ask sooner; it is not
+/// saved, so no verdict can rest on it.
+#[derive(Default)]
+pub struct Hints(Mutex<HashMap<String, String>>);
+
+impl Hints {
+    pub fn get(&self, key: &str) -> Option<String> {
+        self.0.lock().ok()?.get(key).cloned()
+    }
+
+    pub fn leave(&self, key: &str, hint: &str) {
+        if let Ok(mut hints) = self.0.lock() {
+            hints.insert(key.to_owned(), hint.to_owned());
+        }
+    }
 }
 
 impl Subject<'_> {

@@ -1,6 +1,5 @@
 //! Snapshot -> one result for each host and selected check. Levels, waivers and blocking are applied here, once.
 
-use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
@@ -8,13 +7,12 @@ use rayon::prelude::*;
 use crate::checks::{self, Check, Fleet, Judge, Node};
 use crate::facts::{Fact, Missing};
 use crate::plan::profile::Level;
-use crate::secret::redact;
+use crate::presentable;
 use crate::snapshot::Snapshot;
 use crate::verdict::{Reason, Status, Verdict};
 
 pub const CONTROL: &str = "(control)";
 pub const CLUSTER: &str = "(cluster)";
-const MAX_LINE_CHARS: usize = 2000;
 const MAX_EVIDENCE_LINES: usize = 40;
 
 /// The results of a run. Their text is free of secrets and of control characters, but for a remedy's line ends.
@@ -102,7 +100,7 @@ fn judge_node(index: usize, fleet: &Fleet, checks: &[Check]) -> HostResults {
         };
         (check.id, verdict)
     });
-    HostResults { name: presentable(plan.name.clone(), false), node: Some(index), findings: settle(judged.collect()) }
+    HostResults { name: presentable::line(&plan.name), node: Some(index), findings: settle(judged.collect()) }
 }
 
 fn ask(check: &Check, node: &Node) -> Fact<Verdict> {
@@ -157,37 +155,11 @@ fn cleaned(mut verdict: Verdict) -> Verdict {
         verdict.evidence.push(format!("and {more} more"));
     }
     Verdict {
-        message: presentable(verdict.message, false),
-        evidence: verdict.evidence.into_iter().map(|line| presentable(line, false)).collect(),
-        remedy: verdict.remedy.map(|remedy| presentable(remedy, true)),
+        message: presentable::line(verdict.message),
+        evidence: verdict.evidence.into_iter().map(presentable::line).collect(),
+        remedy: verdict.remedy.map(presentable::commands),
         ..verdict
     }
-}
-
-/// Text from a node or an inventory, made safe for a terminal and for XML.
-pub fn presentable(text: String, is_remedy: bool) -> String {
-    let text = match redact(&text) {
-        Cow::Owned(redacted) => redacted,
-        Cow::Borrowed(_) => text,
-    };
-    let is_unsafe = |c: char| {
-        c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
-    };
-    if text.len() <= MAX_LINE_CHARS && !text.contains(is_unsafe) {
-        return text;
-    }
-    let mut safe = String::new();
-    for (position, c) in text.chars().enumerate() {
-        match c {
-            // Half a command is worse than a long one.
-            _ if position == MAX_LINE_CHARS && !is_remedy => return safe + "...",
-            '\n' if is_remedy => safe.push(c),
-            '\n' | '\t' | '\r' => safe.push(' '),
-            _ if is_unsafe(c) => safe.extend(c.escape_unicode()),
-            _ => safe.push(c),
-        }
-    }
-    safe
 }
 
 #[cfg(test)]
@@ -201,11 +173,5 @@ mod tests {
         assert_eq!(status(Verdict::fail("dead", "revive")), Status::Skip);
         assert_eq!(status(Verdict::risk("ill", "cure")), Status::Error);
         assert_eq!(settle(vec![blocked()])[0].verdict.status, Status::Error);
-    }
-
-    #[test]
-    fn escape_codes_become_text() {
-        assert_eq!(presentable("\u{1b}[2Ja\tb\n\u{FFFF}".into(), false), r"\u{1b}[2Ja b \u{ffff}");
-        assert_eq!(presentable("a\nb".into(), true), "a\nb");
     }
 }

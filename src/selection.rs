@@ -22,8 +22,9 @@ pub fn names(term: &str, check: &str) -> bool {
 }
 
 impl Selection {
-    pub fn includes(&self, check: &str) -> bool {
-        self.checks.iter().any(|id| id == check)
+    /// Whether this check, or any of this topic, is selected.
+    pub fn includes(&self, term: &str) -> bool {
+        self.checks.iter().any(|id| names(term, id))
     }
 }
 

@@ -35,3 +35,22 @@ pub fn outside(version: &str, min: Option<&str>, max: Option<&str>) -> Option<St
         (None, max) => format!("up to {}", max.unwrap_or_default()),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_leading_numbers_count() {
+        assert_eq!(numbers("v3.10.0-514.el7"), [3, 10, 0, 514]);
+        assert_eq!(numbers("20.10.24+dfsg1"), [20, 10, 24]);
+        assert!(numbers("latest").is_empty());
+    }
+
+    #[test]
+    fn a_bound_is_as_precise_as_it_is_written() {
+        assert!(is_older("7.2", "7.4") && !is_older("7", "7.4"));
+        assert_eq!(outside("v1.17.9", Some("1.13"), Some("1.17")), None);
+        assert_eq!(outside("v1.18.0", Some("1.13"), Some("1.17")).as_deref(), Some("1.13 to 1.17"));
+    }
+}

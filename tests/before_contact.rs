@@ -20,7 +20,7 @@ impl Site {
         fs::write(site.folder.path().join("hosts.ini"), format!("[kube_control_plane]\n{host}\n[kube_node]\nn1\n"))
             .unwrap();
         fs::write(site.folder.path().join("bad.txt"), "pause:3.9\nApp:1\n").unwrap();
-        fs::write(site.folder.path().join("binary.txt"), b"\xff\xff").unwrap();
+        fs::write(site.folder.path().join("binary.txt"), b"\x1f\x8b\x08\0").unwrap();
         site
     }
 
@@ -38,9 +38,12 @@ impl Site {
 
 #[test]
 fn a_bad_list_of_images_is_bad_input() {
-    for (images, complaint) in
-        [("./gone.txt", "no such file"), ("binary.txt", "cannot read"), ("bad.txt", "bad.txt:2"), ("App:1", "App:1")]
-    {
+    for (images, complaint) in [
+        ("./gone.txt", "no such file"),
+        ("binary.txt", "not a text file"),
+        ("bad.txt", "bad.txt:2"),
+        ("App:1", "App:1"),
+    ] {
         let site = Site::new();
         let output = site.gapcheck(&format!("check -i hosts.ini -e gapcheck_images={images}"));
         let said = String::from_utf8_lossy(&output.stderr);

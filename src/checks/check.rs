@@ -8,7 +8,7 @@ use crate::access::AccessFacts;
 use crate::facts::{Fact, Missing, Readings};
 use crate::plan::{NodePlan, Plan, Settings, role};
 use crate::probe::Probe;
-use crate::snapshot::{Snapshot, cluster_address};
+use crate::snapshot::Snapshot;
 use crate::verdict::Verdict;
 
 #[derive(Clone, Copy)]
@@ -95,7 +95,7 @@ impl<'a> Fleet<'a> {
     /// Where the other nodes will reach this host.
     pub fn address(&self, index: usize) -> &str {
         let readings = self.snapshot.nodes[index].as_ref().map(|facts| &facts.readings);
-        self.addresses[index].get_or_init(|| cluster_address(&self.plan.nodes[index], readings))
+        self.addresses[index].get_or_init(|| self.plan.nodes[index].cluster_address(readings))
     }
 
     /// Works out something about the whole fleet once, which keeps a comparison of all nodes linear.

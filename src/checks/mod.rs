@@ -1,8 +1,8 @@
 //! The catalogue. Each topic holds its probes' calls, its typed facts and its pure checks.
 
-pub mod check;
-pub mod cluster;
-pub mod control;
+mod check;
+mod cluster;
+mod control;
 mod disk;
 mod docker;
 mod fleet;
@@ -35,6 +35,7 @@ use crate::plan::profile::Profile;
 use crate::probe::{Probe, SYSTEM, Subject};
 use crate::selection;
 pub use check::{Check, Fleet, Judge, Node};
+pub use registry::ensure_image_lists;
 
 /// In the order of the reports: a cause comes before what it blocks.
 static TOPICS: [&[Check]; 21] = [

@@ -4,10 +4,11 @@ use serde_json::Value;
 
 use super::check::{Check, Fleet, Judge};
 use crate::access::AccessFacts;
+use crate::collect::NodeFacts;
 use crate::facts::{Fact, Readings};
 use crate::plan::profile::Profile;
 use crate::plan::{NodePlan, Plan};
-use crate::snapshot::{FORMAT, NodeFacts, Snapshot};
+use crate::snapshot::{FORMAT, Snapshot};
 use crate::verdict::{Status, Verdict};
 
 /// A snapshot under the default profile. Its fields are open to change.

@@ -12,13 +12,14 @@ use super::output::to_stderr;
 use super::reports::ReportFlags;
 use super::sources::Sources;
 use crate::access::{AccessFlags, Connector, Login};
-use crate::checks::cluster::Kubeconfig;
 use crate::checks::{self, Check, Judge};
 use crate::collect::descriptors::{self, Budget};
 use crate::collect::dialogue::now;
 use crate::collect::{self, Job};
+use crate::control::{self, cluster::Kubeconfig};
 use crate::facts::Readings;
 use crate::plan::{Inputs, Plan, profile_file};
+use crate::probe::{Hints, Subject};
 use crate::selection::{Selection, names};
 use crate::snapshot::{self, Snapshot};
 use crate::{interrupt, rehearsal};
@@ -64,6 +65,7 @@ struct Prepared {
     selection: Selection,
     checks: Vec<Check>,
     kubeconfig: Option<Kubeconfig>,
+    control: Readings,
     budget: Budget,
 }
 
@@ -101,7 +103,9 @@ fn prepare(args: &Args) -> Result<Prepared> {
         let waivers = node.settings.list("skip").map_err(|missing| anyhow!("{origin}: {}", missing.why))?;
         waivers.iter().flatten().try_for_each(|term| checks::ensure_known(term, &catalogue, &origin))?;
     }
-    plan.ensure_image_lists(&selection)?;
+    let mut control = Readings { root: true, ..Readings::default() };
+    control::images::gather(&plan, &selection, &mut control);
+    checks::ensure_image_lists(&plan, &selection, &control)?;
     if checks.iter().all(|check| matches!(check.judge, Judge::Control(_) | Judge::Cluster(_))) {
         // A node without a login is not contacted, and no password is asked for it.
         logins.fill_with(|| Err("not tried, since no selected check reads a node".into()));
@@ -120,7 +124,7 @@ fn prepare(args: &Args) -> Result<Prepared> {
             "note: this looks like an inventory for {name}; --profile {name} knows what that installer repairs and refuses"
         ));
     }
-    Ok(Prepared { plan, logins, selection, checks, kubeconfig, budget })
+    Ok(Prepared { plan, logins, selection, checks, kubeconfig, control, budget })
 }
 
 fn select(args: &Args, catalogue: &[Check]) -> Result<(Selection, Vec<Check>)> {
@@ -147,13 +151,15 @@ fn select(args: &Args, catalogue: &[Check]) -> Result<(Selection, Vec<Check>)> {
 }
 
 fn take_snapshot(args: &Args, prepared: Prepared, connector: Connector) -> Result<Snapshot> {
-    let Prepared { plan, logins, selection, checks, kubeconfig, budget } = prepared;
+    let Prepared { plan, logins, selection, checks, kubeconfig, control, budget } = prepared;
     let (started_at, started) = (now() as u64, Instant::now());
     let progress = progress_bar()?;
-    let probes_for = &|subject: &crate::probe::Subject| checks::probes_for(&checks, subject);
+    let probes_for = &|subject: &Subject| checks::probes_for(&checks, subject);
     let job = Job {
         plan: &plan,
         selection: &selection,
+        control: &control,
+        hints: Hints::default(),
         logins: &logins,
         connector: &connector,
         probes_for,
@@ -164,14 +170,9 @@ fn take_snapshot(args: &Args, prepared: Prepared, connector: Connector) -> Resul
         listeners_allowed: !args.no_rehearsal,
         timeout: Duration::from_secs(args.rehearsal_timeout),
     };
-    let mut control = Readings { root: true, ..Readings::default() };
+    let mut control = control.clone();
     let collected = std::thread::scope(|scope| {
-        scope.spawn(|| {
-            checks::control::gather(&plan, &selection, &mut control);
-            if let Some(kubeconfig) = &kubeconfig {
-                checks::cluster::gather(kubeconfig, &selection, &mut control);
-            }
-        });
+        scope.spawn(|| control::gather(&plan, &selection, kubeconfig.as_ref(), &mut control));
         collect::collect(&job, |visits| rehearsal::hold(&job, visits, options))
     });
     progress.finish_and_clear();

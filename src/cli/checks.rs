@@ -4,22 +4,8 @@ use std::io::{self, Write};
 
 use super::exit::{CommandResult, Exit};
 use super::output::to_stdout;
+use super::profile_flag::ProfileFlag;
 use crate::checks::{self, Check};
-use crate::plan::profile::Profile;
-use crate::plan::profile_file;
-
-#[derive(clap::Args)]
-pub struct ProfileFlag {
-    /// Include this profile's own checks
-    #[arg(long, value_name = "NAME|FILE", default_value = profile_file::DEFAULT)]
-    profile: String,
-}
-
-impl ProfileFlag {
-    pub fn load(&self) -> anyhow::Result<Profile> {
-        profile_file::load(&self.profile, &checks::ids())
-    }
-}
 
 #[derive(clap::Args)]
 pub struct Args {

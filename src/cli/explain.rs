@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::checks::ProfileFlag;
 use super::exit::{CommandResult, Exit};
 use super::explain_log;
 use super::output::to_stdout;
+use super::profile_flag::ProfileFlag;
 use crate::checks::{self, Check, Judge};
 use crate::results::{CLUSTER, CONTROL};
 use crate::selection::names;

@@ -9,6 +9,7 @@ mod explain_log;
 mod inventory;
 mod manual;
 mod output;
+mod profile_flag;
 mod replay;
 mod reports;
 mod script;

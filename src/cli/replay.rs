@@ -8,7 +8,7 @@ use super::exit::CommandResult;
 use super::output::to_stderr;
 use super::reports::ReportFlags;
 use crate::checks;
-use crate::results::presentable;
+use crate::presentable;
 use crate::snapshot::Snapshot;
 use crate::words::some_of;
 
@@ -30,7 +30,7 @@ pub fn run(args: &Args) -> CommandResult {
     snapshot.selection.strict |= args.strict;
     if snapshot.version != env!("CARGO_PKG_VERSION") {
         let note = format!("note: gapcheck {} saved these facts, and may have judged them otherwise", snapshot.version);
-        to_stderr(&presentable(note, false));
+        to_stderr(&presentable::line(note));
     }
     args.reports.deliver(&snapshot)
 }
@@ -43,7 +43,7 @@ fn ensure_judgeable(snapshot: &Snapshot, args: &Args) -> Result<()> {
     ensure!(
         unknown.is_empty(),
         "{name} has checks that this gapcheck lacks ({}): use a newer gapcheck",
-        presentable(unknown, false)
+        presentable::line(unknown)
     );
     ensure!(!saved.is_empty() && snapshot.nodes.iter().any(Option::is_some), "{name} is damaged: it checks nothing");
     Ok(())

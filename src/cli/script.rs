@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use super::checks::ProfileFlag;
 use super::exit::{CommandResult, Exit};
 use super::output::to_stdout;
+use super::profile_flag::ProfileFlag;
 use crate::checks;
 use crate::collect::dialogue::PRELUDE;
 

@@ -7,6 +7,7 @@ use super::frames::{Decoder, Frame};
 use crate::access::{ChannelError, Shell};
 use crate::facts::{ClockWindow, Readings};
 use crate::probe::{Call, Probe};
+use crate::transport::random_hex;
 
 pub const PRELUDE: &str = include_str!("../../checks/probes/prelude.sh");
 /// How long a node may stay silent, beyond the limit of the command that it runs.
@@ -27,12 +28,6 @@ pub struct Dialogue {
     pub readings: Readings,
 }
 
-pub fn random_word() -> String {
-    let mut bytes = [0; 8];
-    openssl::rand::rand_bytes(&mut bytes).expect("the system has randomness");
-    hex::encode(bytes)
-}
-
 pub fn now() -> f64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
 }
@@ -45,11 +40,11 @@ fn compact(script: &str) -> String {
 
 impl Dialogue {
     pub fn new(shell: Shell, readings: Readings) -> Self {
-        let nonce = random_word();
+        let nonce = random_hex::<8>();
         Self {
             shell: Some(shell),
             decoder: Decoder::new(&nonce),
-            unsent: format!("nonce={nonce} scratch_name={}\n{}", random_word(), compact(PRELUDE)),
+            unsent: format!("nonce={nonce} scratch_name={}\n{}", random_hex::<8>(), compact(PRELUDE)),
             nonce,
             loaded: HashSet::new(),
             request: None,

@@ -14,11 +14,13 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use crate::access::{Connector, Login};
+use crate::facts::Readings;
 use crate::plan::{NodePlan, Plan, role};
-use crate::probe::{Probe, Subject};
+use crate::probe::{Hints, Probe, Subject};
 use crate::selection::Selection;
-use crate::snapshot::NodeFacts;
+
 use descriptors::Budget;
+pub use visit::NodeFacts;
 use visit::Visit;
 
 const THREAD_STACK: usize = 1 << 20;
@@ -26,6 +28,8 @@ const THREAD_STACK: usize = 1 << 20;
 pub struct Job<'a> {
     pub plan: &'a Plan,
     pub selection: &'a Selection,
+    pub control: &'a Readings,
+    pub hints: Hints,
     /// In the order of the plan's nodes.
     pub logins: &'a [Result<Login, String>],
     pub connector: &'a Connector,

@@ -2,16 +2,27 @@
 
 use std::collections::HashSet;
 
+use serde::{Deserialize, Serialize};
+
 use super::Job;
 use super::dialogue::Dialogue;
 use super::gate::Gate;
 use crate::access::{AccessFacts, Login};
 use crate::facts::Readings;
 use crate::probe::{Call, Probe, Subject};
-use crate::snapshot::NodeFacts;
 
 /// Bounds a probe that keeps finding something more to ask.
 const MAX_ROUNDS: usize = 8;
+
+/// What a visit leaves for the snapshot.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NodeFacts {
+    pub access: AccessFacts,
+    pub readings: Readings,
+    /// The node that ran the shared job for this one's group, as an index into the plan.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delegate: Option<usize>,
+}
 
 enum Link {
     Open(Box<Dialogue>),
@@ -51,8 +62,8 @@ impl<'a> Visit<'a> {
     }
 
     pub fn subject(&self) -> Subject<'_> {
-        let Job { plan, selection, .. } = self.job;
-        Subject { plan, node: &plan.nodes[self.index], readings: self.readings(), selection }
+        let Job { plan, selection, control, hints, .. } = self.job;
+        Subject { plan, node: &plan.nodes[self.index], readings: self.readings(), selection, control, hints }
     }
 
     pub fn probes(&self) -> Vec<&'static Probe> {

@@ -85,7 +85,7 @@ mod tests {
         let text = "2 1 8:1 / /var/lib rw - xfs /dev/a rw\n1 0 8:0 / / rw - ext4 /dev/b rw\n\
                     3 2 0:9 / /var/lib/my\\040data ro,noexec - tmpfs tmpfs rw\n";
         let readings = Readings::as_root().with_file(TABLE, text);
-let holding = |path| holding(&readings, path).unwrap().unwrap();
+        let holding = |path| holding(&readings, path).unwrap().unwrap();
         assert_eq!(holding("/var/lib/docker").file_system, "xfs");
         assert_eq!(holding("/var/library").file_system, "ext4");
         assert!(holding("/var/lib/my data/x").has_option("noexec"));

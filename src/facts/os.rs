@@ -1,7 +1,6 @@
 //! The node's distribution, kernel and name.
 
 use super::{Fact, Missing, Readings};
-use crate::version;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -109,11 +108,5 @@ mod tests {
         assert_eq!(family("ID=\"openEuler\"\n"), Family::Rpm);
         assert_eq!(family("ID=kylin\nID_LIKE=debian\n"), Family::Deb);
         assert_eq!(family("ID=sles\n"), Family::Other);
-    }
-
-    #[test]
-    fn versions_stop_at_the_first_word() {
-        assert_eq!(version::numbers("3.10.0-514.el7.x86_64"), [3, 10, 0, 514]);
-        assert_eq!(version::numbers("v20.10.24+dfsg1"), [20, 10, 24]);
     }
 }

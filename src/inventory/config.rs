@@ -37,7 +37,7 @@ impl AnsibleConfig {
 
     pub fn read(path: &Path) -> Result<Self> {
         let path = std::path::absolute(path)?;
-        let parsed = Decoded::new(&text::read(&path)?).and_then(|file| Self::parse(&file));
+        let parsed = text::decode(&text::read(&path)?).and_then(|file| Self::parse(&file));
         let config = parsed.map_err(|fault| fault.in_file(&path.display().to_string()))?;
         Ok(Self { file: Some(path), ..config })
     }

@@ -29,7 +29,7 @@ impl Reader {
         if is_secret {
             bytes = self.vault.decrypt(&bytes).with_context(|| name.clone())?;
         }
-        let mut file = Decoded::new(&bytes).map_err(|fault| fault.in_file(&name))?;
+        let mut file = text::decode(&bytes).map_err(|fault| fault.in_file(&name))?;
         ensure!(
             !vault::is_encrypted(file.text.as_bytes()),
             "{name}, line 1: Ansible knows a vault file only when it is saved as UTF-8 without BOM"

@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::address::{self, pattern};
 use super::graph::{ALL, Graph, HostId};
-use super::text::{self, Decoded};
+use super::text::{self};
 use crate::suggest::did_you_mean;
 
 static TERM: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:[^\s:\[\]]|\[[^\]]*\])+"));
@@ -55,7 +55,7 @@ fn terms(limit: &str) -> Result<Vec<String>> {
     for term in written {
         match term.strip_prefix('@') {
             Some(path) => {
-                let file = Decoded::new(&text::read(Path::new(path))?).map_err(|fault| fault.in_file(path))?;
+                let file = text::decode(&text::read(Path::new(path))?).map_err(|fault| fault.in_file(path))?;
                 terms.extend(file.text.lines().map(|line| line.trim().to_owned()));
             }
             None => terms.push(term.to_owned()),

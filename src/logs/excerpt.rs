@@ -6,7 +6,7 @@ use memchr::memmem;
 use regex::Regex;
 
 use super::pattern::Folded;
-use crate::results::presentable;
+use crate::presentable;
 use crate::secret;
 
 const CHARACTERS_BEFORE: usize = 140;
@@ -62,5 +62,5 @@ fn masked(text: &str) -> String {
 /// One line without secrets or control characters.
 pub fn printable(text: &str) -> String {
     // As a remedy it is not cut short.
-    presentable(masked(&text.split_whitespace().collect::<Vec<_>>().join(" ")), true)
+    presentable::commands(masked(&text.split_whitespace().collect::<Vec<_>>().join(" ")))
 }

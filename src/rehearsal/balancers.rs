@@ -7,7 +7,6 @@ use crate::facts::network::Network;
 use crate::facts::{Readings, os};
 use crate::plan::endpoint::{Endpoint, HostPort};
 use crate::plan::{NodePlan, Plan, role};
-use crate::snapshot::cluster_address;
 
 /// A control plane, with every name and address by which a configuration may know it.
 pub struct ControlPlane {
@@ -22,7 +21,7 @@ pub fn control_planes<'a>(plan: &Plan, readings_of: impl Fn(usize) -> Option<&'a
     let describe = |(index, node): (usize, &NodePlan)| {
         let readings = readings_of(index);
         let network = readings.and_then(|readings| Network::read(readings).ok());
-        let mut aliases = vec![node.name.clone(), node.login.address.clone(), cluster_address(node, readings)];
+        let mut aliases = vec![node.name.clone(), node.login.address.clone(), node.cluster_address(readings)];
         aliases.extend(node.settings.text("address").ok().flatten());
         aliases.extend(readings.and_then(|readings| os::hostname(readings).ok()).map(String::from));
         aliases.extend(network.iter().flat_map(Network::real_addresses).map(|address| address.to_string()));

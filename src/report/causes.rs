@@ -8,7 +8,6 @@ use std::hash::Hash;
 use indexmap::{IndexMap, IndexSet};
 
 use crate::results::{Finding, HostResults, Results};
-use crate::snapshot::cluster_address;
 use crate::verdict::{Reason, Status, Verdict};
 
 /// A check with more causes than this has those merged that differ only in their figures.
@@ -151,7 +150,7 @@ fn entries<'a>(results: &'a Results) -> Vec<Entry<'a>> {
 fn own_words(results: &Results, host: &HostResults) -> Vec<(String, &'static str)> {
     let Some(index) = host.node else { return Vec::new() };
     let (plan, facts) = (&results.snapshot.plan.nodes[index], results.snapshot.nodes[index].as_ref());
-    let address = cluster_address(plan, facts.map(|facts| &facts.readings));
+    let address = plan.cluster_address(facts.map(|facts| &facts.readings));
     vec![(host.name.clone(), "<node>"), (plan.login.address.clone(), "<address>"), (address, "<address>")]
 }
 

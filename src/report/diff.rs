@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::json::{Report, Row};
 use super::screen::{BAD, DOUBTFUL, GOOD, STRONG, Screen};
 use super::{names, reason_name};
-use crate::results::presentable;
+use crate::presentable;
 use crate::verdict::{Reason, Status};
 use crate::words::counted;
 
@@ -125,26 +125,21 @@ impl<'a> Diff<'a> {
             new.verdict,
             if new.complete { "" } else { " (incomplete)" }
         ));
-        lines.into_iter().try_for_each(|line| screen.write(out, "", "  ", &presentable(line, false)))
+        lines.into_iter().try_for_each(|line| screen.write(out, "", "  ", &presentable::line(line)))
     }
 }
 
 fn write_check(check: &str, entries: &[(&str, String)], screen: Screen, out: &mut dyn Write) -> io::Result<()> {
     let hosts: Vec<&str> = entries.iter().map(|(host, _)| *host).collect();
-    let check = screen.paint(STRONG, &presentable(check.to_owned(), false));
-    screen.write(
-        out,
-        "  ",
-        "      ",
-        &format!("{check} on {}", presentable(names::counted_list(&hosts, 12), false)),
-    )?;
+    let check = screen.paint(STRONG, &presentable::line(check));
+    screen.write(out, "  ", "      ", &format!("{check} on {}", presentable::line(names::counted_list(&hosts, 12))))?;
     let mut messages: IndexMap<&str, Vec<&str>> = IndexMap::new();
     for (host, message) in entries {
         messages.entry(message).or_default().push(host);
     }
     for (message, hosts) in messages.iter().take(MESSAGES_SHOWN) {
         let owner = if messages.len() > 1 { format!("{}: ", names::list(hosts, 3)) } else { String::new() };
-        screen.write(out, "    ", "      ", &presentable(owner + message, false))?;
+        screen.write(out, "    ", "      ", &presentable::line(owner + message))?;
     }
     match messages.values().skip(MESSAGES_SHOWN).map(Vec::len).sum() {
         0 => Ok(()),

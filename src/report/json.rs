@@ -1,14 +1,19 @@
 //! The JSON report. These types are the contract; fields may be added, never changed.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::io::{self, Write};
+use std::path::Path;
 
+use anyhow::{Context, Result, bail};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::results::Results;
+use crate::text;
 use crate::verdict::{Reason, Status};
 
-pub const SCHEMA: u32 = 1;
+const SCHEMA: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 pub struct Report<'a> {
@@ -69,4 +74,35 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     };
     serde_json::to_writer_pretty(&mut *out, &report)?;
     writeln!(out)
+}
+
+/// Enough of a file to tell what it is.
+#[derive(Deserialize)]
+struct Header {
+    schema: Option<u32>,
+    plan: Option<IgnoredAny>,
+}
+
+pub fn read(path: &Path) -> Result<Report<'static>> {
+    let name = path.display();
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read {name}"))?;
+    let bytes = &*text::as_utf8(&bytes);
+    let report = match serde_json::from_slice::<Report>(bytes) {
+        Ok(report) if report.schema == SCHEMA => report,
+        parsed => match serde_json::from_slice(bytes) {
+            Ok(Header { schema: Some(schema), .. }) if schema > SCHEMA => {
+                bail!("{name} has schema {schema}, and this gapcheck reads schema {SCHEMA}: use a newer gapcheck")
+            }
+            Ok(Header { schema: None, plan: Some(_) }) => {
+                bail!("{name} holds saved facts; `gapcheck replay {name} --json FILE` makes a report of them")
+            }
+            Ok(Header { schema, .. }) if schema != Some(SCHEMA) => bail!("{name} is not a report written by --json"),
+            _ => parsed.with_context(|| format!("{name} is not a whole report written by --json"))?,
+        },
+    };
+    let mut seen = HashSet::new();
+    if let Some(row) = report.results.iter().find(|row| !seen.insert((&row.host, &row.check))) {
+        bail!("{name} has two results for {:?} on {:?}", row.check, row.host);
+    }
+    Ok(report)
 }

@@ -5,8 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use indexmap::IndexSet;
 
 use crate::plan::role;
+use crate::presentable;
 use crate::rehearsal::record::{Outcome, PathState};
-use crate::results::{Results, presentable};
+use crate::results::Results;
 use crate::selection::names;
 
 /// These are rehearsed against hosts that must be inside the limit too.
@@ -106,10 +107,7 @@ fn witnesses(results: &Results, blamed: &BTreeSet<usize>, chosen: &BTreeSet<usiz
 
 /// A term that is exactly a host's name means that host, unless the pattern's own syntax gets in the way.
 fn is_literal(name: &str) -> bool {
-    !name.starts_with(['!', '&', '@'])
-        && !name.contains(',')
-        && name.trim() == name
-        && presentable(name.to_owned(), false) == name
+    !name.starts_with(['!', '&', '@']) && !name.contains(',') && name.trim() == name && presentable::line(name) == name
 }
 
 /// After `!`, a group of the same name would win. Groups are not saved, but hosts are numbered and groups seldom are.

@@ -4,7 +4,8 @@ use indexmap::IndexSet;
 
 use super::causes::{Cause, Severity};
 use super::names;
-use crate::results::{Finding, HostResults, Results, presentable};
+use crate::presentable;
+use crate::results::{Finding, HostResults, Results};
 use crate::verdict::{Reason, Status};
 use crate::words::{counted, some_of};
 
@@ -63,7 +64,7 @@ fn extent(results: &Results) -> String {
         results.snapshot.plan.profile.name,
         counted(passed, "result"),
     );
-    presentable(text, false)
+    presentable::line(text)
 }
 
 fn gaps(results: &Results) -> Vec<(&'static str, String)> {
@@ -98,5 +99,5 @@ fn left_out(results: &Results) -> Option<String> {
         (!selection.skip.is_empty()).then(|| selection.skip.join(", ")),
     ];
     let text = parts.into_iter().flatten().collect::<Vec<_>>().join("; ");
-    (!text.is_empty()).then(|| presentable(text, false))
+    (!text.is_empty()).then(|| presentable::line(text))
 }

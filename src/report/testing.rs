@@ -6,7 +6,8 @@ use crate::access::{Escalation, Outcome, Program, Session};
 use crate::checks::{self, Check};
 use crate::facts::Readings;
 use crate::plan::NodePlan;
-use crate::results::{Finding, HostResults, Results, presentable};
+use crate::presentable;
+use crate::results::{Finding, HostResults, Results};
 use crate::snapshot::Snapshot;
 use crate::verdict::{Reason, Status, Verdict};
 
@@ -30,7 +31,7 @@ impl Sample {
 
     pub fn results(&self, findings: Vec<(usize, Finding)>) -> Results<'_> {
         let host = |(index, node): (usize, &NodePlan)| HostResults {
-            name: presentable(node.name.clone(), false),
+            name: presentable::line(&node.name),
             node: Some(index),
             findings: Vec::new(),
         };

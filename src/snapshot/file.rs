@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::masked::masked_view;
 use super::{FORMAT, Snapshot};
 use crate::secret;
+use crate::text;
 
 #[derive(Deserialize)]
 struct Header {
@@ -28,7 +29,7 @@ impl Snapshot {
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display();
         let bytes = std::fs::read(path).with_context(|| format!("cannot read {name}"))?;
-        let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes);
+        let bytes = &*text::as_utf8(&bytes);
         let snapshot = match serde_json::from_slice::<Self>(bytes) {
             Ok(snapshot) if snapshot.format == FORMAT => snapshot,
             parsed => match serde_json::from_slice::<Header>(bytes).map(|header| header.format) {

@@ -5,14 +5,11 @@ mod headers;
 mod masked;
 mod scrub;
 
-use std::net::IpAddr;
-
 use serde::{Deserialize, Serialize};
 
-use crate::access::AccessFacts;
+use crate::collect::NodeFacts;
 use crate::facts::Readings;
-use crate::facts::network::Network;
-use crate::plan::{NodePlan, Plan};
+use crate::plan::Plan;
 use crate::rehearsal::record::Record;
 use crate::selection::Selection;
 
@@ -34,28 +31,4 @@ pub struct Snapshot {
     /// From the control machine, and from an existing cluster.
     pub control: Readings,
     pub rehearsal: Record,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct NodeFacts {
-    pub access: AccessFacts,
-    pub readings: Readings,
-    /// The node that ran the shared job for this one's group, as an index into the plan.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub delegate: Option<usize>,
-}
-
-/// The address at which the other nodes will reach this one: the declared one, else the login address if the node
-/// holds it, else the one that an installer would detect. A declared `address` that the node lacks is passed over.
-pub fn cluster_address(plan: &NodePlan, readings: Option<&Readings>) -> String {
-    let setting = |name| plan.settings.text(name).ok().flatten();
-    if let Some(address) = setting("access_address") {
-        return address;
-    }
-    let mut candidates = setting("address").into_iter().chain([plan.login.address.clone()]);
-    let held = readings.and_then(|readings| Network::read(readings).ok()).and_then(|network| {
-        let holds = |ip: &IpAddr| network.real_addresses().any(|own| own == *ip);
-        candidates.clone().filter_map(|text| text.parse().ok()).find(holds).or(network.primary_address())
-    });
-    held.map(|ip| ip.to_string()).or_else(|| candidates.next()).unwrap_or_default()
 }

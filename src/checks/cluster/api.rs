@@ -1,5 +1,5 @@
-use super::client::Trouble;
 use crate::checks::{Check, Fleet, Judge};
+use crate::control::cluster::Trouble;
 use crate::facts::{Fact, Missing};
 use crate::verdict::Verdict;
 use crate::version;

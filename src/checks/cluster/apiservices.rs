@@ -1,5 +1,5 @@
-use super::objects::ApiService;
 use crate::checks::{Check, Judge};
+use crate::control::cluster::objects::ApiService;
 use crate::facts::{Fact, Missing};
 use crate::probe::quote;
 use crate::verdict::Verdict;

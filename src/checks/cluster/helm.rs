@@ -1,12 +1,8 @@
-use std::process::Command;
-use std::sync::LazyLock;
-
-use regex::Regex;
 use regex::regex;
 
-use super::objects::Tiller;
-use crate::checks::control::local;
 use crate::checks::{Check, Fleet, Judge};
+use crate::control::cluster::objects::Tiller;
+use crate::control::tools::HELM_VERSION;
 use crate::facts::{Fact, Missing, Readings};
 use crate::plan::profile::Profile;
 use crate::probe::quote;
@@ -36,21 +32,6 @@ Use a client of Tiller's version, or run `helm init --upgrade` with `--tiller-im
     ..Check::BASE
 };
 
-pub const CLIENT_VERSION: &str = "helm-version";
-
-pub fn gather(readings: &mut Readings) {
-    let Some(helm) = local::find_tool("helm", readings) else { return };
-    // Helm 2 would call on a cluster without --client, and Helm 4 no longer knows that flag.
-    for arguments in [&["version", "--short", "--client"][..], &["version", "--short"]] {
-        let mut command = Command::new(&helm);
-        command.args(arguments).env("KUBECONFIG", "/dev/null");
-        local::run(CLIENT_VERSION, command, readings);
-        if !readings.raw(CLIENT_VERSION).is_ok_and(|reading| reading.text.contains("unknown flag")) {
-            break;
-        }
-    }
-}
-
 fn version_in(text: &str) -> Option<&str> {
     let pattern = regex!(r#"(?m)(?:^|[ ":])(v?\d+\.\d+(?:\.\d+)?)(?:$|[-+@"\s])"#);
     Some(pattern.captures(text)?.get(1)?.as_str())
@@ -60,7 +41,7 @@ fn client_version(readings: &Readings) -> Fact<Option<&str>> {
     if readings.tool("helm")?.is_none() {
         return Ok(None);
     }
-    let text = readings.output(CLIENT_VERSION)?;
+    let text = readings.output(HELM_VERSION)?;
     version_in(text).map(Some).ok_or_else(|| Missing::garbled("the output of helm version", text))
 }
 

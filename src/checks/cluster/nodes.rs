@@ -1,5 +1,5 @@
-use super::objects::Node;
 use crate::checks::{Check, Judge};
+use crate::control::cluster::objects::Node;
 use crate::probe::quote;
 use crate::verdict::Verdict;
 use crate::words::{counted, some_of};

@@ -1,5 +1,5 @@
-use super::objects::StorageClass;
 use crate::checks::{Check, Fleet, Judge};
+use crate::control::cluster::objects::StorageClass;
 use crate::facts::Fact;
 use crate::probe::quote;
 use crate::verdict::Verdict;

@@ -2,9 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::objects::{ApiService, Listed, Node, StorageClass, Tiller};
 use super::*;
 use crate::checks::testing::{expect, judge_in, snapshot};
+use crate::control::cluster::objects::{ApiService, Listed, Node, StorageClass, Tiller};
+use crate::control::tools::HELM_VERSION;
+use crate::facts::Readings;
 use crate::plan::requirements::Cluster;
 use crate::verdict::Status::{Fail, Pass, Skip, Warn};
 
@@ -90,7 +92,7 @@ fn helm_verdict(client: Option<&str>, tiller: Option<(&str, u32)>, bounds: Value
     };
     let readings = cluster::<Tiller>("v1.16.7", tiller.map(deployment).into_iter().collect())
         .with_tool("helm", client.map(|_| "/usr/bin/helm"))
-        .with(helm::CLIENT_VERSION, 0, client.unwrap_or_default());
+        .with(HELM_VERSION, 0, client.unwrap_or_default());
     verdict(&helm::CHECK, bounds, readings)
 }
 

@@ -1,14 +1,7 @@
-use std::path::{Path, PathBuf};
-use std::time::Duration;
-
-use nix::sys::statvfs::statvfs;
-use serde::{Deserialize, Serialize};
-use sysinfo::Disks;
-
-use super::local;
 use crate::checks::{Check, Fleet, Judge};
-use crate::facts::{Fact, Readings};
-use crate::selection::Selection;
+use crate::control::disk::{DISKS, SPACE, Space};
+use crate::control::local;
+use crate::facts::Fact;
 use crate::verdict::Verdict;
 use crate::words::bytes;
 
@@ -30,40 +23,6 @@ Free some space, or move the installer to a larger file system. The finding list
     judge: Judge::Control(judge),
     ..Check::BASE
 };
-
-const SPACE: &str = "free-space";
-const DISKS: &str = "disks";
-const LIMIT: Duration = Duration::from_secs(5);
-
-#[derive(Serialize, Deserialize)]
-struct Space {
-    folder: String,
-    free: u64,
-}
-
-pub fn gather(selection: &Selection, readings: &mut Readings) {
-    let inventory = selection.inventories.first().map(PathBuf::from);
-    match local::within(LIMIT, move || measure(inventory.as_deref())) {
-        Some(Ok(space)) => local::keep(SPACE, &space, readings),
-        Some(Err(error)) => readings.insert(SPACE, 1, error.to_string()),
-        None => local::keep_unfinished(SPACE, readings),
-    }
-    let describe = |disk: &sysinfo::Disk| Space {
-        folder: disk.mount_point().display().to_string(),
-        free: if disk.is_read_only() { 0 } else { disk.available_space() },
-    };
-    let all = move || Disks::new_with_refreshed_list().iter().flatten().map(describe).collect::<Vec<_>>();
-    local::keep(DISKS, &local::within(LIMIT, all).unwrap_or_default(), readings);
-}
-
-/// sysinfo leaves out tmpfs and network mounts, so the folder itself is asked.
-fn measure(inventory: Option<&Path>) -> std::io::Result<Space> {
-    let place = inventory.and_then(|path| path.canonicalize().ok()).map_or_else(std::env::current_dir, Ok)?;
-    let folder = place.ancestors().find(|path| path.is_dir()).unwrap_or(&place);
-    let stats = statvfs(folder)?;
-    let free = stats.blocks_available().saturating_mul(stats.fragment_size());
-    Ok(Space { folder: folder.display().to_string(), free })
-}
 
 fn judge(fleet: &Fleet) -> Fact<Verdict> {
     let (profile, readings) = (&fleet.plan.profile, &fleet.snapshot.control);

@@ -1,9 +1,6 @@
-use std::process::Command;
-
-use super::local;
 use crate::checks::{Check, Fleet, Judge};
+use crate::control::tools::{ANSIBLE_VERSION, SSHPASS, password_hosts};
 use crate::facts::{Fact, Readings};
-use crate::plan::Plan;
 use crate::verdict::Verdict;
 use crate::version;
 use crate::words::some_of;
@@ -28,36 +25,8 @@ installer runs on another machine or in a container, use `--skip control`.",
     ..Check::BASE
 };
 
-const SSHPASS: &str = "sshpass";
-const ANSIBLE_VERSION: &str = "ansible-version";
 /// From this release Ansible hands passwords to OpenSSH by itself.
 const FIRST_WITHOUT_SSHPASS: [u64; 2] = [2, 19];
-
-pub fn gather(plan: &Plan, readings: &mut Readings) {
-    let mut ansible = None;
-    for tool in &plan.profile.requirements.control_tools {
-        ansible = local::find_tool(tool, readings).filter(|_| is_ansible(tool)).or(ansible);
-    }
-    if !password_hosts(plan).is_empty()
-        && local::find_tool(SSHPASS, readings).is_none()
-        && let Some(ansible) = ansible
-    {
-        let mut command = Command::new(ansible);
-        command.arg("--version");
-        local::run(ANSIBLE_VERSION, command, readings);
-    }
-}
-
-fn is_ansible(tool: &str) -> bool {
-    matches!(tool, "ansible" | "ansible-playbook")
-}
-
-/// The hosts to which Ansible will log in with a password.
-fn password_hosts(plan: &Plan) -> Vec<&str> {
-    let uses_ansible = plan.profile.requirements.control_tools.iter().any(|tool| is_ansible(tool));
-    let hosts = plan.nodes.iter().filter(|node| uses_ansible && node.login.uses_password && !node.login.local);
-    hosts.map(|node| node.name.as_str()).collect()
-}
 
 fn ansible_needs_sshpass(readings: &Readings) -> bool {
     let banner = readings.output(ANSIBLE_VERSION).unwrap_or_default();

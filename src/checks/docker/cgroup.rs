@@ -162,6 +162,15 @@ mod tests {
     }
 
     #[test]
+    fn an_unquoted_1_30_is_not_kubernetes_1_3() {
+        let with = |version: f64| {
+            judge(&CHECK, json!({"kubernetes_version": version}), sample().with_runtime(Kind::Containerd, "1.7.2"))
+        };
+        expect(with(1.30), Status::Warn, "kubeadm gives the kubelet systemd");
+        expect(with(1.21), Status::Pass, "cgroupfs");
+    }
+
+    #[test]
     fn a_running_kubelet_says_its_own_driver() {
         let readings = sample()
             .with_runtime(Kind::Containerd, "1.7.2")

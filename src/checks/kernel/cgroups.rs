@@ -1,7 +1,7 @@
 use crate::checks::shared::preflight::kubernetes_version;
 use crate::checks::{Check, Judge, Node};
+use crate::facts::Fact;
 use crate::facts::mounts::{self, CGROUP_ROOT, Mount};
-use crate::facts::{Fact, Readings};
 use crate::plan::role;
 use crate::probe::{Call, Probe};
 use crate::verdict::Verdict;
@@ -89,6 +89,7 @@ mod tests {
 
     use super::*;
     use crate::checks::testing::{expect, judge};
+    use crate::facts::Readings;
     use crate::verdict::Status::{Fail, Pass};
 
     const MOUNTS: &str = "/proc/self/mountinfo";

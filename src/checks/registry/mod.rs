@@ -15,7 +15,7 @@ mod tests;
 
 use std::sync::Arc;
 
-pub use list::keep_image_files;
+pub use list::ensure_image_lists;
 
 use super::shared::{dial, runtime};
 use super::{Check, Node};
@@ -46,7 +46,7 @@ static PROBE: Probe = Probe {
 
 fn calls(subject: &Subject) -> Vec<Call> {
     let (settings, readings) = (&subject.node.settings, subject.readings);
-    let listed = || list::images(settings, |name| list::read_file(name, subject.selection));
+    let listed = || list::images(settings, subject.control);
     let Ok(Some(registry)) = configured(settings, listed) else { return Vec::new() };
     let mut calls = route::calls(settings, readings);
     let mut pause = None;
@@ -78,7 +78,7 @@ fn configured(settings: &Settings, listed: impl FnOnce() -> Fact<Vec<Image>>) ->
 }
 
 fn listed_images(node: &Node) -> Fact<Vec<Image>> {
-    list::images(node.settings, |name| list::kept_file(name, &node.fleet.snapshot.control))
+    list::images(node.settings, &node.fleet.snapshot.control)
 }
 
 fn registry_of(node: &Node) -> Fact<Option<Registry>> {

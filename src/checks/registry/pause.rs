@@ -1,8 +1,5 @@
 //! Which pause image an installed runtime is set to use, and whether it holds it.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use regex::regex;
 
 use super::name::Image;

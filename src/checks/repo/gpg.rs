@@ -7,7 +7,7 @@ use super::yum::repository::boolean;
 use super::yum::signing;
 use super::yum::survey::Survey;
 use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, Missing};
+use crate::facts::Fact;
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {

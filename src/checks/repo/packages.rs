@@ -4,7 +4,7 @@ use super::trial::{self, Outcome, Trial};
 use super::yum::survey::Survey;
 use super::{apt, unreadable, with_manager};
 use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, Missing};
+use crate::facts::Fact;
 use crate::probe::quote;
 use crate::verdict::Verdict;
 use crate::words::some_of;

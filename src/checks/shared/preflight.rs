@@ -1,6 +1,6 @@
 //! Whether the installer's own checks will stop on a finding, or only mention it.
 
-use crate::facts::{Fact, os};
+use crate::facts::Fact;
 use crate::plan::Settings;
 use crate::verdict::Verdict;
 use crate::version;

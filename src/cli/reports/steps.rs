@@ -5,10 +5,11 @@ use std::path::Path;
 use super::invocation::{Argument, Invocation};
 use super::secret_vars;
 use crate::plan::profile_file::{BUILT_IN, DEFAULT};
+use crate::presentable;
 use crate::probe::quote;
 use crate::report::terminal::Step;
 use crate::report::{playbook, recheck};
-use crate::results::{Results, presentable};
+use crate::results::Results;
 use crate::snapshot::Snapshot;
 use crate::words::counted;
 
@@ -53,7 +54,7 @@ pub fn after(results: &Results, invocation: &Invocation, written_playbook: Optio
             let command = format!("{} {}", command("ansible-playbook", shared), quote(&path.to_string_lossy()));
             let advice =
                 format!("Read the playbook, which has repairs for {}, then run it:", counted(repaired, "node"));
-            steps.push(Step { advice, command: Some(presentable(command, true)) });
+            steps.push(Step { advice, command: Some(presentable::commands(command)) });
         }
         None => {
             let advice = format!("--fix-playbook FILE writes the safe repairs for {}.", counted(repaired, "node"));
@@ -70,8 +71,8 @@ pub fn after(results: &Results, invocation: &Invocation, written_playbook: Optio
         let lacking =
             if repeat.lacking.is_empty() { String::new() } else { format!(" (add {})", repeat.lacking.join(", ")) };
         let command = command(&format!("{} check", quote(&invocation.program)), repeat.arguments.iter());
-        let advice = presentable(format!("After the fixes, check {what}{lacking}:"), false);
-        steps.push(Step { advice, command: Some(presentable(command, true)) });
+        let advice = presentable::line(format!("After the fixes, check {what}{lacking}:"));
+        steps.push(Step { advice, command: Some(presentable::commands(command)) });
     }
     steps
 }

@@ -6,11 +6,11 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow};
-use encoding_rs::{Encoding, GB18030, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use serde_json::{Map, Value};
 
 use super::outline::Outline;
 use super::validate::Mistake;
+use crate::text::{Decoded, is_invisible, is_odd_space};
 
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -33,7 +33,8 @@ impl Source {
         if read.map_err(|error| format!("cannot read {name}: {error}"))? as u64 > MAX_BYTES {
             return Err(format!("{name} is over the limit of 1 MiB for a profile"));
         }
-        let text = decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+        let Decoded { text, .. } =
+            Decoded::new(&bytes).map_err(|error| format!("{name}, line {}: {error}", error.line))?;
         Ok(Self { name, path: Some(path.to_owned()), text: text.into() })
     }
 
@@ -75,20 +76,9 @@ impl Source {
     }
 }
 
-fn decode(bytes: &[u8]) -> String {
-    let candidates: &[&'static Encoding] = match bytes {
-        [1..=255, 0, ..] => &[UTF_16LE],
-        [0, 1..=255, ..] => &[UTF_16BE],
-        _ => &[UTF_8, GB18030],
-    };
-    let is_valid = |encoding: &&&'static Encoding| !encoding.decode(bytes).2;
-    // `decode` lets a byte order mark overrule the guess.
-    candidates.iter().find(is_valid).unwrap_or(&WINDOWS_1252).decode(bytes).0.into_owned()
-}
-
 /// YAML takes a character that only looks like a space as text, and then complains about something else.
 fn odd_space(line: &str) -> Option<String> {
-    let is_odd = |c: &char| !c.is_ascii() && c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}');
+    let is_odd = |c: &char| is_odd_space(*c) || is_invisible(*c);
     let key = line.find([':', '#']).map_or("", |end| &line[..end]);
     let indent = line.chars().take_while(|c| *c == ' ' || *c == '-' || is_odd(c));
     let after_key = line[key.len()..].strip_prefix(':').and_then(|value| value.chars().next());

@@ -11,9 +11,10 @@ use crate::checks::Fleet;
 use crate::facts::sockets::Protocol;
 use crate::plan::endpoint::Endpoint;
 use crate::plan::{NodePlan, Port, role};
+use crate::presentable;
 use crate::rehearsal::record::{Outcome, Path, PathState};
 use crate::report::names;
-use crate::results::{Results, presentable};
+use crate::results::Results;
 use crate::verdict::Status;
 
 /// Each role's hosts.
@@ -34,7 +35,7 @@ pub fn of(results: &Results) -> Value {
 }
 
 fn text(text: &str) -> String {
-    presentable(text.to_owned(), false)
+    presentable::line(text)
 }
 
 pub fn purpose(node: &NodePlan, number: u16, protocol: Protocol) -> String {

@@ -7,9 +7,10 @@ use indexmap::{IndexMap, IndexSet};
 use minijinja::{Value, context};
 
 use super::list;
+use crate::presentable;
 use crate::report::causes::Cause;
 use crate::report::names;
-use crate::results::{Finding, HostResults, Results, presentable};
+use crate::results::{Finding, HostResults, Results};
 use crate::selection::topic;
 use crate::verdict::{Reason, Status};
 
@@ -79,7 +80,7 @@ pub fn of(results: &Results, causes: &[Cause]) -> Value {
         context! {
             label => names::counted_list(hosts, if hosts.len() <= 3 { 3 } else { 1 }),
             hosts => hosts.join(" "),
-            roles => presentable(roles.map(|roles| roles.join(", ")).unwrap_or_default(), false),
+            roles => presentable::line(roles.map(|roles| roles.join(", ")).unwrap_or_default()),
             cells => list(cells.iter().map(|cell| context! { mark => cell.mark.name(), cause => cell.cause.unwrap_or(0) })),
         }
     });

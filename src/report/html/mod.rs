@@ -16,7 +16,8 @@ use minijinja::{Environment, UndefinedBehavior, Value, context};
 use super::causes::{self, Cause};
 use super::names;
 use super::summary::Summary;
-use crate::results::{Results, presentable};
+use crate::presentable;
+use crate::results::Results;
 use crate::verdict::Status;
 use crate::words::{counted, some_of};
 
@@ -40,7 +41,7 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         findings => summary.findings,
         extent => summary.extent,
         started => utc(results.snapshot.started_at),
-        inventories => presentable(results.snapshot.selection.inventories.join(", "), false),
+        inventories => presentable::line(results.snapshot.selection.inventories.join(", ")),
         gaps => list(summary.gaps.into_iter().map(|(label, text)| context! { label, text })),
         causes => list(causes.iter().map(cause)),
         grid => grid::of(results, &causes),

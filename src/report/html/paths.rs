@@ -7,9 +7,10 @@ use minijinja::{Value, context};
 
 use super::{firewall, list};
 use crate::plan::endpoint::Endpoint;
+use crate::presentable;
 use crate::rehearsal::record::{Outcome, Path, PathState};
 use crate::report::names;
-use crate::results::{Results, presentable};
+use crate::results::Results;
 use crate::verdict::Status;
 use crate::words::counted;
 
@@ -56,7 +57,7 @@ struct Line {
 
 pub fn panels(results: &Results) -> Value {
     let (plan, record) = (&results.snapshot.plan, &results.snapshot.rehearsal);
-    let mut names: Vec<String> = plan.nodes.iter().map(|node| presentable(node.name.clone(), false)).collect();
+    let mut names: Vec<String> = plan.nodes.iter().map(|node| presentable::line(&node.name)).collect();
     let mut ports: BTreeMap<_, Vec<Line>> = BTreeMap::new();
     for path in &record.paths {
         let line = Line { from: path.from, to: path.to, state: State::of(path) };
@@ -88,7 +89,7 @@ fn endpoint_lines(results: &Results, names: &mut Vec<String>) -> Vec<Line> {
             Status::Warn | Status::Error => State::Unknown,
         };
         let to = *endpoints.entry(target).or_insert_with_key(|target| {
-            names.push(presentable(target.to_string(), false));
+            names.push(presentable::line(target.to_string()));
             names.len() - 1
         });
         lines.push(Line { from, to, state });

@@ -78,7 +78,7 @@ fn a_disabled_cri_matters_only_when_the_kubelet_will_use_it() {
 
 #[test]
 fn kubespray_keeps_daemon_json_and_adds_flags() {
-    let kubespray = || json!({"runtime": "docker", "rewrites_runtime_config": true});
+    let kubespray = || json!({"runtime": "docker", "rewrites_runtime_config": true, "passes_docker_flags": true});
     expect(judge(&CHECK, kubespray(), sample().with_file(DAEMON_JSON, "{")), Fail, "syntax");
     expect(judge(&CHECK, kubespray(), sample().with_file(DAEMON_JSON, r#"{"data-root": "/d"}"#)), Warn, "as flags");
 }

@@ -3,8 +3,10 @@ use serde_json::json;
 use super::super::sample;
 use super::CHECK;
 use crate::checks::shared::runtime::{CONFIG_TOML, DAEMON_JSON, Kind};
-use crate::checks::testing::{expect, judge};
+use crate::checks::testing::{expect, judge, judge_in, snapshot};
 use crate::facts::Readings;
+use crate::plan::NodePlan;
+use crate::plan::profile::Level;
 use crate::verdict::Status::{self, Fail, Pass, Warn};
 
 #[track_caller]
@@ -109,5 +111,19 @@ fn snapshotters() {
         let text =
             format!("version = 2\n[plugins.'io.containerd.grpc.v1.cri'.containerd]\nsnapshotter = '{name}'\n{more}");
         expect(judge(&CHECK, json!({}), sample().with_file(CONFIG_TOML, &text)), status, words);
+    }
+}
+
+#[test]
+fn the_file_system_is_named_here_when_its_own_check_cannot_fail() {
+    let with = |level| {
+        let node = NodePlan::sample("n1", &["worker"], json!({"runtime": "docker"}));
+        let mut snapshot = snapshot(vec![(node, sample().with_place("/var/lib/docker", "nfs4 nas:/ rw", 60))]);
+        snapshot.plan.profile.levels.insert("docker.filesystem".into(), level);
+        judge_in(&CHECK, &snapshot, 0)
+    };
+    assert_eq!(with(Level::Default).unwrap_err().blocker, Some("docker.filesystem"));
+    for level in [Level::Warn, Level::Off] {
+        expect(with(level), Fail, "overlayfs cannot use the file system");
     }
 }

@@ -2,7 +2,6 @@
 //! proxy, login and certificate settings.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use regex::Regex;
 use regex::regex;

@@ -1,13 +1,11 @@
 //! Follows each repository from its address to its package list. The same walk names the requests that are still
 //! to be made and, once they are answered, gives the outcome.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::{Mutex, PoisonError};
 
 use super::config::{self, Config};
+use super::curl::Method::{Get, Head, Peek};
 use super::fetch::Fetcher;
-use super::fetch::Method::{Get, Head, Peek};
 pub use super::fetch::Trouble;
 use super::metadata::{self, Repomd};
 use super::repository::Repository;
@@ -19,10 +17,6 @@ use crate::probe::{Call, Subject};
 
 /// How many of a repository's base URLs, and of its listed mirrors, are tried.
 const MAX_MIRRORS: usize = 6;
-
-/// The primary file that each `repomd.xml` named on earlier nodes. It only lets a node ask sooner: the answer counts
-/// when the node's own `repomd.xml` names the same file.
-static PRIMARY_FILES: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
 
 #[derive(Debug)]
 pub struct Reached {
@@ -64,7 +58,7 @@ impl Survey {
     }
 
     pub fn read(readings: &Readings, manager: Manager) -> Fact<Self> {
-        Self::walk(readings, manager, &mut Fetcher::new(readings, manager), true)
+        Self::walk(readings, manager, &mut Fetcher::new(readings, manager, None), true)
     }
 
     fn walk(readings: &Readings, manager: Manager, fetcher: &mut Fetcher, with_keys: bool) -> Fact<Self> {
@@ -81,7 +75,7 @@ impl Survey {
 }
 
 pub fn calls(subject: &Subject, manager: Manager) -> Vec<Call> {
-    let mut fetcher = Fetcher::new(subject.readings, manager);
+    let mut fetcher = Fetcher::new(subject.readings, manager, Some(subject.hints));
     let is_configured = config::further_calls(subject.readings, manager).is_empty();
     if is_configured && Survey::walk(subject.readings, manager, &mut fetcher, subject.wants("repo.gpg")).is_ok() {
         return fetcher.into_calls();
@@ -149,10 +143,11 @@ fn try_base(
 ) -> Result<String, Trouble> {
     let index_url = join(base, "repodata/repomd.xml");
     let ahead = |href: &str| format!("{name}-ahead-{}", hex::encode(&openssl::sha::sha256(href.as_bytes())[..8]));
-    let seen_elsewhere = || PRIMARY_FILES.lock().unwrap_or_else(PoisonError::into_inner);
+    // The primary file that other nodes saw is asked for at once. The answer counts if this node's index names it too.
+    let hints = fetcher.hints;
     let text = fetcher.fetch(repository, name, &index_url, Get).inspect_err(|trouble| {
-        if let (Trouble::Unread(_), Some(href)) = (trouble, seen_elsewhere().get(&index_url)) {
-            fetcher.ask_ahead(repository, name, &ahead(href), &join(base, href));
+        if let (Trouble::Unread(_), Some(href)) = (trouble, hints.and_then(|hints| hints.get(&index_url))) {
+            fetcher.ask_ahead(repository, name, &ahead(&href), &join(base, &href));
         }
     })?;
     let repomd = Repomd::parse(&text).map_err(|what| Trouble::Failed(format!("{index_url} {what}")))?;
@@ -162,8 +157,8 @@ fn try_base(
     if manager == Manager::Yum && primary.href.ends_with(".zst") {
         return Err(Trouble::Failed(format!("yum 3 cannot unpack the zstd file {url}")));
     }
-    if primary.base.is_empty() {
-        seen_elsewhere().insert(index_url, primary.href.clone());
+    if let Some(hints) = hints.filter(|_| primary.base.is_empty()) {
+        hints.leave(&index_url, &primary.href);
     }
     let asked_ahead =
         Some(ahead(&primary.href)).filter(|key| primary.base.is_empty() && fetcher.has_answer(repository, key));

@@ -1,7 +1,6 @@
 //! `$releasever`, `$basearch` and the site's own variables.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use regex::regex;
 use regex::{Captures, Regex};

@@ -14,7 +14,7 @@ pub use unit::Unit;
 
 use crate::facts::Reading;
 use crate::facts::processes::{self, Process};
-use crate::facts::{Fact, Missing, Readings, os};
+use crate::facts::{Fact, Missing, Readings};
 use crate::location::file_name;
 use crate::plan::Settings;
 use crate::probe::{Call, Probe, Subject};

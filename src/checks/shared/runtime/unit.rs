@@ -1,10 +1,9 @@
 //! A systemd service as its files define it, so that it can be judged while it is stopped.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
+use regex::Captures;
 use regex::regex;
-use regex::{Captures, Regex};
 
 use crate::facts::{Fact, Readings};
 use crate::location::file_name;

@@ -15,6 +15,7 @@ use serde::de::IgnoredAny;
 use url::Url;
 
 use crate::secret::Secret;
+use crate::text::Decoded;
 use crate::words::some_of;
 
 /// A built-in OpenSSL does not know where the distribution keeps its authorities.
@@ -87,13 +88,13 @@ struct User {
 impl Kubeconfig {
     /// Contacts nothing; an error here is bad input.
     pub fn read(path: &Path) -> Result<Self> {
-        let read = || Self::parse(&std::fs::read_to_string(path)?, path.parent().unwrap_or(Path::new("")));
+        let read = || Self::parse(&Decoded::new(&std::fs::read(path)?)?.text, path.parent().unwrap_or(Path::new("")));
         read().map_err(|error| anyhow!("--kubeconfig {}: {error:#}", path.display()))
     }
 
     /// Relative paths in it start from `folder`.
     fn parse(text: &str, folder: &Path) -> Result<Self> {
-        let file: File = serde_yaml::from_str(text.trim_start_matches('\u{FEFF}')).map_err(without_values)?;
+        let file: File = serde_yaml::from_str(text).map_err(without_values)?;
         let current = match (file.current_context.filter(|name| !name.is_empty()), file.contexts.as_deref()) {
             (Some(name), _) => name,
             (None, Some([only])) => only.name.clone(),

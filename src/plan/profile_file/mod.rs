@@ -37,12 +37,12 @@ const REMOVABLE: [&str; 7] = [
 
 /// The most general come first.
 pub const BUILT_IN: [(&str, &str); 6] = [
-    ("kubernetes", include_str!("../../checks/profiles/kubernetes.yaml")),
-    ("kubespray", include_str!("../../checks/profiles/kubespray.yaml")),
-    ("kubesphere", include_str!("../../checks/profiles/kubesphere.yaml")),
-    ("kubeasz", include_str!("../../checks/profiles/kubeasz.yaml")),
-    ("choerodon", include_str!("../../checks/profiles/choerodon.yaml")),
-    ("tos", include_str!("../../checks/profiles/tos.yaml")),
+    ("kubernetes", include_str!("../../../checks/profiles/kubernetes.yaml")),
+    ("kubespray", include_str!("../../../checks/profiles/kubespray.yaml")),
+    ("kubesphere", include_str!("../../../checks/profiles/kubesphere.yaml")),
+    ("kubeasz", include_str!("../../../checks/profiles/kubeasz.yaml")),
+    ("choerodon", include_str!("../../../checks/profiles/choerodon.yaml")),
+    ("tos", include_str!("../../../checks/profiles/tos.yaml")),
 ];
 
 /// `name` is a built-in profile or a path. `check_ids` are those that `levels` may name.

@@ -1,0 +1,51 @@
+//! The programs on the control machine, and their versions.
+
+use std::process::Command;
+
+use super::local;
+use crate::facts::Readings;
+use crate::plan::Plan;
+
+pub const SSHPASS: &str = "sshpass";
+/// Keys of readings.
+pub const ANSIBLE_VERSION: &str = "ansible-version";
+pub const HELM_VERSION: &str = "helm-version";
+
+pub fn gather(plan: &Plan, readings: &mut Readings) {
+    let mut ansible = None;
+    for tool in &plan.profile.requirements.control_tools {
+        ansible = local::find_tool(tool, readings).filter(|_| is_ansible(tool)).or(ansible);
+    }
+    if !password_hosts(plan).is_empty()
+        && local::find_tool(SSHPASS, readings).is_none()
+        && let Some(ansible) = ansible
+    {
+        let mut command = Command::new(ansible);
+        command.arg("--version");
+        local::run(ANSIBLE_VERSION, command, readings);
+    }
+}
+
+pub fn gather_helm(readings: &mut Readings) {
+    let Some(helm) = local::find_tool("helm", readings) else { return };
+    // Helm 2 would call on a cluster without --client, and Helm 4 no longer knows that flag.
+    for arguments in [&["version", "--short", "--client"][..], &["version", "--short"]] {
+        let mut command = Command::new(&helm);
+        command.args(arguments).env("KUBECONFIG", "/dev/null");
+        local::run(HELM_VERSION, command, readings);
+        if !readings.raw(HELM_VERSION).is_ok_and(|reading| reading.text.contains("unknown flag")) {
+            break;
+        }
+    }
+}
+
+fn is_ansible(tool: &str) -> bool {
+    matches!(tool, "ansible" | "ansible-playbook")
+}
+
+/// The hosts to which Ansible will log in with a password.
+pub fn password_hosts(plan: &Plan) -> Vec<&str> {
+    let uses_ansible = plan.profile.requirements.control_tools.iter().any(|tool| is_ansible(tool));
+    let hosts = plan.nodes.iter().filter(|node| uses_ansible && node.login.uses_password && !node.login.local);
+    hosts.map(|node| node.name.as_str()).collect()
+}

@@ -1,0 +1,93 @@
+//! One host of the plan.
+
+use std::net::IpAddr;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Port, Settings, role};
+use crate::access::Login;
+use crate::facts::network::Network;
+use crate::facts::sockets::Protocol;
+use crate::facts::{Fact, Missing, Readings};
+use crate::selection::names;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NodePlan {
+    /// The inventory name.
+    pub name: String,
+    /// False when `--limit` leaves it out.
+    pub in_scope: bool,
+    pub roles: Vec<String>,
+    pub login: LoginSummary,
+    pub settings: Settings,
+    pub(super) ports: Result<Vec<Port>, String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct LoginSummary {
+    pub address: String,
+    pub port: Option<u16>,
+    pub local: bool,
+    pub uses_password: bool,
+}
+
+impl LoginSummary {
+    pub(super) fn of(name: &str, login: &Result<Login, String>) -> Self {
+        match login {
+            Ok(login) => Self {
+                address: login.address().to_owned(),
+                port: login.port(),
+                local: login.is_local(),
+                uses_password: login.uses_password(),
+            },
+            Err(_) => Self { address: name.to_owned(), ..Self::default() },
+        }
+    }
+}
+
+impl NodePlan {
+    pub fn has(&self, role: &str) -> bool {
+        self.roles.iter().any(|own| own == role)
+    }
+
+    pub fn has_any<S: AsRef<str>>(&self, roles: &[S]) -> bool {
+        roles.iter().any(|role| self.has(role.as_ref()))
+    }
+
+    /// Whether something meant for these roles, or with none for every node, is meant for this one.
+    pub fn is_among<S: AsRef<str>>(&self, roles: &[S]) -> bool {
+        !self.is_outside() && (roles.is_empty() || self.has_any(roles))
+    }
+
+    pub fn is_outside(&self) -> bool {
+        self.roles == [role::OUTSIDE]
+    }
+
+    /// Whether the node's `gapcheck_skip` names this check. One that cannot be read waives nothing.
+    pub fn waives(&self, check: &str) -> bool {
+        matches!(self.settings.list("skip"), Ok(Some(terms)) if terms.iter().any(|term| names(term, check)))
+    }
+
+    pub fn port(&self, number: u16, protocol: Protocol) -> Option<&Port> {
+        self.ports().ok()?.iter().find(|port| (port.number, port.protocol) == (number, protocol))
+    }
+
+    pub fn ports(&self) -> Fact<&[Port]> {
+        self.ports.as_deref().map_err(|why| Missing::because(why.clone()))
+    }
+
+    /// The address at which the other nodes will reach this one: the declared one, else the login address if the node
+    /// holds it, else the one that an installer would detect. A declared `address` that the node lacks is passed over.
+    pub fn cluster_address(&self, readings: Option<&Readings>) -> String {
+        let setting = |name| self.settings.text(name).ok().flatten();
+        if let Some(address) = setting("access_address") {
+            return address;
+        }
+        let mut candidates = setting("address").into_iter().chain([self.login.address.clone()]);
+        let held = readings.and_then(|readings| Network::read(readings).ok()).and_then(|network| {
+            let holds = |ip: &IpAddr| network.real_addresses().any(|own| own == *ip);
+            candidates.clone().filter_map(|text| text.parse().ok()).find(holds).or(network.primary_address())
+        });
+        held.map(|ip| ip.to_string()).or_else(|| candidates.next()).unwrap_or_default()
+    }
+}
