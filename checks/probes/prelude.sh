@@ -15,7 +15,7 @@ newline='
 '
 pending=
 wanted_files=
-runner=
+may_be_busy=
 
 # emit KEY CODE TEXT: a reading that the shell already has. Replies are batched, to save packets.
 emit() {
@@ -33,57 +33,81 @@ run() {
     run_for 5 "$@"
 }
 
-# run_for SECONDS KEY COMMAND...
+# run_for SECONDS KEY COMMAND...: gives up with code 254.
 run_for() {
     _seconds=$1
     pending="$pending$newline$nonce begin $1 $2$newline"
     shift 2
     flush
-    guard "$_seconds" "$@"
-    pending="$newline$nonce end $?$newline"
+    guard "$_seconds" print_reading "$@" || pending="$newline$nonce end 254$newline"
 }
 
-# guard SECONDS COMMAND...: gives up with code 254. It counts the signals of `request`'s ticker, which is
-# cheaper than timeout(1), works for functions, and also walks away from a process that cannot be killed.
+print_reading() {
+    ("$@") 2>&1
+    printf '\n%s end %d\n' "$nonce" "$?"
+}
+
+# guard SECONDS FUNCTION ARGUMENT...: fails when the watchdog has ended the function. That is cheaper than
+# timeout(1), and also walks away from a program that cannot be killed, provided that the function does not `exec` it.
+# No signal may interrupt the wait: bash then loses the status of a child that ends at the same moment.
 guard() {
-    _left=$1
+    _seconds=$1
     shift
-    "$@" </dev/null 2>&1 &
-    _child=$!
-    trap '_tick=1' URG
-    while :; do
-        _tick=
-        wait "$_child"
-        _code=$?
-        if [ -z "$_tick" ] || [ "$_code" -le 128 ]; then break; fi
-        _left=$((_left - 1))
-        if [ "$_left" -lt 0 ]; then
-            kill_tree "$_child"
-            _code=254
-            break
-        fi
-    done
-    trap - URG
+    "$@" </dev/null 4>&- &
+    echo "$! $_seconds" >&4
+    wait "$!"
+    _code=$?
+    echo >&4
     return "$_code"
 }
 
-kill_tree() {
-    _doomed=" $1 "
-    _grew=1
-    while [ -n "$_grew" ]; do
-        _grew=
+# Reads "tick" each second, "PID SECONDS" when a guarded function starts, and an empty line when it has ended.
+watchdog() {
+    _guarded=
+    while read -r _word _seconds; do
+        if [ "$_word" != tick ]; then
+            _guarded=$_word _left=$_seconds
+        elif [ -n "$_guarded" ] && [ "$_left" -gt 0 ]; then
+            _left=$((_left - 1))
+        elif [ -n "$_guarded" ]; then
+            # Stopped, it cannot report the death of its program as that program's answer.
+            kill -s STOP "$_guarded"
+            end_descendants "$_guarded"
+            kill -s KILL "$_guarded"
+            _guarded=
+        fi
+    done
+}
+
+# end_descendants PID: asks first, because a killed chronyc leaves its socket behind, and a killed rpm its locks.
+end_descendants() {
+    _family=" $1 "
+    for _signal in TERM 0 0 0 0 KILL; do
+        find_living_descendants "$1"
+        [ -n "$_living" ] || return 0
+        # shellcheck disable=SC2086
+        kill -s "$_signal" $_living
+        sleep 0.1
+    done
+} 2>/dev/null
+
+# Sets `_living`. `_family` remembers the members, so that an orphan still counts.
+find_living_descendants() {
+    _known=
+    while [ "$_known" != "$_family" ]; do
+        _known=$_family _living=
         for _stat in /proc/[0-9]*/stat; do
             read -r _line <"$_stat" || continue
-            _parent=${_line##*) ? }
-            case $_doomed in
-            *" ${_line%% *} "*) ;;
-            *" ${_parent%% *} "*) _doomed="$_doomed${_line%% *} " _grew=1 ;;
+            _pid=${_line%% *} _parent=${_line##*) ? }
+            case $_family in
+            *" $_pid "*) ;;
+            *" ${_parent%% *} "*) _family="$_family$_pid " ;;
+            *) continue ;;
             esac
+            case $_line in "$1 "* | *") Z $_parent") ;; *) _living="$_living $_pid" ;; esac
         done
     done
-    # shellcheck disable=SC2086
-    kill -s KILL $_doomed
-} 2>/dev/null
+}
 
 # Succeeds when a folder above PATH is closed to us, so that not finding PATH proves nothing.
 hidden() {
@@ -143,11 +167,20 @@ files() {
     done
 }
 
+# shellcheck disable=SC2086
 print_wanted_files() {
     set -f
     IFS=$newline
-    # shellcheck disable=SC2086
-    exec awk -v nonce="$nonce" 'BEGIN {
+    print_files $wanted_files && return
+    # mawk exits at a file that opens and then cannot be read, which must not cost the files after it.
+    for _path in $wanted_files; do
+        print_files "$_path" || emit "file:$_path" 13 ''
+    done
+    flush
+}
+
+print_files() {
+    awk -v nonce="$nonce" 'BEGIN {
         for (i = 1; i < ARGC; i++) {
             if (seen[ARGV[i]]++) continue
             printf "\n%s begin 0 file:%s\n", nonce, ARGV[i]
@@ -155,7 +188,7 @@ print_wanted_files() {
             close(ARGV[i])
             printf "\n%s end %d\n", nonce, status < 0 ? 13 : 0
         }
-    }' $wanted_files
+    }' "$@"
 }
 
 # find_tool NAME: sets `found` to the program's path, or fails.
@@ -214,28 +247,30 @@ make_scratch() {
 
 # Runs the function `requested` in the background, so that this shell keeps watching for end of input.
 request() {
-    (
-        read -r _self _ </proc/self/stat
-        while sleep 1 && kill -s URG "$_self"; do :; done >/dev/null &
-        _ticker=$!
-        requested
-        flush
-        [ -z "$wanted_files" ] || guard 5 print_wanted_files
-        kill "$_ticker"
-        printf '\n%s done\n' "$nonce"
-    ) </dev/null 2>/dev/null &
-    runner=$!
+    may_be_busy=1
+    { answer_request 4>&1 >&3 3>&- | watchdog 3>&-; } 3>&1 </dev/null 2>/dev/null &
+}
+
+# Descriptor 4 leads to the watchdog.
+answer_request() {
+    while sleep 1 >/dev/null && echo tick; do :; done >&4 4>&- &
+    _ticker=$!
+    requested
+    flush
+    [ -z "$wanted_files" ] || guard 5 print_wanted_files
+    kill "$_ticker"
+    printf '\n%s done\n' "$nonce"
 }
 
 # The orderly end: every request is done, so nothing needs to be killed by force.
 goodbye() {
-    runner=
+    may_be_busy=
     exit 0
 }
 
 leave_nothing() {
     trap '' HUP INT PIPE TERM
-    [ -z "$runner" ] || kill_tree "$runner"
+    [ -z "$may_be_busy" ] || end_descendants $$
     kill -s TERM 0
     for _parent in /var/tmp /tmp /dev/shm /run; do
         [ ! -d "$_parent/gapcheck.$scratch_name" ] || rm -rf "$_parent/gapcheck.$scratch_name"

@@ -13,18 +13,12 @@ probe_system() {
     emit python 0 "$python"
 }
 
-# Prints "PID PARENT STATE NAME", leaving out kernel threads.
+# Prints "PID PARENT STATE NAME", leaving out kernel threads. mawk would exit at a process that ends as it is read.
 list_processes() {
-    exec awk 'BEGIN {
-        for (i = 1; i < ARGC; i++) {
-            if ((getline line <ARGV[i]) > 0 && match(line, /\(.*\)/)) {
-                split(substr(line, RSTART + RLENGTH), field, " ")
-                if (int(field[7] / 2097152) % 2 == 0)
-                    print line + 0, field[2], field[1], substr(line, RSTART + 1, RLENGTH - 2)
-            }
-            close(ARGV[i])
-        }
-    }' /proc/[0-9]*/stat
+    cat /proc/[0-9]*/stat 2>/dev/null | awk '/^[0-9]+ \(/ && match($0, /\(.*\) /) {
+        split(substr($0, RSTART + RLENGTH), field, " ")
+        if (int(field[7] / 2097152) % 2 == 0) print $1, field[2], field[1], substr($0, RSTART + 1, RLENGTH - 3)
+    }'
 }
 
 # Prints "PROTOCOL ADDRESS:PORT INODE" for each socket that waits for peers. The kernel lists TCP listeners first.

@@ -1,0 +1,104 @@
+"""The prelude by itself, in each shell that a node may have as /bin/sh."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import isolation
+from shell import ENV, need, wait_until
+
+PRELUDE = Path(__file__).parents[2] / "checks/probes/prelude.sh"
+READING = re.compile(r"\nN begin \d+ ([^\n]*)\n((?:(?!\nN ).)*)\nN end (\d+)\n", re.S)
+FAST_SECONDS = "sleep() { env sleep 0.005; }\n"
+
+
+class Dialogue:
+    def __init__(self, program: Path) -> None:
+        self.process = subprocess.Popen(
+            [program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=ENV, start_new_session=True
+        )
+        self.send(f"nonce=N scratch_name=test\n{PRELUDE.read_text()}")
+
+    def send(self, text: str) -> None:
+        print(text, file=self.process.stdin, flush=True)
+
+    def ask(self, calls: str) -> dict[str, tuple[int, str]]:
+        """Each reading's code and text."""
+        self.send(f"requested() {{\n{calls}\n}}\nrequest")
+        reply = ""
+        while (line := self.process.stdout.readline()) != "N done\n":
+            assert line, f"the shell ended after: {reply}"
+            reply += line
+        return {key: (int(code), text) for key, text, code in READING.findall(reply)}
+
+    def hang_up(self) -> None:
+        self.process.stdin.close()
+        self.process.wait()
+
+
+@pytest.fixture(params=["dash", "bash", "busybox"])
+def sh(request, tmp_path):
+    if not isolation.available():
+        pytest.skip("needs root and namespaces")
+    (tmp_path / "sh").symlink_to(need(request.param))
+    return Dialogue(tmp_path / "sh")
+
+
+def running(command: str) -> bool:
+    return subprocess.call(["pgrep", "-fx", command], stdout=subprocess.DEVNULL) == 0
+
+
+def test_a_reading_has_both_streams_and_the_code(sh):
+    assert sh.ask("""
+        run both sh -c 'echo out; echo err >&2; exit 3'
+        run killed sh -c 'kill -s KILL $$'
+        run descriptors sh -c 'ls /proc/$$/fd; :'
+    """) == {"both": (3, "out\nerr\n"), "killed": (137, ""), "descriptors": (0, "0\n1\n2\n")}
+
+
+def test_no_code_is_lost_when_a_command_ends_as_a_second_passes(sh):
+    sh.send(FAST_SECONDS + "three() { return 3; }")
+    readings = sh.ask("for n in $(seq 1000); do run_for 5000 $n three; done")
+    assert readings == {str(n): (3, "") for n in range(1, 1001)}
+
+
+def test_a_hung_command_is_killed_with_its_children_and_costs_one_reading(sh):
+    readings = sh.ask("run_for 1 hung sh -c 'trap \"\" TERM; setsid sleep 601 & sleep 601'; run next echo fine")
+    assert readings == {"hung": (254, ""), "next": (0, "fine\n")}
+    wait_until(lambda: not running("sleep 601"))
+
+
+def test_a_hung_command_may_clean_up_after_itself(sh, tmp_path):
+    # Longer pauses make the time for that ample on a busy machine too.
+    sh.send("sleep() { env sleep 1; }")
+    tidy = f'trap "rm {tmp_path}/socket; exit" TERM; touch {tmp_path}/started {tmp_path}/socket; sleep 600 & wait'
+    assert sh.ask(f"run_for 2 hung sh -c '{tidy}'") == {"hung": (254, "")}
+    assert not (tmp_path / "socket").exists() and (tmp_path / "started").exists()
+
+
+def test_a_file_that_opens_and_cannot_be_read_costs_no_other(sh, tmp_path):
+    (tmp_path / "text").write_text("whole\n")
+    readings = sh.ask(f"file /proc/self/mem {tmp_path}/text")
+    assert readings == {"file:/proc/self/mem": (13, ""), f"file:{tmp_path}/text": (0, "whole\n")}
+
+
+def test_hanging_up_ends_a_request(sh):
+    sh.send("requested() { run_for 600 long setsid sleep 602; }; request")
+    wait_until(lambda: running("sleep 602"))
+    sh.hang_up()
+    wait_until(lambda: not running("sleep 602"))
+
+
+def test_hanging_up_spares_a_process_that_has_inherited_the_id_of_a_finished_request(sh):
+    sh.ask("emit key 0 text")
+    sh.send("wait; echo $!")
+    finished = int(sh.process.stdout.readline())
+    # The test has a PID namespace of its own.
+    Path("/proc/sys/kernel/ns_last_pid").write_text(str(finished - 1))
+    bystander = subprocess.Popen(["cat"], stdin=subprocess.PIPE)
+    assert bystander.pid == finished
+    sh.hang_up()
+    bystander.stdin.close()
+    assert bystander.wait() == 0
