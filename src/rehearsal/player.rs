@@ -6,7 +6,12 @@ use crate::collect::visit::Visit;
 use crate::facts::{os, processes};
 use crate::probe::{Call, Probe};
 
-const LISTENER: &str = include_str!("../../checks/node/listener.py");
+const LISTENER: &str = concat!(
+    include_str!("../../checks/node/listener_sockets.py"),
+    include_str!("../../checks/node/listener_answer.py"),
+    include_str!("../../checks/node/listener_dial.py"),
+    include_str!("../../checks/node/listener.py"),
+);
 /// For a busy node to start Python, and for the replies to travel.
 const GRACE: Duration = Duration::from_secs(8);
 

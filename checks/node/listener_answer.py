@@ -1,0 +1,146 @@
+# The listener's jobs that open the cluster's ports, and answer on them with the run's token and the node's index.
+import errno
+import os
+import time
+
+MYPY = False
+if MYPY:
+    import socket
+    from typing import Any, List, Set
+
+    from listener_sockets import REPLY_SECONDS, clock, read_until, spawn, tls_context
+
+SO_RCVBUFFORCE = 33
+HTTP_REPLY = "HTTP/1.1 200 OK\r\nX-Gapcheck: %s %s\r\nContent-Length: 2\r\nConnection: close\r\n\r\nok"
+SSL3_HELLO = b"\x16\x03\x00"
+TLS_ALERT = b"\x15\x03\x00\x00\x02\x02\x28"
+
+
+def next_connection(server):
+    # type: (Any) -> Any
+    if hasattr(server, "accept"):
+        return server.accept()[0]
+    return socket.socket(server.family, socket.SOCK_STREAM, 0, server._accept()[0])
+
+
+def enlarge_buffer(server):
+    # type: (socket.socket) -> None
+    # A whole wave of workers sends at once. Only root may go beyond the system's limit.
+    try:
+        server.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, 4 << 20)
+    except socket.error:
+        server.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4 << 20)
+
+
+def has_overflowed(inodes):
+    # type: (Set[str]) -> bool
+    tables = [path for path in ("/proc/net/udp", "/proc/net/udp6") if os.path.exists(path)]
+    rows = [row.split() for path in tables for row in open(path)]
+    return any(row[9] in inodes and row[-1] != "0" for row in rows)
+
+
+class StandIn(object):
+    def __init__(self, token, index):
+        # type: (str, str) -> None
+        self.token, self.index = token, index
+        self.held = []  # type: List[socket.socket]
+        self.tls = None  # type: Any
+        self.datagrams = set()  # type: Set[str]
+        self.udp_inodes = set()  # type: Set[str]
+
+    def do_lock(self):
+        # type: () -> str
+        lock = socket.socket(socket.AF_UNIX)
+        try:
+            lock.bind("\0gapcheck-rehearsal")
+        except socket.error as error:
+            if error.errno == errno.EADDRINUSE:
+                return "busy"
+            raise
+        self.held.append(lock)
+        return "ok"
+
+    def do_certificate(self, *pems):
+        # type: (*str) -> str
+        paths = []
+        for pem in pems:
+            read_end, write_end = os.pipe()
+            os.write(write_end, bytes(bytearray.fromhex(pem)))
+            os.close(write_end)
+            paths.append("/proc/self/fd/%d" % read_end)
+        context = tls_context(True)
+        context.load_cert_chain(*paths)
+        self.tls = context
+        return "ok"
+
+    def do_listen(self, protocol, port, address):
+        # type: (str, str, str) -> str
+        if not self.held:
+            return "unlocked"
+        is_tcp = protocol == "tcp"
+        family, anywhere = (socket.AF_INET6, "::") if ":" in address else (socket.AF_INET, "")
+        # Another program may hold the port on loopback only.
+        for host in (anywhere, address):
+            server = socket.socket(family, socket.SOCK_STREAM if is_tcp else socket.SOCK_DGRAM)
+            try:
+                server.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, int(is_tcp))
+                server.bind((host, int(port)))
+                if is_tcp:
+                    server.listen(1024)
+            except socket.error:
+                server.close()
+                continue
+            if not is_tcp:
+                enlarge_buffer(server)
+                self.udp_inodes.add(str(os.fstat(server.fileno()).st_ino))
+            spawn(self.accept if is_tcp else self.overhear, server)
+            return "ok"
+        return "taken"
+
+    def accept(self, server):
+        # type: (socket.socket) -> None
+        while True:
+            try:
+                spawn(self.serve, next_connection(server))
+            except Exception:
+                # Out of descriptors or threads for the moment.
+                time.sleep(0.05)
+
+    def serve(self, connection):
+        # type: (socket.socket) -> None
+        try:
+            connection.settimeout(2 * REPLY_SECONDS)
+            start = connection.recv(3, socket.MSG_PEEK)
+            if start == SSL3_HELLO:
+                # HAProxy's ssl-hello-chk speaks SSL 3, and is content with any record in reply.
+                connection.recv(4096)
+                connection.sendall(TLS_ALERT)
+                return
+            if start[:1] == b"\x16":
+                connection = self.tls.wrap_socket(connection, server_side=True)
+            request = read_until(connection, b"\n")
+            if request == self.token.encode() + b"\n":
+                connection.sendall(("%s %s\n" % (self.token, self.index)).encode())
+                connection.sendall(read_until(connection, b"\n"))
+            elif b" HTTP/1." in request and not request.startswith(b"PROXY"):
+                connection.sendall((HTTP_REPLY % (self.token, self.index)).encode())
+        except Exception:
+            # A client that hangs up or talks nonsense is its own problem.
+            pass
+        finally:
+            connection.close()
+
+    def overhear(self, server):
+        # type: (socket.socket) -> None
+        while True:
+            words = server.recv(70000).decode("latin-1").split()
+            if len(words) > 1 and words[0] == self.token:
+                self.datagrams.add(words[1])
+
+    def do_heard(self, expected):
+        # type: (str) -> str
+        deadline = clock() + 1.5
+        while len(self.datagrams) < int(expected) and clock() < deadline:
+            time.sleep(0.02)
+        is_overflow = len(self.datagrams) < int(expected) and has_overflowed(self.udp_inodes)
+        return " ".join(list(self.datagrams) + ["overflow"] * is_overflow)

@@ -1,0 +1,142 @@
+# The listener's jobs that dial what the cluster will dial.
+import time
+
+MYPY = False
+if MYPY:
+    import socket
+    from typing import Any, Set
+
+    from listener_sockets import CONNECT_SECONDS, clock, connect, outcome_of, read_until, tls_context
+
+IP_MTU = 14
+IPV6_MTU = 24
+
+
+def link_mtu(connection):
+    # type: (socket.socket) -> int
+    if connection.family == socket.AF_INET6:
+        return connection.getsockopt(socket.IPPROTO_IPV6, IPV6_MTU)
+    return connection.getsockopt(socket.IPPROTO_IP, IP_MTU)
+
+
+def has_neighbour(address):
+    # type: (str) -> bool
+    with open("/proc/net/arp") as table:
+        return any(row.split()[0] == address and row.split()[2] == "0x2" for row in table)
+
+
+class Caller(object):
+    def __init__(self, token, index):
+        # type: (str, str) -> None
+        self.token, self.index = token, index
+
+    def do_connect(self, host, port):
+        # type: (str, str) -> str
+        connect(host, port).close()
+        return "connected"
+
+    def do_greet(self, host, port, size):
+        # type: (str, str, str) -> str
+        connection = connect(host, port)
+        try:
+            connection.sendall(self.token.encode() + b"\n")
+            token, index = read_until(connection, b"\n").decode().split()
+        except (socket.error, ValueError):
+            return "intercepted"
+        if token != self.token:
+            return "intercepted"
+        if size == "large":
+            # Exactly one segment: a longer write would cross virtual links as one oversized packet.
+            segment = b"x" * (connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG) - 1) + b"\n"
+            try:
+                connection.sendall(segment)
+                read_until(connection, b"\n")
+            except socket.timeout:
+                return "answered %s %d" % (index, link_mtu(connection))
+        connection.close()
+        return "answered " + index
+
+    def do_send(self, host, port, size):
+        # type: (str, str, str) -> str
+        # One way, as VXLAN is: a firewall may rightly drop a reply. The far end reports what it heard.
+        connection = connect(host, port, socket.SOCK_DGRAM)
+        mtu = min(link_mtu(connection), 65000)
+        label = "%s %s:%s" % (self.token, self.index, port)
+        large = (label + ":large").ljust(mtu - (48 if connection.family == socket.AF_INET6 else 28))
+        connection.send(label.encode())
+        for datagram in [label, label] + [large, large] * (size == "large"):
+            try:
+                connection.send(datagram.encode())
+            except socket.error:
+                pass
+        connection.close()
+        return "sent %d" % mtu
+
+    def ask_version(self, context, host, port):
+        # type: (Any, str, str) -> str
+        connection = connect(host, port)
+        try:
+            connection.settimeout(CONNECT_SECONDS)
+            is_name = ":" not in host and not host.replace(".", "").isdigit()
+            secure = context.wrap_socket(connection, server_hostname=host if is_name else None)
+            certificate = secure.getpeercert(True) or b""
+            secure.sendall(("GET /version HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n\r\n" % host).encode())
+            reply = read_until(secure, b"}").decode("latin-1")
+            secure.close()
+        except socket.error as error:
+            text = str(error).lower().replace("_", " ")
+            if "timed out" in text:
+                return "silent"
+            if "wrong version" in text or "unknown protocol" in text or "record layer" in text:
+                return "stranger does not speak TLS"
+            return "closed"
+        finally:
+            connection.close()
+        words = reply.partition("X-Gapcheck: ")[2].split()
+        if words and words[0] != self.token:
+            return "untried another gapcheck run answers at the endpoint"
+        if words:
+            return "answered " + words[1] if self.token.encode() in certificate else "stranger ends TLS itself"
+        if '"gitVersion"' in reply or '"major"' in reply or '"kind":"Status"' in reply.replace(" ", ""):
+            return "api"
+        status_line = "".join(letter for letter in reply.split("\n")[0][:60] if " " <= letter <= "~")
+        return "stranger answers " + str(status_line) if reply else "closed"
+
+    def do_endpoint(self, host, port, seconds, *wanted):
+        # type: (str, str, str, *str) -> str
+        # Dials until a stand-in has answered, and each of `wanted` too. Gives "ANSWERS SETTLED LAST-OTHER-OUTCOME".
+        context = tls_context(False)
+        start = newest = clock()
+        answers = set()  # type: Set[str]
+        latest, other = "", "none"
+        repeats = turns = misses = 0
+        while True:
+            try:
+                outcome = self.ask_version(context, host, port)
+            except socket.error as error:
+                outcome = outcome_of(error)
+                misses += outcome != "closed"
+            if not outcome.startswith("answered "):
+                other = outcome
+            elif outcome[9:] in answers:
+                repeats, turns, latest = repeats + 1, turns + (outcome != latest), outcome
+            else:
+                answers.add(outcome[9:])
+                newest, repeats, turns, latest = clock(), 0, 0, outcome
+            is_final = misses > 1 or other.split()[0] in ("api", "unresolved", "untried")
+            if is_final or (answers and answers.issuperset(wanted)) or clock() > start + float(seconds):
+                break
+            time.sleep(0.2 if outcome == other or repeats > 2 * len(wanted) else 0)
+        is_settled = turns > 4 * len(wanted) > 0 and clock() - newest > max(4, newest - start)
+        return "%s %d %s" % (",".join(answers) or "-", is_settled, other)
+
+    def do_claimed(self, address, port):
+        # type: (str, str) -> str
+        was_known = has_neighbour(address)
+        try:
+            # An old ARP entry takes the kernel about eight seconds to disprove.
+            connect(address, port, seconds=9 if was_known else 1.5).close()
+        except socket.error as error:
+            if not has_neighbour(address):
+                return outcome_of(error)
+        return "connected"
