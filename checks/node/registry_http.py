@@ -66,13 +66,24 @@ def is_named(certificate, host, common_name_counts):
     return any(kind == "DNS" and name.lower() in (host, "*." + host.partition(".")[2]) for kind, name in names)
 
 
+def on_disk(path):
+    # type: (str) -> bytes
+    """Before 3.7, Python takes file names for ASCII in the C locale."""
+    return path.encode("utf-8")
+
+
+def shown(path):
+    # type: (bytes) -> str
+    return path.decode("utf-8", "replace")
+
+
 def files_in(folder):
-    # type: (str) -> List[str]
+    # type: (bytes) -> List[bytes]
     try:
         return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
     except EnvironmentError as error:
         if error.errno == errno.EACCES:
-            raise Fault("unreadable", folder)
+            raise Fault("unreadable", shown(folder))
         return []
 
 
@@ -81,17 +92,16 @@ class Trust(object):
 
     def __init__(self, endpoint, store):
         # type: (Dict[str, Any], List[str]) -> None
-        self.files = [path for folder in endpoint["folders"] for path in files_in(folder)]
-        self.clients = list(endpoint["clients"])
-        for stem, suffix in map(os.path.splitext, self.files):
-            if suffix == ".cert":
-                self.clients.append([stem + ".cert", stem + ".key"])
-        own = endpoint["authorities"] + [path for path in self.files if path.endswith(".crt")]
+        files = [path for folder in endpoint["folders"] for path in files_in(on_disk(folder))]
+        self.files = [shown(path) for path in files]
+        self.clients = [(on_disk(certificate), on_disk(key)) for certificate, key in endpoint["clients"]]
+        self.clients += [(path, path[: -len("cert")] + b"key") for path in files if path.endswith(b".cert")]
+        own = [on_disk(path) for path in endpoint["authorities"]] + [path for path in files if path.endswith(b".crt")]
         for path in own + [path for pair in self.clients for path in pair]:
             if not os.access(path, os.R_OK):
-                raise Fault("unreadable" if os.path.exists(path) else "absent-file", path)
+                raise Fault("unreadable" if os.path.exists(path) else "absent-file", shown(path))
         bundle = [path for path in BUNDLES if os.path.exists(path)][:1]
-        self.untried = [own, bundle + store, ["/etc/ssl/certs", "/etc/pki/tls/certs"]]
+        self.untried = [own, [on_disk(path) for path in bundle + store], [b"/etc/ssl/certs", b"/etc/pki/tls/certs"]]
         self.strict, self.lax = self.context(ssl.CERT_REQUIRED), self.context(ssl.CERT_NONE)
         self.widen()
 
@@ -110,7 +120,7 @@ class Trust(object):
             try:
                 context.load_cert_chain(certificate, key, lambda: "")
             except EnvironmentError:
-                raise Fault("bad-client-pair", certificate)
+                raise Fault("bad-client-pair", shown(certificate))
         return context
 
     def widen(self):

@@ -31,12 +31,7 @@ ask_docker_info() {
     DOCKER_CONFIG=/nonexistent docker -H "unix://$1" info --format '{{json .}}'
 }
 
-# rivals PACKAGE...: those that are installed. rpm runs as nobody, so that it cannot touch its database.
+# rivals PACKAGE...: those that are installed.
 rivals() {
-    # shellcheck disable=SC3067
-    if [ -O /proc/1 ] && find_tool chroot; then
-        run rivals chroot --userspec=65534:65534 / rpm -q --qf 'installed %{NAME}\n' "$@"
-    else
-        run rivals rpm -q --qf 'installed %{NAME}\n' "$@"
-    fi
+    run rivals query_rpm -q --qf 'installed %{NAME}\n' "$@"
 }

@@ -10,7 +10,12 @@ list_firewall_rules() {
     _rules=
     if ! nf_tables_is_unloaded; then
         if find_tool nft; then
-            _rules=$(nft list ruleset 2>&1) || case $_rules in *permitted*) return 13 ;; esac
+            _rules=$(nft list ruleset 2>&1) || case $_rules in
+                # A kernel that has no nf_tables.
+                *'not supported'* | *'Invalid argument'*) ;;
+                *permitted*) return 13 ;;
+                *) printf '%s\n' "$_rules" && return 1 ;;
+                esac
         elif find_tool iptables-nft-save; then
             _rules=$(iptables-nft-save) || return
         elif find_tool xtables-nft-multi; then

@@ -27,7 +27,11 @@ print_haproxy_config() {
     shift
     for _path; do
         if [ -d "$root$_path" ]; then
-            awk 1 "$root$_path"/*.cfg || return 1
+            if hidden "$root$_path/*" pattern; then return 1; fi
+            # The unit of Red Hat's package names a folder that is empty.
+            for _file in "$root$_path"/*.cfg; do
+                [ ! -f "$_file" ] || awk 1 <"$_file" || return 1
+            done
         elif [ -e "$root$_path" ] || hidden "$_path" name; then
             awk 1 <"$root$_path" || return 1
         else
@@ -36,12 +40,22 @@ print_haproxy_config() {
     done
 }
 
-# Exits with 127 when the program is out of reach.
+# Exits with 127 when the program is out of reach, or is not to be trusted: any user can start a process of that
+# name, and both its program and its configuration would run with our rights.
 validate_haproxy_config() {
     enter_haproxy_view "$@"
     [ -z "$root" ] || return 127
-    _program=$(readlink "/proc/$1/exe")
-    case $_program in */haproxy) ;; *) _program=haproxy ;; esac
+    _program=haproxy
+    if [ "$1" != 0 ]; then
+        # shellcheck disable=SC3067
+        [ -O "/proc/$1" ] || [ "$(stat -c %u "/proc/$1")" = 0 ] || return 127
+        _running=$(readlink "/proc/$1/exe")
+        case ${_running##*/} in
+        haproxy) _program=$_running ;;
+        haproxy* | '') ;;
+        *) return 127 ;;
+        esac
+    fi
     shift
     for _path; do
         set -- "$@" -f "$_path"

@@ -229,6 +229,31 @@ python_program() {
     printf %s "$1" | "$python" -B -E -S -
 }
 
+# Sets `rpmdb` to the main file of the rpm database, or fails. Asked about one that is absent, rpm would create it.
+find_rpmdb() {
+    for rpmdb in /var/lib/rpm/rpmdb.sqlite /usr/lib/sysimage/rpm/rpmdb.sqlite /var/lib/rpm/Packages \
+        /var/lib/rpm/Packages.db /usr/lib/sysimage/rpm/Packages.db; do
+        if [ -e "$rpmdb" ] || hidden "$rpmdb" name; then return 0; fi
+    done
+    rpmdb=
+    return 1
+}
+
+# query_rpm ARGUMENT...: even a query by root writes to the database's side files, so "nobody" asks first.
+query_rpm() {
+    _answer=$(chroot --userspec=65534:65534 / rpm "$@" 2>&1)
+    _code=$?
+    case $_code:$_answer in
+    127:* | *error:* | *chroot:*)
+        if find_rpmdb; then
+            rpm "$@" 2>&1
+            return
+        fi ;;
+    esac
+    [ -z "$_answer" ] || printf '%s\n' "$_answer"
+    return "$_code"
+}
+
 # Sets `scratch` to a private folder with room in it, which is removed when the channel closes.
 make_scratch() {
     for _parent in /var/tmp /tmp /dev/shm /run; do

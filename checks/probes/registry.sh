@@ -13,9 +13,9 @@ containerd_holds_image() {
     return 1
 }
 
-# docker_holds_image IMAGE
+# docker_holds_image IMAGE: without root's own settings, whose context may be another machine's daemon.
 docker_holds_image() {
-    _images=$(docker image list --quiet -- "$1") || return 2
+    _images=$(DOCKER_CONFIG=/nonexistent docker image list --quiet -- "$1") || return 2
     [ -n "$_images" ]
 }
 

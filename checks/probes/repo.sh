@@ -53,8 +53,7 @@ repo_probe_yum() {
     repo_variables /etc/yum/vars /etc/dnf/vars
     repo_interpreter "$2"
     repo_lock_inodes /var/lib/rpm/.rpm.lock /run/dnf/rpmtransaction.lock
-    # Asked about a database that does not exist, rpm would create one.
-    if repo_find_rpmdb; then
+    if find_rpmdb; then
         run_for 20 repo:installed repo_list_rpms "$1"
         run_for 20 repo:release repo_release_packages
     else
@@ -111,23 +110,10 @@ repo_lock_inodes() {
     file /proc/locks
 }
 
-repo_find_rpmdb() {
-    for repo_rpmdb in /var/lib/rpm/rpmdb.sqlite /usr/lib/sysimage/rpm/rpmdb.sqlite /var/lib/rpm/Packages \
-        /var/lib/rpm/Packages.db /usr/lib/sysimage/rpm/Packages.db; do
-        if [ -e "$repo_rpmdb" ] || hidden "$repo_rpmdb" name; then return 0; fi
-    done
-    repo_rpmdb=
-    return 1
-}
-
-# Even a query by root writes to SQLite's side files, so "nobody" asks first. Berkeley DB shows stale locks only to root.
+# Berkeley DB shows stale locks only to root.
 repo_query_rpm() {
-    case $repo_rpmdb in *.sqlite)
-        if repo_lines=$(chroot --userspec=65534:65534 / rpm --nodigest --nosignature "$@" 2>&1; echo "exit $?"); then
-            case $repo_lines in *error:* | *chroot:* | *'exit 127') ;; *) printf '%s\n' "$repo_lines" && return ;; esac
-        fi ;;
-    esac
-    rpm --nodigest --nosignature "$@" 2>&1
+    set -- --nodigest --nosignature "$@"
+    case $rpmdb in *.sqlite) query_rpm "$@" ;; *) rpm "$@" 2>&1 ;; esac
     echo "exit $?"
 }
 

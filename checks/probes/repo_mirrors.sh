@@ -121,11 +121,11 @@ repo_trial() {
 
 # dnf would create a database that is absent, and touch SQLite's side files.
 repo_use_copy_of_rpmdb() {
-    repo_find_rpmdb
+    find_rpmdb
     mkdir "$repo_work/rpmdb"
-    case $repo_rpmdb in
+    case $rpmdb in
     '') ;;
-    *.sqlite) cp "$repo_rpmdb"* "$repo_work/rpmdb" 2>/dev/null || { rm -rf "$repo_work/rpmdb" && return; } ;;
+    *.sqlite) cp "$rpmdb"* "$repo_work/rpmdb" 2>/dev/null || { rm -rf "$repo_work/rpmdb" && return; } ;;
     *) return ;;
     esac
     echo "%_dbpath $repo_work/rpmdb" >"$repo_work/.rpmmacros"

@@ -18,7 +18,17 @@ probe_runtime() {
 
 # runtime_version PROGRAM
 runtime_version() {
-    run "version:$1" "$1" --version
+    run "version:$1" print_runtime_version "$1"
+}
+
+# Any user can start a process with a daemon's name, so its program gets no more rights than it has already.
+print_runtime_version() {
+    # shellcheck disable=SC3067
+    if [ "$1" != "${1#/proc/}" ] && [ ! -O "${1%/exe}" ]; then
+        _owner=$(stat -c %u:%g "${1%/exe}") || return
+        exec chroot --userspec="$_owner" --groups="${_owner#*:}" / "$1" --version
+    fi
+    exec "$1" --version
 }
 
 # runtime_process PID: its arguments, and only those of its variables that hold no credential outside a URL.
