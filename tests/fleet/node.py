@@ -3,18 +3,21 @@
 The kernel is shared: never run swapon, swapoff, modprobe, losetup or `date -s` on a node.
 """
 
+import contextlib
 import os
 import re
+import shlex
 import subprocess
 from pathlib import Path
 
-from shell import ENV, Done, shell
+from shell import ENV, Done, shell, wait_until
 
 GATEWAY = "10.77.0.1"
 MIRROR = f"http://{GATEWAY}:8180"
 PASSWORD = "s3cret pa$$'word"  # Of the user `deploy`.
 
 # /var/lib is a plain folder of the real disk, because overlayfs cannot stack on itself.
+# sshd returns before it listens, and writes its pid file afterwards.
 BOOT = """
 set -e
 mount -t overlay overlay -o "lowerdir=$BASE:/,upperdir=$COW/upper,workdir=$COW/work" "$COW/root"
@@ -51,6 +54,7 @@ ip link set eth0 up
 ip route add default via "$GATEWAY"
 sysctl -qw net.ipv4.ip_forward=1
 /usr/sbin/sshd -E /run/sshd.log
+until [ -s /run/sshd.pid ]; do sleep .01; done
 echo ready
 exec sh -c 'while :; do sleep 3600; done'
 """
@@ -129,6 +133,9 @@ class Node:
         self.path(path).parent.mkdir(parents=True, exist_ok=True)
         self.path(path).write_text(text)
 
+    def runs(self, command_line: str) -> bool:
+        return self.sh(f"pgrep -fx {shlex.quote(command_line)}", check=False).returncode == 0
+
     def picture(self) -> set[str]:
         """The node's changed files, its processes and its listening sockets, one line each."""
         describe = r"-mindepth 1 \( -type d -printf 'file {0}\n' -o -printf 'file {0} %m %s %T@\n' \)"
@@ -140,3 +147,11 @@ class Node:
         """).stdout
         lines = (re.sub(r"^ *(?=\d)", "process ", line) for line in (changed + mounted_and_running).splitlines())
         return {line for line in lines if not LOGIN_TRACES.match(line)}
+
+    def expect_unchanged(self, before: set[str]) -> None:
+        """The processes of a login end, and its temporary folder goes, a moment after the connection has closed."""
+        __tracebackhide__ = True
+        with contextlib.suppress(TimeoutError):
+            return wait_until(lambda: self.picture() == before, 10)
+        changes = self.picture() ^ before
+        assert not changes, f"{self.name} has changed: {sorted(changes)}"

@@ -4,7 +4,10 @@ from node import MIRROR
 
 INSTALL = "dnf -y --refresh --downloadonly install socat conntrack-tools; "
 DOCKER = "cp /opt/spare/{docker,dockerd,containerd} /usr/bin/; mkdir -p /etc/docker; "
-STOP_SSHD = "kill $(cat /run/sshd.pid); while ss -Hltn sport = :22 | grep -q .; do sleep .05; done; "
+# sshd writes its pid file once it listens, and removes it once it has stopped listening.
+STOP_SSHD = "kill $(cat /run/sshd.pid); while [ -e /run/sshd.pid ]; do sleep .05; done; "
+START_SSHD = "/usr/sbin/sshd; until [ -s /run/sshd.pid ]; do sleep .05; done; "
+CRI = 'plugins."io.containerd.grpc.v1.cri"'  # The table in containerd's config.toml.
 NO_KEY = "rm /home/deploy/.ssh/authorized_keys; "
 NFS_CLIENT = "cp /opt/spare/mount.nfs /usr/sbin/; "
 SWAP_ON = "echo '/dev/dm-1 partition 2097148 0 -2' >>/proc/swaps; "  # On a node /proc/swaps is a plain file.
@@ -34,7 +37,7 @@ def touch(*paths: str) -> str:
 
 def clock(offset: str) -> str:
     preload = "echo /usr/lib/*/faketime/libfaketime.so.1 >/etc/ld.so.preload; "
-    return f"{STOP_SSHD}{preload} echo {offset} >/etc/faketimerc; FAKETIME_DISABLE_SHM=1 /usr/sbin/sshd; "
+    return f"{STOP_SSHD}{preload} echo {offset} >/etc/faketimerc; export FAKETIME_DISABLE_SHM=1; {START_SSHD}"
 
 
 def sudoers(*lines: str) -> str:
@@ -43,7 +46,7 @@ def sudoers(*lines: str) -> str:
 
 def sshd(*lines: str) -> str:
     options = "\\n".join(lines)
-    return f"sed -i '1i {options}' /etc/ssh/sshd_config; {STOP_SSHD} /usr/sbin/sshd; "
+    return f"sed -i '1i {options}' /etc/ssh/sshd_config; {STOP_SSHD}{START_SSHD}"
 
 
 def firewall(rule: str, hook: str = "input") -> str:
@@ -61,15 +64,34 @@ def dead_dns(seconds: int) -> str:
     )
 
 
+def await_port(port: int) -> str:
+    """Wait until something listens on it, over TCP or UDP."""
+    return f"until ss -Hltun sport = :{port} | grep -q .; do sleep .05; done; "
+
+
 def listen(port: int, address: str = "0.0.0.0") -> str:
-    return (
-        f"(python3 -m http.server -b {address} {port} >/dev/null 2>&1 &);"
-        f" until ss -Hltn sport = :{port} | grep -q .; do sleep .05; done; "
-    )
+    return f"(python3 -m http.server -b {address} {port} >/dev/null 2>&1 &); {await_port(port)}"
+
+
+def pose_as(*names: str) -> str:
+    """Start an idle process of each name."""
+    start = "cp /bin/sleep /root/{0}; (/root/{0} 600 &); until pgrep -x {0}; do sleep .05; done; "
+    return "".join(map(start.format, names))
+
+
+def hold_lock(path: str) -> str:
+    """Have python3 hold the lock on this file, as rpm and dpkg do."""
+    hold = f"import fcntl, time; f = open('{path}', 'w'); fcntl.lockf(f, fcntl.LOCK_EX); "
+    hold += "open('/tmp/held', 'w'); time.sleep(600)"
+    return f'(python3 -c "{hold}" &) >/dev/null; until [ -e /tmp/held ]; do sleep .1; done; '
 
 
 def repo(name: str, *lines: str) -> str:
     return file(f"/etc/yum.repos.d/{name}.repo", f"[{name}]", f"name={name}", *lines)
+
+
+def containerd_config(*lines: str) -> str:
+    return DOCKER + file("/etc/containerd/config.toml", "version = 2", *lines)
 
 
 def daemon_json(text: str) -> str:
@@ -84,14 +106,6 @@ def dockerd(flags: str = "") -> str:
         "kill -0 $pid || { tail -1 /run/dockerd.log; exit 1; }; sleep .1; done; "
         "docker info -f '{{.Driver}}'; "
     )
-
-
-def pull(image: str) -> str:
-    return f"{dockerd()} docker pull {image}; "
-
-
-def trust(registry: str) -> str:
-    return f"{DOCKER} install -D /root/ca.crt /etc/docker/certs.d/{registry}/ca.crt; "
 
 
 def haproxy(

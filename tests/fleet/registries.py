@@ -15,7 +15,7 @@ from urllib.parse import parse_qs, urlsplit
 from lab import GATEWAY, Lab
 from recipes import dockerd
 from services import HTTP_REGISTRY
-from shell import need, shell, succeeds, wait_until
+from shell import shell
 
 USER, SECRET = "robot", "Pull-0nly!"
 BCRYPT_OF_SECRET = "$2b$04$abcdefghijklmnopqrstuuBrPbmo9OTRM9gHy6nYG4onMzQvQdjzi"
@@ -40,19 +40,6 @@ def certificate(lab: Lab, stem: str, names: str = f"IP:{GATEWAY},DNS:{NAME}", is
               faketime {issued} openssl x509 -req -CA site.crt -CAkey site.key \\
                   -copy_extensions copy -out {stem}.crt""")
     return {"certificate": f"{lab.dir}/{stem}.crt", "key": f"{lab.dir}/{stem}.key"}
-
-
-def serve(lab: Lab, port: int, tls: dict[str, Any] | None = None, auth: dict[str, Any] | None = None) -> str:
-    """Serve the image store of `services.registry`, and give the address."""
-    config = {
-        "version": 0.1,
-        "storage": {"filesystem": {"rootdirectory": str(lab.dir / "images")}},
-        "http": {"addr": f"{GATEWAY}:{port}"} | ({"tls": tls} if tls else {}),
-    } | ({"auth": auth} if auth else {})
-    (lab.dir / f"{port}.json").write_text(json.dumps(config))
-    shell(f"{need('docker-registry')} serve {lab.dir}/{port}.json >{lab.dir}/{port}.log 2>&1 &")
-    wait_until(lambda: succeeds(f"ss -Hltn sport = :{port} | grep -q ."))
-    return f"{GATEWAY}:{port}"
 
 
 def htpasswd(lab: Lab) -> dict[str, Any]:

@@ -6,26 +6,29 @@ import json
 import tarfile
 import urllib.request
 from pathlib import Path
+from typing import Any
 
 from lab import GATEWAY, Lab
+from recipes import await_port
 from shell import Done, need, shell, succeeds, wait_until
 
 HTTP_REGISTRY = f"{GATEWAY}:5000"
-TLS_REGISTRY = f"{GATEWAY}:5443"
 WRITABLE = "Access_Type=RW; Squash=None;"
 API_SERVER = f"https://{GATEWAY}:6443"
 TOKEN = "Adm1n-t0ken-of-the-lab"
 TRUSTING = {"server": API_SERVER, "certificate-authority": "pki/apiserver.crt"}
 
 
-def serve_registry(lab: Lab, port: int, tls: str = "") -> None:
-    """Serve the shared image store; `tls` is the stem of a .crt and .key pair."""
-    config = lab.dir / f"registry-{port}.json"
-    http = {"addr": f"{GATEWAY}:{port}"} | ({"tls": {"certificate": f"{tls}.crt", "key": f"{tls}.key"}} if tls else {})
-    storage = {"filesystem": {"rootdirectory": str(lab.dir / "images")}}
-    config.write_text(json.dumps({"version": 0.1, "storage": storage, "http": http}))
-    shell(f"docker-registry serve {config} >/dev/null 2>&1 &")
-    wait_until(lambda: succeeds(f"curl -sfk http{'s' * bool(tls)}://{GATEWAY}:{port}/v2/"))
+def serve_registry(lab: Lab, port: int, tls: dict[str, Any] | None = None, auth: dict[str, Any] | None = None) -> str:
+    """Serve the lab's one image store on this port too, with a log in lab.dir/PORT.log, and give the address."""
+    config = {
+        "version": 0.1,
+        "storage": {"filesystem": {"rootdirectory": str(lab.dir / "images")}},
+        "http": {"addr": f"{GATEWAY}:{port}"} | ({"tls": tls} if tls else {}),
+    } | ({"auth": auth} if auth else {})
+    (lab.dir / f"{port}.json").write_text(json.dumps(config))
+    shell(f"{need('docker-registry')} serve {lab.dir}/{port}.json >{lab.dir}/{port}.log 2>&1 & {await_port(port)}")
+    return f"{GATEWAY}:{port}"
 
 
 def push(name: str, tag: str, architecture: str = "amd64") -> None:
@@ -55,14 +58,9 @@ def push(name: str, tag: str, architecture: str = "amd64") -> None:
 
 
 def registry(lab: Lab) -> None:
-    """Hold pause:3.9, over HTTP and over TLS. Each node gets the certificate as /root/ca.crt, untrusted."""
-    stem = lab.dir / "registry"
-    shell(f"""openssl req -x509 -newkey rsa:2048 -nodes -keyout {stem}.key -out {stem}.crt \\
-              -subj /CN=registry -addext subjectAltName=IP:{GATEWAY}""")
+    """Hold pause:3.9 at HTTP_REGISTRY."""
     serve_registry(lab, 5000)
-    serve_registry(lab, 5443, str(stem))
     push("pause", "3.9")
-    lab.give("/root/ca.crt", Path(f"{stem}.crt").read_text())
 
 
 def serve_nfs(lab: Lab, *exports: tuple[str, str], protocols: str = "3,4", minor_versions: str = "0,1,2") -> Path:

@@ -24,7 +24,8 @@ def shell(
             stderr=out,
             env=ENV | (env or {}),
             timeout=timeout,
-            # In a shared process group, the kernel may wake a daemon that a test has stopped.
+            # A script that starts a daemon and ends in timeout(1) orphans its process group. The kernel then wakes
+            # every stopped member, so the group must hold no daemon that another script has stopped.
             start_new_session=True,
         )
         out.seek(0)

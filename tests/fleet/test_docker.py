@@ -22,6 +22,10 @@ def config_toml(*lines):
     return CONTAINERD + file(CONFIG_TOML, *lines)
 
 
+def suspend(pid):
+    return f"kill -STOP {pid}; until grep -q '^State:.T' /proc/{pid}/status; do sleep .05; done"
+
+
 def starts(lab, name, flags=""):
     return lab.nodes[name].sh(dockerd(flags) + "kill $pid", check=False).returncode == 0
 
@@ -122,8 +126,8 @@ def test_running_hung_and_stopped_daemons(lab):
     lab.boot(
         Host("up", running, MASTER, kubelet_cgroup_driver="cgroupfs"),
         Host("no-curl", running + "rm /usr/bin/curl", kubelet_cgroup_driver="systemd"),
-        Host("suspended", running + "kill -STOP $pid"),
-        Host("stuck", running + "kill -STOP $(cat /run/docker/containerd/containerd.pid)"),
+        Host("suspended", running + suspend("$pid")),
+        Host("stuck", running + suspend("$(cat /run/docker/containerd/containerd.pid)")),
         Host("by-hand", DOCKER + dockerd("-s vfs --data-root /opt/docker")),
         Host("stopped", DOCKER + activation),
         Host(
@@ -187,19 +191,37 @@ def test_packages_that_conflict_with_dockers(lab):
     lab.vars["container_manager"] = "docker"
     lab.boot(
         Host("both", install + "podman runc", MASTER),
+        Host("closed-database", install + "podman runc; chmod 600 /var/lib/rpm/*"),
         Host("podman", install + "podman"),
         Host("got-past", DOCKER + install + "podman runc"),
     )
     before = lab.nodes["both"].picture()
     run = lab.check("--only", "docker")
     run.expect("both", "docker.daemon", "fail", "podman, runc", remedy="remove -y podman runc")
+    run.expect("closed-database", "docker.daemon", "fail", "podman, runc")
     run.expect("podman", "docker.daemon", "warn", "podman")
     run.expect("got-past", "docker.daemon", "pass")
-    assert lab.nodes["both"].picture() == before
+    lab.nodes["both"].expect_unchanged(before)
 
 
 def test_probing_a_node_without_a_runtime_changes_nothing(lab):
     (node,) = lab.boot(Host("cp", groups=MASTER, container_manager="docker"))
     before = node.picture()
     lab.check("--only", "docker,disk,install").expect_healthy()
-    assert node.picture() == before
+    node.expect_unchanged(before)
+
+
+def test_a_users_own_daemon_is_never_run_as_root(lab):
+    program = file(
+        "/tmp/main.c",
+        "#include <stdio.h>",
+        "#include <unistd.h>",
+        "int main(int count, char **_) {",
+        '    if (count > 1) return printf("containerd 1.7.%d\\n", getuid()) < 0;',
+        "    pause();",
+        "}",
+    )
+    start = "cc -o /tmp/containerd /tmp/main.c; (setpriv --reuid 4242 --regid 4242 --clear-groups /tmp/containerd &); "
+    start += "until pgrep -x containerd; do sleep .05; done"
+    lab.boot(Host("cp", NO_UNITS + "rm /usr/bin/ctr; " + program + start, MASTER))
+    lab.check("--only", "docker.daemon").expect("cp", "docker.daemon", "pass", says=r"containerd 1\.7\.4242 ")

@@ -1,7 +1,6 @@
 """Sick nodes and rough endings: the run ends by itself, the others are judged, and nothing is left behind."""
 
 import signal
-import time
 
 import pytest
 
@@ -44,7 +43,7 @@ def test_a_run_leaves_every_node_as_it_was(lab):
     run.expect_healthy("cp", "docker", "bash")
     for name, node in lab.nodes.items():
         run.expect(name, "port.reachable", "pass")
-        assert node.picture() ^ pictures[name] == set(), name
+        node.expect_unchanged(pictures[name])
 
 
 def test_nodes_that_freeze_or_vanish_in_each_phase(lab):
@@ -85,7 +84,7 @@ def test_a_hung_command_or_a_bad_tmp_costs_little(lab):
     run = lab.check("--skip", "disk")
     run.expect("hung", "time.skew", "error", says="timed out")
     run.expect_healthy(but="time.skew")
-    assert "sleep 600" not in lab.nodes["hung"].sh("ps -eo args").stdout.replace("ps -eo", "")
+    assert not lab.nodes["hung"].runs("sleep 600")
 
 
 def test_hostile_text_stays_text(lab):
@@ -162,10 +161,11 @@ def test_a_signal_in_mid_rehearsal_leaves_nothing(lab, number):
     pictures = {name: node.picture() for name, node in lab.nodes.items()}
     running = lab.start_check("--rehearsal-timeout", "100")
     await_listener(lab)
-    time.sleep(1)
+    wait_until(lambda: lab.nodes["busy"].runs("sleep 600"))
     running.signal(number)
     run = running.wait()
-    wait_until(lambda: all(node.picture() == pictures[name] for name, node in lab.nodes.items()), 3)
+    for name, node in lab.nodes.items():
+        node.expect_unchanged(pictures[name])
     if number != signal.SIGKILL:
         assert run.code == 130
         run.expect("busy", "swap.active", "fail")

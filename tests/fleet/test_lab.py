@@ -7,7 +7,7 @@ import pytest
 
 from lab import MASTER, PASSWORD, Host, shell, wait_until
 from outcome import Run
-from recipes import APT_NODE, INSTALL, NO_KEY, ONLY_PYTHON2, firewall, listen, repo, sudoers
+from recipes import APT_NODE, INSTALL, NO_KEY, ONLY_PYTHON2, firewall, listen, pose_as, repo, sudoers
 
 
 def test_a_test_sees_only_the_labs_network_and_processes(lab):
@@ -48,11 +48,22 @@ def test_the_picture_shows_what_is_left_behind_but_not_a_login(lab):
     (node,) = lab.boot("node")
     before = node.picture()
     assert lab.ssh("node", "sudo -n true").returncode == 0
-    wait_until(lambda: node.picture() == before, 5)
+    node.expect_unchanged(before)
     node.sh("touch /tmp/left /etc/left; rm /etc/fstab; " + listen(81))
     left = "\n".join(node.picture() - before)
     for trace in ("file /tmp/left", "file /etc/left", "file /etc/fstab", "python3", "socket tcp 0.0.0.0:81"):
         assert trace in left
+    assert node.runs("python3 -m http.server -b 0.0.0.0 81") and not node.runs("python3")
+    with pytest.raises(AssertionError, match="/tmp/left"):
+        node.expect_unchanged(before)
+
+
+def test_one_snippet_does_not_wake_what_another_has_stopped(lab):
+    os.setsid()  # As under a CI runner, where no shell with job control is above the tests.
+    (node,) = lab.boot(Host("node", "trap '' HUP; " + pose_as("stopped") + "pkill -STOP -x stopped"))
+    wait_until(lambda: node.sh("ps -C stopped -o state=").stdout == "T\n")
+    node.sh("sleep 600 & exec timeout 60 true")
+    assert node.sh("ps -C stopped -o state=").stdout == "T\n"
 
 
 def test_expectations_fail_when_the_report_differs(tmp_path):

@@ -3,11 +3,11 @@
 import pytest
 
 from lab import GATEWAY, MASTER, Host, masters
-from recipes import firewall, haproxy, listen
+from recipes import file, firewall, haproxy, listen
 
 API = ["@m1@:6443", "@m2@:6443", "@m3@:6443"]
 CONFIG = "/etc/haproxy/haproxy.cfg"
-STOP = "pkill -x haproxy || true; while ss -Hltn | grep -q 443; do sleep .05; done; "
+STOP = "pkill -x haproxy || true; while pgrep -x haproxy; do sleep .05; done; "
 FAST = "check inter 200 rise 1"
 
 
@@ -33,6 +33,8 @@ def test_every_kind_of_health_check_finds_the_stand_ins(lab):
         haproxy(API, "balance source", check=FAST),
         haproxy(API[:2], f"server spare @m3@:6443 {FAST} backup", check=FAST),
         haproxy(API, check=FAST, path="/opt/lb/conf.d/10-api.cfg", start=False) + "cd /opt/lb; haproxy -f conf.d",
+        haproxy(API, check=FAST, start=False)
+        + f"mkdir /etc/haproxy/conf.d; haproxy -f {CONFIG} -f /etc/haproxy/conf.d",
     ):
         restart(lab, snippet)
         run = lab.check("--only", "lb", "--strict")
@@ -86,7 +88,10 @@ def test_a_balancer_outside_the_inventory(lab, balance, status):
 
 
 def test_slow_health_checks_are_no_failure(lab):
-    boot_behind(lab, haproxy(API[:1], check="check inter 60s rise 2 fall 1") + "sleep 1")
+    slow = haproxy(API[:1], check="check inter 60s rise 2 fall 1", start=False)
+    status_page = rf"printf 'listen status\n bind *:8404\n mode http\n stats uri /\n' >>{CONFIG}; "
+    marked_down = "until curl -s 'localhost:8404/;csv' | grep -q ,DOWN,; do sleep .05; done"
+    boot_behind(lab, f"{slow}{status_page} haproxy -f {CONFIG}; {marked_down}")
     run = lab.check("--only", "lb.reachable", "--rehearsal-timeout", "2")
     run.expect("w1", "lb.reachable", "warn", says="120 s", remedy="--rehearsal-timeout")
 
@@ -171,3 +176,17 @@ def test_haproxy_is_expected_only_where_it_must_serve(lab):
     run.expect("m1", "lb.config", "pass")
     run.expect("stopped", "lb.config", "fail", says="not running")
     lab.check("--only", "lb", "-e", "gapcheck_api_endpoint=@m1@:6443").expect_healthy()
+
+
+def test_only_a_haproxy_of_root_is_run_to_validate_its_files(lab):
+    # A configuration can load Lua, which `haproxy -c` runs too.
+    lua = file("/tmp/mark.lua", 'io.open("/run/ran-as-root", "w")')
+    written = haproxy(API, check=FAST, start=False) + f"sed -i '1a lua-load /tmp/mark.lua' {CONFIG}; "
+    boot_behind(lab, lua + written + f"runuser -u deploy -- /usr/sbin/haproxy -f {CONFIG}")
+    mark = lab.nodes["lb"].path("/run/ran-as-root")
+    lab.check("--only", "lb.config").expect("lb", "lb.config", "pass")
+    assert not mark.exists()
+
+    restart(lab, f"haproxy -f {CONFIG}; rm /run/ran-as-root")
+    lab.check("--only", "lb.config").expect("lb", "lb.config", "pass")
+    assert mark.exists()

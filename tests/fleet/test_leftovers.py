@@ -1,12 +1,7 @@
 """install.leftovers."""
 
 from lab import MASTER, Host
-from recipes import sudoers, touch
-
-
-def running(*names):
-    return "".join(f"cp /bin/sleep /root/{name}; /root/{name} 600 & " for name in names)
-
+from recipes import pose_as, sudoers, touch
 
 INSTALLED = touch(
     "/etc/kubernetes/manifests/etcd.yaml",
@@ -44,9 +39,9 @@ def test_look_alikes(lab):
             MASTER,
         ),
         Host("not-etcd", touch("/var/lib/etcd/member/db")),
-        Host("live", INSTALLED + running("kubelet", "kube-apiserver"), MASTER),
-        Host("live-worker", INSTALLED + running("kubelet")),
-        Host("stalled", INSTALLED + running("kubelet"), MASTER),
+        Host("live", INSTALLED + pose_as("kubelet", "kube-apiserver"), MASTER),
+        Host("live-worker", INSTALLED + pose_as("kubelet")),
+        Host("stalled", INSTALLED + pose_as("kubelet"), MASTER),
         Host("new-disk", "mkdir -p /var/lib/etcd/lost+found", MASTER),
         Host("own-ca", touch("/etc/kubernetes/pki/ca.crt", "/etc/kubernetes/pki/ca.key"), MASTER),
         Host("no-root", sudoers() + "mkdir -p -m 700 /etc/kubernetes/manifests"),

@@ -33,7 +33,8 @@ baseurl={mirror}/el9/$basearch/
 enabled=1
 """
 TASKS = Path(__file__).parents[2] / "src/report/playbook/tasks"
-UNDER_REPAIR = "ssh,sudo,swap,repo,host.resolves"
+# Not sudo.latency, whose warning on a busy machine would fail a strict run.
+UNDER_REPAIR = "ssh,sudo.noprompt,swap,repo,host.resolves"
 
 
 def changes(done) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """Routes, addresses, ranges, name servers and proxies."""
 
 from lab import GATEWAY, MASTER, Host
-from recipes import DOCKER, file, firewall
+from recipes import DOCKER, await_port, file, firewall
 
 CHECKS = "net.route,net.address,net.cidr,net.dns,net.proxy"
 # It refuses every query, as a server without a way out may.
@@ -56,7 +56,7 @@ def test_name_servers(lab):
     def using(*servers):
         return file("/etc/resolv.conf", *(f"nameserver {server}" for server in servers))
 
-    serve = "(python3 /opt/dns.py >/dev/null 2>&1 &); until ss -Hlun sport = :53 | grep -q .; do sleep .05; done"
+    serve = "(python3 /opt/dns.py >/dev/null 2>&1 &); " + await_port(53)
     lab.give("/opt/dns.py", NAME_SERVER)
     lab.boot(
         Host("dns", using("127.0.0.1") + serve, groups=MASTER),

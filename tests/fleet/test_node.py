@@ -1,7 +1,7 @@
 """Resources, the kernel and the system. The kernel is shared, so its files are covered with others."""
 
 from lab import MASTER, Host
-from recipes import ONLY_PYTHON2, STOP_SSHD, file
+from recipes import ONLY_PYTHON2, START_SSHD, STOP_SSHD, file
 
 RELEASE = "5.14.0-427.el9.x86_64"
 FOLDER = f"/lib/modules/{RELEASE}"
@@ -59,7 +59,7 @@ def test_kernels(lab):
 
 
 def test_resources_and_systems(lab):
-    small = cover("/proc/meminfo", "MemTotal: 1400000 kB") + STOP_SSHD + "taskset -c 0 /usr/sbin/sshd"
+    small = cover("/proc/meminfo", "MemTotal: 1400000 kB") + STOP_SSHD + "taskset -c 0 " + START_SSHD
     lab.boot(
         Host("small-cp", small, groups=MASTER),
         Host("small-worker", small),

@@ -1,11 +1,10 @@
 """port.*, net.mtu and net.firewall, and through them the rehearsal."""
 
 from lab import BINARY, GATEWAY, MASTER, Host, masters
-from recipes import ONLY_PYTHON2, STOP_SSHD, file, firewall, haproxy, listen
+from recipes import ONLY_PYTHON2, STOP_SSHD, await_port, file, firewall, haproxy, listen, pose_as
 from services import cluster
 
 ONLY = ("--only", "ssh,port,net.mtu,net.firewall")
-FIREWALLD = "cp /bin/sleep /usr/sbin/firewalld; (firewalld 600 &); "
 
 
 def test_taken_ports_are_named_with_their_holders(lab):
@@ -14,7 +13,7 @@ def test_taken_ports_are_named_with_their_holders(lab):
         Host("m1", listen(6443), MASTER),
         Host("ipv6", listen(10250, "::")),
         Host("loopback", listen(10248, "127.0.0.1")),
-        Host("udp", udp + "until ss -Hlun | grep -q 4789; do sleep .05; done"),
+        Host("udp", udp + await_port(4789)),
         Host("proxy-port", listen(6443)),
         Host("no-proxy", listen(6443), loadbalancer_apiserver_localhost=False),
         Host("other-role", listen(2379)),
@@ -33,7 +32,7 @@ def test_taken_ports_are_named_with_their_holders(lab):
 
 def test_each_rule_is_charged_to_its_own_node(lab):
     lab.boot(
-        *masters(m2=FIREWALLD + firewall("tcp dport 2380 reject with icmp type host-prohibited")),
+        *masters(m2=pose_as("firewalld") + firewall("tcp dport 2380 reject with icmp type host-prohibited")),
         Host("reset", firewall("tcp dport 10250 reject with tcp reset")),
         Host("outbound", firewall("tcp dport 6443 drop", "output")),
         Host("vxlan", "iptables -A INPUT -p udp --dport 4789 -j DROP"),
@@ -163,3 +162,16 @@ def test_a_node_with_no_working_path_does_not_pass(lab):
     run = lab.check("--only", "port.reachable", "--profile", "udp-only.yaml")
     run.expect("w1", "port.reachable", "fail", says="4789")
     run.expect("m1", "port.reachable", "warn", reason="unverified")
+
+
+def test_rules_that_cannot_be_listed_are_no_pass(lab):
+    def nft_says(words):
+        return file("/usr/sbin/nft", "#!/bin/sh", f"echo '{words}' >&2; exit 1")
+
+    lab.boot(
+        Host("broken", nft_says("Error: unknown expression"), MASTER),
+        Host("no-nf-tables", nft_says("Unable to initialize Netlink socket: Protocol not supported")),
+    )
+    run = lab.check("--only", "net.firewall")
+    run.expect("broken", "net.firewall", "error", says="unknown expression")
+    run.expect("no-nf-tables", "net.firewall", "pass")

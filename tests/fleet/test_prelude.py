@@ -79,6 +79,7 @@ def test_a_hung_command_may_clean_up_after_itself(sh, tmp_path):
 
 
 def test_a_file_that_opens_and_cannot_be_read_costs_no_other(sh, tmp_path):
+    sh.send(f'awk() {{ {need("mawk")} "$@"; }}')
     (tmp_path / "text").write_text("whole\n")
     readings = sh.ask(f"file /proc/self/mem {tmp_path}/text")
     assert readings == {"file:/proc/self/mem": (13, ""), f"file:{tmp_path}/text": (0, "whole\n")}

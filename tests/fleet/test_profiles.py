@@ -54,7 +54,7 @@ def test_site_checks(lab):
     run.expect("hangs", "site.disk", "error", says="timed out")
     run.expect("waived", "site.ca", "skip", reason="waived")
     run.expect("no-sudo", "site.ca", "skip", reason="blocked")
-    assert "sleep 60" not in lab.nodes["hangs"].sh("ps -eo args").stdout
+    assert not lab.nodes["hangs"].runs("sleep 60")
     assert "test -r /root/site-ca.crt" in lab.gapcheck("script", "--profile", "acme.yaml").stdout
     (lab.home / "acme.yaml").unlink()
     assert "site.ca" in lab.gapcheck("replay", "facts.json").stdout

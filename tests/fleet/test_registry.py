@@ -5,7 +5,18 @@ import json
 import pytest
 
 from lab import GATEWAY, Host
-from recipes import DOCKER, ONLY_PYTHON2, daemon_json, dockerd, file, firewall, sudoers
+from recipes import (
+    CRI,
+    DOCKER,
+    ONLY_PYTHON2,
+    await_port,
+    containerd_config,
+    daemon_json,
+    dockerd,
+    file,
+    firewall,
+    sudoers,
+)
 from registries import (
     BASIC,
     NAME,
@@ -18,14 +29,13 @@ from registries import (
     docker_pull,
     htpasswd,
     proxy,
-    serve,
     token_service,
 )
 from services import HTTP_REGISTRY as PLAIN
 from services import push, registry
+from services import serve_registry as serve
 
 SYSTEM_TRUST = "cat /root/site.crt >>/etc/ssl/certs/ca-certificates.crt; "
-CRI = 'plugins."io.containerd.grpc.v1.cri"'
 CONFIG_PATH = (f"[{CRI}.registry]", 'config_path = "/etc/containerd/certs.d"')
 
 
@@ -109,7 +119,7 @@ def test_docker_plain_http_and_logins(lab, secure):
     def login(address, auth=BASIC):
         return trust(address) + file("/root/.docker/config.json", json.dumps({"auths": {address: {"auth": auth}}}))
 
-    loopback = "(busybox nc -ll -p 5000 -e busybox nc 10.77.0.1 5000 >/dev/null 2>&1 &); "
+    loopback = f"(busybox nc -ll -p 5000 -e busybox nc {GATEWAY} 5000 >/dev/null 2>&1 &); {await_port(5000)}"
     cases = [
         case("plain", PLAIN, DOCKER, "fail", "plain HTTP"),
         case("says-http", f"http://{PLAIN}", DOCKER, "fail", "plain HTTP"),
@@ -131,17 +141,13 @@ def test_docker_plain_http_and_logins(lab, secure):
     judge(lab, cases, docker_pull)
 
 
-def containerd(*lines):
-    return DOCKER + file("/etc/containerd/config.toml", "version = 2", *lines)
-
-
 def hosts(folder, *lines):
     return file(f"/etc/containerd/certs.d/{folder}/hosts.toml", *lines)
 
 
 def test_containerd(lab, secure):
     basic = serve(lab, 6001, certificate(lab, "basic"), htpasswd(lab))
-    modern, over_http = containerd(*CONFIG_PATH), f'[host."http://{PLAIN}"]'
+    modern, over_http = containerd_config(*CONFIG_PATH), f'[host."http://{PLAIN}"]'
     crt = f"install -D /root/site.crt /etc/containerd/certs.d/{secure}/ca.crt; "
     login = (f'[{CRI}.registry.configs."{basic}".auth]', f'username = "{USER}"', f'password = "{SECRET}"')
     header = (f'[host."https://{basic}".header]', f'authorization = "Basic {BASIC}"', f'x-api-key = "{SECRET}"')
@@ -158,16 +164,24 @@ def test_containerd(lab, secure):
         case("server-only", PLAIN, modern + hosts(PLAIN, f'server = "http://{PLAIN}"'), "fail", r"\[host\] table"),
         case("not-toml", PLAIN, modern + hosts(PLAIN, over_http, "oops"), "fail", "not valid TOML"),
         case("push-only", PLAIN, modern + hosts(PLAIN, over_http, 'capabilities = ["push"]'), "fail", "plain HTTP"),
-        case("no-path", PLAIN, containerd() + hosts(PLAIN, over_http), "fail", "config_path"),
+        case("no-path", PLAIN, containerd_config() + hosts(PLAIN, over_http), "fail", "config_path"),
         case("wrong-way", secure, modern + hosts(secure, f'server = "http://{secure}"', dead), "fail", "speaks HTTPS"),
         case("mirror", "k8s.lab", modern + hosts("_default", dead, over_http), "pass", f"mirror {PLAIN}"),
         case(
-            "tables", PLAIN, containerd(f'[{CRI}.registry.mirrors."{PLAIN}"]', f'endpoint = ["http://{PLAIN}"]'), "pass"
+            "tables",
+            PLAIN,
+            containerd_config(f'[{CRI}.registry.mirrors."{PLAIN}"]', f'endpoint = ["http://{PLAIN}"]'),
+            "pass",
         ),
         case(
-            "tls", secure, containerd(f'[{CRI}.registry.configs."{secure}".tls]', 'ca_file = "/root/site.crt"'), "pass"
+            "tls",
+            secure,
+            containerd_config(f'[{CRI}.registry.configs."{secure}".tls]', 'ca_file = "/root/site.crt"'),
+            "pass",
         ),
-        case("login", basic, SYSTEM_TRUST + containerd(*CONFIG_PATH, *login), "pass", "login from /etc/containerd"),
+        case(
+            "login", basic, SYSTEM_TRUST + containerd_config(*CONFIG_PATH, *login), "pass", "login from /etc/containerd"
+        ),
         case("header", basic, SYSTEM_TRUST + modern + hosts(basic, *header), "pass"),
     ]
     run = judge(lab, cases, cri_pull)
@@ -204,6 +218,7 @@ def test_before_a_runtime_is_installed(lab, secure, python2):
     docker, old = {"container_manager": "docker"}, ONLY_PYTHON2 + SYSTEM_TRUST
     helper = file("/root/.docker/config.json", json.dumps({"auths": {basic: {}}, "credsStore": "pass"}))
     crio = file("/etc/containers/registries.conf", "[[registry]]", f'location = "{PLAIN}"', "insecure = true")
+    in_chinese = f"install -D /root/site.crt /etc/docker/certs.d/{secure}/证书.crt; "
     serve(lab, 80)
     through = f"http://{USER}:{SECRET}@{proxy(3128)}"
     cases = [
@@ -229,6 +244,7 @@ def test_before_a_runtime_is_installed(lab, secure, python2):
         case("old-proxy", f"{NAME}:6000", old, "pass", "through the proxy", https_proxy=through),
         case("old-plain", PLAIN, old, "fail", "plain HTTP"),
         case("old-no-san", no_san, old, "fail", "subjectAltName"),
+        case("old-chinese", secure, ONLY_PYTHON2 + in_chinese, "pass", **docker),
         case("old-untrusted", secure, ONLY_PYTHON2, "fail", "does not trust"),
     ]
     judge(lab, cases)

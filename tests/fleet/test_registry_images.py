@@ -7,10 +7,10 @@ import shutil
 import pytest
 
 from lab import Host
-from recipes import DOCKER, ONLY_PYTHON2, dockerd, file
-from registries import START_CONTAINERD, authority, call_store, cri_pull, push_index, serve, token_service
+from recipes import CRI, DOCKER, ONLY_PYTHON2, containerd_config, dockerd, file
+from registries import START_CONTAINERD, authority, call_store, cri_pull, push_index, token_service
 from services import HTTP_REGISTRY as PLAIN
-from services import push, registry
+from services import push, registry, serve_registry
 
 pytestmark = pytest.mark.skipif(os.uname().machine != "x86_64", reason="the lab's images are for amd64")
 
@@ -33,7 +33,7 @@ def test_images_and_architectures(lab):
     lost = push_index("torn", "all", "amd64", "arm64")[0].partition(":")[2]
     shutil.rmtree(lab.dir / f"images/docker/registry/v2/repositories/torn/_manifests/revisions/sha256/{lost}")
     authority(lab)
-    token = serve(lab, 6000, auth=token_service(lab, 6001))
+    token = serve_registry(lab, 6000, auth=token_service(lab, 6001))
     held = [
         "app:amd64",
         "app:all",
@@ -75,7 +75,7 @@ def test_hundreds_of_images_from_a_file(lab, python2):
     for tag in range(299):
         call_store("PUT", f"pause/manifests/{tag}", manifest, kind)
     (lab.home / "images.list").write_text("# all\n" + "".join(f"pause:{tag}\n" for tag in range(300)))
-    address = serve(lab, 6000)
+    address = serve_registry(lab, 6000)
     lab.vars |= {"gapcheck_registry": f"http://{address}", "gapcheck_images": "images.list"}
     lab.boot("new", Host("old", ONLY_PYTHON2))
     run = lab.check("--only", "registry", "--save-facts", "facts.json")
@@ -89,10 +89,8 @@ def test_hundreds_of_images_from_a_file(lab, python2):
 
 
 def containerd(sandbox=""):
-    cri = 'plugins."io.containerd.grpc.v1.cri"'
-    lines = [f"[{cri}]", f'sandbox_image = "{sandbox}"'] if sandbox else []
-    lines += [f"[{cri}.registry]", 'config_path = "/etc/containerd/certs.d"']
-    return DOCKER + file("/etc/containerd/config.toml", "version = 2", *lines) + mirrored(PLAIN)
+    lines = [f"[{CRI}]", f'sandbox_image = "{sandbox}"'] if sandbox else []
+    return containerd_config(*lines, f"[{CRI}.registry]", 'config_path = "/etc/containerd/certs.d"') + mirrored(PLAIN)
 
 
 def mirrored(host):
@@ -112,7 +110,8 @@ def test_the_pause_image(lab):
         "[Service]",
         f"ExecStart=cri-dockerd --pod-infra-container-image={public}",
     )
-    pulled = dockerd(f"--insecure-registry {PLAIN}") + f"docker pull {own}; docker tag {own} {public}"
+    pulled = dockerd(f"--insecure-registry {PLAIN}") + f"docker pull {own}; docker tag {own} {public}; "
+    other_context = "docker context create other --docker host=unix:///run/other.sock; docker context use other"
     lab.boot(
         Host("own", containerd(f"{PLAIN}/pause:3.9"), gapcheck_images=["gone:1"]),
         Host("wrong-tag", containerd(f"{PLAIN}/pause:3.6"), gapcheck_images=["pause:3.9"]),
@@ -124,10 +123,11 @@ def test_the_pause_image(lab):
         Host("docker", DOCKER, container_manager="docker"),
         Host("cri-dockerd", cri_dockerd, container_manager="docker"),
         Host("cri-dockerd-loaded", cri_dockerd + pulled, container_manager="docker"),
+        Host("other-context", cri_dockerd + pulled + other_context, container_manager="docker"),
         "not-installed",
     )
     run = lab.check("--only", "registry")
-    for host in ("own", "mirrored", "loaded", "cri-dockerd-loaded"):
+    for host in ("own", "mirrored", "loaded", "cri-dockerd-loaded", "other-context"):
         run.expect(host, "registry.sandbox", "pass")
     run.expect("wrong-tag", "registry.sandbox", "fail", says="pause:3.6.*does not have it")
     run.expect("wrong-tag", "registry.images", "pass")

@@ -2,7 +2,7 @@
 
 from lab import GATEWAY, MIRROR, Host
 from mirror import add_deb
-from recipes import APT_NODE, file
+from recipes import APT_NODE, file, hold_lock
 from shell import shell
 
 INSTALL = "apt-get update --error-on=any; apt-get -y --download-only install socat conntrack-tools"
@@ -40,8 +40,6 @@ def test_apt(lab):
     add_deb(lab.mirror / "partial", "socat")
     partial, no_list = only("partial", "[trusted=yes]"), "rm /etc/apt/sources.list; "
     hook = file("/etc/apt/apt.conf.d/15stamp", 'APT::Update::Post-Invoke-Success {"touch /var/lib/apt/stamp";};')
-    hold = "import fcntl, time; f = open('/var/lib/dpkg/lock-frontend', 'w'); fcntl.lockf(f, fcntl.LOCK_EX); "
-    hold += "open('/tmp/held', 'w'); time.sleep(600)"
     proxy = file("/etc/apt/apt.conf.d/proxy", f'Acquire::http::Proxy "http://me:Hunter2-secret@{GATEWAY}:1";')
     cases = {
         "healthy": (hook + "rm /usr/bin/curl; touch /var/lib/dpkg/lock", "packages", "pass", "tried with apt"),
@@ -69,12 +67,12 @@ def test_apt(lab):
         "interrupted": ("touch /var/lib/dpkg/updates/0000", "lock", "fail", "interrupted"),
         "half": (installed("other", "install ok half-configured"), "lock", "warn", "other"),
         "broken": ("echo junk >/var/lib/dpkg/status", "lock", "fail", "dpkg database is broken"),
-        "held": (f'(python3 -c "{hold}" &) >/dev/null; until [ -e /tmp/held ]; do sleep .1; done', "lock", "warn", ""),
+        "held": (hold_lock("/var/lib/dpkg/lock-frontend"), "lock", "warn", ""),
     }
     lab.boot(*(Host(name, APT_NODE + setup) for name, (setup, *_) in cases.items()))
     before = lab.nodes["healthy"].picture()
     run = lab.check("--only", "repo")
-    assert lab.nodes["healthy"].picture() == before
+    lab.nodes["healthy"].expect_unchanged(before)
     assert "Hunter2" not in run.output
     for name, (_, check, status, words) in cases.items():
         run.expect(name, f"repo.{check}", status, says=words)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lab import GATEWAY, MIRROR, Host
 from mirror import add_rpm
-from recipes import INSTALL, file, firewall, repo
+from recipes import INSTALL, file, firewall, hold_lock, repo
 from shell import shell, succeeds, wait_until
 
 EL9 = f"el9/{os.uname().machine}"
@@ -46,7 +46,7 @@ def judge(lab, cases, *args, after_boot=""):
     for name, (_, check, status, words) in cases.items():
         run.expect(name, check, status, says=words)
         run.expect_healthy(name, but=check if status == "fail" else "")
-        assert lab.nodes[name].picture() == before[name], name
+        lab.nodes[name].expect_unchanged(before[name])
     for name, (_, _, status, _) in cases.items():
         if not name.startswith("alone-"):
             done = lab.nodes[name].sh(INSTALL, check=False)
@@ -58,8 +58,6 @@ def test_configuration_and_locks(lab):
     good, config, lock = f"baseurl={MIRROR}/{EL9}", "repo.config", "repo.lock"
     extra = "printf '{}' >/etc/yum.repos.d/extra.repo; ".format
     pid_file = "mkdir -p /var/lib/dnf; echo {} >/var/lib/dnf/rpmdb_lock.pid; ".format
-    hold = "import fcntl, os, time; f = open('/var/lib/rpm/.rpm.lock', 'w'); fcntl.lockf(f, fcntl.LOCK_EX); "
-    hold += "open('/tmp/held', 'w'); time.sleep(600)"
     judge(lab, {
         "no-folder": ("rm -r /etc/yum.repos.d", config, "fail", "yum.repos.d does not exist"),
         "all-off": (only(good, "enabled=0"), config, "fail", "enabled=0"),
@@ -77,8 +75,7 @@ def test_configuration_and_locks(lab):
         "variable": (file("/etc/yum/vars/site", MIRROR) + only("baseurl=${site}/" + EL9), "repo.packages", "pass", ""),
         "stale-lock": (pid_file(99999), lock, "pass", ""),
         "alone-live-lock": (pid_file("$(cat /run/sshd.pid)"), lock, "warn", "sshd holds"),
-        "alone-rpm-lock": (f'(python3 -c "{hold}" &) >/dev/null; until [ -e /tmp/held ]; do sleep .1; done',
-                          lock, "warn", "python3 holds.*rpm.lock"),
+        "alone-rpm-lock": (hold_lock("/var/lib/rpm/.rpm.lock"), lock, "warn", "python3 holds.*rpm.lock"),
         "alone-broken-db": ("yes | head -c 9000 >/var/lib/rpm/rpmdb.sqlite", lock, "fail", "rpm database is broken"),
     })  # fmt: skip
 
