@@ -1,8 +1,10 @@
 //! What `check` settles without a node. The one node is a port of this test's own, which notes any connection.
 
+mod common;
+
 use std::fs;
 use std::net::TcpListener;
-use std::process::{Command, Output};
+use std::process::Output;
 
 const FINISHED: [Option<i32>; 2] = [Some(0), Some(1)];
 
@@ -26,9 +28,7 @@ impl Site {
 
     fn gapcheck(&self, arguments: &str) -> Output {
         // Without a terminal and with no input, a prompt ends the run with exit code 2.
-        let mut command = Command::new("setsid");
-        command.args(["-w", env!("CARGO_BIN_EXE_gapcheck")]).args(arguments.split(' ')).current_dir(&self.folder);
-        command.env("HOME", self.folder.path()).env("ANSIBLE_CONFIG", "/dev/null").output().unwrap()
+        common::gapcheck(&self.folder).args(arguments.split(' ')).output().unwrap()
     }
 
     fn was_contacted(&self) -> bool {

@@ -1,6 +1,8 @@
 //! The binary's behaviour before any node is contacted.
 
-use std::process::{Command, Output};
+mod common;
+
+use std::process::Output;
 
 /// Should a refusal fail to happen, this inventory leads no further than this machine.
 const INVENTORY: &str = "[kube_control_plane]\nnode1 ansible_connection=local ansible_become=false\n";
@@ -8,13 +10,7 @@ const INVENTORY: &str = "[kube_control_plane]\nnode1 ansible_connection=local an
 fn gapcheck(inventory: &str, arguments: &str) -> Output {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("hosts.ini"), inventory).unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gapcheck"));
-    command
-        .args(arguments.split(' '))
-        .current_dir(&folder)
-        .env("ANSIBLE_CONFIG", "/dev/null")
-        .env_remove("ANSIBLE_INVENTORY");
-    command.output().unwrap()
+    common::gapcheck(&folder).args(arguments.split(' ')).output().unwrap()
 }
 
 fn printed(arguments: &str) -> String {

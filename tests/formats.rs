@@ -1,9 +1,11 @@
 //! Files of every released format still open. Those in `tests/data/formats` are never regenerated.
 
+mod common;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Output;
 
 use serde_json::{Value, json};
 
@@ -12,8 +14,7 @@ const REPORT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/formats/re
 const PROFILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/formats/profile-1.yaml");
 
 fn gapcheck(folder: &Path, arguments: &[&str]) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gapcheck"));
-    command.args(arguments).current_dir(folder).env("ANSIBLE_CONFIG", "/dev/null").output().unwrap()
+    common::gapcheck(folder).args(arguments).output().unwrap()
 }
 
 fn read(path: impl AsRef<Path>) -> Value {

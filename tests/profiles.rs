@@ -1,8 +1,9 @@
 //! The built-in profiles on their sample inventories, and on inventories with one mistake. No node is contacted.
 
+mod common;
+
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::Value;
 
@@ -25,8 +26,8 @@ impl Run {
     fn new(inventory: impl AsRef<Path>, arguments: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let (report, facts) = (folder.path().join("report.json"), folder.path().join("facts.json"));
-        let mut command = Command::new(env!("CARGO_BIN_EXE_gapcheck"));
-        command.current_dir(env!("CARGO_MANIFEST_DIR")).env("HOME", folder.path());
+        let mut command = common::gapcheck(&folder);
+        command.current_dir(env!("CARGO_MANIFEST_DIR"));
         command.args(["check", "--only", "inventory", "-e", "ansible_connection=none", "-i"]).arg(inventory.as_ref());
         let output =
             command.args(arguments).arg("--json").arg(&report).arg("--save-facts").arg(&facts).output().unwrap();

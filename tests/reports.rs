@@ -1,5 +1,7 @@
 //! Delivering reports, `replay` and `diff`, on a snapshot of this machine whose swap table the tests dictate.
 
+mod common;
+
 use std::fs::{self, File};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
 use std::path::PathBuf;
@@ -45,8 +47,8 @@ impl Desk {
     }
 
     fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_gapcheck"));
-        command.args(shlex::split(arguments).unwrap()).current_dir(self.0.path());
+        let mut command = common::gapcheck(&self.0);
+        command.args(shlex::split(arguments).unwrap());
         command
     }
 

@@ -1,8 +1,9 @@
 //! Replays what `vagrant/test --record` saved on a real kernel, and expects the verdicts that the real tools gave there.
 
+mod common;
+
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use regex::Regex;
 use serde::Deserialize;
@@ -50,7 +51,7 @@ fn disagreements(facts: &Path) -> Vec<String> {
         serde_json::from_slice(&fs::read(facts.with_extension("verdicts.json")).unwrap()).unwrap();
     assert!(!recording.verdicts.is_empty(), "{name} expects nothing");
     let run =
-        Command::new(env!("CARGO_BIN_EXE_gapcheck")).arg("replay").arg(facts).args(["--json", "-"]).output().unwrap();
+        common::gapcheck(facts.parent().unwrap()).arg("replay").arg(facts).args(["--json", "-"]).output().unwrap();
     let Ok(report) = serde_json::from_slice::<Report>(&run.stdout) else {
         return vec![format!("{name} does not replay: {}", String::from_utf8_lossy(&run.stderr))];
     };
