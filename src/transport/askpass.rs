@@ -10,7 +10,8 @@ use std::process::Command;
 use nix::sys::statvfs::{FsFlags, statvfs};
 use tempfile::TempDir;
 
-use super::process::{LastWill, quote};
+use super::process::LastWill;
+use super::quoting::quote;
 use super::random_hex;
 use crate::secret::Secret;
 

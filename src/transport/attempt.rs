@@ -7,16 +7,18 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use super::auth::{Credentials, authenticate};
-use super::channel::{Channel, ChannelError, Heard, Transcript};
+use super::channel::{Channel, last_lines};
 use super::client::{Connection, Destination, Program, Request, Started};
 use super::dial::dial;
 use super::failure::{Failure, Stage};
+use super::greeting::await_greeting;
 use super::host_key::{HostKeyTrust, HostKeys};
 use super::jump::{self, Route};
 use super::libssh::Link;
 use super::openssh;
 use super::options::SshOptions;
-use super::process::{Process, ProcessPipe, detached, quote, quote_all};
+use super::process::{Process, ProcessPipe, detached};
+use super::quoting::{quote, quote_all};
 use super::shared::Shared;
 use crate::interrupt;
 use crate::secret::Secret;
@@ -109,7 +111,8 @@ impl Attempt<'_> {
             }
             let jump_host_is_busy = failure.mentions("_exchange_identification");
             redials += u32::from(!jump_host_is_busy);
-            let pause = Duration::from_millis(50 + 2 * u64::from_str_radix(&super::random_hex::<1>(), 16).unwrap_or(0));
+            let [jitter] = super::random_bytes();
+            let pause = Duration::from_millis(50 + 2 * u64::from(jitter));
             let has_time = Instant::now() + 2 * pause < deadline && !interrupt::requested();
             if failure.stage != Stage::Dropped || redials > REDIALS || !has_time {
                 return Err(if jump_host_is_busy { Failure { stage: Stage::JumpHost, ..failure } } else { failure });
@@ -178,42 +181,7 @@ fn blame_proxy(link: &mut Link, failure: Failure) -> Failure {
         Some(complaint) if complaint.mentions("open failed") => complaint,
         Some(complaint) => Failure { stage: Stage::JumpHost, ..complaint },
         None if failure.stage == Stage::NoGreeting => Stage::TimedOut.into(),
-        None if exit.is_some_and(|exit| !exit.success()) => Failure::new(Stage::JumpHost, last_few(lines)),
+        None if exit.is_some_and(|exit| !exit.success()) => Failure::new(Stage::JumpHost, last_lines(lines, 3)),
         None => failure,
     }
-}
-
-fn last_few(mut lines: Vec<String>) -> Vec<String> {
-    lines.split_off(lines.len().saturating_sub(3))
-}
-
-pub fn await_greeting(
-    mut channel: Channel,
-    mut connection: Connection,
-    request: &Request,
-    deadline: Instant,
-) -> Result<Started, Failure> {
-    let mut transcript = Transcript::default();
-    let heard = channel.expect(request.marker, |_| false, &mut transcript, deadline);
-    let errors = channel.last_errors();
-    let complaint = openssh::complaint(&errors).filter(|_| connection.program == Program::Openssh);
-    let stage = match heard {
-        Ok(Heard::Marker(greeting)) => {
-            let objection = complaint.filter(|it| matches!(it.stage, Stage::ChangedHostKey | Stage::RevokedHostKey));
-            connection.host_key = connection.host_key.or(objection.map(HostKeyTrust::Suspect));
-            return Ok(Started { channel, connection, greeting });
-        }
-        Err(ChannelError::TooMuchOutput) => return Err(Stage::FloodingShell.into()),
-        Err(ChannelError::Interrupted) => return Err(Stage::Interrupted.into()),
-        Err(ChannelError::TimedOut) => Stage::SlowShell,
-        Err(ChannelError::Closed(_)) | Ok(Heard::Prompt) => Stage::NoShell,
-    };
-    let said = [errors, transcript.into_lines()].concat();
-    let signs = ["password has expired", "password change required", "required to change your password"];
-    let expiry = said.iter().find(|line| signs.iter().any(|sign| line.to_lowercase().contains(sign)));
-    Err(match (expiry, complaint) {
-        (Some(line), _) => Failure::because(Stage::ExpiredPassword, line),
-        (None, Some(complaint)) => complaint,
-        (None, None) => Failure::new(stage, last_few(said)),
-    })
 }

@@ -6,9 +6,9 @@ use ssh2::{ErrorCode, KeyboardInteractivePrompt, MethodType, Prompt, Session};
 
 use super::failure::{Failure, Stage};
 use super::keys::{KeyFile, Keyring, with_suffix};
-use super::known_hosts::PublicKey;
 use super::options::SshOptions;
-use super::process::quote;
+use super::public_key::PublicKey;
+use super::quoting::quote;
 use crate::secret::Secret;
 
 const PASSWORD_EXPIRED: ErrorCode = ErrorCode::Session(-15);
@@ -34,11 +34,12 @@ pub struct Rejection {
 /// Returns what was accepted, in words.
 pub fn authenticate(session: &Session, credentials: &Credentials) -> Result<String, Rejection> {
     let rejection = Rejection { failure: Stage::Authentication.into(), openssh_may_succeed: false };
-    let mut attempt = Attempt { session, credentials, user: &credentials.options.user, offered: Vec::new(), rejection };
-    attempt.run().ok_or(attempt.rejection)
+    let mut offers = Offers { session, credentials, user: &credentials.options.user, offered: Vec::new(), rejection };
+    offers.run().ok_or(offers.rejection)
 }
 
-struct Attempt<'a> {
+/// What has been offered to one server, and how it answered.
+struct Offers<'a> {
     session: &'a Session,
     credentials: &'a Credentials<'a>,
     user: &'a str,
@@ -46,7 +47,7 @@ struct Attempt<'a> {
     rejection: Rejection,
 }
 
-impl Attempt<'_> {
+impl Offers<'_> {
     fn run(&mut self) -> Option<String> {
         // Asking costs a round trip, which a login by key saves. Asked later, it counts against MaxAuthTries.
         let mut methods = self.credentials.password.and_then(|_| self.server_methods());
@@ -106,10 +107,10 @@ impl Attempt<'_> {
             return self.settle("the key in ansible_private_key".into(), result);
         }
         let (paths, chosen) = self.credentials.options.identity_files();
-        let try_files = |attempt: &mut Self| paths.iter().find_map(|path| attempt.try_file(path, chosen));
-        let try_agent = |attempt: &mut Self| {
-            let (socket, _) = attempt.credentials.agent.as_ref()?;
-            (!attempt.credentials.options.is_on("identitiesonly")).then(|| attempt.try_agent(socket, None))?
+        let try_files = |offers: &mut Self| paths.iter().find_map(|path| offers.try_file(path, chosen));
+        let try_agent = |offers: &mut Self| {
+            let (socket, _) = offers.credentials.agent.as_ref()?;
+            (!offers.credentials.options.is_on("identitiesonly")).then(|| offers.try_agent(socket, None))?
         };
         if chosen { try_files(self).or_else(|| try_agent(self)) } else { try_agent(self).or_else(|| try_files(self)) }
     }

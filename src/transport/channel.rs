@@ -49,7 +49,7 @@ impl Transcript {
     const LINES: usize = 24;
     const LINE_BYTES: usize = 400;
 
-    pub fn of(bytes: &[u8]) -> Self {
+    pub(super) fn of(bytes: &[u8]) -> Self {
         let mut transcript = Self::default();
         transcript.add(bytes);
         transcript
@@ -68,6 +68,10 @@ impl Transcript {
     pub fn into_lines(self) -> Vec<String> {
         self.0.into()
     }
+}
+
+pub(super) fn last_lines(mut lines: Vec<String>, count: usize) -> Vec<String> {
+    lines.split_off(lines.len().saturating_sub(count))
 }
 
 pub enum Heard {

@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::attempt::{Attempt, await_greeting};
+use super::attempt::Attempt;
 use super::channel::Channel;
 use super::failure::{Failure, Stage};
+use super::greeting::await_greeting;
 use super::host_key::HostKeyTrust;
 use super::jump::Route;
 use super::local;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use super::channel::last_lines;
 use super::failure::{Failure, Stage};
 use super::openssh;
 use super::options::{SshOptions, expand_home};
@@ -135,7 +136,7 @@ impl Master {
         let evidence = match openssh::complaint(&lines) {
             Some(complaint) => complaint.evidence,
             None if exit.is_none() => vec![format!("the login there timed out after {} s", patience.as_secs())],
-            None => lines.into_iter().rev().take(2).rev().collect(),
+            None => last_lines(lines, 2),
         };
         Err(Failure::new(Stage::JumpHost, evidence))
     }

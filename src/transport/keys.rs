@@ -11,16 +11,16 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::askpass::Scratch;
 use super::dial::in_background;
-use super::known_hosts::{PublicKey, take_string};
 use super::options::SshOptions;
 use super::process::{Process, detached};
+use super::public_key::{PublicKey, take_string};
 use crate::secret::Secret;
 
 const AGENT_WAIT: Duration = Duration::from_secs(5);
 const PASSPHRASE_TRIES: usize = 3;
 
 pub struct KeyFile {
-    pub path: PathBuf,
+    path: PathBuf,
     pub public: Option<PublicKey>,
     pub is_encrypted: bool,
     /// OpenSSH, and so Ansible, ignores a key that others can read.

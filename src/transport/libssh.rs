@@ -11,8 +11,8 @@ use ssh2::{BlockDirections, ErrorCode, MethodType, Session};
 
 use super::channel::{Channel, Pipe, wait_for_any};
 use super::failure::{Failure, Stage};
-use super::known_hosts::PublicKey;
 use super::process::Process;
+use super::public_key::PublicKey;
 use super::watchdog::Watch;
 
 const KEY_EXCHANGE_FAILED: [ErrorCode; 2] = [ErrorCode::Session(-5), ErrorCode::Session(-8)];

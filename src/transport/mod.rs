@@ -10,6 +10,7 @@ mod channel;
 mod client;
 mod dial;
 mod failure;
+mod greeting;
 mod host_key;
 mod jump;
 mod keys;
@@ -19,6 +20,8 @@ mod local;
 mod openssh;
 mod options;
 mod process;
+mod public_key;
+mod quoting;
 mod shared;
 mod ssh_args;
 mod ssh_config;
@@ -30,7 +33,7 @@ pub use channel::{Channel, ChannelError, Heard, Transcript};
 pub use client::{Client, Connection, Destination, Program, Request, Target};
 pub use failure::{Failure, Stage};
 pub use host_key::HostKeyTrust;
-pub use process::{quote, quote_all};
+pub use quoting::{quote, quote_all};
 pub use ssh_args::SshArgs;
 
 /// A panic on one node's thread must not cost the other nodes their shared state.
@@ -38,9 +41,13 @@ fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
-/// Random hexadecimal digits, two for each byte.
-pub fn random_hex<const BYTES: usize>() -> String {
+fn random_bytes<const BYTES: usize>() -> [u8; BYTES] {
     let mut bytes = [0; BYTES];
     openssl::rand::rand_bytes(&mut bytes).expect("the system has a source of randomness");
-    hex::encode(bytes)
+    bytes
+}
+
+/// Random hexadecimal digits, two for each byte.
+pub fn random_hex<const BYTES: usize>() -> String {
+    hex::encode(random_bytes::<BYTES>())
 }

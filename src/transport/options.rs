@@ -131,7 +131,7 @@ impl SshOptions {
         self.values.get(keyword)?.first().map(String::as_str).filter(|value| !value.eq_ignore_ascii_case("none"))
     }
 
-    pub fn is_off(&self, keyword: &str) -> bool {
+    fn is_off(&self, keyword: &str) -> bool {
         let value = self.values.get(keyword).and_then(|list| list.first());
         value.is_some_and(|value| is_listed("no false off none", &value.to_ascii_lowercase()))
     }

@@ -17,26 +17,6 @@ use nix::unistd::Pid;
 use super::channel::{Pipe, Transcript, wait_for_any};
 use crate::interrupt;
 
-/// Quotes one word in the way that sh, csh and fish all read alike.
-pub fn quote(word: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./:@,+".contains(c);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        return word.to_owned();
-    }
-    let mut quoted = String::from("'");
-    for c in word.chars() {
-        match c {
-            '\'' | '\\' | '!' => quoted.extend(['\'', '\\', c, '\'']),
-            _ => quoted.push(c),
-        }
-    }
-    quoted + "'"
-}
-
-pub fn quote_all(words: &[String]) -> String {
-    words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
-}
-
 /// A command in a session of its own: it cannot prompt on the user's terminal, Ctrl-C does not reach it before
 /// gapcheck has wound down, and its process group holds nothing else.
 #[allow(unsafe_code)]

@@ -7,7 +7,8 @@ use proptest::prelude::*;
 
 use super::{options, seeded};
 use crate::transport::host_key::{HostKeyTrust, HostKeys};
-use crate::transport::known_hosts::{KnownHosts, PublicKey, append, entry_name};
+use crate::transport::known_hosts::{KnownHosts, append, entry_name};
+use crate::transport::public_key::PublicKey;
 use crate::transport::{Stage, quote};
 
 fn key(kind: &str, fill: u8) -> PublicKey {
