@@ -106,8 +106,8 @@ impl Visit<'_> {
             drop(shell);
             shell = self.unprivileged(use_openssh)?.shell;
             if let Some(pid) = last.pid.filter(|_| escalation.outcome == Outcome::NoAnswer) {
-                // What hangs does not notice that its connection is gone. sudo itself may be beyond the user's reach,
-                // and then ends when its lookup does, with nothing to read.
+                // What hangs does not notice that its connection is gone. This ends a wrapper, but not sudo itself,
+                // which is wholly root's by the time that it looks up a name.
                 let command = format!("kill -s KILL -- -{pid} {pid}\n");
                 let _ = shell.send(command.as_bytes(), Instant::now() + self.login.destination.timeout);
             }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::escalation::Become;
 use super::facts::Method;
 use super::settings::{self, Found, Settings};
-use crate::inventory::{AnsibleConfig, Inventory};
+use crate::inventory::{AnsibleConfig, Inventory, expand_home};
 use crate::transport::{Destination, SshArgs, quote_all};
 
 const DEFAULT_TIMEOUT_S: u16 = 10;
@@ -172,10 +172,7 @@ fn key_file(settings: &Settings, flags: &AccessFlags) -> Result<Option<String>, 
     let in_config = || settings.config.get_path("defaults", "private_key_file", &["ANSIBLE_PRIVATE_KEY_FILE"]);
     let path = settings.text(&settings::KEY_FILE)?.map(PathBuf::from).or_else(|| flags.private_key.clone());
     // Ansible expands `~` itself, and goes by `$HOME`.
-    let path = path.or_else(in_config).map(|path| match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path,
-    });
+    let path = path.or_else(in_config).map(|path| expand_home(&path.to_string_lossy()));
     Ok(path.map(|path| path.to_string_lossy().into_owned()))
 }
 

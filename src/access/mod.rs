@@ -8,6 +8,7 @@ mod login;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod wording;
 
 pub use connector::Connector;
 pub use facts::{AccessFacts, Escalation, Method, Outcome, Session};

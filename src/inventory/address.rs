@@ -5,19 +5,15 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
 
+use super::compiled;
 use super::graph::{MAX_HOSTS, TOO_MANY_HOSTS};
 
 const LETTERS: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 const MAX_RANGED_NAME: usize = 1024;
 
-static RANGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[([a-zA-Z]:[a-zA-Z]|[0-9]+:[0-9]+)(:[0-9]+)?\]"));
-static HEX_RANGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[[0-9a-fA-F]+:[0-9a-fA-F]+(:[0-9]+)?\]"));
-static WITHOUT_BARE_COLON: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([^:\[\]]|\[[^\]]*\])*$"));
-
-/// Compiles a regular expression that is part of the program.
-pub fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
+static RANGE: LazyLock<Regex> = LazyLock::new(|| compiled(r"\[([a-zA-Z]:[a-zA-Z]|[0-9]+:[0-9]+)(:[0-9]+)?\]"));
+static HEX_RANGE: LazyLock<Regex> = LazyLock::new(|| compiled(r"\[[0-9a-fA-F]+:[0-9a-fA-F]+(:[0-9]+)?\]"));
+static WITHOUT_BARE_COLON: LazyLock<Regex> = LazyLock::new(|| compiled(r"^([^:\[\]]|\[[^\]]*\])*$"));
 
 /// The host and the port, if the text is a host name or an address; either may have ranges.
 pub fn split_port(text: &str) -> Option<(&str, Option<i64>)> {

@@ -9,11 +9,11 @@ use anyhow::Result;
 use nix::unistd::User;
 use regex::{Captures, Regex};
 
-use super::address::pattern;
+use super::compiled;
 use super::notes::{Fault, Remark, Remarks};
 use super::text::{self, Decoded};
 
-static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$([A-Za-z0-9_]+)|\$\{([^}]*)\}"));
+static VARIABLE: LazyLock<Regex> = LazyLock::new(|| compiled(r"\$([A-Za-z0-9_]+)|\$\{([^}]*)\}"));
 
 /// The default is no file.
 #[derive(Clone, Default)]

@@ -7,13 +7,12 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result};
 use regex::Regex;
 
-use super::address::{self, pattern};
 use super::graph::{ALL, Graph, HostId};
-use super::text::{self};
+use super::{address, compiled, text};
 use crate::suggest::did_you_mean;
 
-static TERM: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:[^\s:\[\]]|\[[^\]]*\])+"));
-static SUBSCRIPT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(.+)\[(?:(-?[0-9]+)|([0-9]+)[:-]([0-9]*))\]$"));
+static TERM: LazyLock<Regex> = LazyLock::new(|| compiled(r"(?:[^\s:\[\]]|\[[^\]]*\])+"));
+static SUBSCRIPT: LazyLock<Regex> = LazyLock::new(|| compiled(r"^(.+)\[(?:(-?[0-9]+)|([0-9]+)[:-]([0-9]*))\]$"));
 
 pub struct Selection {
     pub hosts: BTreeSet<HostId>,

@@ -5,13 +5,13 @@ use std::sync::{Arc, LazyLock};
 use anyhow::{Result, bail};
 use regex::Regex;
 
-use super::address::pattern;
+use super::compiled;
 use super::value::{MAX_DEPTH, Map, TOO_DEEP, Value, python_float};
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     let digits = "[0-9](?:_?[0-9])*";
     let decimal = format!(r"(?:{digits}(?:\.(?:{digits})?)?|\.{digits})(?:[eE][-+]?{digits})?[jJ]?");
-    pattern(&format!("^(?:0[xX](?:_?[0-9a-fA-F])+|0[oO](?:_?[0-7])+|0[bB](?:_?[01])+|{decimal})"))
+    compiled(&format!("^(?:0[xX](?:_?[0-9a-fA-F])+|0[oO](?:_?[0-7])+|0[bB](?:_?[01])+|{decimal})"))
 });
 
 /// The literal that the text spells, or else the text.

@@ -14,7 +14,7 @@ use super::text::Decoded;
 use super::value::Hashes;
 use super::vars_dirs::VarsDirs;
 use super::vault::Vault;
-use super::{Data, Inventory, address, extra_vars, ini, script, structured, toml_format, truthy};
+use super::{Data, Inventory, address, extra_vars, ini, program, script, structured, toml_format, truthy};
 
 const IGNORED_ENDINGS: [&str; 12] =
     [".pyc", ".pyo", ".swp", ".bak", "~", ".rpm", ".md", ".txt", ".rst", ".orig", ".cfg", ".retry"];
@@ -55,17 +55,16 @@ impl Inventory {
     }
 }
 
-struct Loader {
+struct Loader<'a> {
+    config: &'a AnsibleConfig,
     graph: Graph,
     reader: Reader,
-    /// The names to pass over in a directory.
-    ignored: RegexSet,
     parsed_any: bool,
     unread: Vec<String>,
 }
 
-impl Loader {
-    fn new(request: &Request<'_>, config: &AnsibleConfig) -> Result<Self> {
+impl<'a> Loader<'a> {
+    fn new(request: &Request<'_>, config: &'a AnsibleConfig) -> Result<Self> {
         let setting = |key, env| config.get("defaults", key, &[env]).unwrap_or_default();
         let mut graph = Graph::default();
         if setting("hash_behaviour", "ANSIBLE_HASH_BEHAVIOUR") == "merge" {
@@ -84,7 +83,7 @@ impl Loader {
         if let Some(file) = &config.file {
             reader.notes.add(&file.display().to_string(), config.remarks.clone());
         }
-        Ok(Self { graph, reader, ignored: ignored_names(config)?, parsed_any: false, unread: Vec::new() })
+        Ok(Self { config, graph, reader, parsed_any: false, unread: Vec::new() })
     }
 
     /// Returns the directory in which this source's `group_vars` would be.
@@ -101,7 +100,7 @@ impl Loader {
             self.record(outcome);
             return Some(source.parent().filter(|parent| *parent != "").unwrap_or(Path::new(".")).to_owned());
         }
-        match files::walk(&source, &|name, _| !self.ignored.is_match(name)) {
+        match ignored_names(self.config).and_then(|ignored| files::walk(&source, &|name, _| !ignored.is_match(name))) {
             Ok(files) if files.is_empty() => self.unread.push(format!("{written} holds no inventory file")),
             Ok(files) => {
                 for file in files {
@@ -135,7 +134,7 @@ impl Loader {
     fn add_file(&mut self, path: &Path, may_run: bool) -> Result<()> {
         let name = path.display().to_string();
         self.graph.source = Some(std::path::absolute(path)?.into());
-        if script::is_program(path) {
+        if program::is_program(path) {
             ensure!(may_run, "{name} is a program, and runs only when it is itself named with -i");
             return script::load(path, &mut self.graph);
         }
@@ -173,11 +172,8 @@ fn looks_like_yaml(file: &Decoded) -> bool {
     word.starts_with(['-', '{', '%']) || word.ends_with(':') || word == "["
 }
 
+/// The names to pass over in a directory.
 fn ignored_names(config: &AnsibleConfig) -> Result<RegexSet> {
-    if cfg!(fuzzing) {
-        // The fuzzer loads no directory, and would spend its time on compiling these patterns.
-        return Ok(RegexSet::empty());
-    }
     let list = |key: &str, env| {
         config
             .get_list("inventory", key, &[env])

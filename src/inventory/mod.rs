@@ -6,11 +6,12 @@ mod extra_vars;
 mod files;
 mod graph;
 mod ini;
+mod limit;
 mod literal;
 mod load;
 mod notes;
-mod pattern;
 mod print;
+mod program;
 mod script;
 mod structured;
 mod template;
@@ -29,8 +30,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use regex::Regex;
 
-pub use config::AnsibleConfig;
+pub use config::{AnsibleConfig, expand_home};
 pub use load::Request;
 pub use notes::SyntaxNote;
 pub use vars::HostVars;
@@ -130,7 +132,7 @@ impl Inventory {
 
     /// As Ansible limits: the hosts, and a warning for each term that matches nothing.
     pub fn limit_leniently(&self, pattern: &str) -> Result<(Vec<&str>, Vec<String>)> {
-        let selection = pattern::select(&self.data.graph, pattern)?;
+        let selection = limit::select(&self.data.graph, pattern)?;
         Ok((self.data.graph.host_names(selection.hosts), selection.unmatched))
     }
 
@@ -152,6 +154,11 @@ impl Inventory {
         self.templates = Arc::default();
         Arc::make_mut(&mut self.data)
     }
+}
+
+/// Compiles a regular expression that is part of the program.
+fn compiled(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
 }
 
 /// Ansible's booleans: `yes`, `on`, `1` and their kin. `None` for anything else.

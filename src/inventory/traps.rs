@@ -4,13 +4,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::address::pattern;
+use super::compiled;
 use super::notes::Remark;
 use super::value::Value;
 
-static PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern("(?i-u)(^|_)(pass|passwd|password|passphrase|pwd)$"));
-static SECOND_ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^[^\s"'{]+\s+ansible_[a-z_]+="#));
-static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^("[^"]*"|'[^']*'|[^"'{]*)\s+(#|;\s)"#));
+static PASSWORD: LazyLock<Regex> = LazyLock::new(|| compiled("(?i-u)(^|_)(pass|passwd|password|passphrase|pwd)$"));
+static SECOND_ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| compiled(r#"^[^\s"'{]+\s+ansible_[a-z_]+="#));
+static COMMENT: LazyLock<Regex> = LazyLock::new(|| compiled(r#"^("[^"]*"|'[^']*'|[^"'{]*)\s+(#|;\s)"#));
 
 /// Where a value stands, which decides how it has to be quoted.
 #[derive(Clone, Copy, PartialEq)]

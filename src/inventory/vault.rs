@@ -10,7 +10,7 @@ use openssl::pkey::PKey;
 use openssl::sign::Signer;
 use openssl::symm::{self, Cipher};
 
-use super::{script, text};
+use super::{program, text};
 use crate::secret;
 
 const MARK: &str = "$ANSIBLE_VAULT";
@@ -37,10 +37,10 @@ impl Vault {
 
     /// Takes the password from a file, or from what it prints if it is a program.
     pub fn add_password_file(&mut self, path: &Path, vault_id: Option<&str>) -> Result<()> {
-        let password = if script::is_program(path) {
+        let password = if program::is_program(path) {
             let is_client = path.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with("-client"));
             let args = if is_client { vec!["--vault-id", vault_id.unwrap_or("default")] } else { Vec::new() };
-            script::run(path, &args)?
+            program::run(path, &args)?
         } else {
             text::read(path).context("no vault password")?
         };

@@ -8,18 +8,17 @@ use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexMap;
 use regex::Regex;
 
-use super::address::{self, pattern};
 use super::graph::{Graph, GroupId};
-use super::literal;
 use super::notes::{Fault, Remark, Remarks};
 use super::text::{Decoded, is_invisible, is_odd_space, odd_character_remark};
 use super::traps::{self, Spot};
 use super::value::{Map, Value};
+use super::{address, compiled, literal};
 use crate::suggest::did_you_mean;
 use words::Word;
 
-static HEADER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:#.*)?$"));
-static CHILD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([^:\]\s]+)\s*(?:#.*)?$"));
+static HEADER: LazyLock<Regex> = LazyLock::new(|| compiled(r"^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:#.*)?$"));
+static CHILD: LazyLock<Regex> = LazyLock::new(|| compiled(r"^([^:\]\s]+)\s*(?:#.*)?$"));
 
 /// Besides `\n`, Python ends a line at each of these.
 const RARE_LINE_ENDS: [char; 8] = ['\x0b', '\x0c', '\x1c', '\x1d', '\x1e', '\u{85}', '\u{2028}', '\u{2029}'];

@@ -9,9 +9,9 @@ use regex::Regex;
 
 use super::defined;
 use super::scope::{Scope, invalid};
-use crate::inventory::address::pattern;
+use crate::inventory::compiled;
 
-static VERSION_PART: LazyLock<Regex> = LazyLock::new(|| pattern("[0-9]+|[a-z]+|[^0-9a-z.]+"));
+static VERSION_PART: LazyLock<Regex> = LazyLock::new(|| compiled("[0-9]+|[a-z]+|[^0-9a-z.]+"));
 
 pub fn add_to(environment: &mut Environment<'_>) {
     environment.add_filter("default", default);

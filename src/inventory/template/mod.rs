@@ -176,7 +176,7 @@ fn render_afresh(scope: &Scope, template: &str) -> Result<Jinja, Error> {
 
 /// Whether an error could show a piece of a password that merely looks like a template.
 fn may_be_password(scope: &Scope, template: &str) -> bool {
-    let is_secret = || traps::is_password(&scope.variable) || secret::redact(template) == "***";
+    let is_secret = || traps::is_password(&scope.variable) || secret::redact(template) == secret::MASK;
     !(template.contains("{{ ") || template.contains("{% ") || template.starts_with("{{") && template.ends_with("}}"))
         && is_secret()
 }

@@ -10,13 +10,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::inventory::address::pattern;
+use crate::inventory::compiled;
 
 static TOKEN: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?s)^(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[0-9]+(?:\.[0-9]+)?|\w+|\s+|.)"#));
+    LazyLock::new(|| compiled(r#"(?s)^(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[0-9]+(?:\.[0-9]+)?|\w+|\s+|.)"#));
 static RAW_BLOCK: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?s)^\{%[-+]?\s*raw\s*[-+]?%\}.*?\{%[-+]?\s*endraw\s*[-+]?%\}|^\{#.*?#\}"));
-static COLLECTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bansible\.(builtin|legacy|utils|netcommon)\."));
+    LazyLock::new(|| compiled(r"(?s)^\{%[-+]?\s*raw\s*[-+]?%\}.*?\{%[-+]?\s*endraw\s*[-+]?%\}|^\{#.*?#\}"));
+static COLLECTION: LazyLock<Regex> = LazyLock::new(|| compiled(r"\bansible\.(builtin|legacy|utils|netcommon)\."));
 
 const KEYWORDS: [&str; 10] = ["and", "or", "not", "in", "is", "if", "elif", "else", "for", "set"];
 /// Far beyond any real expression; it keeps the parser's recursion and the rewriting cheap.

@@ -11,15 +11,15 @@ use regex::{Captures, Regex, RegexBuilder};
 
 use super::scope::{Scope, invalid};
 use super::{defined, items, settle, to_json};
-use crate::inventory::address::pattern;
+use crate::inventory::compiled;
 use crate::inventory::config::expand_home;
 use crate::inventory::yaml;
 
-static BACK_REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\(?:([0-9]{1,2})|g<(\w+)>|([nt\\]))"));
+static BACK_REFERENCE: LazyLock<Regex> = LazyLock::new(|| compiled(r"\\(?:([0-9]{1,2})|g<(\w+)>|([nt\\]))"));
 static URL: LazyLock<Regex> = LazyLock::new(|| {
     let authority = r"(?:(?<username>[^:/@]*)(?::(?<password>[^/]*))?@)?(?:\[(?<v6>[^\]]*)\]|(?<hostname>[^:/?#]*))";
     let rest = r"(?<path>[^?#]*)(?:\?(?<query>[^#]*))?(?:#(?<fragment>.*))?";
-    pattern(&format!(r"^(?:(?<scheme>[A-Za-z][\w+.-]*):)?(?://(?<netloc>{authority}(?::(?<port>[0-9]*))?))?{rest}"))
+    compiled(&format!(r"^(?:(?<scheme>[A-Za-z][\w+.-]*):)?(?://(?<netloc>{authority}(?::(?<port>[0-9]*))?))?{rest}"))
 });
 
 pub fn add_to(environment: &mut Environment<'_>) {

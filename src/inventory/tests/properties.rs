@@ -9,7 +9,7 @@ use crate::inventory::graph::Graph;
 use crate::inventory::text::Decoded;
 use crate::inventory::value::Value;
 use crate::inventory::vault::Vault;
-use crate::inventory::{AnsibleConfig, address, extra_vars, ini, literal, pattern, structured, toml_format, yaml};
+use crate::inventory::{AnsibleConfig, address, extra_vars, ini, limit, literal, structured, toml_format, yaml};
 
 /// Text made of the pieces that mean something to the parsers.
 fn soup() -> impl Strategy<Value = String> {
@@ -86,8 +86,8 @@ proptest! {
         ini::parse(&Decoded::new(b"[a]\nZ\n1\n[hosts]\n0\nZ\n").unwrap(), &mut graph).unwrap();
         graph.reconcile().unwrap();
         let is_one_term = !term.contains(',') && !term.starts_with(['!', '&']) && !term.is_empty() && term.trim() == term;
-        if let (Ok(chosen), true) = (pattern::select(&graph, &format!("{term},")), is_one_term) {
-            let others = pattern::select(&graph, &format!("!{term},")).unwrap().hosts;
+        if let (Ok(chosen), true) = (limit::select(&graph, &format!("{term},")), is_one_term) {
+            let others = limit::select(&graph, &format!("!{term},")).unwrap().hosts;
             prop_assert!(chosen.hosts.is_disjoint(&others) && chosen.hosts.len() + others.len() == 3);
         }
     }

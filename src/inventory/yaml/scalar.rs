@@ -4,18 +4,18 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::inventory::address::pattern;
+use crate::inventory::compiled;
 use crate::inventory::value::Value;
 
 static INTEGER: LazyLock<Regex> =
-    LazyLock::new(|| pattern("^[-+]?(0b[01_]+|0[0-7_]*|0x[0-9a-fA-F_]+|[1-9][0-9_]*(:[0-5]?[0-9])*)$"));
+    LazyLock::new(|| compiled("^[-+]?(0b[01_]+|0[0-7_]*|0x[0-9a-fA-F_]+|[1-9][0-9_]*(:[0-5]?[0-9])*)$"));
 static FLOAT: LazyLock<Regex> = LazyLock::new(|| {
     let decimal = r"([-+]?[0-9][0-9_]*\.[0-9_]*|\.[0-9][0-9_]*)([eE][-+][0-9]+)?";
-    pattern(&format!(r"^({decimal}|[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+\.[0-9_]*|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$"))
+    compiled(&format!(r"^({decimal}|[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+\.[0-9_]*|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$"))
 });
 static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {
     let clock = r"([0-9]{1,2}):([0-9]{2}:[0-9]{2})(?:\.([0-9]*))?(?:[ \t]*(?:(Z)|([-+])([0-9]{1,2})(?::([0-9]{2}))?))?";
-    pattern(&format!(r"^([0-9]{{4}})-([0-9]{{1,2}})-([0-9]{{1,2}})(?:[Tt]|[ \t]+){clock}$"))
+    compiled(&format!(r"^([0-9]{{4}})-([0-9]{{1,2}})-([0-9]{{1,2}})(?:[Tt]|[ \t]+){clock}$"))
 });
 
 pub fn resolve(text: &str) -> Value {
