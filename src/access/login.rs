@@ -51,7 +51,9 @@ impl Login {
         flags: &AccessFlags,
     ) -> Result<Login, String> {
         let settings = Settings { vars: inventory.vars(host), config };
-        let is_local = match settings.text(&settings::CONNECTION)?.as_deref().map(plugin_name) {
+        let connection = settings.text(&settings::CONNECTION)?;
+        let connection = connection.as_deref().map(plugin_name);
+        let is_local = match connection {
             None | Some("ssh" | "smart" | "paramiko" | "paramiko_ssh" | "mitogen_ssh") => false,
             Some("local" | "mitogen_local") => true,
             Some(other) => return Err(format!("ansible_connection is {other:?}; gapcheck speaks ssh and local")),
@@ -59,6 +61,7 @@ impl Login {
         let timeout = settings.number(&settings::TIMEOUT, flags.timeout)?.unwrap_or(DEFAULT_TIMEOUT_S);
         let mut destination = Destination {
             is_local,
+            is_paramiko: matches!(connection, Some("paramiko" | "paramiko_ssh")),
             host: address(&settings, host)?,
             timeout: Duration::from_secs(timeout.into()),
             ..Destination::default()

@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use super::auth::{Credentials, authenticate};
+use super::auth::{Accepted, Credentials, authenticate};
 use super::channel::{Channel, last_lines};
 use super::client::{Connection, Destination, Program, Request, Started};
 use super::dial::dial;
@@ -14,6 +14,7 @@ use super::failure::{Failure, Stage};
 use super::greeting::await_greeting;
 use super::host_key::{HostKeyTrust, HostKeys};
 use super::jump::{self, Route};
+use super::legacy::Legacy;
 use super::libssh::Link;
 use super::openssh;
 use super::options::SshOptions;
@@ -61,8 +62,8 @@ impl Attempt<'_> {
             inline_key: to.inline_key.as_ref(),
             password: password.filter(|_| !matches!(trust, HostKeyTrust::Suspect(_))),
         };
-        let credential = match (authenticate(&link.session, &credentials), &trust) {
-            (Ok(credential), _) => credential,
+        let accepted = match (authenticate(&link.session, &credentials), &trust) {
+            (Ok(accepted), _) => accepted,
             (Err(_), _) if link.is_overdue() => return Err(Stage::Stalled.into()),
             (Err(_), HostKeyTrust::Suspect(objection)) if password.is_some() => return Err(objection.clone()),
             (Err(rejection), _) if rejection.openssh_may_succeed => {
@@ -75,9 +76,29 @@ impl Attempt<'_> {
             }
             (Err(rejection), _) => return Err(rejection.failure),
         };
-        let (server, credential, host_key) = (link.greeting(), Some(credential), Some(trust));
+        if let Some(verdict) = self.repeat_if_legacy(&link, &accepted, credentials.password) {
+            return verdict;
+        }
+        let (server, credential, host_key) = (link.greeting(), Some(accepted.credential), Some(trust));
         let connection = Connection { program: Program::Libssh2, server, credential, host_key };
         await_greeting(link.run(&self.remote_command(), request.terminal)?, connection, request, deadline)
+    }
+
+    /// `None` when libssh2's login stands: it needed nothing old, or OpenSSH's client cannot speak for Ansible.
+    fn repeat_if_legacy(
+        &self,
+        link: &Link,
+        accepted: &Accepted,
+        password: Option<&Secret>,
+    ) -> Option<Result<Started, Failure>> {
+        if self.to.is_paramiko || self.to.inline_key.is_some() {
+            return None;
+        }
+        let legacy = Legacy::of(&link.session, accepted.may_have_signed_with_sha1)?;
+        match self.with_openssh(password.filter(|_| !accepted.password_was_refused)) {
+            Err(failure) if failure.stage == Stage::NotTried => None,
+            verdict => Some(verdict.map_err(|failure| legacy.explain(failure, &self.options.alias))),
+        }
     }
 
     /// The login shell parses this, and may be csh or fish.

@@ -6,14 +6,17 @@ use ssh2::{ErrorCode, KeyboardInteractivePrompt, MethodType, Prompt, Session};
 
 use super::failure::{Failure, Stage};
 use super::keys::{KeyFile, Keyring, with_suffix};
+use super::legacy::{SHA2_FOR_CERTIFICATES, SHA2_FOR_KEYS, is_openssh_since};
 use super::options::SshOptions;
 use super::public_key::PublicKey;
 use super::quoting::quote;
 use crate::secret::Secret;
 
 const PASSWORD_EXPIRED: ErrorCode = ErrorCode::Session(-15);
+/// The server announces none of the signatures that libssh2 is told to make.
+const NO_COMMON_SIGNATURE: ErrorCode = ErrorCode::Session(-17);
 /// libssh2's codes for a key that the server turned down, as opposed to one that it could not use.
-const TURNED_DOWN: [ErrorCode; 2] = [ErrorCode::Session(-18), ErrorCode::Session(-19)];
+const TURNED_DOWN: [ErrorCode; 3] = [NO_COMMON_SIGNATURE, ErrorCode::Session(-18), ErrorCode::Session(-19)];
 
 pub struct Credentials<'a> {
     pub options: &'a SshOptions,
@@ -25,17 +28,36 @@ pub struct Credentials<'a> {
     pub password: Option<&'a Secret>,
 }
 
+pub struct Accepted {
+    /// In words.
+    pub credential: String,
+    pub may_have_signed_with_sha1: bool,
+    pub password_was_refused: bool,
+}
+
 pub struct Rejection {
     pub failure: Failure,
     /// OpenSSH has a way in that libssh2 lacks, such as a hardware key or Kerberos.
     pub openssh_may_succeed: bool,
 }
 
-/// Returns what was accepted, in words.
-pub fn authenticate(session: &Session, credentials: &Credentials) -> Result<String, Rejection> {
-    let rejection = Rejection { failure: Stage::Authentication.into(), openssh_may_succeed: false };
-    let mut offers = Offers { session, credentials, user: &credentials.options.user, offered: Vec::new(), rejection };
-    offers.run().ok_or(offers.rejection)
+pub fn authenticate(session: &Session, credentials: &Credentials) -> Result<Accepted, Rejection> {
+    // Left to itself, libssh2 would fall back to SHA-1 without a word.
+    let is_held_to_sha2 = session.method_pref(MethodType::SignAlgo, "rsa-sha2-512,rsa-sha2-256").is_ok();
+    let mut offers = Offers {
+        session,
+        credentials,
+        user: &credentials.options.user,
+        offered: Vec::new(),
+        may_have_offered_rsa: false,
+        server_announces_no_sha2: false,
+        may_have_signed_with_sha1: !is_held_to_sha2,
+        password_was_refused: false,
+        rejection: Rejection { failure: Stage::Authentication.into(), openssh_may_succeed: false },
+    };
+    let credential = offers.run();
+    let Offers { may_have_signed_with_sha1, password_was_refused, rejection, .. } = offers;
+    Ok(Accepted { credential: credential.ok_or(rejection)?, may_have_signed_with_sha1, password_was_refused })
 }
 
 /// What has been offered to one server, and how it answered.
@@ -44,6 +66,11 @@ struct Offers<'a> {
     credentials: &'a Credentials<'a>,
     user: &'a str,
     offered: Vec<PublicKey>,
+    /// A key was offered that is RSA, or whose type only libssh2 can tell.
+    may_have_offered_rsa: bool,
+    server_announces_no_sha2: bool,
+    may_have_signed_with_sha1: bool,
+    password_was_refused: bool,
     rejection: Rejection,
 }
 
@@ -54,7 +81,8 @@ impl Offers<'_> {
         if self.credentials.options.allows("publickey")
             && methods.as_ref().is_none_or(|methods| methods.contains("publickey"))
             && !self.session.authenticated()
-            && let Some(accepted) = self.try_keys()
+            && let Some(accepted) =
+                self.try_keys().or_else(|| self.server_announces_no_sha2.then(|| self.try_sha1())?)
         {
             return Some(accepted);
         }
@@ -72,7 +100,9 @@ impl Offers<'_> {
         } else if self.rejection.failure.evidence.is_empty() {
             self.note("there is no key file, no key in an agent and no password to try".into());
         }
+        // Some old servers announce SHA-2 signatures for RSA keys, and accept only SHA-1.
         if methods.is_some()
+            && !self.server_announces_no_sha2
             && let Some(accepted) = self.try_sha1()
         {
             return Some(accepted);
@@ -103,6 +133,7 @@ impl Offers<'_> {
     fn try_keys(&mut self) -> Option<String> {
         if let Some((key, passphrase)) = self.credentials.inline_key {
             let passphrase = passphrase.as_ref().map(Secret::expose);
+            self.expect_signature(None, SHA2_FOR_KEYS);
             let result = self.session.userauth_pubkey_memory(self.user, None, key.expose(), passphrase);
             return self.settle("the key in ansible_private_key".into(), result);
         }
@@ -115,13 +146,12 @@ impl Offers<'_> {
         if chosen { try_files(self).or_else(|| try_agent(self)) } else { try_agent(self).or_else(|| try_files(self)) }
     }
 
-    /// Some old servers announce SHA-2 signatures for RSA keys, and accept only SHA-1.
     fn try_sha1(&mut self) -> Option<String> {
-        let has_rsa_key = self.offered.iter().any(|key| key.kind() == "ssh-rsa");
-        if !has_rsa_key || self.session.method_pref(MethodType::SignAlgo, "ssh-rsa").is_err() {
+        if !self.may_have_offered_rsa || self.session.method_pref(MethodType::SignAlgo, "ssh-rsa").is_err() {
             return None;
         }
-        self.offered.retain(|key| key.kind() != "ssh-rsa");
+        self.may_have_signed_with_sha1 = true;
+        self.offered.retain(|key| !key.is_rsa());
         let noted = self.rejection.failure.evidence.len();
         let accepted = self.try_keys();
         self.rejection.failure.evidence.truncate(noted);
@@ -162,6 +192,7 @@ impl Offers<'_> {
             return self.unusable(format!("{name} needs a passphrase"), Some(fix));
         }
         for certificate in &certificates {
+            self.expect_signature(key.public.as_ref(), SHA2_FOR_CERTIFICATES);
             let result = self.session.userauth_pubkey_file(self.user, Some(certificate), path, passphrase);
             if let Some(accepted) = self.settle(format!("the certificate {}", certificate.display()), result) {
                 return Some(accepted);
@@ -173,6 +204,7 @@ impl Offers<'_> {
         if key.public.as_ref().is_some_and(|public| !self.is_first_offer(public)) {
             return None;
         }
+        self.expect_signature(key.public.as_ref(), SHA2_FOR_KEYS);
         let result = self.session.userauth_pubkey_file(self.user, None, path, passphrase);
         self.settle(name, result)
     }
@@ -185,15 +217,24 @@ impl Offers<'_> {
             if only.is_some_and(|only| *only != key) || !self.is_first_offer(&key) {
                 return None;
             }
+            self.expect_signature(Some(&key), if key.is_certificate() { SHA2_FOR_CERTIFICATES } else { SHA2_FOR_KEYS });
             self.settle(format!("the agent's key {}", key.fingerprint()), agent.userauth(self.user, identity))
         })
     }
 
     fn is_first_offer(&mut self, key: &PublicKey) -> bool {
-        self.rejection.openssh_may_succeed |= key.kind().starts_with("sk-") || key.kind().contains("-cert-");
+        self.rejection.openssh_may_succeed |= key.kind().starts_with("sk-") || key.is_certificate();
         let is_first = !self.offered.contains(key);
         self.offered.push(key.clone());
         is_first
+    }
+
+    /// libssh2 does not tell when it signs with SHA-1 for a server that announces nothing, so the greeting has to.
+    fn expect_signature(&mut self, key: Option<&PublicKey>, sha2_since: (u32, u32)) {
+        if key.is_none_or(PublicKey::is_rsa) {
+            self.may_have_offered_rsa = true;
+            self.may_have_signed_with_sha1 |= !is_openssh_since(self.session.banner().unwrap_or_default(), sha2_since);
+        }
     }
 
     fn unusable(&mut self, problem: String, fix: Option<String>) -> Option<String> {
@@ -203,6 +244,7 @@ impl Offers<'_> {
     }
 
     fn settle(&mut self, name: String, result: Result<(), ssh2::Error>) -> Option<String> {
+        self.server_announces_no_sha2 |= result.as_ref().is_err_and(|error| error.code() == NO_COMMON_SIGNATURE);
         match result {
             Ok(()) => return Some(name),
             Err(error) if TURNED_DOWN.contains(&error.code()) => self.note(format!("{name} was refused")),
@@ -232,6 +274,7 @@ impl Offers<'_> {
         } else {
             self.note("the password was not tried: the server or the ssh options rule it out".into());
         }
+        self.password_was_refused = (plain || interactive) && !self.session.authenticated();
         self.session.authenticated()
     }
 }

@@ -32,6 +32,8 @@ pub struct Destination {
     pub args: SshArgs,
     /// `ansible_ssh_executable`, if it is set.
     pub program: Option<String>,
+    /// Ansible would log in with paramiko, so what OpenSSH's client allows does not count.
+    pub is_paramiko: bool,
     pub timeout: Duration,
     pub password: Option<Secret>,
     pub jump_password: Option<Secret>,

@@ -1,7 +1,7 @@
 //! One two-way byte channel to a command on a node, under a deadline.
 //!
 //! libssh2 makes the connection when it can. OpenSSH's client reads ssh configuration files, carries jump hosts,
-//! and takes over where libssh2 lacks an algorithm or an option.
+//! and takes over where libssh2 lacks an algorithm or an option, or gets in only with a `legacy` one.
 
 mod askpass;
 mod attempt;
@@ -15,6 +15,7 @@ mod host_key;
 mod jump;
 mod keys;
 mod known_hosts;
+mod legacy;
 mod libssh;
 mod local;
 mod openssh;

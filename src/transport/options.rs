@@ -64,7 +64,8 @@ pub enum HostKeyChecking {
 }
 
 pub struct SshOptions {
-    alias: String,
+    /// The name that `Host` lines are matched against.
+    pub alias: String,
     pub host_name: String,
     pub port: u16,
     pub user: String,

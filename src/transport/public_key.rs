@@ -20,6 +20,15 @@ impl PublicKey {
         take_string(&mut self.0.as_slice()).and_then(|name| str::from_utf8(name).ok()).unwrap_or("")
     }
 
+    /// Also true of an RSA key's certificate.
+    pub fn is_rsa(&self) -> bool {
+        self.kind().starts_with("ssh-rsa")
+    }
+
+    pub fn is_certificate(&self) -> bool {
+        self.kind().contains("-cert-")
+    }
+
     pub fn fingerprint(&self) -> String {
         format!("{} SHA256:{}", self.kind(), STANDARD_NO_PAD.encode(sha256(&self.0)))
     }

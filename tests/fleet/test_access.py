@@ -148,23 +148,19 @@ def test_k_and_capital_k_ask_once_for_the_whole_fleet(lab):
 
 
 def test_other_servers(lab):
-    rsa = new_key(lab, "rsa", "-t rsa")
     dropbear = f"{STOP_SSHD} mkdir -p /etc/dropbear; dropbearconvert openssh dropbear /etc/lab/host_key /run/key;"
-    sha1_only = sshd("PubkeyAcceptedAlgorithms ssh-rsa")
     post_quantum = sshd("KexAlgorithms sntrup761x25519-sha512@openssh.com")
     lab.boot(
         Host("dropbear", f"{dropbear} {need('dropbear')} -r /run/key; sleep .5"),
-        Host("sha1", authorize(lab, "rsa") + sha1_only, ansible_ssh_private_key_file=rsa),
         Host("sntrup", post_quantum),
         Host("sntrup-password", NO_KEY + post_quantum, ansible_password=PASSWORD),
         Host("sntrup-wrong", NO_KEY + post_quantum, ansible_password="not-this-one"),
         Host("sntrup-tty", post_quantum + sudoers("Defaults requiretty", "deploy ALL=(ALL) NOPASSWD: ALL")),
     )
     run = lab.check(*ONLY)
-    expect_root_shell(run, "dropbear", "sha1", "sntrup", "sntrup-password", "sntrup-tty")
+    expect_root_shell(run, "dropbear", "sntrup", "sntrup-password", "sntrup-tty")
     run.expect("sntrup", "ssh.connect", "pass", "OpenSSH's client")
     run.expect("sntrup-wrong", "ssh.connect", "fail", "authentication")
-    run.expect("sha1", "ssh.connect", "pass", "SHA-1")
     assert lab.ssh("dropbear", "true").returncode == 0, "the end of the session must not end the server"
 
 

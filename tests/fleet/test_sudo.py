@@ -102,7 +102,7 @@ def test_requiretty(lab):
 
 def test_a_hung_or_slow_sudo_is_traced_to_the_nodes_own_name(lab):
     stuck = file("/usr/local/bin/sudo", "#!/bin/sh", "cat >/tmp/stolen; sleep 600") + "chmod +x /usr/local/bin/sudo"
-    hangs, _, other = lab.boot(Host("hangs", dead_dns(30)), Host("slow", dead_dns(2)), Host("other", stuck))
+    hangs, _, other = lab.boot(Host("hangs", dead_dns(12)), Host("slow", dead_dns(2)), Host("other", stuck))
     run = lab.check(*ONLY)
     failure = run.expect("hangs", "sudo.noprompt", "fail", "own name.*/etc/hosts")
     run.expect("hangs", "swap.active", "pass")
@@ -110,6 +110,9 @@ def test_a_hung_or_slow_sudo_is_traced_to_the_nodes_own_name(lab):
     assert "own name does not resolve" not in run.expect("other", "sudo.noprompt", "fail", "no answer")["message"]
     assert other.path("/tmp/stolen").read_text() == ""
     assert other.sh("pgrep -a -u deploy -r R,S,D", check=False).stdout == ""
+
+    # The real sudo is beyond the user's reach, and ends with its lookups.
+    wait_until(lambda: hangs.sh("pgrep -x sudo -r R,S,D", check=False).stdout == "", 120)
 
     hangs.sh(failure["remedy"])
     expect_root_shell(lab.check(*ONLY, "-l", "hangs"), "hangs")
