@@ -80,10 +80,13 @@ impl Symptom {
         lasting.chain(self.transient.0.iter().map(|pattern| (pattern, true)))
     }
 
-    /// Whether one of its patterns holds for a folded statement.
-    pub fn shows(&self, pattern: &Pattern, statement: &[u8]) -> bool {
-        let found = if self.numbers_differ { pattern.differs_in(statement) } else { pattern.occurs_in(statement) };
-        found && !self.unless.0.iter().any(|exception| exception.occurs_in(statement))
+    /// Whether one of its patterns holds for the folded statement around its anchor, which is slow to find.
+    pub fn shows<'a>(&self, pattern: &Pattern, statement: impl Fn() -> &'a [u8]) -> bool {
+        let found = match self.numbers_differ {
+            true => pattern.differs_in(statement()),
+            false => pattern.is_plain() || pattern.occurs_in(statement()),
+        };
+        found && !self.unless.0.iter().any(|exception| exception.occurs_in(statement()))
     }
 }
 

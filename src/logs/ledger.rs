@@ -67,14 +67,14 @@ impl Ledger {
             && self.tally().0.get(&clue.symptom).is_some_and(settled)
     }
 
-    pub fn sighted(&mut self, mut clue: Clue, place: Place, statement: &str) {
+    pub fn sighted<'a>(&mut self, mut clue: Clue, place: Place, statement: impl Fn() -> &'a str) {
         let in_details = self.details.is_some();
         // A task that failed for good is not undone by good news from another host.
         clue.transient &= !(in_details && self.source == Source::Failure);
         let searches = self.searches.entry(clue.symptom).or_default();
         let search = *searches < SEARCHES_FOR_HOSTS;
         *searches += u32::from(search);
-        let named = if search { hosts::named_in(statement) } else { Vec::new() };
+        let named = if search { hosts::named_in(statement()) } else { Vec::new() };
         let own = (in_details || self.source == Source::Host).then(|| self.host.clone());
         let sighting = self.tally().note(clue, place, statement);
         own.as_deref().into_iter().chain(named).for_each(|host| sighting.add_host(host));

@@ -72,7 +72,7 @@ impl Folded {
     }
 }
 
-pub fn fold(text: &str) -> String {
+fn fold(text: &str) -> String {
     String::from_utf8_lossy(&Folded::of(text).bytes).into_owned()
 }
 
@@ -81,6 +81,7 @@ pub struct Pattern {
     pub source: String,
     /// The longest fixed part, folded. Only where that occurs is the rest looked at.
     pub anchor: String,
+    anchor_finder: Finder<'static>,
     other_parts: Vec<Finder<'static>>,
     regex: OnceLock<Regex>,
 }
@@ -96,7 +97,12 @@ impl Pattern {
         parts.sort_by_key(String::len);
         let anchor = parts.pop().unwrap_or_default();
         let other_parts = parts.iter().map(|part| Finder::new(part).into_owned()).collect();
-        Self { source, anchor, other_parts, regex: OnceLock::new() }
+        Self { source, anchor_finder: Finder::new(&anchor).into_owned(), anchor, other_parts, regex: OnceLock::new() }
+    }
+
+    /// Whether it has no wildcard, and so occurs wherever its anchor does.
+    pub fn is_plain(&self) -> bool {
+        self.other_parts.is_empty()
     }
 
     /// A quick test of an anchor's surroundings, which spares most of the slow ones.
@@ -114,7 +120,8 @@ impl Pattern {
     }
 
     pub fn occurs_in(&self, folded: &[u8]) -> bool {
-        self.may_occur_in(folded) && self.regex().is_match(folded)
+        self.anchor_finder.find(folded).is_some()
+            && (self.is_plain() || self.may_occur_in(folded) && self.regex().is_match(folded))
     }
 
     /// Whether it occurs with its first two numbers unequal.

@@ -130,8 +130,8 @@ impl Scanner {
                     self.ledger.mark(&mark);
                 }
                 Trigger::Symptom(clue) if !clue.pattern.may_occur_in(nearby) || self.ledger.repeats(clue, place) => {}
-                Trigger::Symptom(clue) if CATALOGUE.symptoms[clue.symptom].shows(clue.pattern, statement.0) => {
-                    self.ledger.sighted(clue, place, statement.1);
+                Trigger::Symptom(clue) if CATALOGUE.symptoms[clue.symptom].shows(clue.pattern, || statement.0) => {
+                    self.ledger.sighted(clue, place, || statement.1);
                 }
                 Trigger::Recovery(name, pattern) if pattern.may_occur_in(nearby) && pattern.occurs_in(statement.0) => {
                     self.ledger.recovered(name, place)

@@ -60,12 +60,12 @@ impl Sighting {
 pub struct Tally(pub BTreeMap<usize, Sighting>);
 
 impl Tally {
-    pub fn note(&mut self, clue: Clue, place: Place, statement: &str) -> &mut Sighting {
+    pub fn note<'a>(&mut self, clue: Clue, place: Place, statement: impl Fn() -> &'a str) -> &mut Sighting {
         let sighting = self.0.entry(clue.symptom).or_insert_with(|| Sighting {
             first: place,
             last: place,
             lines: 1,
-            statement: statement.to_owned(),
+            statement: statement().to_owned(),
             anchor: &clue.pattern.anchor,
             transient: true,
             hosts: IndexSet::new(),
@@ -77,6 +77,11 @@ impl Tally {
     }
 
     pub fn absorb(&mut self, other: Self) {
+        // The usual case, once for each of Ansible's results, needs no new map.
+        if self.0.is_empty() {
+            *self = other;
+            return;
+        }
         for (symptom, sighting) in other.0 {
             match self.0.entry(symptom) {
                 Entry::Occupied(mut known) => known.get_mut().absorb(sighting),
