@@ -11,7 +11,12 @@ pub fn add_to(environment: &mut Environment<'_>) {
     environment.add_filter("join", join);
     environment.add_filter("extract", extract);
     environment.add_filter("flatten", |list: Jinja, levels: Option<usize>, options: Kwargs| {
-        flatten(&settle(&list, 0)?, levels.or(options.get("levels")?).unwrap_or(usize::MAX)).map(Jinja::from_iter)
+        let levels = levels.or(options.get("levels")?).unwrap_or(usize::MAX);
+        let mut flat = flatten(&settle(&list, 0)?, levels)?;
+        if options.get::<Option<bool>>("skip_nulls")? != Some(false) {
+            flat.retain(|item| !item.is_none() && !matches!(item.as_str(), Some("None" | "null")));
+        }
+        Ok::<_, Error>(Jinja::from_iter(flat))
     });
     environment.add_filter("union", |a: Jinja, b: Jinja| sets(&a, &b, |a, b| a.union(b).collect::<Jinja>()));
     environment.add_filter("intersect", |a: Jinja, b: Jinja| sets(&a, &b, |a, b| a.intersection(b).collect::<Jinja>()));
@@ -25,6 +30,9 @@ pub fn add_to(environment: &mut Environment<'_>) {
         let pair = |item: &Jinja| Ok((item.get_attr("key")?, item.get_attr("value")?));
         items(&list)?.iter().map(pair).collect::<Result<Vec<_>, Error>>().map(Jinja::from_pairs)
     });
+    environment.add_test("sequence", |value: Jinja| {
+        matches!(value.kind(), ValueKind::Seq | ValueKind::Iterable | ValueKind::Map | ValueKind::String)
+    });
     environment.add_test("subset", |a: Jinja, b: Jinja| sets(&a, &b, IndexSet::is_subset));
     environment.add_test("superset", |a: Jinja, b: Jinja| sets(&a, &b, IndexSet::is_superset));
     environment.add_test("contains", |whole: Jinja, part: Jinja| match whole.as_str().zip(part.as_str()) {
@@ -34,8 +42,15 @@ pub fn add_to(environment: &mut Environment<'_>) {
 }
 
 /// minijinja's own would print nothing for an undefined item.
-fn join(list: Jinja, separator: Option<&str>) -> Result<String, Error> {
-    Ok(items(&list)?.iter().map(Jinja::to_string).collect::<Vec<_>>().join(separator.unwrap_or("")))
+fn join(list: Jinja, separator: Option<&str>, options: Kwargs) -> Result<String, Error> {
+    let attribute = options.get::<Option<&str>>("attribute")?;
+    options.assert_all_used()?;
+    let text = |item: Jinja| {
+        let part =
+            attribute.iter().flat_map(|path| path.split('.')).try_fold(item, |whole, name| whole.get_attr(name))?;
+        defined(&part).map(Jinja::to_string)
+    };
+    Ok(items(&list)?.into_iter().map(text).collect::<Result<Vec<_>, _>>()?.join(separator.unwrap_or("")))
 }
 
 fn extract(key: Jinja, container: Jinja, more: Option<Jinja>) -> Result<Jinja, Error> {
@@ -52,7 +67,6 @@ fn flatten(list: &Jinja, levels: usize) -> Result<Vec<Jinja>, Error> {
     for item in items(list)? {
         match item.kind() {
             ValueKind::Seq if levels > 0 => flat.extend(flatten(&item, levels - 1)?),
-            ValueKind::None => {}
             _ => flat.push(item),
         }
     }

@@ -95,5 +95,12 @@ fn version(value: Jinja, other: Jinja, operator: Option<&str>, options: Kwargs) 
         ">=" | "ge" => Ordering::is_ge,
         _ => return Err(invalid("the version test has an unknown operator")),
     };
-    Ok(holds(parts(&value)?.cmp(&parts(&other)?)))
+    let (ours, theirs) = (parts(&value)?, parts(&other)?);
+    let is_loose = options.get::<Option<bool>>("strict")? != Some(true)
+        && options.get::<Option<&str>>("version_type")?.is_none_or(|kind| kind == "loose");
+    let all_kinds_agree = ours.len() == theirs.len() && ours.iter().chain(&theirs).all(Result::is_ok);
+    if !is_loose && !all_kinds_agree {
+        return Err(invalid("gapcheck compares such versions only as version_type='loose' does"));
+    }
+    Ok(holds(ours.cmp(&theirs)))
 }

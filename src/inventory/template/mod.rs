@@ -4,6 +4,7 @@ mod collections;
 mod filters;
 mod functions;
 mod network;
+mod regexes;
 mod scope;
 mod source;
 mod strings;
@@ -69,6 +70,7 @@ impl Default for Engine {
         filters::add_to(&mut environment);
         collections::add_to(&mut environment);
         strings::add_to(&mut environment);
+        regexes::add_to(&mut environment);
         network::add_to(&mut environment);
         Self { environment, members: Mutex::default(), kept: Mutex::default() }
     }

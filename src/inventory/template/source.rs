@@ -16,7 +16,11 @@ static TOKEN: LazyLock<Regex> =
     LazyLock::new(|| compiled(r#"(?s)^(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[0-9]+(?:\.[0-9]+)?|\w+|\s+|.)"#));
 static RAW_BLOCK: LazyLock<Regex> =
     LazyLock::new(|| compiled(r"(?s)^\{%[-+]?\s*raw\s*[-+]?%\}.*?\{%[-+]?\s*endraw\s*[-+]?%\}|^\{#.*?#\}"));
-static COLLECTION: LazyLock<Regex> = LazyLock::new(|| compiled(r"\bansible\.(builtin|legacy|utils|netcommon)\."));
+static COLLECTION: LazyLock<Regex> = LazyLock::new(|| compiled(r"^ansible\.(builtin|legacy|utils|netcommon)\."));
+/// The text before a string that names a filter, a test or a lookup.
+static TAKES_A_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    compiled(r#"\b(?:(?:map|select|reject|lookup|query|q)\s*\(|(?:select|reject)attr\s*\([^,()]*,)\s*$"#)
+});
 
 const KEYWORDS: [&str; 10] = ["and", "or", "not", "in", "is", "if", "elif", "else", "for", "set"];
 /// Far beyond any real expression; it keeps the parser's recursion and the rewriting cheap.
@@ -24,6 +28,11 @@ const MAX_TOKENS: usize = 2_000;
 
 pub fn is_template(text: &str) -> bool {
     text.contains("{{") || text.contains("{%") || text.contains("{#")
+}
+
+/// The text after a prefix such as `ansible.builtin.`, if it starts with one.
+fn without_collection(text: &str) -> &str {
+    &text[COLLECTION.find(text).map_or(0, |prefix| prefix.end())..]
 }
 
 /// `None` when a tag is too long.
@@ -53,6 +62,9 @@ fn rewrite_tag(rest: &mut &str, end: &str, out: &mut String) -> Option<()> {
     for count in 0.. {
         if outer_operands.is_empty() && rest.starts_with(end) {
             break;
+        }
+        if previous != "." {
+            *rest = without_collection(rest);
         }
         let Some(token) = TOKEN.find(rest).map(|token| token.as_str()) else { break };
         *rest = &rest[token.len()..];
@@ -86,13 +98,17 @@ fn rewrite_tag(rest: &mut &str, end: &str, out: &mut String) -> Option<()> {
                 in_target &= token != "=";
             }
         }
-        tag += &if end == "}}" && token.starts_with(['"', '\'']) { literal_string(token) } else { token.into() };
+        match token.strip_prefix(['"', '\'']) {
+            Some(name) if TAKES_A_NAME.is_match(&tag) => tag.extend([&token[..1], without_collection(name)]),
+            Some(_) if end == "}}" => tag += &literal_string(token),
+            _ => tag += token,
+        }
         previous = token;
     }
     if end == "%}" && matches!(keyword, Some("for" | "macro")) {
         tag.insert_str(tag.trim_end_matches(['-', '+']).len(), "%}{% set _ = _step() ");
     }
-    *out += &COLLECTION.replace_all(&tag, "");
+    *out += &tag;
     Some(())
 }
 

@@ -122,3 +122,15 @@ all:
     t_environment: "{{ [lookup('env', 'GAPCHECK_UNSET'), lookup('ansible.builtin.env', 'GAPCHECK_UNSET') | default('x', true)] }}"
     t_lookup_vars: "{{ [lookup('vars', 'port'), lookup('vars', 'absent', default=1), query('vars', 'port')] }}"
     t_omit: {kept: 1, dropped: "{{ absent | default(omit) }}"}
+    t_regex_empty_match: '{{ ["a" | regex_replace("(.*)", "<\1>"), "aé" | regex_replace("x*", "-"), "aa" | regex_replace("a", "b", count=1), "a" | regex_findall(".*")] }}'
+    t_regex_unused_group: '{{ "abc" | regex_search("(x)?(?P<n>b)", "\1", "\g<n>") }}'
+    t_join_attribute: "{{ users | join(',', attribute='name') }}"
+    t_join_absent_attribute: "{{ users | join(',', attribute='absent') }}"
+    t_sequence: "{{ [names is sequence, subnet is sequence, nested is sequence, port is sequence, (names + names) is sequence] }}"
+    t_flatten_nulls: "{{ [['a', 'None', ['null']] | flatten, [1, [none]] | flatten(skip_nulls=false)] }}"
+    t_version_type: "{{ '1.9.0' is version('1.28.0', '<', version_type='semver') }}"
+    t_quote: "{{ ['a=b:c,d@e', '', \"it's\"] | map('quote') | list }}"
+    t_json_is_ascii: "{{ {'a': 'é中😀'} | to_json }}"
+    t_dirname: "{{ ['/a//b', '/a/b/', 'a', '//a'] | map('dirname') | list }}"
+    t_collection_in_text: "{{ 'ansible.builtin.ssh' }}"
+    t_collection_in_map: "{{ ['/a/b'] | map('ansible.builtin.basename') | list }}"
