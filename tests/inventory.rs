@@ -136,6 +136,19 @@ fn a_refusal_names_the_line_and_hides_the_password() {
 }
 
 #[test]
+fn what_ansible_refuses_in_toml_is_named_with_its_line() {
+    let in_gbk = encoding_rs::GBK.encode("[g.hosts.h]\nsite = '北京'").0;
+    for (bytes, cause) in [
+        (&b"[a]\n[g]\nhosts = ['h']"[..], "line 3: \"hosts\" of the group \"g\" must be a table"),
+        (b"[g.hosts]\nh = {}\n'n[1-3]' = {}", "line 3: a host range"),
+        (&in_gbk, "line 2: the text is not UTF-8"),
+    ] {
+        let stderr = run(&[("hosts.toml", bytes)], "-i hosts.toml --list").stderr;
+        assert!(stderr.contains(cause), "{cause}: {stderr}");
+    }
+}
+
+#[test]
 fn the_limits_are_named() {
     let aliases: String = (1..9).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(10))).collect();
     let groups: String = (0..200).map(|n| format!("[g{n}:children]\ng{}\n", n + 1)).collect();

@@ -140,9 +140,7 @@ impl<'a> Loader<'a> {
         }
         let file = self.reader.text(path)?;
         let remarks = if path.extension().is_some_and(|extension| extension == "toml") {
-            let mut remarks = file.remarks_on_marks();
-            let groups = toml_format::parse(&file.text);
-            groups.and_then(|groups| structured::parse(&groups, &mut self.graph, &mut remarks)).map(|()| remarks)
+            self.add_toml(&file)
         } else if self.reader.may_be_yaml(path) {
             self.add_yaml(&file).or_else(|as_yaml| {
                 if looks_like_yaml(&file) {
@@ -156,6 +154,12 @@ impl<'a> Loader<'a> {
         };
         self.reader.notes.add(&name, remarks.map_err(|fault| fault.in_file(&name))?);
         Ok(())
+    }
+
+    fn add_toml(&mut self, file: &Decoded) -> Result<Remarks, Fault> {
+        let (groups, mut remarks) = toml_format::parse(file)?;
+        structured::parse(&groups, &mut self.graph, &mut remarks)?;
+        Ok(remarks)
     }
 
     fn add_yaml(&mut self, file: &Decoded) -> Result<Remarks, Fault> {

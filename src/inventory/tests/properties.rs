@@ -38,7 +38,7 @@ proptest! {
         let as_yaml = yaml::parse_file(&file)
             .and_then(|document| structured::parse(&document.value, &mut Graph::default(), &mut Vec::new()));
         let as_ini = ini::parse(&file, &mut Graph::default());
-        let faults = [as_yaml.err(), as_ini.err(), AnsibleConfig::parse(&file).err(), toml_format::parse(&file.text).err()];
+        let faults = [as_yaml.err(), as_ini.err(), AnsibleConfig::parse(&file).err(), toml_format::parse(&file).err()];
         for fault in faults.into_iter().flatten() {
             prop_assert!(fault.line <= file.text.lines().count() + 2 && !fault.cause.is_empty(), "{fault:?}");
         }

@@ -3,7 +3,8 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::{fixture, load, load_path};
-use crate::inventory::{AnsibleConfig, Inventory, Request, truthy};
+use crate::inventory::text::Decoded;
+use crate::inventory::{AnsibleConfig, Inventory, Request, toml_format, truthy};
 use crate::secret::redact;
 
 fn get(inventory: &Inventory, host: &str, name: &str) -> Json {
@@ -56,6 +57,7 @@ fn a_template_that_cannot_be_rendered_says_why() {
         (json!({"x": "{{ ansible_hostname is defined }}"}), "\"ansible_hostname\" is known only while"),
         (json!({"x": "{{ y | default(1) }}", "y": "{{ lookup('pipe', 'true') }}"}), "does not run lookup('pipe')"),
         (json!({"x": "{{ lookup('password', 'new') }}"}), "does not run lookup('password')"),
+        (json!({"x": "{{ '1.2.0-rc1' is version('1.2.0', '<', version_type='semver') }}"}), "version_type"),
         (json!({"x": "{{ 1 | password_hash }}"}), "password_hash"),
         (json!({"x": "{% include 'hosts.json' %}"}), "hosts.json"),
         (json!({"x": "{{ y }}", "y": "{{ x }}"}), "refers to itself"),
@@ -133,6 +135,14 @@ fn vault_values_are_decrypted_and_then_masked() {
 
     let (locked, _folder) = load(&[("hosts.yml", &std::fs::read_to_string(&sources[0]).unwrap())], &[]);
     assert!(locked.vars("h").get("ansible_password").unwrap_err().cause.contains("--vault-password-file"));
+}
+
+#[test]
+fn toml_from_a_vault_is_masked() {
+    let mut file = Decoded::new(b"all.vars.token = 'from-a-toml-vault'").unwrap();
+    file.is_secret = true;
+    toml_format::parse(&file).unwrap();
+    assert_eq!(redact("from-a-toml-vault"), "***");
 }
 
 #[test]

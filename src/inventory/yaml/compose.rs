@@ -133,17 +133,20 @@ impl<'a> Composer<'a> {
     }
 
     fn scalar(&self, text: &str, style: ScalarStyle, tag: Option<&Tag>, is_unsafe: bool) -> Result<Value, Failure> {
-        let value = match tag.map(|tag| (tag.is_yaml_core_schema(), tag.suffix.as_str())) {
-            None if style == ScalarStyle::Plain => scalar::resolve(text),
+        let tag = tag.map(|tag| (tag.is_yaml_core_schema(), tag.suffix.as_str()));
+        let value = match tag {
+            None if style == ScalarStyle::Plain => match scalar::refusal(text) {
+                Some(cause) => return Err(self.refuse(cause)),
+                None => scalar::resolve(text),
+            },
             None => Value::text(text),
             Some((true, tag)) => scalar::tagged(tag, text).ok_or_else(|| self.unknown_tag())?,
-            Some((_, "" | "!")) => scalar::resolve(text),
-            Some((_, "unsafe")) => return self.scalar(text, ScalarStyle::Plain, None, true),
+            Some((_, "" | "!" | "unsafe")) => scalar::resolve(text),
             Some((_, "vault" | "vault-encrypted")) => Value::Vault(text.into()),
             Some(_) => return Err(self.unknown_tag()),
         };
         Ok(match value {
-            Value::Text(text) if is_unsafe => Value::Unsafe(text),
+            Value::Text(text) if is_unsafe || tag == Some((false, "unsafe")) => Value::Unsafe(text),
             other => other,
         })
     }

@@ -13,6 +13,7 @@ static FLOAT: LazyLock<Regex> = LazyLock::new(|| {
     let decimal = r"([-+]?[0-9][0-9_]*\.[0-9_]*|\.[0-9][0-9_]*)([eE][-+][0-9]+)?";
     compiled(&format!(r"^({decimal}|[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+\.[0-9_]*|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$"))
 });
+static DATE: LazyLock<Regex> = LazyLock::new(|| compiled("^([0-9]{4})-([0-9]{2})-([0-9]{2})$"));
 static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {
     let clock = r"([0-9]{1,2}):([0-9]{2}:[0-9]{2})(?:\.([0-9]*))?(?:[ \t]*(?:(Z)|([-+])([0-9]{1,2})(?::([0-9]{2}))?))?";
     compiled(&format!(r"^([0-9]{{4}})-([0-9]{{1,2}})-([0-9]{{1,2}})(?:[Tt]|[ \t]+){clock}$"))
@@ -29,6 +30,29 @@ pub fn resolve(text: &str) -> Value {
         _ => timestamp(text),
     };
     typed.unwrap_or_else(|| Value::text(text))
+}
+
+/// Why PyYAML refuses a plain scalar that it has given a type, if it does.
+pub fn refusal(text: &str) -> Option<&'static str> {
+    if matches!(text, "=" | "<<") {
+        return Some("YAML 1.1 reserves a lone \"=\" or \"<<\"; quote it");
+    }
+    // Spares nearly every scalar the two searches.
+    if text.as_bytes().get(4) != Some(&b'-') {
+        return None;
+    }
+    let date = DATE.captures(text).or_else(|| TIMESTAMP.captures(text))?;
+    let number = |index: usize| date[index].parse::<u16>().ok();
+    let (year, month, day) = (number(1)?, number(2)?, number(3)?);
+    let days = match month {
+        2 if year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) => 29,
+        2 => 28,
+        4 | 6 | 9 | 11 => 30,
+        1..=12 => 31,
+        _ => 0,
+    };
+    (year == 0 || day == 0 || day > days)
+        .then_some("YAML 1.1 takes this for a date, and there is no such day; quote it")
 }
 
 /// The value of a scalar under one of YAML's own tags, such as `!!str`.

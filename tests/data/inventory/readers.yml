@@ -180,3 +180,12 @@ refused_yaml_template: {hosts: "all:\n  vars:\n    a: {{ b }}\n"}
 refused_yaml_documents: {hosts: "all:\n---\nall:\n"}
 refused_yaml_tag: {hosts: "all:\n  vars:\n    a: !secret x\n"}
 refused_vars_file: {hosts: "h\n", group_vars/all: "a=1\n"}
+refused_yaml_lone_equals: {hosts: "all:\n  vars:\n    operator: =\n"}
+refused_yaml_date: {hosts: "all:\n  vars:\n    until: 2025-02-29\n"}
+refused_toml_hosts_as_text: {args: -i hosts.toml, hosts.toml: "[g]\nhosts = 'h'\n"}
+refused_toml_children_as_table: {args: -i hosts.toml, hosts.toml: "[g.children.c]\n"}
+refused_toml_child_as_list: {args: -i hosts.toml, hosts.toml: "[g]\nchildren = [['c']]\n"}
+yaml_dates: {hosts: "all:\n  hosts:\n    h: {leap: 2024-02-29, quoted: '2025-02-29', text: 2025-13-1, sign: '='}\n"}
+toml_scalars:
+  args: -i hosts.toml
+  hosts.toml: "g.hosts.h = { big = 99999999999999999999, hex = 0xF_F, minus = -1_0, plus = +1, at = 2020-01-01T01:02:03Z }\n"
