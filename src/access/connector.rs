@@ -98,6 +98,7 @@ impl Visit<'_> {
             requires_tty,
             pipelining: settings.pipelining,
             ansible_has_tty: settings.ansible_has_tty,
+            wraps_prompt: last.reply.wraps_prompt,
             evidence: last.reply.evidence,
             name_lookup: None,
         };
@@ -160,7 +161,7 @@ impl Visit<'_> {
             connection: started.connection,
             pid: greeting.pid.filter(|&pid| pid > 1),
             login_ms: began.elapsed().as_millis() as u64,
-            reply: Reply { outcome, evidence: Vec::new() },
+            reply: Reply { outcome, evidence: Vec::new(), wraps_prompt: false },
             reply_ms: 0,
         })
     }

@@ -1,5 +1,6 @@
 //! The scripts that start a shell and make it root's, and the dialogue with sudo or su.
 
+use std::cell::Cell;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
@@ -17,7 +18,7 @@ const USER_ID: &str = "${EUID:-$(id -u)}";
 const SU_SETTLES: Duration = Duration::from_millis(50);
 
 /// The first row that any line matches gives the outcome. The words are those of sudo, sudo-rs, su and sh.
-const REFUSALS: [(&str, Outcome); 17] = [
+const REFUSALS: [(&str, Outcome); 18] = [
     ("must have a tty", Outcome::NeedsTty),
     ("is expired", Outcome::ExpiredAccount),
     ("has expired", Outcome::ExpiredAccount),
@@ -29,6 +30,7 @@ const REFUSALS: [(&str, Outcome); 17] = [
     ("i'm afraid i can't do that", Outcome::NotListed),
     ("try again", Outcome::WrongPassword),
     ("incorrect password", Outcome::WrongPassword),
+    ("incorrect authentication", Outcome::WrongPassword),
     ("authentication fail", Outcome::WrongPassword),
     ("password is required", Outcome::NeedsPassword),
     ("authentication is required", Outcome::NeedsPassword),
@@ -89,6 +91,7 @@ pub struct Dialogue<'a> {
 pub struct Reply {
     pub outcome: Outcome,
     pub evidence: Vec<String>,
+    pub wraps_prompt: bool,
 }
 
 impl Dialogue<'_> {
@@ -139,9 +142,14 @@ impl Dialogue<'_> {
     pub fn hold(&self, channel: &mut Channel, deadline: Instant) -> Result<Reply, ChannelError> {
         let mut transcript = Transcript::default();
         let mut unsent = self.password;
+        let wraps_prompt = Cell::new(false);
+        let is_prompt = |line: &str| {
+            wraps_prompt.set(wraps_prompt.get() || line.contains(&format!("[sudo: {}", self.prompt())));
+            self.is_prompt(line)
+        };
         let outcome = loop {
             let has_sent = unsent.is_none() && self.password.is_some();
-            match channel.expect(self.marker, |line| self.is_prompt(line), &mut transcript, deadline) {
+            match channel.expect(self.marker, is_prompt, &mut transcript, deadline) {
                 Ok(Heard::Marker(id)) if id.is_empty() => break Outcome::Failed,
                 Ok(Heard::Marker(id)) if id != "0" => break Outcome::NotRoot,
                 Ok(Heard::Marker(_)) if has_sent => break Outcome::GrantedWithPassword,
@@ -168,7 +176,8 @@ impl Dialogue<'_> {
         };
         let lines = lines.iter().skip(lines.len().saturating_sub(3));
         let tidy = |line: &String| QUOTED_SCRIPT.replace(&line.replace(&self.prompt(), ""), "'").into_owned();
-        Ok(Reply { outcome, evidence: lines.map(tidy).filter(|line| !line.is_empty()).collect() })
+        let evidence = lines.map(tidy).filter(|line| !line.is_empty()).collect();
+        Ok(Reply { outcome, evidence, wraps_prompt: wraps_prompt.get() })
     }
 }
 

@@ -73,6 +73,8 @@ pub struct Escalation {
     pub pipelining: bool,
     /// Whether Ansible's own tasks would have a terminal.
     pub ansible_has_tty: bool,
+    /// sudo-rs puts words of its own around the prompt that it is given.
+    pub wraps_prompt: bool,
     pub evidence: Vec<String>,
     /// Looked at when the answer was slow, or never came.
     pub name_lookup: Option<NameLookup>,

@@ -72,6 +72,27 @@ def test_a_password_is_sent_only_to_a_prompt(lab):
     assert "/proc/swaps" in typed and "s3cret" not in typed
 
 
+def test_the_words_of_sudo_rs(lab):
+    """Scripts repeat what sudo-rs 0.2.15 was recorded to print."""
+
+    def like_sudo_rs(*lines):
+        prompt = 'for word; do [ "$last" != -p ] || prompt=$word; last=$word; done'
+        return file("/usr/local/bin/sudo", "#!/bin/sh", prompt, *lines) + "chmod +x /usr/local/bin/sudo"
+
+    asks = 'printf "[sudo: %s] Password: " "$prompt" >&2; read -r _; echo >&2'
+    lab.vars["ansible_become_pass"] = PASSWORD
+    lab.boot(
+        Host("answered", like_sudo_rs(asks, 'exec /usr/bin/sudo "$@"')),
+        Host("one-try", like_sudo_rs(asks, "echo 'sudo: maximum 1 incorrect authentication attempts'")),
+        Host("some", like_sudo_rs("echo \"sudo: I'm sorry deploy. I'm afraid I can't do that\"")),
+    )
+    run = lab.check(*ONLY)
+    run.expect("answered", "sudo.noprompt", "fail", "sudo-rs.*never answers", remedy="sudo.ws")
+    run.expect("one-try", "sudo.noprompt", "fail", "rejects the password")
+    run.expect("some", "sudo.noprompt", "fail", "no rule in sudoers")
+    run.expect_healthy(but="sudo.noprompt")
+
+
 def test_root_needs_no_sudo(lab):
     lab.boot(Host("node", "rm /usr/bin/sudo; cp -r /home/deploy/.ssh /root/", ansible_user="root"))
     expect_root_shell(lab.check(*ONLY), "node")

@@ -13,7 +13,8 @@ pub const CHECK: Check = Check {
 Asks for a root shell as Ansible does, with `sudo` or, if `ansible_become_method` says so, with `su`. Fails when a
 password is needed or wrong, when the user is not in sudoers or may run only some commands, when sudo is missing, and
 when no answer comes in time. A cached sudo timestamp does not count. Warns when the given password answers a prompt.
-A login as root needs no sudo.
+That fails with sudo-rs, whose prompt Ansible does not recognise before ansible-core 2.21.6. A login as root needs no
+sudo.
 
 ## Why it matters
 The installer stops with \"Missing sudo password\" or \"Timeout (12s) waiting for privilege escalation prompt\". The
@@ -39,6 +40,10 @@ fn judge(node: &Node) -> Fact<Verdict> {
     let verdict = match escalation.outcome {
         Outcome::AlreadyRoot => return Ok(Verdict::pass("the login is root, and needs no sudo")),
         Outcome::Granted => return Ok(Verdict::pass(format!("{program} gives {user} a root shell without a prompt"))),
+        Outcome::GrantedWithPassword if escalation.wraps_prompt => Verdict::fail(
+            format!("sudo-rs asks {user} for a password, at a prompt that ansible-core before 2.21.6 never answers"),
+            or_allow("Name the original sudo in ansible_become_exe (on Ubuntu: sudo.ws)"),
+        ),
         Outcome::GrantedWithPassword => {
             let message = format!("{program} asks {user} for a password, and accepts the given one");
             return Ok(Verdict::risk(message, or_allow("Give the installer the same password")));
@@ -63,6 +68,10 @@ fn judge(node: &Node) -> Fact<Verdict> {
             let account = if escalation.method == Method::Su { &escalation.user } else { user };
             let message = format!("{program} refuses: the password or account of {account} has expired");
             Verdict::fail(message, format!("chage -E -1 {0} && passwd {0}", quote(account)))
+        }
+        // sudo-rs has one refusal for a user without rules and for one with too few.
+        Outcome::NotListed if escalation.evidence.iter().any(|line| line.contains("I'm afraid")) => {
+            Verdict::fail(format!("no rule in sudoers lets {user} run the shell that Ansible runs"), allow)
         }
         Outcome::NotListed => Verdict::fail(format!("{user} is not in sudoers"), allow),
         Outcome::OnlySomeCommands => {
