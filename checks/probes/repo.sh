@@ -30,7 +30,8 @@ repo_probe_apt() {
     files '/etc/apt/sources.list.d/*.list' '/etc/apt/sources.list.d/*.sources'
     listing '/var/lib/dpkg/updates/[0-9]*'
     run repo:apt-syntax apt-get indextargets --no-release-info --format ' ' -o Dir::Cache::pkgcache= \
-        -o Dir::Cache::srcpkgcache= -o Dir::State::Lists=/nonexistent -o Dir::State::status=/dev/null
+        -o Dir::Cache::srcpkgcache= -o Dir::State::Lists=/nonexistent -o Dir::State::status=/dev/null \
+        -o APT::Output-Version=0
     run_for 20 repo:installed repo_list_debs "$1"
     repo_lock_inodes /var/lib/dpkg/lock-frontend /var/lib/dpkg/lock /var/lib/apt/lists/lock /var/cache/apt/archives/lock
 }
@@ -52,7 +53,7 @@ repo_probe_yum() {
     listing /etc/yum.repos.d
     repo_variables /etc/yum/vars /etc/dnf/vars
     repo_interpreter "$2"
-    repo_lock_inodes /var/lib/rpm/.rpm.lock /run/dnf/rpmtransaction.lock
+    repo_lock_inodes /var/lib/rpm/.rpm.lock /run/dnf/rpmtransaction.lock /var/lib/dnf/system-repo.lock
     if find_rpmdb; then
         run_for 20 repo:installed repo_list_rpms "$1"
         run_for 20 repo:release repo_release_packages

@@ -62,7 +62,7 @@ repo_prepare_apt() {
         DPkg::Pre-Invoke DPkg::Post-Invoke >"$repo_work/conf"
     printf '%s "%s";\n' Dir::State::Lists "$repo_work/lists" Dir::Cache::Archives "$repo_work/archives" \
         Dir::Log "$repo_work" Dir::Cache::pkgcache '' Dir::Cache::srcpkgcache '' Debug::NoLocking true \
-        Acquire::Retries 0 Acquire::Languages none Dir::Bin::Methods::cdrom false quiet 1 \
+        Acquire::Retries 0 Acquire::Languages none Dir::Bin::Methods::cdrom false quiet 1 APT::Output-Version 0 \
         Acquire::http::Timeout "$2" Acquire::https::Timeout "$2" Acquire::ftp::Timeout "$2" >>"$repo_work/conf"
     printf 'Acquire::IndexTargets::%s::DefaultEnabled "false";\n' deb-src::Sources deb::Translations deb::DEP-11 \
         deb::DEP-11-icons deb::DEP-11-icons-small deb::CNF deb::Contents-deb >>"$repo_work/conf"
@@ -104,7 +104,7 @@ repo_trial() {
     set -- -y --nogpgcheck --setopt=cachedir="$repo_work/cache" --setopt=timeout=20 "$@"
     case $repo_manager in
     dnf5) set -- --setopt=system_cachedir="$repo_work/cache" --setopt=logdir="$repo_work" \
-        --setopt=destdir="$repo_work/rpms" --setopt=skip_broken=0 "$@" ;;
+        --setopt=persistdir="$repo_work/state" --setopt=destdir="$repo_work/rpms" --setopt=skip_broken=0 "$@" ;;
     dnf) set -- --setopt=persistdir="$repo_work/state" --setopt=logdir="$repo_work" --setopt=strict=1 \
         --setopt=destdir="$repo_work/rpms" --disableplugin=subscription-manager,product-id "$@" ;;
     yum) set -- --setopt=persistdir="$repo_work/state" --setopt=logfile="$repo_work/log" --setopt=exit_on_lock=1 \

@@ -17,6 +17,12 @@ def also(line):
     return f"echo '{line}' >>/etc/apt/sources.list; "
 
 
+def mirror_list(path):
+    return file("/etc/apt/mirrors", f"{MIRROR}/{path}") + file(
+        "/etc/apt/sources.list", "deb mirror+file:///etc/apt/mirrors stable main"
+    )
+
+
 def stanza(path, *more):
     fields = ["Types: deb", f"URIs: {MIRROR}/{path}", "Suites: stable", "Components: main", *more]
     return file("/etc/apt/sources.list.d/site.sources", *fields)
@@ -45,6 +51,8 @@ def test_apt(lab):
         "healthy": (hook + "rm /usr/bin/curl; touch /var/lib/dpkg/lock", "packages", "pass", "tried with apt"),
         "deb822": (no_list + stanza("debian", f"Signed-By: {KEY}"), "packages", "pass", ""),
         "flat": (no_list + also(f"deb [trusted=yes] {MIRROR}/flat ./"), "packages", "pass", ""),
+        "listed": (mirror_list("debian"), "reachable", "pass", ""),
+        "listed-dead": (mirror_list("nope"), "reachable", "fail", "Release file"),
         "disabled": (stanza("nope", "Enabled: no"), "reachable", "pass", ""),
         "none": (no_list, "config", "fail", "no repository"),
         "malformed": (also(f"deb {MIRROR}/debian"), "config", "fail", "Malformed entry 2"),

@@ -81,6 +81,12 @@ fn judge_apt(node: &Node) -> Fact<Vec<Verdict>> {
                 let keyring = source.signed_by.as_deref().unwrap_or("/etc/apt/trusted.gpg.d/site.gpg");
                 let remedy = if reason.contains("not signed") {
                     format!("# Sign the mirror's Release file, or mark the source trusted=yes in {}.", source.file)
+                } else if update::is_too_weak(&reason) {
+                    format!(
+                        "# Index and sign the mirror again, with SHA-256 and a new key of 2048 bits or more.\n\
+                         # Or mark the source trusted=yes in {}.",
+                        source.file
+                    )
                 } else {
                     format!(
                         "# With the repository's current public key:\ngpg --dearmor <KEY >{0}\nchmod 644 {0}",

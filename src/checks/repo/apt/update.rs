@@ -14,6 +14,7 @@ use crate::probe::Call;
 const RELEASES: &str = "repo:apt-releases";
 const INDEXES: &str = "repo:apt-indexes";
 const SECONDS: u32 = 45;
+const WEAK_HASHES: &str = "its Release file has no hash as strong as SHA-256";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum State {
@@ -103,35 +104,70 @@ pub fn state(source: &Source, output: &str) -> State {
         items.insert(number, (verb, item, reason));
     }
     if let Some((_, item, reason)) = items.values().find(|(verb, ..)| *verb == "Err") {
-        let is_about_keys =
-            ["signature", "NO_PUBKEY", "gpgv", "apt-key", "sqv"].iter().any(|word| reason.contains(word));
-        // After one port of a host has refused, apt says this of the host's other ports too.
-        if reason.starts_with("Could not resolve") && peer_address().is_match(reason) {
-            return State::Unproven;
-        }
-        return match peer_address().replace_all(reason, "").replace("  ", " ") {
-            reason if is_about_keys => State::Untrusted(reason),
-            reason if reason.contains("NOSPLIT") || reason.contains("NODATA") => {
-                State::Unreachable("its InRelease is some other page, as from a portal or proxy".into())
-            }
-            reason => State::Unreachable(format!("{reason} ({})", item.rsplit(' ').next().unwrap_or(item))),
-        };
+        return failure(item, reason, output);
     }
     let folders =
         [format!("{site}/dists/{}/", source.suite), format!("{site}/{}", source.suite.trim_start_matches('/'))];
+    let is_inside = |url: &str| folders.iter().any(|folder| url.starts_with(folder));
     for error in output.lines().filter_map(|line| line.strip_prefix("E: ")) {
-        if error.strip_prefix("The repository '").is_some_and(is_ours) && error.ends_with("signed.") {
-            return State::Untrusted("its Release file is not signed".into());
-        } else if error
-            .strip_prefix("Release file for ")
-            .is_some_and(|url| folders.iter().any(|folder| url.starts_with(folder)))
-        {
+        let refusal = error.strip_prefix("The repository '").filter(|rest| is_ours(rest));
+        if let Some((_, why)) = refusal.and_then(|rest| rest.split_once("' ")) {
+            return match why.trim_end_matches('.') {
+                "provides only weak security information" => State::Untrusted(WEAK_HASHES.into()),
+                why if !why.ends_with("signed") => State::Unreachable(format!("it {why}")),
+                _ if error.contains("InRelease'") => State::Untrusted("its signature cannot be verified".into()),
+                _ => State::Untrusted("its Release file is not signed".into()),
+            };
+        } else if error.strip_prefix("Release file for ").is_some_and(is_inside) {
             let why =
                 if error.contains("is expired") { "has expired" } else { "is not valid yet by this node's clock" };
             return State::Unreachable(format!("its Release file {why}"));
         }
     }
+    // The items of a mirror list bear the address of a mirror. Only complaints and stored files bear the list's.
+    if site.starts_with("mirror") {
+        let mut complaints =
+            output.lines().filter_map(|line| line.split_once(": Failed to fetch ")?.1.split_once("  "));
+        return match complaints.find(|(url, _)| is_inside(url)) {
+            Some((url, reason)) => failure(url, reason, output),
+            None if folders.iter().any(|folder| has_stored_release(folder, output)) => State::Fetched,
+            None => State::Unproven,
+        };
+    }
     if items.values().any(|(verb, ..)| ["Get", "Hit"].contains(verb)) { State::Fetched } else { State::Unproven }
+}
+
+/// What apt's reason for giving up on one file means.
+fn failure(item: &str, reason: &str, output: &str) -> State {
+    // After one port of a host has refused, apt says this of the host's other ports too.
+    if reason.starts_with("Could not resolve") && peer_address().is_match(reason) {
+        return State::Unproven;
+    }
+    let reason = peer_address().replace_all(reason, "").split_whitespace().collect::<Vec<_>>().join(" ");
+    if ["signature", "NO_PUBKEY", "gpgv", "apt-key", "sqv"].iter().any(|word| reason.contains(word)) {
+        let reason = reason.split_once("error message is: ").map_or(&*reason, |(_, of_sqv)| of_sqv);
+        let ignored = regex!(r"keyring (\S+) are ignored as the file (.*)\.").captures(output);
+        let hint = ignored.map(|found| format!("; {} {}", &found[1], &found[2]));
+        State::Untrusted(format!("{reason}{}", hint.unwrap_or_default()))
+    } else if reason.contains("NOSPLIT") || reason.contains("NODATA") {
+        State::Unreachable("its InRelease is some other page, as from a portal or proxy".into())
+    } else {
+        State::Unreachable(format!("{reason} ({})", item.rsplit([' ', '/']).next().unwrap_or(item)))
+    }
+}
+
+/// apt names a stored file after its URL, without the scheme and with the punctuation escaped.
+fn has_stored_release(folder: &str, output: &str) -> bool {
+    let letters = |text: &str| regex!("%[0-9a-f]{2}|[^0-9A-Za-z]").replace_all(text, "").into_owned();
+    let folder = letters(folder.split_once(':').map_or(folder, |(_, rest)| rest));
+    let stored = output.split_once("@@checksums").map_or("", |(_, sums)| sums).lines();
+    let mut names = stored.filter_map(|line| line.split_once(" ./")).map(|(_, name)| letters(name));
+    names.any(|name| matches!(name.strip_prefix(&folder), Some("InRelease" | "Release")))
+}
+
+/// Whether the cure for an `Untrusted` source lies with the mirror's signer, and not with the node's keyrings.
+pub fn is_too_weak(reason: &str) -> bool {
+    reason == WEAK_HASHES || reason.contains("not considered secure")
 }
 
 fn peer_address() -> &'static Regex {
@@ -158,6 +194,38 @@ mod tests {
         ] {
             let state = state(&Source { uri: uri.into(), suite: suite.into(), ..Source::default() }, output);
             assert!(format!("{state:?}").starts_with(expected), "{uri}: {state:?}");
+        }
+    }
+
+    #[test]
+    fn recorded_updates_of_apt_2_2_and_3_3() {
+        let recorded: BTreeMap<String, String> =
+            serde_yaml::from_str(include_str!("../../../../tests/data/programs/apt-update.yaml")).unwrap();
+        let (debian, list) = ("http://10.77.0.1:8180/debian", "mirror+file:///etc/apt/m_1.txt");
+        for (name, uri, expected) in [
+            ("2.2.4 healthy", debian, "Fetched"),
+            ("2.2.4 no-key", debian, "Untrusted.*NO_PUBKEY"),
+            ("2.2.4 mirror-list", "mirror+file:/etc/apt/m.txt", "Fetched"),
+            ("3.3.5 healthy", debian, "Fetched"),
+            ("3.3.5 no-key", debian, "Untrusted.*no keyring"),
+            ("3.3.5 closed-key", debian, "Untrusted.*lab.gpg is not readable"),
+            ("3.3.5 armored-as-gpg", debian, "Untrusted.*lab.gpg has an unsupported filetype"),
+            ("3.3.5 sha1", "http://10.77.0.1:8180/sha1", r#"Untrusted\("Verifying.*SHA1 is not considered secure"#),
+            ("3.3.5 weak", "http://10.77.0.1:8180/weak", "Untrusted.*SHA-256"),
+            ("3.3.5 mirror-good", list, "Fetched"),
+            ("3.3.5 mirror-good", "mirror+file:///etc/apt/other.txt", "Unproven"),
+            ("3.3.5 mirror-second", list, "Fetched"),
+            ("3.3.5 mirror-404", list, "Unreachable.*does not have a Release file"),
+            ("3.3.5 mirror-refused", list, r"Unreachable.*refused\) \(InRelease\)"),
+            ("3.3.5 mirror-gone", list, "Unreachable.*mirror file failed"),
+            ("3.3.5 mirror-expired", list, "Unreachable.*expired"),
+            ("3.3.5 mirror-no-key", list, "Untrusted.*cannot be verified"),
+        ] {
+            let source = Source { uri: uri.into(), suite: "stable".into(), ..Source::default() };
+            let state = state(&source, &recorded[name]);
+            assert!(Regex::new(expected).unwrap().is_match(&format!("{state:?}")), "{name}: {state:?}");
+            let is_weak = matches!(&state, State::Untrusted(reason) if is_too_weak(reason));
+            assert_eq!(is_weak, name.ends_with("sha1") || name.ends_with("weak"), "{name}");
         }
     }
 }
