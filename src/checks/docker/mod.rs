@@ -6,6 +6,8 @@ mod daemon;
 mod driver;
 mod filesystem;
 mod live;
+#[cfg(test)]
+mod recorded;
 mod rivals;
 
 use super::Check;

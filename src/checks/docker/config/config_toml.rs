@@ -2,26 +2,29 @@
 
 use toml::{Table, Value};
 
-use super::{edit, syntax_error};
+use super::{edit, syntax_error, values};
 use crate::checks::docker::live::{self, Answer};
 use crate::checks::shared::intent::{Intent, Release};
-use crate::checks::shared::runtime::{ContainerdConfig, Kind};
+use crate::checks::shared::runtime::{CRI, ContainerdConfig, Kind, Runtime};
 use crate::facts::Fact;
 use crate::verdict::Verdict;
-
-const CRI: &str = "io.containerd.grpc.v1.cri";
 
 /// Without `serves_kubelet`, only what keeps the daemon from starting counts.
 pub fn judge(intent: Intent, serves_kubelet: bool) -> Fact<Vec<Verdict>> {
     let (config, release) = (ContainerdConfig::read(intent.readings)?, intent.release(Kind::Containerd)?);
+    let containerd = intent.runtime(Kind::Containerd)?;
     let mut verdicts = Vec::new();
     for file in &config.files {
+        let text = intent.readings.required_file(&file.path)?;
         if let Err((line, cause)) = &file.table {
-            let text = intent.readings.required_file(&file.path)?;
             return Ok(vec![syntax_error(Kind::Containerd, &file.path, text, *line, cause)]);
         }
         let mut faults: Vec<String> = file.table.iter().flat_map(|table| refusals(table, &config, release)).collect();
-        for import in file.imports().iter().filter(|import| !import.contains('*')) {
+        faults.extend(file.version().and_then(|version| too_new(version, &config, &containerd, release)));
+        if text.starts_with('\u{feff}') && (release.before(1, 5) || release.since(2, 0)) {
+            faults.push("it starts with a byte order mark (BOM)".to_owned());
+        }
+        for import in file.imports.iter().filter(|import| !import.contains('*') && !release.before(1, 5)) {
             if !intent.readings.exists(import)? {
                 faults.push(format!("it imports {import}, which does not exist"));
             }
@@ -38,7 +41,7 @@ pub fn judge(intent: Intent, serves_kubelet: bool) -> Fact<Vec<Verdict>> {
         verdicts.extend(disabled_cri(intent, &config, release)?);
         let broken = |why| {
             Verdict::fail(
-                format!("containerd's CRI plugin cannot load: {why}"),
+                format!("containerd's CRI plugin cannot work: {why}"),
                 edit(Kind::Containerd, &config.path, "Correct that"),
             )
         };
@@ -76,11 +79,13 @@ fn refusals(table: &Table, config: &ContainerdConfig, release: Release) -> Vec<S
     let mistyped = TYPES.iter().filter(|(key, kind)| table.get(*key).is_some_and(|value| value.type_str() != *kind));
     let mut faults: Vec<String> = mistyped.map(|(key, kind)| format!("{key} must be of type {kind}")).collect();
     let own_version = table.get("version").and_then(Value::as_integer);
-    let newest = [((1, 3), 1), ((2, 0), 2), ((2, 3), 3), ((2, 4), 4)]
-        .into_iter()
-        .find(|((major, minor), _)| release.before(*major, *minor));
-    if let Some((version, (_, newest))) = own_version.zip(newest).filter(|(version, (_, newest))| version > newest) {
-        faults.push(format!("its format is version {version}, and the newest that it understands is {newest}"));
+    let text = |key| table.get(key).and_then(Value::as_str).filter(|text| !text.is_empty());
+    if text("root").is_some() && text("root") == text("state") {
+        faults.push("root and state must be different folders".to_owned());
+    }
+    let level = table.get("debug").and_then(|debug| debug.get("level")?.as_str());
+    if let Some(level) = level.filter(|level| !level.is_empty() && !values::is_log_level(level)) {
+        faults.push(format!("the log level {level:?} is not debug, info, warn, error or fatal"));
     }
     // containerd 2 translates each file of version 1 on its own, and lets a short name among the plugins pass.
     let is_old = release.before(2, 0);
@@ -88,11 +93,23 @@ fn refusals(table: &Table, config: &ContainerdConfig, release: Release) -> Vec<S
     let sections = table.get("plugins").and_then(Value::as_table).into_iter().flat_map(Table::keys).filter(|_| is_old);
     let names =
         texts(table, "disabled_plugins").chain(texts(table, "required_plugins")).chain(sections.map(String::as_str));
-    let short = names.filter(|name| version > 1 && name.split('.').count() < 4);
+    let short = names.filter(|name| version > 1 && name.split('.').count() < if is_old { 4 } else { 2 });
     faults.extend(
         short.map(|name| format!("version {version} wants a plugin's full name, like {CRI}, and not {name:?}")),
     );
     faults
+}
+
+fn too_new(version: i64, config: &ContainerdConfig, containerd: &Runtime, release: Release) -> Option<String> {
+    let of_main = config.files.first().and_then(|main| main.version());
+    if let Some(of_main) = of_main.filter(|of_main| (1..version).contains(of_main) && release.since(2, 3)) {
+        return Some(format!("its format is version {version}, newer than the {of_main} of {}", config.path));
+    }
+    let formats = [((2, 0), 2), ((2, 3), 3), ((2, 4), 4)];
+    let (_, newest) = formats.into_iter().find(|((major, minor), _)| release.before(*major, *minor))?;
+    // Earlier releases read any later version as version 2.
+    (version > newest && !containerd.lacks_backport(32, 17))
+        .then(|| format!("its format is version {version}, and the newest that it understands is {newest}"))
 }
 
 fn disabled_cri(intent: Intent, config: &ContainerdConfig, release: Release) -> Fact<Option<Verdict>> {
@@ -103,8 +120,11 @@ fn disabled_cri(intent: Intent, config: &ContainerdConfig, release: Release) -> 
         return Ok(None);
     }
     let takes_full_names = config.version()? > 1 || !release.before(2, 0);
-    let is_cri =
-        |name: &str| name == "cri" || (takes_full_names && (name == CRI || name.starts_with("io.containerd.cri.v1.")));
+    let is_cri = |name: &str| {
+        name == "cri"
+            || (takes_full_names && name == CRI)
+            || (name.starts_with("io.containerd.cri.v1.") && !release.before(2, 0))
+    };
     let disabling =
         config.files.iter().find(|file| file.table.iter().any(|table| texts(table, "disabled_plugins").any(is_cri)));
     let (message, remedy) = match (disabling, live::containerd_plugins(intent.readings)) {
@@ -126,7 +146,15 @@ fn cri_faults(config: &ContainerdConfig, release: Release) -> Fact<Vec<String>> 
     let entries = |path: &[&str]| -> Fact<Vec<&Value>> {
         Ok(config.cri(path)?.and_then(Value::as_table).into_iter().flat_map(Table::values).collect())
     };
-    if config.cri_text(&["registry", "config_path"])?.is_some() {
+    let is_mistyped = |mirror: &&Value| mirror.get("endpoint").is_some_and(|list| !list.is_array());
+    if entries(&["registry", "mirrors"])?.iter().any(is_mistyped) {
+        faults.push("a mirror's endpoint must be a list, in square brackets".to_owned());
+    }
+    let has_bin_dirs = config.cri(&["cni", "bin_dirs"])?.and_then(Value::as_array).is_some_and(|list| !list.is_empty());
+    if release.since(2, 1) && config.version()? > 2 && has_bin_dirs && config.cri_text(&["cni", "bin_dir"])?.is_some() {
+        faults.push("cni.bin_dir cannot be set together with bin_dirs".to_owned());
+    }
+    if config.cri_text(&["registry", "config_path"])?.is_some() && !release.before(1, 5) {
         if !entries(&["registry", "mirrors"])?.is_empty() {
             faults.push("registry.mirrors cannot be set together with config_path".to_owned());
         }
@@ -136,7 +164,11 @@ fn cri_faults(config: &ContainerdConfig, release: Release) -> Fact<Vec<String>> 
     }
     let name = config.cri_text(&["containerd", "default_runtime_name"])?.unwrap_or("runc");
     let runtime = config.cri(&["containerd", "runtimes", name])?;
-    if runtime.is_none() && !["runc", "default"].contains(&name) {
+    let old_default =
+        config.cri_text(&["containerd", "default_runtime", "runtime_type"])?.filter(|_| !release.since(2, 0));
+    // From 1.5 to 1.7 a table of runtimes replaces the built-in one, and runc with it.
+    let keeps_runc = !(release.since(1, 5) && release.before(2, 0)) || entries(&["containerd", "runtimes"])?.is_empty();
+    if runtime.is_none() && old_default.is_none() && !(name == "runc" && keeps_runc) {
         faults.push(format!("default_runtime_name is {name:?}, which is not among its runtimes"));
     }
     let shim = |runtime: Option<&Value>| {
@@ -164,14 +196,13 @@ fn cri_faults(config: &ContainerdConfig, release: Release) -> Fact<Vec<String>> 
 
 /// Settings that were copied from a guide for another version of the format.
 fn ignored_section(config: &ContainerdConfig, release: Release) -> Fact<Option<Verdict>> {
-    let has = |key: &str| config.get(&["plugins", CRI, key]).map(|value| value.is_some());
-    let has_settings = has("containerd")? || has("registry")? || has("sandbox_image")?;
-    let advice = match config.version()? {
-        ..=1 if has_settings && release.before(2, 0) => "Add version = 2 as the first line",
-        3.. if has_settings => "Move them under io.containerd.cri.v1.runtime and io.containerd.cri.v1.images",
-        _ => return Ok(None),
+    let Some((path, section)) = config.ignored_section()? else { return Ok(None) };
+    let version = config.version()?;
+    let advice = match version {
+        3.. if !release.before(2, 0) => "Move them under io.containerd.cri.v1.runtime and io.containerd.cri.v1.images",
+        _ => &format!("Put version = 2 in the first line, and the settings under {CRI},"),
     };
     let message =
-        format!("{} is of version {}, so containerd ignores its settings under {CRI}", config.path, config.version()?);
-    Ok(Some(Verdict::risk(message, edit(Kind::Containerd, &config.path, advice))))
+        format!("the configuration is of version {version}, so {release} ignores what {path} has under {section}");
+    Ok(Some(Verdict::risk(message, edit(Kind::Containerd, path, advice))))
 }

@@ -43,7 +43,7 @@ pub fn judge(intent: Intent) -> Fact<Vec<Verdict>> {
             format!("{path} sets {}, which the installer gives as flags; dockerd refuses both", clashing.join(", "));
         verdicts.push(Verdict::risk(message, format!("# Move those settings from {path} into the inventory.")));
     }
-    for (key, why) in values::refused(&dockerd, release)? {
+    for (key, why) in values::refused(&dockerd, &intent.runtime(Kind::Docker)?, release)? {
         let origin = if is_in_file(key) { path } else { "dockerd's flags" };
         verdicts.push(Verdict::fail(format!("\"{key}\" in {origin}: {why}"), edit(Kind::Docker, origin, "Correct it")));
     }
@@ -91,12 +91,15 @@ fn key_fault(path: &str, key: &str, value: &Value, release: Release) -> Option<V
     let nearest = || did_you_mean(key, keys::effective());
     let Some(kind) = keys::type_of(key) else {
         let message = format!("{subject} is no option of dockerd{}", nearest());
-        let report = if release.since(keys::NEWEST_KNOWN + 1, 0) { Verdict::risk } else { Verdict::fail };
+        let (major, minor) = keys::FIRST_UNKNOWN;
+        let report = if release.since(major, minor) { Verdict::risk } else { Verdict::fail };
         return Some(report(message, remedy("Correct or remove")));
     };
     let replacement = if key == "graph" { "Write \"data-root\" for" } else { "Remove" };
+    // From Docker 23, the first version without an option still takes its key, if the value is blank.
+    let is_blank = value.is_null() || *value == "" || *value == 0;
     match (keys::removed_in(key), keys::added_in(key), kind.refuses(value)) {
-        (Some(major), ..) if release.since(major, 0) => Some(Verdict::fail(
+        (Some(major), ..) if release.since(major + u64::from(is_blank && major >= 23), 0) => Some(Verdict::fail(
             format!("{subject} is refused from Docker {major} on, and this is {release}"),
             remedy(replacement),
         )),

@@ -1,4 +1,4 @@
-//! The versions that the fleet tests cannot run. Their rules are read from upstream's source.
+//! Versions that neither the fleet tests nor the recordings cover. Their rules are read from upstream's source.
 
 use serde_json::json;
 
@@ -22,6 +22,8 @@ fn daemon_json_by_version() {
         ("23.0", "{\n“debug”: true}", Fail, "typographic"),
         ("20.10", r#"{"graph": "/d"}"#, Pass, "accepts"),
         ("23.0", r#"{"graph": "/d"}"#, Fail, "refused from Docker 23"),
+        ("23.0", r#"{"cluster-store": "etcd://e"}"#, Fail, "refused from Docker 23"),
+        ("28.1", r#"{"allow-direct-routing": true}"#, Fail, "newer than Docker 28.1"),
         ("17.03", r#"{"data-root": "/d"}"#, Fail, "newer than Docker 17.03"),
         ("23.0", r#"{"proxies": {"http-proxy": "http://p"}}"#, Pass, "accepts"),
         ("25.0", r#"{"registry-mirrors": ["https://h/path"]}"#, Pass, "accepts"),
@@ -43,15 +45,25 @@ fn a_removed_flag_stops_a_newer_docker() {
 }
 
 #[test]
+fn a_mirror_may_have_a_path_from_docker_24_0_8() {
+    let node = |version| {
+        sample().with_runtime(Kind::Docker, version).with_file(DAEMON_JSON, r#"{"registry-mirrors": ["https://h/p"]}"#)
+    };
+    expect(judge(&CHECK, json!({}), node("24.0.7")), Fail, "not a URL like");
+    expect(judge(&CHECK, json!({}), node("24.0.8")), Pass, "accepts");
+}
+
+#[test]
 fn config_toml_by_version() {
     let cri = "[plugins.'io.containerd.grpc.v1.cri']\nsandbox_image = 'p'";
     for (version, text, status, words) in [
-        ("1.7.2", "version = 3".to_owned(), Fail, "newest that it understands is 2"),
+        ("1.7.17", "version = 3".to_owned(), Fail, "newest that it understands is 2"),
         ("2.0.4", "version = 3".to_owned(), Pass, "accepts"),
         ("2.0.4", "disabled_plugins = ['cri']".to_owned(), Fail, "disables the CRI"),
         ("2.0.4", "version = 3\ndisabled_plugins = ['io.containerd.cri.v1.runtime']".to_owned(), Fail, "disables"),
         ("2.0.4", format!("version = 3\n{cri}"), Warn, "ignores"),
-        ("2.0.4", cri.to_owned(), Pass, "accepts"),
+        ("2.0.4", cri.to_owned(), Warn, "ignores"),
+        ("2.3.0", cri.to_owned(), Pass, "accepts"),
         ("1.7.2", cri.to_owned(), Warn, "ignores"),
     ] {
         let readings = sample().with_runtime(Kind::Containerd, version).with_file(CONFIG_TOML, &text);

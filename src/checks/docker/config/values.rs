@@ -3,40 +3,62 @@
 use std::net::IpAddr;
 
 use ipnet::IpNet;
+use serde_json::Value;
 use url::Url;
 
 use crate::checks::shared::intent::Release;
-use crate::checks::shared::runtime::Dockerd;
+use crate::checks::shared::runtime::{Dockerd, Runtime};
 use crate::facts::Fact;
 
 const LOG_LEVELS: [&str; 8] = ["trace", "debug", "info", "warn", "warning", "error", "fatal", "panic"];
+const JSON_FILE_OPTIONS: [&str; 10] = [
+    "compress",
+    "env",
+    "env-regex",
+    "labels",
+    "labels-regex",
+    "max-buffer-size",
+    "max-file",
+    "max-size",
+    "mode",
+    "tag",
+];
 
 /// A key, the test for each of its values, and what they should be.
 type Rule<'a> = (&'static str, &'a dyn Fn(&str) -> bool, &'static str);
 
 /// The key, and what is wrong with its value.
-pub fn refused(dockerd: &Dockerd, release: Release) -> Fact<Vec<(&'static str, String)>> {
-    let mirror = |value: &str| {
-        Url::parse(value)
-            .is_ok_and(|url| url.scheme().starts_with("http") && (url.path() == "/" || !release.before(25, 0)))
+pub fn refused(dockerd: &Dockerd, docker: &Runtime, release: Release) -> Fact<Vec<(&'static str, String)>> {
+    let takes_path = !release.before(24, 0) && !docker.is_before(&[24, 0, 8]);
+    let mirror = |value: &str| Url::parse(value).is_ok_and(|url| is_mirror(&url) && (url.path() == "/" || takes_path));
+    let log_level =
+        |value: &str| is_log_level(value) && !(value.eq_ignore_ascii_case("warning") && release.since(25, 0));
+    let exec_option = |value: &str| {
+        let is_known = |name: &str| name.trim().eq_ignore_ascii_case("native.cgroupdriver") || !release.since(28, 0);
+        value.split_once('=').is_some_and(|(name, _)| is_known(name))
     };
-    let rules: [Rule; 7] = [
+    let rules: [Rule; 10] = [
         ("registry-mirrors", &mirror, "a URL like https://host:port"),
         ("insecure-registries", &is_insecure_registry, "host:port without a path, or a network"),
         ("dns", &|value| value.split('%').next().is_some_and(|ip| ip.parse::<IpAddr>().is_ok()), "an IP address"),
         ("bip", &|value| value.parse::<IpNet>().is_ok(), "an address with a prefix, like 172.17.0.1/16"),
-        (
-            "log-level",
-            &|value| LOG_LEVELS.contains(&value.to_lowercase().as_str()),
-            "debug, info, warn, error or fatal",
-        ),
-        ("exec-opts", &|value| value.contains('='), "name=value"),
+        ("dns-search", &|value| !value.trim().contains([' ', ',']), "one domain"),
+        ("hosts", &is_listener, "an address like unix:///path or tcp://host:port"),
+        ("labels", &|value| value.contains('='), "name=value"),
+        ("log-level", &log_level, "debug, info, warn, error or fatal"),
+        ("exec-opts", &exec_option, "like native.cgroupdriver=systemd"),
         ("storage-opts", &|value| value.contains('='), "name=value"),
     ];
     let mut faults = Vec::new();
     for (key, is_valid, wanted) in rules {
         let bad = dockerd.values(key)?.into_iter().filter(|value| !is_valid(value));
         faults.extend(bad.map(|value| (key, format!("{value:?} is not {wanted}"))));
+    }
+    // A template leaves these behind when its variable is empty.
+    for key in ["registry-mirrors", "insecure-registries"].into_iter().chain(release.before(25, 0).then_some("dns")) {
+        if dockerd.keys()?.get(key).and_then(Value::as_array).is_some_and(|list| list.iter().any(|entry| entry == "")) {
+            faults.push((key, "an entry is empty".to_owned()));
+        }
     }
     if let Some(driver) =
         dockerd.option("exec-opts", "native.cgroupdriver")?.filter(|own| !["systemd", "cgroupfs", ""].contains(own))
@@ -52,6 +74,15 @@ pub fn refused(dockerd: &Dockerd, release: Release) -> Fact<Vec<(&'static str, S
     {
         faults.push(("log-opts", format!("the {driver} log driver takes neither max-size nor max-file")));
     }
+    if dockerd.value("log-driver")?.is_none_or(|driver| driver == "json-file") {
+        let names = dockerd.keys()?.get("log-opts").and_then(Value::as_object).into_iter().flat_map(|map| map.keys());
+        let unknown = names.filter(|name| !JSON_FILE_OPTIONS.contains(&name.as_str()) && !name.starts_with("cache-"));
+        faults.extend(unknown.map(|name| ("log-opts", format!("the json-file log driver has no option {name:?}"))));
+    }
+    let is_in_file = |key| dockerd.keys().is_ok_and(|keys| keys.get(key).is_some_and(|path| path != ""));
+    if is_in_file("graph") && is_in_file("data-root") && !release.since(23, 0) {
+        faults.push(("graph", "it cannot be set together with data-root".to_owned()));
+    }
     // A name with a dot is a containerd shim, which needs no entry.
     if let Some(name) =
         dockerd.value("default-runtime")?.filter(|name| !["runc", "oci"].contains(name) && !name.contains('.'))
@@ -60,6 +91,23 @@ pub fn refused(dockerd: &Dockerd, release: Release) -> Fact<Vec<(&'static str, S
         faults.push(("default-runtime", format!("{name:?} is not among the runtimes")));
     }
     Ok(faults)
+}
+
+pub fn is_log_level(value: &str) -> bool {
+    LOG_LEVELS.contains(&value.to_lowercase().as_str())
+}
+
+fn is_mirror(url: &Url) -> bool {
+    url.scheme().starts_with("http") && url.username().is_empty() && url.query().is_none() && url.fragment().is_none()
+}
+
+fn is_listener(value: &str) -> bool {
+    let (scheme, address) = value.split_once("://").unwrap_or(("tcp", value));
+    let has_valid_port = || {
+        !address.starts_with('/')
+            && address.rsplit_once(':').is_none_or(|(_, port)| !port.starts_with(char::is_alphabetic))
+    };
+    ["unix", "fd"].contains(&scheme) || (scheme == "tcp" && has_valid_port())
 }
 
 fn is_insecure_registry(value: &str) -> bool {

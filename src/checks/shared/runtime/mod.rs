@@ -8,7 +8,7 @@ mod unit;
 
 use std::collections::BTreeMap;
 
-pub use containerd::{CONFIG_TOML, ContainerdConfig};
+pub use containerd::{CONFIG_TOML, CRI, ContainerdConfig};
 pub use dockerd::{DAEMON_JSON, DaemonJson, Dockerd, Flag};
 pub use unit::Unit;
 
@@ -120,6 +120,16 @@ impl<'a> Runtime<'a> {
         let mut words = text.split([' ', ',', '\t', '\n']).map(|word| word.trim_start_matches('v'));
         let version = words.find(|word| version::numbers(word).len() >= 2);
         version.map(Some).ok_or_else(|| Missing::garbled(&format!("the version of {program}"), text))
+    }
+
+    /// False when there is no version to go by.
+    pub fn is_before(&self, release: &[u64]) -> bool {
+        matches!(self.version(), Ok(Some(version)) if version::numbers(version)[..] < *release)
+    }
+
+    /// For a change that came to containerd 1.6 and 1.7 in these patch releases.
+    pub fn lacks_backport(&self, of_1_6: u64, of_1_7: u64) -> bool {
+        self.is_before(&[1, 6, of_1_6]) || (self.is_before(&[1, 7, of_1_7]) && !self.is_before(&[1, 7]))
     }
 
     pub fn unit(&self) -> Fact<Option<Unit>> {
