@@ -28,7 +28,7 @@ print_runtime_version() {
         _owner=$(stat -c %u:%g "${1%/exe}") || return
         exec chroot --userspec="$_owner" --groups="${_owner#*:}" / "$1" --version
     fi
-    exec "$1" --version
+    "$1" --version
 }
 
 # runtime_process PID: its arguments, and only those of its variables that hold no credential outside a URL.
