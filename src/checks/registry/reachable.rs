@@ -19,6 +19,7 @@ and needs only Python for it. The runtime is the one that `container_manager` or
 
 - Docker: `insecure-registries` by name or range, and `/etc/docker/certs.d`.
 - containerd: `hosts.toml` and certificates below `config_path`, or the older `mirrors` and `configs` tables.
+  containerd 2 ignores `configs.*.tls`, and from 2.1 usually misreads a `config_path` that lists several folders.
 - CRI-O: `registries.conf` and `certs.d`.
 - The system's authorities, the daemon's proxy, and the login in the runtime's configuration or in
   `/root/.docker/config.json`.
@@ -62,7 +63,9 @@ fn judge(node: &Node) -> Fact<Verdict> {
             diagnosis::declare_insecure(route),
         ),
         Some(Proviso::ConfigPath { has_config }) => (if has_config { Verdict::fail } else { Verdict::risk })(
-            format!("{host} works only with the settings in certs.d, which containerd ignores without config_path"),
+            format!(
+                "{host} works only with the settings in certs.d, which containerd ignores unless config_path names that folder alone"
+            ),
             format!("{}\nsystemctl restart containerd", diagnosis::NAME_CONFIG_PATH),
         ),
         None => {

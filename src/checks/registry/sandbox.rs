@@ -72,7 +72,10 @@ fn judge(node: &Node) -> Fact<Verdict> {
             }
             cause.message
         }
-        (Some(false), _) => "its mirror is set in certs.d, which containerd ignores without config_path".to_owned(),
+        (Some(false), _) => {
+            "its mirror is set in certs.d, which containerd ignores unless config_path names that folder alone"
+                .to_owned()
+        }
         (_, Some(State::Held)) => return Ok(Verdict::pass(format!("{name} can be pulled"))),
         (_, Some(State::Missing | State::Incomplete)) => "the registry does not have it".to_owned(),
         (_, Some(State::Denied)) => "the registry denies access to it".to_owned(),

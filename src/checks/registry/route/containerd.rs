@@ -69,22 +69,24 @@ fn from_node(
     notes: &mut Vec<String>,
 ) -> Fact<Vec<Endpoint>> {
     let host = inputs.host;
-    let roots = config_path(config)?;
-    if !roots.is_empty() {
+    let will_be_written = !inputs.runtime.is_installed() || inputs.settings.is_on("rewrites_runtime_config")?;
+    let is_since = |release: &[u64]| !will_be_written && inputs.runtime.version().is_ok() && !inputs.is_before(release);
+    let mut roots = config_path(config)?;
+    if roots.is_empty() && is_since(&[2, 2]) && tables["mirrors"].as_object().is_none_or(|mirrors| mirrors.is_empty()) {
+        roots = vec![CERTS_D, DOCKER_CERTS_D];
+    }
+    // The transfer service takes a list of folders, the default one too, for the name of a single folder.
+    let is_misread = roots.len() > 1 && is_since(&[2, 1]) && !config.pulls_by_itself()?;
+    if !roots.is_empty() && !is_misread {
         return Ok(from_folders(inputs, &roots, notes)?.unwrap_or_else(|| vec![direct(host)]));
     }
-    let has_mirrors = tables["mirrors"].as_object().is_some_and(|mirrors| !mirrors.is_empty());
-    let uses_tables = has_mirrors || tables["configs"][host].get("tls").is_some();
-    let is_version_2 = inputs.runtime.is_installed() && inputs.runtime.version()?.is_some() && !inputs.is_before(&[2]);
-    let roots: &[&str] = if is_version_2 { &[CERTS_D, DOCKER_CERTS_D] } else { &[CERTS_D] };
-    let of_folders = from_folders(inputs, roots, notes)?.unwrap_or_default();
-    let will_be_written = !inputs.runtime.is_installed() || inputs.settings.is_on("rewrites_runtime_config")?;
-    if !of_folders.is_empty() && (will_be_written || (is_version_2 && !uses_tables)) {
+    let of_folders = from_folders(inputs, &[CERTS_D], notes)?.unwrap_or_default();
+    if !of_folders.is_empty() && will_be_written {
         return Ok(of_folders);
     }
     let proviso = Some(Proviso::ConfigPath { has_config: !config.files.is_empty() });
     let unread = of_folders.into_iter().map(|endpoint| Endpoint { proviso, ..endpoint });
-    Ok(from_tables(host, tables).into_iter().chain(unread).collect())
+    Ok(from_tables(host, tables, !is_since(&[2])).into_iter().chain(unread).collect())
 }
 
 /// `None` when no folder is for this host.
@@ -110,9 +112,7 @@ fn from_folders(inputs: &Inputs, roots: &[&str], notes: &mut Vec<String>) -> Fac
 
 fn from_hosts_file(inputs: &Inputs, folder: &str, text: &str) -> Result<Vec<Endpoint>, &'static str> {
     let file: Value = toml::from_str(text).map_err(|_| "it is not valid TOML")?;
-    let needs_host_table =
-        inputs.is_before(&[1, 6, 31]) || (inputs.is_before(&[1, 7, 15]) && !inputs.is_before(&[1, 7]));
-    if file.get("host").is_none() && needs_host_table {
+    if file.get("host").is_none() && inputs.is_before(&[1, 7, 32]) {
         return Err("this version needs a [host] table in it");
     }
     let mut mirrors: Vec<(&String, &Value)> = file["host"].as_object().into_iter().flatten().collect();
@@ -176,7 +176,7 @@ fn with_options(mut endpoint: Endpoint, options: &Value, folder: &str) -> Endpoi
     endpoint
 }
 
-fn from_tables(host: &str, tables: &Value) -> Vec<Endpoint> {
+fn from_tables(host: &str, tables: &Value, reads_tls: bool) -> Vec<Endpoint> {
     let mirror = tables["mirrors"].get(host).unwrap_or(&tables["mirrors"]["*"]);
     let addresses = texts(mirror.get("endpoint")).filter(|address| is_host(authority_of(address)));
     // Here a path, if there is one, is always the whole path.
@@ -187,7 +187,7 @@ fn from_tables(host: &str, tables: &Value) -> Vec<Endpoint> {
         endpoints.push(direct(host));
     }
     let with_tls = |endpoint: Endpoint| {
-        let tls = &tables["configs"][&endpoint.authority]["tls"];
+        let tls = if reads_tls { &tables["configs"][&endpoint.authority]["tls"] } else { &Value::Null };
         let file = |key| tls[key].as_str().filter(|path| !path.is_empty());
         let client = [[file("cert_file"), file("key_file")]];
         let options = json!({"skip_verify": tls["insecure_skip_verify"], "ca": file("ca_file"), "client": client});

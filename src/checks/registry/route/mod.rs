@@ -22,7 +22,6 @@ use crate::facts::{Fact, Readings};
 use crate::location::authority_of;
 use crate::plan::Settings;
 use crate::probe::Call;
-use crate::version;
 
 /// kubespray's, and kubeasz's `INSECURE_REG`.
 pub const VARIABLES: &[&str] = &[
@@ -155,7 +154,7 @@ struct Inputs<'a> {
 impl Inputs<'_> {
     /// False when there is no version to go by.
     fn is_before(&self, release: &[u64]) -> bool {
-        matches!(self.runtime.version(), Ok(Some(version)) if version::numbers(version)[..] < *release)
+        self.runtime.is_before(release)
     }
 
     fn listed(&self, variable: &str) -> Fact<Vec<String>> {

@@ -136,14 +136,16 @@ impl ContainerdConfig {
     /// A setting of the CRI plugin by its path in version 2, such as `["registry", "config_path"]`,
     /// `["sandbox_image"]` or `["containerd", "snapshotter"]`, wherever this file's version keeps it.
     pub fn cri(&self, path: &[&str]) -> Fact<Option<&Value>> {
+        let is_about_unpacking =
+            matches!(path, ["containerd", "snapshotter" | "discard_unpacked_layers" | "disable_snapshot_annotations"]);
         let moved = match path {
             ["sandbox_image"] => (CRI_IMAGES, &["pinned_images", "sandbox"][..]),
-            ["containerd", "snapshotter"] => (CRI_IMAGES, &path[1..]),
-            ["registry", ..] => (CRI_IMAGES, path),
+            _ if is_about_unpacking => (CRI_IMAGES, &path[1..]),
+            ["registry" | "max_concurrent_downloads" | "image_pull_with_sync_fs", ..] => (CRI_IMAGES, path),
             _ => (CRI_RUNTIME, path),
         };
-        // The translation overlooks the snapshotter of a section that has no runtimes.
-        let needs_runtimes = path == ["containerd", "snapshotter"] && self.reader != Reader::NotInstalled;
+        // The translation overlooks those in a section that has no runtimes.
+        let needs_runtimes = is_about_unpacking && self.reader != Reader::NotInstalled;
         for table in self.tables()? {
             for name in self.sections_read(table)? {
                 let Some(section) = descend(table, &["plugins", name]).and_then(Value::as_table) else { continue };
@@ -199,6 +201,21 @@ impl ContainerdConfig {
     /// As `cri`, for text that is not empty.
     pub fn cri_text(&self, path: &[&str]) -> Fact<Option<&str>> {
         Ok(self.cri(path)?.and_then(Value::as_str).filter(|text| !text.is_empty()))
+    }
+
+    /// From 2.1 the CRI plugin leaves pulls to the transfer service, unless a setting needs its own code.
+    pub fn pulls_by_itself(&self) -> Fact<bool> {
+        let is = |path: &[&str], value: bool| self.cri(path).map(|own| own.and_then(Value::as_bool) == Some(value));
+        let mut has_tables = false;
+        for name in ["mirrors", "configs", "auths"] {
+            has_tables |= self.cri(&["registry", name])?.and_then(Value::as_table).is_some_and(|own| !own.is_empty());
+        }
+        Ok(has_tables
+            || self.get(&["plugins", CRI_IMAGES, "use_local_image_pull"])? == Some(&Value::Boolean(true))
+            || self.cri(&["max_concurrent_downloads"])?.and_then(Value::as_integer).is_some_and(|count| count != 3)
+            || is(&["image_pull_with_sync_fs"], true)?
+            || is(&["containerd", "discard_unpacked_layers"], true)?
+            || is(&["containerd", "disable_snapshot_annotations"], false)?)
     }
 
     /// The data folder, if a flag or a file names one.
