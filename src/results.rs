@@ -124,9 +124,7 @@ fn at_level(fleet: &Fleet, check: &Check, waived: bool, judge: impl FnOnce() -> 
     let (status, reason) = match (level, verdict.status, verdict.reason) {
         (Level::Fail, Status::Warn, Some(Reason::Risk | Reason::InstallerRepairs)) => (Status::Fail, None),
         (Level::Warn, Status::Fail, _) => (Status::Warn, Some(Reason::Risk)),
-        (Level::InstallerRepairs, Status::Fail, _) | (Level::InstallerRepairs, _, Some(Reason::Risk)) => {
-            (Status::Warn, Some(Reason::InstallerRepairs))
-        }
+        (Level::InstallerRepairs, ..) => return Ok(verdict.repaired()),
         (_, status, reason) => (status, reason),
     };
     Ok(Verdict { status, reason, ..verdict })

@@ -120,6 +120,16 @@ impl Verdict {
         self
     }
 
+    /// Lowers a failure or a risk, because the installer will put it right.
+    pub fn repaired(self) -> Self {
+        match (self.status, self.reason) {
+            (Status::Fail, _) | (_, Some(Reason::Risk)) => {
+                Self { status: Status::Warn, reason: Some(Reason::InstallerRepairs), ..self }
+            }
+            _ => self,
+        }
+    }
+
     /// Several findings of one check as one verdict: the gravest give the message, the lesser ones become evidence.
     pub fn combine(verdicts: impl IntoIterator<Item = Self>) -> Option<Self> {
         let mut verdicts: Vec<Self> = verdicts.into_iter().collect();

@@ -28,14 +28,16 @@ mod swap;
 #[cfg(test)]
 pub mod testing;
 mod time;
+mod view;
 
 use anyhow::{Result, anyhow};
 
 use crate::plan::profile::Profile;
 use crate::probe::{Probe, SYSTEM, Subject};
 use crate::selection;
-pub use check::{Check, Fleet, Judge, Node};
+pub use check::{Check, Judge};
 pub use registry::ensure_image_lists;
+pub use view::{Fleet, Node};
 
 /// In the order of the reports: a cause comes before what it blocks.
 static TOPICS: [&[Check]; 21] = [

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::check::{Check, Fleet, Judge};
+use super::{Check, Fleet, Judge};
 use crate::access::AccessFacts;
 use crate::collect::NodeFacts;
 use crate::facts::{Fact, Readings};

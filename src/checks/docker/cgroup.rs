@@ -1,7 +1,7 @@
 use toml::Value;
 
 use super::live::{self, Answer};
-use crate::checks::shared::findings::repaired;
+
 use crate::checks::shared::intent::Intent;
 use crate::checks::shared::place;
 use crate::checks::shared::runtime::{self, CONFIG_TOML, ContainerdConfig, DAEMON_JSON, Dockerd, Kind};
@@ -95,7 +95,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
         None if own == "systemd" || intent.kubernetes_since(22) == Some(false) => Verdict::pass(uses),
         None => Verdict::risk(format!("{uses}, and kubeadm gives the kubelet systemd"), remedy(kind, "systemd")),
     };
-    Ok(if rewritten { repaired(verdict) } else { verdict })
+    Ok(if rewritten { verdict.repaired() } else { verdict })
 }
 
 fn docker_driver(intent: Intent, is_unified: bool) -> Fact<Option<String>> {

@@ -1,6 +1,6 @@
 use super::live::{self, Answer};
 use super::{config, driver, filesystem, rivals};
-use crate::checks::shared::findings::{conclude, repaired, unless_named_by};
+use crate::checks::shared::findings::{conclude, unless_named_by};
 use crate::checks::shared::intent::Intent;
 use crate::checks::shared::runtime::{Kind, Runtime};
 use crate::checks::{Check, Judge, Node};
@@ -81,7 +81,7 @@ fn state(node: &Node, runtime: &Runtime, serves_kubelet: bool) -> Fact<Verdict> 
             Answer::Given(plugins) if serves_kubelet && plugins.serves_cri() == Some(false) => {
                 let verdict = Verdict::fail("containerd runs, but its CRI plugin failed to load", restart);
                 return match Intent::from(node).installer_configures()? {
-                    true => Ok(repaired(verdict)),
+                    true => Ok(verdict.repaired()),
                     false => unless_explained(node, verdict),
                 };
             }

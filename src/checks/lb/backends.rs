@@ -1,4 +1,4 @@
-use super::config::fault_towards;
+use super::route_faults::fault_towards;
 use super::{Balancing, balanced};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::{Fact, Missing};

@@ -4,6 +4,7 @@ mod backends;
 mod config;
 mod endpoint;
 mod reachable;
+mod route_faults;
 mod vip;
 
 use std::collections::HashSet;

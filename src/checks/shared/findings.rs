@@ -32,13 +32,3 @@ pub fn unless_named_by(node: &Node, check: &'static str, verdict: Verdict) -> Fa
         Ok(verdict)
     }
 }
-
-/// Lowers a failure or a risk in a file that the installer replaces.
-pub fn repaired(verdict: Verdict) -> Verdict {
-    match verdict.status {
-        Status::Fail | Status::Warn => {
-            Verdict::installer_repairs(verdict.message, verdict.remedy.unwrap_or_default()).evidence(verdict.evidence)
-        }
-        _ => verdict,
-    }
-}

@@ -5,7 +5,7 @@ mod keys;
 mod tests;
 mod values;
 
-use crate::checks::shared::findings::{conclude, repaired};
+use crate::checks::shared::findings::conclude;
 use crate::checks::shared::intent::Intent;
 use crate::checks::shared::runtime::{self, Kind};
 use crate::checks::{Check, Judge, Node};
@@ -52,7 +52,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
             Kind::Crio => return Ok(Verdict::not_applicable("CRI-O's configuration is not judged")),
         };
         if intent.installer_replaces_file_of(kind)? && serving.contains(&kind) {
-            verdicts = verdicts.into_iter().map(repaired).collect();
+            verdicts = verdicts.into_iter().map(Verdict::repaired).collect();
         }
         verdicts.extend(unit_faults(intent, kind)?);
         conclude(verdicts.into_iter().map(Ok).collect(), "")

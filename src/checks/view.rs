@@ -1,0 +1,102 @@
+//! What a check may look at: the snapshot, as the whole fleet or from one node.
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use crate::access::AccessFacts;
+use crate::facts::{Fact, Missing, Readings};
+use crate::plan::{NodePlan, Plan, Settings};
+use crate::snapshot::Snapshot;
+
+type Slot = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
+
+/// Values that are worked out once, by type.
+#[derive(Default)]
+struct Memo(Mutex<HashMap<TypeId, Slot>>);
+
+impl Memo {
+    fn get<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
+        let slot =
+            Arc::clone(self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(TypeId::of::<T>()).or_default());
+        let value = Arc::clone(slot.get_or_init(|| Arc::new(make())));
+        value.downcast().unwrap_or_else(|_| unreachable!("the slot was chosen by this type"))
+    }
+}
+
+pub struct Fleet<'a> {
+    pub snapshot: &'a Snapshot,
+    pub plan: &'a Plan,
+    addresses: Vec<OnceLock<String>>,
+    memo: Memo,
+}
+
+impl<'a> Fleet<'a> {
+    pub fn new(snapshot: &'a Snapshot) -> Self {
+        let addresses = snapshot.nodes.iter().map(|_| OnceLock::new()).collect();
+        Self { snapshot, plan: &snapshot.plan, addresses, memo: Memo::default() }
+    }
+
+    /// `None` for a host that is outside `--limit` or outside the cluster.
+    pub fn node(&self, index: usize) -> Option<Node<'_>> {
+        let (facts, plan) = (self.snapshot.nodes.get(index)?.as_ref()?, &self.plan.nodes[index]);
+        let (settings, access, readings) = (&plan.settings, &facts.access, &facts.readings);
+        Some(Node { fleet: self, index, plan, settings, access, readings, memo: Memo::default() })
+    }
+
+    /// The nodes that gapcheck tried to log in to.
+    pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
+        (0..self.plan.nodes.len()).filter_map(|index| self.node(index))
+    }
+
+    pub fn name(&self, index: usize) -> &str {
+        &self.plan.nodes[index].name
+    }
+
+    /// Where the other nodes will reach this host.
+    pub fn address(&self, index: usize) -> &str {
+        let readings = self.snapshot.nodes[index].as_ref().map(|facts| &facts.readings);
+        self.addresses[index].get_or_init(|| self.plan.nodes[index].cluster_address(readings))
+    }
+
+    /// Works out something about the whole fleet once, which keeps a comparison of all nodes linear.
+    /// The type is the key, so give each such value a type of its own.
+    pub fn once<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
+        self.memo.get(make)
+    }
+}
+
+pub struct Node<'a> {
+    pub fleet: &'a Fleet<'a>,
+    /// Into the plan's nodes.
+    pub index: usize,
+    pub plan: &'a NodePlan,
+    pub settings: &'a Settings,
+    pub access: &'a AccessFacts,
+    pub readings: &'a Readings,
+    memo: Memo,
+}
+
+impl<'a> Node<'a> {
+    pub fn address(&self) -> &'a str {
+        self.fleet.address(self.index)
+    }
+
+    /// As `Fleet::once`, for a fact that several checks parse on this node.
+    pub fn once<T: Any + Send + Sync>(&self, read: impl FnOnce() -> Fact<T>) -> Fact<Arc<T>> {
+        (*self.memo.get(|| read().map(Arc::new))).clone()
+    }
+
+    /// Gives the reason when the node could neither listen nor dial.
+    pub fn took_part_in_rehearsal(&self) -> Fact<()> {
+        let absence = self.fleet.snapshot.rehearsal.absent.get(&self.index);
+        absence.map_or(Ok(()), |why| Err(Missing::because(why.clone())))
+    }
+
+    /// The node whose readings hold the answer of this node's shared job; it may be this one.
+    pub fn delegate(&self) -> Fact<Node<'a>> {
+        let delegate =
+            self.fleet.snapshot.nodes[self.index].as_ref().and_then(|facts| self.fleet.node(facts.delegate?));
+        delegate.ok_or_else(|| Missing::because(self.readings.lost.as_deref().unwrap_or("no node was asked")))
+    }
+}
