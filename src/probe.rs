@@ -7,6 +7,7 @@ use std::sync::Mutex;
 use serde::Serialize;
 
 use crate::facts::Readings;
+use crate::facts::network::{self, Network};
 use crate::plan::profile::Level;
 use crate::plan::{NodePlan, Plan};
 use crate::selection::Selection;
@@ -126,9 +127,24 @@ pub fn quote(text: &str) -> String {
 }
 
 /// Runs on every node; `crate::facts` parses it.
-pub static SYSTEM: Probe =
-    Probe::new("system", include_str!("../checks/probes/system.sh"), |_| vec![Call::new("probe_system")]);
+pub static SYSTEM: Probe = Probe::new(
+    "system",
+    concat!(include_str!("../checks/probes/system.sh"), include_str!("../checks/probes/containers.sh")),
+    system_calls,
+);
 
+fn system_calls(subject: &Subject) -> Vec<Call> {
+    let mut calls = vec![Call::new("probe_containers"), Call::new("probe_system")];
+    // An address without a subnet is a /32, or is on an interface that is down.
+    if let (Ok(Some(declared)), Ok(network)) =
+        (subject.node.settings.parsed("address"), Network::read(subject.readings))
+        && network.addresses.contains(&declared)
+        && network.subnet_of(declared).is_none()
+    {
+        calls.push(Call::run(5, network::ADDRESSES_UP).args(["ip", "-o", "address", "show", "up"]));
+    }
+    calls
+}
 #[cfg(test)]
 mod tests {
     use std::process::Command;

@@ -34,7 +34,7 @@ pub struct HostResults {
 pub struct Finding {
     pub check: &'static str,
     pub verdict: Verdict,
-    /// For a blocked result: the check that failed on the same host.
+    /// For a blocked result: the check that failed on the same host, or on `(control)`.
     pub blocked_by: Option<&'static str>,
 }
 
@@ -44,8 +44,11 @@ impl<'a> Results<'a> {
         checks.retain(|check| snapshot.selection.includes(check.id));
         let fleet = Fleet::new(snapshot);
         let in_scope = (0..snapshot.nodes.len()).into_par_iter().filter(|&index| snapshot.plan.nodes[index].in_scope);
-        let mut hosts = vec![judge_fleet(CONTROL, &fleet, &checks)];
-        hosts.par_extend(in_scope.map(|index| judge_node(index, &fleet, &checks)));
+        let control = judge_fleet(CONTROL, &fleet, &checks);
+        let failed = control.findings.iter().filter(|finding| finding.verdict.status == Status::Fail);
+        let failed_for_all: Vec<&str> = failed.map(|finding| finding.check).collect();
+        let mut hosts = vec![control];
+        hosts.par_extend(in_scope.map(|index| judge_node(index, &fleet, &checks, &failed_for_all)));
         hosts.push(judge_fleet(CLUSTER, &fleet, &checks));
         hosts.retain(|host| !host.findings.is_empty());
         Self { snapshot, checks, hosts }
@@ -84,10 +87,10 @@ fn judge_fleet(name: &str, fleet: &Fleet, checks: &[Check]) -> HostResults {
         }
         _ => None,
     });
-    HostResults { name: name.to_owned(), node: None, findings: settle(judged.collect()) }
+    HostResults { name: name.to_owned(), node: None, findings: settle(judged.collect(), &[]) }
 }
 
-fn judge_node(index: usize, fleet: &Fleet, checks: &[Check]) -> HostResults {
+fn judge_node(index: usize, fleet: &Fleet, checks: &[Check], failed_for_all: &[&'static str]) -> HostResults {
     let (plan, node) = (&fleet.plan.nodes[index], fleet.node(index));
     let on_nodes = checks.iter().filter(|check| !matches!(check.judge, Judge::Control(_) | Judge::Cluster(_)));
     let judged = on_nodes.map(|check| {
@@ -100,7 +103,11 @@ fn judge_node(index: usize, fleet: &Fleet, checks: &[Check]) -> HostResults {
         };
         (check.id, verdict)
     });
-    HostResults { name: presentable::line(&plan.name), node: Some(index), findings: settle(judged.collect()) }
+    HostResults {
+        name: presentable::line(&plan.name),
+        node: Some(index),
+        findings: settle(judged.collect(), failed_for_all),
+    }
 }
 
 fn ask(check: &Check, node: &Node) -> Fact<Verdict> {
@@ -130,12 +137,12 @@ fn at_level(fleet: &Fleet, check: &Check, waived: bool, judge: impl FnOnce() -> 
     Ok(Verdict { status, reason, ..verdict })
 }
 
-/// A missing fact is `blocked` only when its blocker fails on the same host; otherwise it is an error.
-fn settle(judged: Vec<(&'static str, Fact<Verdict>)>) -> Vec<Finding> {
+/// A missing fact is `blocked` only when its blocker fails on the same host or on `(control)`; else it is an error.
+fn settle(judged: Vec<(&'static str, Fact<Verdict>)>, failed_for_all: &[&'static str]) -> Vec<Finding> {
     let failed = |(id, verdict): &(&'static str, Fact<Verdict>)| {
         verdict.as_ref().ok().filter(|v| v.status == Status::Fail).map(|_| *id)
     };
-    let failures: Vec<&str> = judged.iter().filter_map(failed).collect();
+    let failures: Vec<&str> = judged.iter().filter_map(failed).chain(failed_for_all.iter().copied()).collect();
     let finding = |(check, verdict): (&'static str, Fact<Verdict>)| {
         let blocked_by = verdict.as_ref().err().and_then(|missing| missing.blocker).filter(|id| failures.contains(id));
         let verdict = verdict.unwrap_or_else(|Missing { why, .. }| match blocked_by {
@@ -167,9 +174,9 @@ mod tests {
     #[test]
     fn blocked_needs_a_failing_blocker() {
         let blocked = || ("b.b", Err(Missing::blocked_by("a.a", "no shell")));
-        let status = |blocker: Verdict| settle(vec![("a.a", Ok(blocker)), blocked()])[1].verdict.status;
+        let status = |blocker: Verdict| settle(vec![("a.a", Ok(blocker)), blocked()], &[])[1].verdict.status;
         assert_eq!(status(Verdict::fail("dead", "revive")), Status::Skip);
         assert_eq!(status(Verdict::risk("ill", "cure")), Status::Error);
-        assert_eq!(settle(vec![blocked()])[0].verdict.status, Status::Error);
+        assert_eq!(settle(vec![blocked()], &[])[0].verdict.status, Status::Error);
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::access::AccessFacts;
 use crate::facts::{Fact, Missing, Readings};
-use crate::plan::{NodePlan, Plan, Settings};
+use crate::plan::{NodePlan, Plan, Settings, role};
 use crate::snapshot::Snapshot;
 
 type Slot = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
@@ -90,7 +90,27 @@ impl<'a> Node<'a> {
     /// Gives the reason when the node could neither listen nor dial.
     pub fn took_part_in_rehearsal(&self) -> Fact<()> {
         let absence = self.fleet.snapshot.rehearsal.absent.get(&self.index);
-        absence.map_or(Ok(()), |why| Err(Missing::because(why.clone())))
+        match (absence, self.other_name()) {
+            (None, _) => Ok(()),
+            (Some(_), Some(name)) => {
+                Err(Missing::blocked_by("host.unique", format!("it is the same machine as {name}")))
+            }
+            (Some(why), None) => Err(Missing::because(why.clone())),
+        }
+    }
+
+    /// Another member of the cluster for which gapcheck logged in to this same machine.
+    pub fn other_name(&self) -> Option<&'a str> {
+        struct Machines(HashMap<String, Vec<usize>>);
+        let machines = self.fleet.once(|| {
+            let mut machines: HashMap<_, Vec<usize>> = HashMap::new();
+            for node in self.fleet.nodes().filter(|node| node.plan.has_any(role::MEMBERS)) {
+                machines.entry(node.plan.login.machine()).or_default().push(node.index);
+            }
+            Machines(machines)
+        });
+        let names = machines.0.get(&self.plan.login.machine()).filter(|_| self.plan.has_any(role::MEMBERS))?;
+        names.iter().find(|index| **index != self.index).map(|&index| self.fleet.name(index))
     }
 
     /// The node whose readings hold the answer of this node's shared job; it may be this one.

@@ -75,7 +75,13 @@ impl Dialogue {
     pub fn finish(&mut self) {
         while let Some((_, deadline)) = self.request {
             if !self.receive(deadline) {
-                self.lose("the node stopped answering".into());
+                // A login takes only small packets, and the first request does not.
+                let hint = if self.readings.items.is_empty() {
+                    " after the login, as when its network loses full-size packets (MTU)"
+                } else {
+                    ""
+                };
+                self.lose(format!("the node stopped answering{hint}"));
             }
         }
     }

@@ -31,7 +31,7 @@ impl Firewall {
             let drops =
                 words.iter().any(|word| ["drop", "reject"].contains(&word.trim_matches('"').to_lowercase().as_str()));
             match words[..] {
-                ["table", ..] => table = line.trim_start_matches("table ").trim_end_matches(" {"),
+                ["table", ..] => table = table_name(line),
                 ["chain", name, ..] => (chain, guards_the_node) = (name, false),
                 [":INPUT" | ":OUTPUT", ..] | ["-A", "INPUT" | "OUTPUT", ..] if drops => iptables.push(line.to_owned()),
                 _ => {
@@ -76,9 +76,61 @@ impl Firewall {
     }
 }
 
+/// Rules that drop whatever the node forwards, pod traffic included. A DROP policy of iptables does not count: Docker
+/// sets it, and the cluster adds its own exceptions there, which it cannot do in another table of nftables.
+pub fn forwarding_bans(readings: &Readings) -> Fact<Vec<String>> {
+    let (mut bans, mut table, mut forwards) = (Vec::new(), "", false);
+    for line in readings.output("firewall-rules")?.lines().map(str::trim) {
+        let words: Vec<&str> = line.split([' ', ';']).collect();
+        forwards |= line.contains("hook forward ");
+        let is_ban = match words[..] {
+            ["table", ..] => {
+                table = table_name(line);
+                false
+            }
+            ["chain", ..] => {
+                forwards = false;
+                false
+            }
+            ["-A", "FORWARD", "-j", "DROP" | "REJECT", ..] => {
+                bans.push(line.to_owned());
+                false
+            }
+            ["drop" | "reject", ..] | ["counter", "packets", _, "bytes", _, "drop" | "reject", ..] => true,
+            _ => {
+                line.contains("policy drop")
+                    && !matches!(table, "ip filter" | "ip6 filter")
+                    && !table.contains("docker")
+            }
+        };
+        bans.extend((forwards && is_ban).then(|| format!("{table}: {line}")));
+    }
+    Ok(bans)
+}
+
+fn table_name(heading: &str) -> &str {
+    heading.trim_start_matches("table ").trim_end_matches(" {")
+}
+
 #[cfg(test)]
 mod tests {
-    use super::Firewall;
+    use super::*;
+
+    #[test]
+    fn only_a_ban_on_all_forwarding_counts() {
+        let bans = |text: &str| forwarding_bans(&Readings::as_root().with("firewall-rules", 0, text)).unwrap().len();
+        let chain =
+            |table, rest| bans(&format!("table {table} {{\nchain f {{\ntype filter hook forward priority 0; {rest}\n"));
+        assert_eq!([chain("inet filter", "policy drop;"), chain("inet site", "policy accept;\ndrop")], [1, 1]);
+        assert_eq!(
+            [chain("ip filter", "policy drop;"), chain("inet site", "policy accept;\nct state invalid drop")],
+            [0, 0]
+        );
+        assert_eq!(
+            [bans("-A FORWARD -j REJECT --reject-with icmp-host-prohibited"), bans(":FORWARD DROP [0:0]")],
+            [1, 0]
+        );
+    }
 
     #[test]
     fn only_rules_that_guard_the_node_count() {

@@ -17,7 +17,7 @@ pub type Fact<T> = Result<T, Missing>;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Missing {
     pub why: String,
-    /// The check whose failure on the same host would explain this.
+    /// The check whose failure on the same host, or on `(control)`, would explain this.
     pub blocker: Option<&'static str>,
 }
 

@@ -7,6 +7,8 @@ use ipnet::IpNet;
 use super::{Fact, Missing, Readings};
 
 const ROUTE_REJECTS: u32 = 0x200;
+/// The reading of `ip address show up`, which is taken only when in doubt.
+pub const ADDRESSES_UP: &str = "addresses-up";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Route {
@@ -21,6 +23,8 @@ pub struct Route {
 pub struct Network {
     /// Loopback and link-local ones included.
     pub addresses: Vec<IpAddr>,
+    /// Those known to be on an interface that is down. They are not among `addresses`.
+    pub down: Vec<IpAddr>,
     pub routes: Vec<Route>,
 }
 
@@ -35,7 +39,11 @@ impl Network {
             .map(|line| ipv4_route(line).ok_or_else(|| Missing::garbled("/proc/net/route", line)))
             .collect::<Fact<_>>()?;
         routes.extend(ipv6("/proc/net/ipv6_route")?.filter_map(ipv6_route));
-        Ok(Self { addresses, routes })
+        let up = readings.output(ADDRESSES_UP).ok();
+        let is_listed = |text: &str, address: &IpAddr| text.split([' ', '/']).any(|word| word.parse() == Ok(*address));
+        let (addresses, down) =
+            addresses.into_iter().partition(|address| up.is_none_or(|text| is_listed(text, address)));
+        Ok(Self { addresses, down, routes })
     }
 
     /// The default route of one family that the kernel prefers.

@@ -1,5 +1,7 @@
 //! The node's processes, and whether they make it a member of a cluster.
 
+use std::collections::HashSet;
+
 use super::{Fact, Missing, Readings};
 
 pub const KUBELET_CONF: &str = "/etc/kubernetes/kubelet.conf";
@@ -16,8 +18,15 @@ pub struct Process<'a> {
     pub name: &'a str,
 }
 
-/// Every process but kernel threads and zombies.
+/// The node's own processes. Those in a container with a network of its own, such as kind's kubelet, are not.
 pub fn all(readings: &Readings) -> Fact<Vec<Process<'_>>> {
+    let contained = readings.output("contained-processes").unwrap_or_default().split_whitespace();
+    let contained: HashSet<u32> = contained.filter_map(|pid| pid.parse().ok()).collect();
+    Ok(with_contained(readings)?.into_iter().filter(|process| !contained.contains(&process.pid)).collect())
+}
+
+/// Every process but kernel threads and zombies.
+pub fn with_contained(readings: &Readings) -> Fact<Vec<Process<'_>>> {
     let text = readings.output("processes")?;
     let processes: Vec<Process> = text.lines().filter_map(parse).filter(|process| process.state != "Z").collect();
     if processes.iter().any(|process| process.pid == 1) {

@@ -32,6 +32,15 @@ pub struct LoginSummary {
 }
 
 impl LoginSummary {
+    /// Equal for two names of one machine.
+    pub fn machine(&self) -> String {
+        match self.port {
+            _ if self.local => "this machine (ansible_connection=local)".to_owned(),
+            None | Some(22) => self.address.to_lowercase(),
+            Some(port) => format!("{} port {port}", self.address.to_lowercase()),
+        }
+    }
+
     pub(super) fn of(name: &str, login: &Result<Login, String>) -> Self {
         match login {
             Ok(login) => Self {

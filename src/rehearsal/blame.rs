@@ -15,11 +15,12 @@ struct Tally {
 ///
 /// `works` says whether a path works, or `None` when it shows nothing. `class` says which paths are alike, seen from
 /// one end (true for the dialling end). An end with a working path of the same class is cleared. If both are, the one
-/// with more broken paths is charged; if neither is, or they are level, both are.
+/// with more broken paths is charged, or else the one that `is_suspect`; if neither is, or they are level, both are.
 pub fn charge<K: Eq + Hash>(
     paths: &[Path],
     works: impl Fn(&Path) -> Option<bool>,
     class: impl Fn(&Path, bool) -> K,
+    is_suspect: impl Fn(usize) -> bool,
 ) -> HashMap<usize, Vec<usize>> {
     let ends = |path: &Path| [(path.from, class(path, true)), (path.to, class(path, false))];
     let mut tallies: HashMap<(usize, K), Tally> = HashMap::new();
@@ -31,9 +32,10 @@ pub fn charge<K: Eq + Hash>(
     }
     let mut charged: HashMap<usize, Vec<usize>> = HashMap::new();
     for (position, path) in paths.iter().enumerate().filter(|(_, path)| works(path) == Some(false)) {
-        let [from, to] = ends(path).map(|end| tallies[&end]);
-        let is_guilty =
-            |own: Tally, other: Tally| own.working == 0 || (other.working > 0 && own.broken >= other.broken);
+        let [from, to] = ends(path).map(|end| (tallies[&end], is_suspect(end.0)));
+        let is_guilty = |(own, suspect): (Tally, bool), (other, other_suspect): (Tally, bool)| {
+            own.working == 0 || (other.working > 0 && (own.broken, suspect) >= (other.broken, other_suspect))
+        };
         let never_left = path.is_stopped_at_its_source() || path.to == path.from;
         let guilty = [(path.from, never_left || is_guilty(from, to)), (path.to, !never_left && is_guilty(to, from))];
         for (node, _) in guilty.into_iter().filter(|(_, is_guilty)| *is_guilty) {
@@ -49,7 +51,7 @@ mod tests {
     use super::*;
     use crate::facts::sockets::Protocol;
 
-    /// Nodes 0 to 2 listen, and nodes 0 to 5 dial them.
+    /// Nodes 0 to 2 listen, and nodes 0 to 5 dial them. Node 2 is suspect.
     fn guilty(listeners: usize, is_broken: impl Fn(usize, usize) -> bool) -> Vec<usize> {
         let pairs = (0..6).flat_map(|from| (0..listeners).map(move |to| (from, to))).filter(|(from, to)| from != to);
         let path = |(from, to)| {
@@ -57,7 +59,12 @@ mod tests {
             Path { from, to, port: 6443, protocol: Protocol::Tcp, listener: Listener::StandIn, outcome }
         };
         let paths: Vec<Path> = pairs.map(path).collect();
-        let charged = charge(&paths, |path| Some(path.state() == PathState::Works), |path, dials| (path.port, dials));
+        let charged = charge(
+            &paths,
+            |path| Some(path.state() == PathState::Works),
+            |path, dials| (path.port, dials),
+            |node| node == 2,
+        );
         let mut nodes: Vec<usize> = charged.into_keys().collect();
         nodes.sort_unstable();
         nodes
@@ -77,5 +84,6 @@ mod tests {
     fn a_rule_against_some_sources_is_charged_to_its_owner() {
         assert_eq!(guilty(3, |from, to| to == 1 && from >= 3), [1]);
         assert_eq!(guilty(3, |from, to| to == 1 && from == 3), [1, 3]);
+        assert_eq!(guilty(3, |from, to| to == 2 && from == 3), [2]);
     }
 }

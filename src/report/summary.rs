@@ -39,7 +39,9 @@ fn findings(results: &Results, causes: &[Cause]) -> String {
     let kinds = [(count("fail"), "failure"), (count("error"), "error"), (count("warn"), "warning")];
     let kinds = kinds.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun));
     let mut text = some_of(kinds, 3);
-    if text.is_empty() {
+    if results.findings().all(|(_, finding)| finding.verdict.status == Status::Skip) {
+        return "nothing was judged, since every selected check was skipped".into();
+    } else if text.is_empty() {
         text += "nothing wrong found";
     } else if results.snapshot.selection.strict && causes.iter().any(|cause| cause.severity >= Severity::Risk) {
         text += " (--strict)";

@@ -80,6 +80,12 @@ fn add_line(address: &str, name: &str) -> String {
     format!("echo {} >>{HOSTS}", quote(&format!("{address} {name}")))
 }
 
+/// The first line that has a name wins, so the name is taken off the others.
+fn replace_line(address: &str, name: &str) -> String {
+    let edit = format!(r"/^\s*#/!s/\s{}(\s|$)/\1/gI", regex::escape(name).replace(r"\-", "-").replace('/', r"\/"));
+    format!("cp {HOSTS} {HOSTS}.bak && sed -r {} {HOSTS}.bak >{HOSTS}\n{}", quote(&edit), add_line(address, name))
+}
+
 fn entry(address: &str, name: &str) -> Option<Fix> {
     address.parse::<IpAddr>().ok().map(|_| Fix::HostsEntry { address: address.into(), name: name.into() })
 }
@@ -116,8 +122,15 @@ fn own_name(node: &Node, resolver: &Resolver, wrong: Grade, lacking: Grade) -> F
         return Ok(Verdict::not_applicable(format!("the host name is {name}, not one of its own")));
     }
     let (own, resolved) = (addresses_of(node)?, resolver.resolve(name)?);
-    let replace = format!("# In {HOSTS}, take {name} off every other line, or correct the name server. Then:\n");
-    let replace = replace + &add_line(address, name);
+    if resolver.ignores_hosts_file && !resolved.iter().any(|address| own.contains(address)) {
+        let remedy = format!("sed -i 's/^hosts:/& files/' /etc/nsswitch.conf\n{}", replace_line(address, name));
+        let grade = if resolved.iter().all(IpAddr::is_loopback) { Verdict::risk } else { Verdict::fail };
+        return Ok(grade(
+            format!("the node's own name does not resolve to it: /etc/nsswitch.conf leaves out {HOSTS}"),
+            remedy,
+        ));
+    }
+    let replace = replace_line(address, name);
     let foreign = resolved.iter().find(|address| !address.is_loopback() && !own.contains(address));
     Ok(match (resolved.first(), foreign) {
         (None, _) => {

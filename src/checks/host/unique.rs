@@ -117,6 +117,11 @@ fn holders(fleet: &Fleet) -> Holders {
 
 fn judge(node: &Node) -> Fact<Verdict> {
     let (holders, names) = (node.fleet.once(|| holders(node.fleet)), Names::of(node)?);
+    if let Some(other) = node.other_name() {
+        let message = format!("two inventory names share the login address {}", node.plan.login.machine());
+        let remedy = "# Give each machine one inventory name, and list that name in all of its groups.";
+        return Ok(Verdict::fail(message, remedy).evidence([format!("it is the same machine as {other}")]));
+    }
     let (mut values, mut unread) = (Vec::new(), None);
     for mark in Mark::ALL {
         match mark.of(node) {

@@ -84,14 +84,9 @@ fn roles(plan: &Plan) -> Vec<Verdict> {
 fn shared_addresses(plan: &Plan) -> Vec<Verdict> {
     // A balancer or registry may well be a second name for one of the nodes.
     let members = || plan.nodes.iter().filter(|node| node.has_any(role::MEMBERS));
-    let login = |node: &NodePlan| match node.login.port {
-        _ if node.login.local => "this machine (ansible_connection=local)".to_owned(),
-        None | Some(22) => node.login.address.to_lowercase(),
-        Some(port) => format!("{} port {port}", node.login.address.to_lowercase()),
-    };
     let mut holders: IndexMap<String, Vec<&NodePlan>> = IndexMap::new();
     for node in members() {
-        let (login, declared) = (login(node), node.settings.text("address").ok().flatten());
+        let (login, declared) = (node.login.machine(), node.settings.text("address").ok().flatten());
         for address in declared.filter(|declared| *declared != login).into_iter().chain([login]) {
             holders.entry(address).or_default().push(node);
         }

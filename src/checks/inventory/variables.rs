@@ -1,31 +1,14 @@
 //! Variables that the installer cannot work with.
 
-use std::sync::LazyLock;
-
 use indexmap::IndexMap;
-use regex::Regex;
-use serde_json::Value;
 
+use crate::checks::shared::placeholder;
 use crate::checks::shared::preflight::assert_error;
 use crate::facts::Fact;
 use crate::plan::requirements::Assert;
 use crate::plan::{NodePlan, Plan, role};
 use crate::verdict::Verdict;
 use crate::words::some_of;
-
-static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    let words = r"should_be_replaced|(change|replace)[-_]?me|your[-_](ip|host|server|domain|registry)\w*";
-    let samples = r"myprivateregist?ry\.com|(\d+\.){0,3}x{1,3}(\.x{1,3}){3}|(\d+\.){2}(\d+|x{1,3})\.x{2,3}";
-    Regex::new(&format!(r"(?i-u)\b({words}|{samples}|__[a-z0-9_]+__)\b|<[a-z][\w .-]*>")).expect("the pattern is valid")
-});
-
-fn placeholder_in(value: &Value) -> Option<&str> {
-    match value {
-        Value::String(text) => PLACEHOLDER.find(text).map(|found| found.as_str()),
-        Value::Array(items) => items.iter().find_map(placeholder_in),
-        _ => None,
-    }
-}
 
 fn hosts_line(nodes: &[&NodePlan]) -> String {
     format!("on {}", some_of(nodes.iter().map(|node| &node.name), 5))
@@ -34,9 +17,9 @@ fn hosts_line(nodes: &[&NodePlan]) -> String {
 pub fn placeholders(plan: &Plan) -> Vec<Verdict> {
     let mut places: IndexMap<&str, (&str, Vec<&NodePlan>)> = IndexMap::new();
     for node in plan.nodes.iter().filter(|node| !node.is_outside()) {
-        let in_login = PLACEHOLDER.find(&node.login.address).map(|found| ("ansible_host", found.as_str()));
+        let in_login = placeholder::in_text(&node.login.address).map(|found| ("ansible_host", found));
         let values = node.settings.values.iter().filter(|(name, _)| !name.starts_with(&Assert::setting("")));
-        let in_settings = values.filter_map(|(name, value)| Some((name.as_str(), placeholder_in(value)?)));
+        let in_settings = values.filter_map(|(name, value)| Some((name.as_str(), placeholder::within(value)?)));
         for (name, placeholder) in in_settings.chain(in_login) {
             places.entry(name).or_insert((placeholder, Vec::new())).1.push(node);
         }

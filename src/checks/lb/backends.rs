@@ -1,5 +1,6 @@
 use super::route_faults::fault_towards;
-use super::{Balancing, balanced};
+use super::{Balancing, balanced, reachable};
+use crate::checks::shared::findings::can_fail;
 use crate::checks::{Check, Judge, Node};
 use crate::facts::{Fact, Missing};
 use crate::plan::endpoint::Provider;
@@ -7,7 +8,7 @@ use crate::plan::role;
 use crate::rehearsal;
 use crate::rehearsal::balancers::Route;
 use crate::rehearsal::record::{Path, PathState};
-use crate::verdict::Verdict;
+use crate::verdict::{Status, Verdict};
 use crate::words::some_of;
 
 pub const CHECK: Check = Check {
@@ -79,6 +80,12 @@ fn judge(node: &Node) -> Fact<Verdict> {
             true => Err(Missing::blocked_by("port.free", "no stand-in could listen on the API port")),
             false => Ok(Verdict::unverified("--no-rehearsal leaves the balancer's backends unproved")),
         };
+    }
+    if balancing.answered.is_empty()
+        && reachable::judge(node).is_ok_and(|verdict| verdict.status == Status::Fail)
+        && can_fail(node, reachable::CHECK.id)
+    {
+        return Err(Missing::blocked_by(reachable::CHECK.id, format!("nothing answered through {target}")));
     }
     let has_no_turn = |route: &&Route| route.working_server(plane).is_some() && !route.gives_a_turn_to(plane);
     let is_slow = |route: &&Route| {

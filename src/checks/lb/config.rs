@@ -1,4 +1,4 @@
-use super::route_faults::{RESTART, edit, fault_towards, faults_of_the_way};
+use super::route_faults::{RESTART, edit, fault_towards, faults_of_the_way, stray_servers, without_backend};
 use super::{Balancing, balanced, is_listening};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::Reading;
@@ -18,7 +18,7 @@ pub const CHECK: Check = Check {
 Where HAProxy runs, or is expected because the host is in a balancer group, reads the files that its process was given
 with `-f`, in a container too. Fails when HAProxy is not running, `haproxy -c` refuses the files, no frontend listens
 on the endpoint's port, the way is not plain `mode tcp`, or a control plane is missing or has the wrong port. Warns
-about a health check that a real API server would fail.
+about a health check that a real API server would fail, and about a server without one that is no control plane.
 
 ## Why it matters
 Every backend is down before an install, so none of these faults shows until the kubelets fail to connect.
@@ -92,7 +92,13 @@ fn judge(node: &Node) -> Fact<Verdict> {
             };
             let found = (is_running && !is_listening).then(|| Verdict::fail(not_loaded, RESTART)).into_iter();
             let found = found.chain(faults_of_the_way(route, &target, holds_address(node, &target), &path));
-            found.chain(balancing.control_planes.iter().filter_map(towards)).collect()
+            match without_backend(route, &path) {
+                Some(verdict) => found.chain([verdict]).collect(),
+                None => found
+                    .chain(balancing.control_planes.iter().filter_map(towards))
+                    .chain(stray_servers(route, &balancing.control_planes, &path))
+                    .collect(),
+            }
         }
     };
     if is_conditional && is_listening && !found.is_empty() {

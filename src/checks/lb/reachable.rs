@@ -32,7 +32,7 @@ every control plane's API port. Under SELinux, `setsebool -P haproxy_connect_any
     ..Check::BASE
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
+pub(super) fn judge(node: &Node) -> Fact<Verdict> {
     let Some((target, provider)) = balanced(node.plan)? else {
         return Ok(Verdict::not_applicable("the node uses no load balancer"));
     };
@@ -74,7 +74,8 @@ fn judge(node: &Node) -> Fact<Verdict> {
 
 /// Another program on the port is `port.free`'s finding.
 fn runs_a_local_balancer(node: &Node, target: &HostPort) -> Fact<bool> {
-    Ok(is_listening(node, target)? && !processes::named(node.readings, &["haproxy", "nginx", "kube-lb"])?.is_empty())
+    let is_a_balancer = |process: &processes::Process| matches!(process.name, "haproxy" | "nginx" | "kube-lb");
+    Ok(is_listening(node, target)? && processes::with_contained(node.readings)?.iter().any(is_a_balancer))
 }
 
 fn no_connection(node: &Node, target: &HostPort, outcome: &Outcome) -> Fact<Verdict> {

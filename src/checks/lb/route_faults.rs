@@ -7,6 +7,7 @@ use crate::facts::haproxy;
 use crate::plan::endpoint::HostPort;
 use crate::rehearsal::balancers::{ControlPlane, Route};
 use crate::verdict::Verdict;
+use crate::words::some_of;
 
 pub const RESTART: &str = "systemctl restart haproxy";
 
@@ -96,4 +97,24 @@ pub fn fault_towards(fleet: &Fleet, route: &Route, plane: &ControlPlane, has_ans
     let strangers =
         route.strangers().map(|server| format!("server {} ({}) is no control plane", server.name, server.host));
     Some(Verdict::fail(message.trim_end(), remedy).evidence(strangers))
+}
+
+pub fn without_backend(route: &Route, path: &str) -> Option<Verdict> {
+    let name = &route.frontend.name;
+    let change = format!("give the frontend {name} a \"default_backend\" that lists the control planes");
+    (!route.frontend.serves && route.frontend.backends.is_empty())
+        .then(|| edit(path, format!("the frontend {name} names no backend"), &change))
+}
+
+/// Without a health check, a server gets its share of the connections whether it answers or not.
+pub fn stray_servers(route: &Route, planes: &[ControlPlane], path: &str) -> Option<Verdict> {
+    let are_all_listed = planes.iter().all(|plane| route.working_server(plane).is_some());
+    let strays =
+        route.strangers().filter(|server| are_all_listed && !(server.checked || server.backup || server.disabled));
+    let strays = Some(some_of(strays.map(|server| format!("{} ({})", server.name, server.host)), 3))
+        .filter(|list| !list.is_empty())?;
+    Some(Verdict::risk(
+        format!("HAProxy also forwards to {strays}, which is no control plane and has no health check"),
+        format!("# In {path}: remove that server line, or add \"check\" to it\n{RESTART}"),
+    ))
 }

@@ -12,7 +12,7 @@ pub const CHECK: Check = Check {
     doc: "\
 ## What it checks
 The address that the node's daemons will bind (`ip` and `ip6`, or what the profile's installer takes for them) must be
-on one of its interfaces. `access_ip` must be an address, and may be one that NAT forwards. Where the inventory names
+on an interface that is up. `access_ip` must be an address, and may be one that NAT forwards. Where the inventory names
 none, it warns when the default route would make the installer pick another address than the one gapcheck logged in to.
 
 ## Why it matters
@@ -37,6 +37,12 @@ fn judge(node: &Node) -> Fact<Verdict> {
             Ok(address) if held.contains(&address) => Verdict::pass(format!("{address} is on the node")),
             Ok(address) if address.is_loopback() => Verdict::fail(format!("{address} is a loopback address"), remedy),
             Ok(_) if setting == "access_address" => continue,
+            Ok(address) if network.down.contains(&address) => Verdict::fail(
+                format!("{address} is on an interface that is down"),
+                format!(
+                    "# Bring it up, and have the network configuration do so at boot. To find it:\nip -o address show to {address}"
+                ),
+            ),
             Ok(address) => Verdict::fail(format!("{address} is on none of the node's interfaces"), remedy),
             Err(_) => Verdict::fail(format!("\"{text}\" stands where the installer needs an IP address"), remedy),
         };

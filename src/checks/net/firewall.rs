@@ -1,7 +1,7 @@
 use crate::checks::shared::firewall::{PROBE, is_stopped_by_installer};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::Fact;
-use crate::facts::firewall::Firewall;
+use crate::facts::firewall::{Firewall, forwarding_bans};
 use crate::plan::role;
 use crate::verdict::Verdict;
 
@@ -10,8 +10,8 @@ pub const CHECK: Check = Check {
     title: "No host firewall is active",
     doc: "\
 ## What it checks
-Warns when firewalld or ufw is on, or when nftables or iptables rules drop packets to or from the node. The rules of
-Docker, kube-proxy and network plugins do not count.
+Warns when firewalld or ufw is on, or when nftables or iptables rules drop packets to or from the node, or all that
+it forwards. The rules of Docker, kube-proxy and network plugins do not count.
 
 ## Why it matters
 `port.reachable` tries the ports that the cluster itself needs. A firewall that lets those through can still drop
@@ -28,7 +28,15 @@ and trust the pod and service ranges.",
 
 fn judge(node: &Node) -> Fact<Verdict> {
     let Some(firewall) = Firewall::read(node.readings)? else {
-        return Ok(Verdict::pass("no firewall rule drops packets"));
+        let bans = forwarding_bans(node.readings)?;
+        return Ok(match bans.is_empty() {
+            true => Verdict::pass("no firewall rule drops packets"),
+            false => Verdict::risk(
+                "a firewall rule drops what the node forwards, and so the pods' traffic",
+                "# Remove the rule, or accept the pod and service ranges before it",
+            )
+            .evidence(bans),
+        });
     };
     let remedy = match firewall {
         Firewall::Firewalld => "# If policy allows:\nsystemctl disable --now firewalld",

@@ -46,9 +46,12 @@ fn account(fleet: &Fleet) -> Account {
     let paths = &fleet.snapshot.rehearsal.paths;
     Account {
         // A datagram goes one way and a segment both, so only the former's direction tells anything.
-        charged: blame::charge(paths, carries_large_packets, |path, dials| {
-            (path.protocol, dials && path.protocol == Protocol::Udp)
-        }),
+        charged: blame::charge(
+            paths,
+            carries_large_packets,
+            |path, dials| (path.protocol, dials && path.protocol == Protocol::Udp),
+            |_| false,
+        ),
         tried: paths
             .iter()
             .filter(|path| carries_large_packets(path).is_some())
@@ -81,11 +84,11 @@ fn judge(node: &Node) -> Fact<Verdict> {
     let others: BTreeSet<usize> =
         paths.iter().map(|path| if path.to == node.index { path.from } else { path.to }).collect();
     let message = format!(
-        "small packets get through, but packets of {} bytes (the MTU) are lost between this node and {}",
+        "small packets get through, but packets of {} bytes (the sender's MTU) are lost between this node and {}",
         paths.iter().map(|path| size(path)).min().unwrap_or(0),
         some_of(others.into_iter().map(|other| fleet.name(other)), 3),
     );
-    let remedy = "# Compare the nodes' MTUs, then give all the one that the network carries: ip link set dev NAME mtu 1400\nip link show";
+    let remedy = "# Compare the nodes' MTUs, then give all the one that the network carries: ip link set dev NAME mtu BYTES\nip link show";
     let line = |path: &&Path| {
         format!(
             "{} -> {} {}/{}: {} bytes are lost",

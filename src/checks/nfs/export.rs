@@ -2,6 +2,7 @@ use super::answer::{self, Answer, Export, Lookup, status};
 use super::clients::{Admission, Client};
 use super::{Share, folders};
 use crate::checks::shared::dial::{self, Fault};
+use crate::checks::shared::placeholder;
 use crate::checks::{Check, Judge, Node};
 use crate::facts::{Fact, Missing, os};
 use crate::plan::role;
@@ -38,6 +39,7 @@ NFSv3 also needs port 111 and mountd's port.",
 const OPEN_FIREWALL: &str = "#   firewall-cmd --permanent --add-service={nfs,rpc-bind,mountd} && firewall-cmd --reload";
 
 fn judge(node: &Node) -> Fact<Verdict> {
+    placeholder::ensure_none(node, "nfs")?;
     let Some(share) = node.settings.parsed::<Share>("nfs")? else {
         return Ok(Verdict::not_applicable(super::NOT_CONFIGURED));
     };

@@ -58,11 +58,21 @@ fn account(fleet: &Fleet) -> Account {
         (PathState::Unknown, ..) => None,
     };
     let ports = fleet.plan.nodes.iter().flat_map(|node| node.ports().unwrap_or_default());
+    let has_firewall: Vec<bool> = (0..fleet.plan.nodes.len()).map(|index| has_firewall(fleet, index)).collect();
     Account {
         dialling_roles: ports.flat_map(|port| port.from.iter().cloned()).collect(),
         involved,
-        charged: blame::charge(paths, works, |path, dials| (path.port, path.protocol, dials)),
+        charged: blame::charge(
+            paths,
+            works,
+            |path, dials| (path.port, path.protocol, dials),
+            |index| has_firewall[index],
+        ),
     }
+}
+
+fn has_firewall(fleet: &Fleet, index: usize) -> bool {
+    fleet.node(index).is_some_and(|node| matches!(Firewall::read(node.readings), Ok(Some(_))))
 }
 
 fn judge(node: &Node) -> Fact<Verdict> {
@@ -149,6 +159,7 @@ fn failure(node: &Node, charged: &[&Path]) -> Verdict {
         let named =
             some_of(named.into_iter().map(|((port, protocol), purpose)| format!("{port}/{protocol}{purpose}")), 6);
         let others: BTreeSet<usize> = paths.iter().map(|path| if outbound { path.to } else { path.from }).collect();
+        let is_theirs = matches!(firewall, Ok(None)) && others.iter().all(|&other| has_firewall(fleet, other));
         let others = some_of(others.into_iter().map(|other| fleet.name(other)), 3);
         let cause = how(fleet, &paths.first()?.outcome);
         let message = match outbound {
@@ -158,6 +169,9 @@ fn failure(node: &Node, charged: &[&Path]) -> Verdict {
         let (remedy, fixes) = match paths.iter().all(|path| matches!(path.outcome, Outcome::AnsweredBy(_))) {
             true => {
                 ("# Give each node an address of its own, and name it with ip= in the inventory".to_owned(), Vec::new())
+            }
+            false if is_theirs => {
+                (format!("# This node has no firewall; open that of {others} first, and check again"), Vec::new())
             }
             false => firewall::openings(seen, &ports, outbound),
         };

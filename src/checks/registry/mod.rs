@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 pub use list::ensure_image_lists;
 
-use super::shared::{dial, runtime};
+use super::shared::{dial, placeholder, runtime};
 use super::{Check, Node};
 use crate::facts::{Fact, Missing, Readings};
 use crate::location::without_port;
@@ -82,6 +82,7 @@ fn listed_images(node: &Node) -> Fact<Vec<Image>> {
 }
 
 fn registry_of(node: &Node) -> Fact<Option<Registry>> {
+    placeholder::ensure_none(node, "registry")?;
     configured(node.settings, || listed_images(node))
 }
 

@@ -48,7 +48,13 @@ fn judge_yum(readings: &Readings, manager: Manager) -> Fact<Verdict> {
     if config.has_includes {
         verdicts.push(Verdict::unverified("the text that include= brings in is not read"));
     } else if config.repositories.is_empty() && !config.problems.iter().any(|problem| problem.is_fatal) {
-        verdicts.push(none_enabled(readings, &config)?);
+        verdicts = match config.problems.is_empty() {
+            true => vec![none_enabled(readings, &config)?],
+            // What was passed over is then most likely the repository that is missed.
+            false => (config.problems.iter())
+                .map(|problem| Verdict::fail(format!("no repository is enabled: {}", problem.message), &problem.remedy))
+                .collect(),
+        };
     }
     Ok(Verdict::combine(verdicts)
         .unwrap_or_else(|| Verdict::pass(format!("{manager} uses the {}", repositories_named(enabled)))))
@@ -65,8 +71,9 @@ fn none_enabled(readings: &Readings, config: &Config) -> Fact<Verdict> {
     };
     let folder = crate::probe::quote(folder);
     let remedy = format!(
-        "# With the address of the site's mirror:\nmkdir -p {folder}\n\
-         printf '[site]\\nname=site\\nbaseurl=http://MIRROR/PATH\\n' >{folder}/site.repo"
+        "mkdir -p {folder}\n\
+         # Then, with the address of the site's mirror:\n\
+         #   printf '[site]\\nname=site\\nbaseurl=http://MIRROR/PATH\\n' >{folder}/site.repo"
     );
     Ok(Verdict::fail(format!("no repository is enabled: {why}"), remedy))
 }
@@ -83,7 +90,7 @@ fn judge_apt(readings: &Readings) -> Fact<Verdict> {
         verdicts.push(Verdict::fail(format!("apt refuses its configuration: {refusal}"), remedy));
     } else if names.is_empty() {
         let remedy = "# With the address of the site's mirror:\n\
-                      echo 'deb http://MIRROR/PATH SUITE main' >/etc/apt/sources.list.d/site.list";
+                      #   echo 'deb http://MIRROR/PATH SUITE main' >/etc/apt/sources.list.d/site.list";
         verdicts.push(Verdict::fail("no repository is enabled in /etc/apt/sources.list or sources.list.d", remedy));
     }
     verdicts.extend(overlooked.iter().map(|path| {

@@ -87,8 +87,8 @@ fn dead_yum_repositories(repositories: &[&Repository], reason: &str, is_optional
     let named = repositories_named(repositories.iter().map(|repository| repository.id.as_str()));
     let is_local = repositories.iter().all(|repository| repository.addresses().all(|url| url.starts_with("file:")));
     let advice = if is_local { "Mount the disc or copy the repository there" } else { "Point it at the site's mirror" };
-    let commands = repositories.iter().map(|repository| format!("\n{}", repository.command_to_disable()));
-    let remedy = format!("# {advice}. If it is not needed, disable it:{}", commands.collect::<String>());
+    let remedy =
+        repair_or_disable(advice, repositories.iter().map(|repository| repository.command_to_disable()), others_work);
     let verdict = if is_optional {
         Verdict::risk(format!("{named} will be skipped: {reason}"), remedy)
     } else {
@@ -97,13 +97,22 @@ fn dead_yum_repositories(repositories: &[&Repository], reason: &str, is_optional
     let places = repositories.iter().flat_map(|repository| {
         repository.addresses().map(move |url| format!("{}: [{}] {url}", repository.file, repository.id))
     });
-    // Disabling a node's last repository repairs nothing.
+
     let fixes = repositories.iter().filter(|_| others_work);
     let fix = |repository: &&Repository| Fix::DisableYumRepository {
         file: repository.file.clone(),
         id: repository.section.clone(),
     };
     verdict.evidence(places).fixes(fixes.map(fix))
+}
+
+/// Disabling a node's last repository repairs nothing.
+fn repair_or_disable(advice: &str, commands: impl Iterator<Item = String>, others_work: bool) -> String {
+    match others_work {
+        true => commands
+            .fold(format!("# {advice}. If it is not needed, disable it:"), |remedy, command| remedy + "\n" + &command),
+        false => format!("# {advice}; this node has no other repository that works."),
+    }
 }
 
 fn judge_apt(node: &Node) -> Fact<Verdict> {
@@ -139,7 +148,7 @@ fn judge_apt(node: &Node) -> Fact<Verdict> {
         } else {
             "Point it at the site's mirror"
         };
-        let remedy = format!("# {advice}. If it is not needed, disable it:\n{}", commands.join("\n"));
+        let remedy = repair_or_disable(advice, commands.into_iter(), !alive.is_empty());
         let message = format!("{} cannot be read: {reason}", repositories_named(names.iter().map(String::as_str)));
         let fixes = sources.iter().filter(|_| !alive.is_empty()).filter_map(|source| source.fix_to_disable());
         verdicts

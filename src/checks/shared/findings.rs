@@ -26,9 +26,9 @@ pub fn conclude(findings: Vec<Fact<Verdict>>, otherwise: impl Into<String>) -> F
 
 /// Leaves a failure to the check that names its cause, if that check can fail in this report.
 pub fn unless_named_by(node: &Node, check: &'static str, verdict: Verdict) -> Fact<Verdict> {
-    if node.fleet.snapshot.selection.includes(check) && node.fleet.plan.level_on(node.plan, check).lets_fail() {
-        Err(Missing::blocked_by(check, verdict.message))
-    } else {
-        Ok(verdict)
-    }
+    if can_fail(node, check) { Err(Missing::blocked_by(check, verdict.message)) } else { Ok(verdict) }
+}
+
+pub fn can_fail(node: &Node, check: &str) -> bool {
+    node.fleet.snapshot.selection.includes(check) && node.fleet.plan.level_on(node.plan, check).lets_fail()
 }

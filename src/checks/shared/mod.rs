@@ -7,6 +7,7 @@ pub mod firewall;
 pub mod haproxy;
 pub mod intent;
 pub mod place;
+pub mod placeholder;
 pub mod preflight;
 pub mod ranges;
 pub mod resolver;

@@ -30,6 +30,8 @@ pub struct Resolver<'a> {
     readings: &'a Readings,
     hosts: HashMap<String, Vec<IpAddr>>,
     hosts_come_first: bool,
+    /// `nsswitch.conf` names no source that reads it.
+    pub ignores_hosts_file: bool,
     /// Whether `/etc/resolv.conf` names any server, even if only systemd-resolved's stub.
     pub is_configured: bool,
     /// In order. Behind the stub, those that systemd-resolved asks.
@@ -60,6 +62,8 @@ impl<'a> Resolver<'a> {
         let switch = readings.file("/etc/nsswitch.conf")?.unwrap_or_default();
         let sources = switch.lines().find_map(|line| line.trim().strip_prefix("hosts:"));
         let hosts_come_first = sources.is_none_or(|sources| sources.split_whitespace().next() == Some("files"));
+        let ignores_hosts_file = sources
+            .is_some_and(|sources| !sources.split_whitespace().any(|source| matches!(source, "files" | "resolve")));
         let mut servers = name_servers(readings.file(RESOLV_CONF)?);
         let is_configured = !servers.is_empty();
         if let Some(upstreams) = readings.file(RESOLVED_UPSTREAMS)?.filter(|_| servers == [RESOLVED_STUB]) {
@@ -77,7 +81,7 @@ impl<'a> Resolver<'a> {
         };
         let servers = servers.into_iter().map(|server| (server, reply(server))).collect();
         let hosts = hosts_table(readings.file(HOSTS)?.unwrap_or_default());
-        Ok(Self { readings, hosts, hosts_come_first, is_configured, servers })
+        Ok(Self { readings, hosts, hosts_come_first, ignores_hosts_file, is_configured, servers })
     }
 
     /// Each name of the hosts file, in lower case, with its addresses in the file's order.
@@ -92,7 +96,7 @@ impl<'a> Resolver<'a> {
 
     /// The answer, where it is known without asking the node's resolver.
     fn known(&self, name: &str) -> Option<Vec<IpAddr>> {
-        let listed = self.hosts.get(&name.to_lowercase()).cloned();
+        let listed = self.hosts.get(&name.to_lowercase()).filter(|_| !self.ignores_hosts_file).cloned();
         match name.parse() {
             Ok(address) => Some(vec![address]),
             Err(_) if self.would_wait_in_vain() => Some(listed.unwrap_or_default()),

@@ -28,10 +28,14 @@ fn without_root() -> Missing {
     Missing::blocked_by(noprompt::CHECK.id, "the user cannot become root")
 }
 
-/// Commands that add one line to sudo's rules, after `visudo` has accepted it. sudo skips file names with a dot.
-fn add_rule(file_name: &str, rule: &str) -> String {
-    let file = format!("/etc/sudoers.d/zz-{}", file_name.replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
-    format!("echo {} >{file}.new && chmod 440 {file}.new\nvisudo -cf {file}.new && mv {file}.new {file}", quote(rule))
+/// Commands that add one line to sudo's rules, after `visudo` has accepted it. The last match wins, so it goes at the
+/// very end: a file in sudoers.d loses to later files, and to what was appended below the `includedir`.
+fn add_rule(rule: &str) -> String {
+    format!(
+        "cp -p /etc/sudoers /etc/sudoers.new && printf '\\n%s\\n' {} >>/etc/sudoers.new\n\
+         visudo -cqf /etc/sudoers.new && mv /etc/sudoers.new /etc/sudoers",
+        quote(rule)
+    )
 }
 
 /// A user's name as sudoers spells it.

@@ -22,8 +22,8 @@ timeout is rarely about passwords: sudo looks up the node's own name, and an air
 answers. A rule for a few commands is not enough, since Ansible runs every task through `/bin/sh`.
 
 ## How to fix
-Give the user `NOPASSWD: ALL` in `/etc/sudoers.d`, or give the password with `-K` or `ansible_become_password`. If sudo
-hangs, put the node's name into its `/etc/hosts`. Checks that need no root still run meanwhile.",
+Give the user `NOPASSWD: ALL` at the end of `/etc/sudoers`, or give the password with `-K` or `ansible_become_password`.
+If sudo hangs, put the node's name into its `/etc/hosts`. Checks that need no root still run meanwhile.",
     roles: super::ROLES,
     judge: Judge::Node(judge),
     ..Check::BASE
@@ -32,7 +32,7 @@ hangs, put the node's name into its `/etc/hosts`. Checks that need no root still
 fn judge(node: &Node) -> Fact<Verdict> {
     let escalation = escalation(node)?;
     let (user, program) = (&node.access.target.user, escalation.method.name());
-    let allow = add_rule(user, &format!("{} ALL=(ALL) NOPASSWD: ALL", in_sudoers(user)));
+    let allow = add_rule(&format!("{} ALL=(ALL) NOPASSWD: ALL", in_sudoers(user)));
     let or_allow = |advice: &str| match escalation.method {
         Method::Sudo => format!("# {advice}, or:\n{allow}"),
         Method::Su => format!("# {advice}. su wants the password of {}.", escalation.user),

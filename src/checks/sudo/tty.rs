@@ -16,14 +16,14 @@ Every task fails with \"sudo: sorry, you must have a tty to run sudo\", while su
 releases of CentOS 7 and many hardened images set `requiretty`, and kubespray's own `ansible.cfg` turns pipelining on.
 
 ## How to fix
-Add `Defaults:USER !requiretty` to `/etc/sudoers.d`, or set `ansible_pipelining=false`, which slows the install.",
+End `/etc/sudoers` with `Defaults:USER !requiretty`, or set `ansible_pipelining=false`, which slows the install.",
     roles: super::ROLES,
     judge: Judge::Node(judge),
     ..Check::BASE
 };
 
 pub fn remedy(user: &str) -> String {
-    add_rule(&format!("{user}-tty"), &format!("Defaults:{} !requiretty", in_sudoers(user)))
+    add_rule(&format!("Defaults:{} !requiretty", in_sudoers(user)))
 }
 
 fn judge(node: &Node) -> Fact<Verdict> {

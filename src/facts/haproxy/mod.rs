@@ -12,7 +12,8 @@ const MAX_INSTANCES: usize = 4;
 
 /// The first process of each instance, which reads the configuration. The kernel cuts the wrapper's name short.
 pub fn instances(readings: &Readings) -> Fact<Vec<u32>> {
-    let all = processes::named(readings, &["haproxy", "haproxy-systemd"])?;
+    let mut all = processes::with_contained(readings)?;
+    all.retain(|process| matches!(process.name, "haproxy" | "haproxy-systemd"));
     let first = all.iter().filter(|process| !all.iter().any(|other| other.pid == process.parent));
     Ok(first.map(|process| process.pid).take(MAX_INSTANCES).collect())
 }

@@ -15,7 +15,7 @@ use crate::probe::{Call, quote};
 const BOOLEANS: [&str; 5] = ["enabled", "gpgcheck", "repo_gpgcheck", "skip_if_unavailable", "sslverify"];
 const ADDRESSES: [&str; 4] = ["baseurl", "mirrorlist", "metalink", "gpgkey"];
 /// What a repository does not take from `[main]`, although it may stand there.
-const NOT_INHERITED: [&str; 5] = ["enabled", "baseurl", "mirrorlist", "metalink", "gpgkey"];
+const NOT_INHERITED: [&str; 4] = ["baseurl", "mirrorlist", "metalink", "gpgkey"];
 const DNF5_DROP_INS: [&str; 2] = ["/usr/share/dnf5/libdnf.conf.d/*.conf", "/etc/dnf/libdnf5.conf.d/*.conf"];
 const DNF5_OVERRIDES: [&str; 2] = ["/usr/share/dnf5/repos.override.d/*.repo", "/etc/dnf/repos.override.d/*.repo"];
 
