@@ -1,13 +1,10 @@
-//! What the targets in `fuzz/` call. Only `cargo fuzz` compiles it.
-
-#[path = "collect/frames.rs"]
-mod decoder;
+//! What the targets in `fuzz/` call. A test calls them too, so that they keep compiling.
 
 use std::sync::LazyLock;
 
+use crate::collect::frames::Decoder;
 use crate::facts::haproxy::Config;
 use crate::inventory::{AnsibleConfig, Inventory, Request};
-use decoder::Decoder;
 
 /// The frames must not depend on how the bytes arrive. The first byte is the size of a read.
 pub fn frames(bytes: &[u8]) {
@@ -21,7 +18,7 @@ pub fn haproxy(bytes: &[u8]) {
     let config = Config::parse(&String::from_utf8_lossy(bytes));
     for bind in config.proxies.iter().filter(|proxy| proxy.accepts).flat_map(|proxy| &proxy.binds) {
         let Some(port) = bind.ports.clone().next() else { continue };
-        let frontend = config.frontend_on(port).expect("a bound port has a frontend");
+        let frontend = config.frontend_on(&bind.host, port).expect("a bound port has a frontend");
         for server in config.backends_of(frontend).flat_map(|backend| &backend.servers) {
             assert!(server.checked || server.seconds_to_rise() == 0);
         }
@@ -41,4 +38,11 @@ pub fn inventory(bytes: &[u8]) {
             let _ = inventory.write_graph(&hosts, &mut std::io::sink());
         }
     }
+}
+
+#[test]
+fn the_targets_hold_on_ordinary_input() {
+    frames(b"\x02\nN begin 5 key\ntext\nN end 0\n");
+    haproxy(b"listen api\n bind :6443\n server a 10.0.0.1:6443\n");
+    inventory(include_bytes!("../inventory/kubespray/inventory.ini"));
 }

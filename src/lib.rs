@@ -8,7 +8,7 @@ mod cli;
 mod collect;
 mod control;
 mod facts;
-#[cfg(fuzzing)]
+#[cfg(any(fuzzing, test))]
 pub mod fuzzing;
 mod interrupt;
 mod inventory;
@@ -17,6 +17,7 @@ mod logs;
 mod plan;
 mod presentable;
 mod probe;
+mod random;
 mod rehearsal;
 mod report;
 mod results;
@@ -25,6 +26,7 @@ mod selection;
 mod snapshot;
 mod suggest;
 mod text;
+mod threads;
 mod transport;
 mod verdict;
 mod version;

@@ -11,6 +11,7 @@ use crate::facts::network::{self, Network};
 use crate::plan::profile::Level;
 use crate::plan::{NodePlan, Plan};
 use crate::selection::Selection;
+use crate::threads::lock;
 
 /// A file of shell functions, and the choice of which to call.
 pub struct Probe {
@@ -64,13 +65,11 @@ pub struct Hints(Mutex<HashMap<String, String>>);
 
 impl Hints {
     pub fn get(&self, key: &str) -> Option<String> {
-        self.0.lock().ok()?.get(key).cloned()
+        lock(&self.0).get(key).cloned()
     }
 
     pub fn leave(&self, key: &str, hint: &str) {
-        if let Ok(mut hints) = self.0.lock() {
-            hints.insert(key.to_owned(), hint.to_owned());
-        }
+        lock(&self.0).insert(key.to_owned(), hint.to_owned());
     }
 }
 

@@ -10,8 +10,9 @@ use super::diagnosis::diagnose;
 use super::escalation::{Dialogue, Greeting, Reply, unprivileged_script};
 use super::facts::{AccessFacts, Escalation, Method, Outcome, Session};
 use super::login::{AccessFlags, Login};
+use crate::random::random_hex;
 use crate::secret::Secret;
-use crate::transport::{Client, Connection, Failure, Program, Request, Stage, random_hex};
+use crate::transport::{Client, Connection, Failure, Program, Request, Stage};
 
 /// Shared by every login of a run. The logins to jump hosts end when it is dropped.
 pub struct Connector {
@@ -72,6 +73,7 @@ struct Try {
     shell: Shell,
     connection: Connection,
     pid: Option<u32>,
+    home_is_closed: bool,
     login_ms: u64,
     reply: Reply,
     reply_ms: u64,
@@ -81,7 +83,7 @@ impl Visit<'_> {
     fn open(&self) -> Result<(Session, Shell), Failure> {
         let settings = &self.login.escalation;
         let mut last = if settings.is_on { self.first_escalation()? } else { self.unprivileged(false)? };
-        let (connection, login_ms) = (last.connection.clone(), last.login_ms);
+        let (connection, login_ms, home_is_closed) = (last.connection.clone(), last.login_ms, last.home_is_closed);
         let use_openssh = connection.program == Program::Openssh;
         let requires_tty = last.reply.outcome == Outcome::NeedsTty;
         if requires_tty {
@@ -116,7 +118,7 @@ impl Visit<'_> {
         if diagnose(&mut shell, &self.marker, &mut escalation).is_err() && !escalation.gave_root() {
             shell = self.unprivileged(use_openssh)?.shell;
         }
-        Ok((Session { connection, login_ms, escalation }, shell))
+        Ok((Session { connection, login_ms, home_is_closed, escalation }, shell))
     }
 
     fn first_escalation(&self) -> Result<Try, Failure> {
@@ -160,6 +162,7 @@ impl Visit<'_> {
             shell: started.channel,
             connection: started.connection,
             pid: greeting.pid.filter(|&pid| pid > 1),
+            home_is_closed: greeting.home_is_closed && self.login.works_in_home,
             login_ms: began.elapsed().as_millis() as u64,
             reply: Reply { outcome, evidence: Vec::new(), wraps_prompt: false },
             reply_ms: 0,

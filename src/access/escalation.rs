@@ -14,11 +14,13 @@ use crate::transport::{Channel, ChannelError, Heard, Transcript, quote, quote_al
 const RAW_TERMINAL: &str = "stty raw -echo -iexten";
 /// bash knows the number without a fork.
 const USER_ID: &str = "${EUID:-$(id -u)}";
+/// Whether the nearest folder that exists on the way to Ansible's own can be written.
+const TRY_HOME: &str = r#"h=closed; for d in ~/.ansible/tmp ~/.ansible ~; do if [ -e "$d" ]; then [ -d "$d" ] && [ -w "$d" ] && h=open; break; fi; done"#;
 /// Older versions of su discard input just after they have printed the prompt.
 const SU_SETTLES: Duration = Duration::from_millis(50);
 
 /// The first row that any line matches gives the outcome. The words are those of sudo, sudo-rs, su and sh.
-const REFUSALS: [(&str, Outcome); 18] = [
+const REFUSALS: [(&str, Outcome); 19] = [
     ("must have a tty", Outcome::NeedsTty),
     ("is expired", Outcome::ExpiredAccount),
     ("has expired", Outcome::ExpiredAccount),
@@ -36,6 +38,8 @@ const REFUSALS: [(&str, Outcome); 18] = [
     ("authentication is required", Outcome::NeedsPassword),
     ("terminal is required", Outcome::NeedsPassword),
     ("no tty present", Outcome::NeedsPassword),
+    // The shell started, on a `secure_path` that lacks the usual folders.
+    (" id: ", Outcome::Failed),
     ("not found", Outcome::Missing),
 ];
 
@@ -59,17 +63,23 @@ pub struct Greeting {
     pub is_root: bool,
     /// Also sudo's, since the script replaces itself with it.
     pub pid: Option<u32>,
+    /// The user cannot have `~/.ansible/tmp`.
+    pub home_is_closed: bool,
 }
 
 impl Greeting {
     pub fn parse(text: &str) -> Self {
         let mut words = text.split(' ');
-        Self { pid: words.next().and_then(|pid| pid.parse().ok()), is_root: words.next() == Some("0") }
+        Self {
+            pid: words.next().and_then(|pid| pid.parse().ok()),
+            is_root: words.next() == Some("0"),
+            home_is_closed: words.next() == Some("closed"),
+        }
     }
 }
 
 fn greet(marker: &str) -> String {
-    format!("u={USER_ID}; echo; echo {marker} $$ $u")
+    format!("u={USER_ID}; {TRY_HOME}; echo; echo {marker} $$ $u $h")
 }
 
 /// On a terminal, `cat` keeps the shell from turning interactive, and ends its input when the line drops.

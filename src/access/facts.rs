@@ -15,6 +15,9 @@ pub struct Session {
     pub connection: Connection,
     /// From the first packet to the shell's first word.
     pub login_ms: u64,
+    /// Ansible's temporary folder is in the user's home, and cannot be made or written.
+    #[serde(default)]
+    pub home_is_closed: bool,
     pub escalation: Escalation,
 }
 

@@ -39,6 +39,8 @@ pub struct Login {
     pub(super) destination: Destination,
     pub(super) escalation: Become,
     port: Option<u16>,
+    /// No other place is named for Ansible's temporary files.
+    pub(super) works_in_home: bool,
     pub(super) asks_password: bool,
     pub(super) asks_become_password: bool,
 }
@@ -76,6 +78,9 @@ impl Login {
             destination,
             escalation: resolve_become(&settings, is_local)?,
             port,
+            works_in_home: settings.text(&settings::REMOTE_TMP).is_ok_and(|folder| {
+                folder.is_none_or(|folder| folder.ends_with("/.ansible/tmp") && folder.starts_with(['~', '$']))
+            }),
             asks_password: !is_local && (flags.ask_pass || settings.switch(&settings::ASK_PASS)? == Some(true)),
             asks_become_password: flags.ask_become_pass || settings.switch(&settings::ASK_BECOME_PASS)? == Some(true),
         })

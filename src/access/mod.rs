@@ -13,6 +13,7 @@ mod wording;
 pub use connector::Connector;
 pub use facts::{AccessFacts, Escalation, Method, Outcome, Session};
 pub use login::{AccessFlags, Login};
+pub use settings::{is_become_password, is_login_password};
 
 pub use crate::transport::{ChannelError, Failure, HostKeyTrust, Program, Stage};
 

@@ -28,6 +28,8 @@ pub const PORT: Setting =
 pub const USER: Setting =
     setting(&["ansible_ssh_user", "ansible_user"], &["ANSIBLE_REMOTE_USER"], &["defaults.remote_user"]);
 pub const PASSWORD: Setting = setting(&["ansible_ssh_password", "ansible_ssh_pass", "ansible_password"], &[], &[]);
+pub const REMOTE_TMP: Setting =
+    setting(&["ansible_remote_tmp"], &["ANSIBLE_REMOTE_TMP", "ANSIBLE_REMOTE_TEMP"], &["defaults.remote_tmp"]);
 pub const ASK_PASS: Setting = setting(&[], &["ANSIBLE_ASK_PASS"], &["defaults.ask_pass"]);
 pub const ASK_BECOME_PASS: Setting =
     setting(&[], &["ANSIBLE_BECOME_ASK_PASS"], &["privilege_escalation.become_ask_pass"]);
@@ -105,6 +107,14 @@ pub const SUDO: BecomeSettings = become_settings!("sudo", "SUDO");
 pub const SU: BecomeSettings = become_settings!("su", "SU");
 
 /// A setting's value, with the name under which it was found. Errors give the name, and never a secret's value.
+pub fn is_login_password(variable: &str) -> bool {
+    PASSWORD.variables.contains(&variable)
+}
+
+pub fn is_become_password(variable: &str) -> bool {
+    [SUDO, SU].iter().any(|method| method.password.variables.contains(&variable))
+}
+
 pub struct Found {
     pub name: &'static str,
     pub text: String,

@@ -2,12 +2,13 @@
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::access::AccessFacts;
 use crate::facts::{Fact, Missing, Readings};
 use crate::plan::{NodePlan, Plan, Settings, role};
 use crate::snapshot::Snapshot;
+use crate::threads::lock;
 
 type Slot = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
 
@@ -17,8 +18,7 @@ struct Memo(Mutex<HashMap<TypeId, Slot>>);
 
 impl Memo {
     fn get<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
-        let slot =
-            Arc::clone(self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(TypeId::of::<T>()).or_default());
+        let slot = Arc::clone(lock(&self.0).entry(TypeId::of::<T>()).or_default());
         let value = Arc::clone(slot.get_or_init(|| Arc::new(make())));
         value.downcast().unwrap_or_else(|_| unreachable!("the slot was chosen by this type"))
     }

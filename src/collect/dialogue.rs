@@ -7,7 +7,7 @@ use super::frames::{Decoder, Frame};
 use crate::access::{ChannelError, Shell};
 use crate::facts::{ClockWindow, Readings};
 use crate::probe::{Call, Probe};
-use crate::transport::random_hex;
+use crate::random::random_hex;
 
 pub const PRELUDE: &str = include_str!("../../checks/probes/prelude.sh");
 /// How long a node may stay silent, beyond the limit of the command that it runs.

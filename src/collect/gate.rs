@@ -4,6 +4,8 @@
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use crate::threads::lock;
+
 /// What fits into the accept queue of Python's `http.server`, a common makeshift mirror.
 const WIDTH: usize = 6;
 /// A node that takes longer is waiting for a dead server, not loading a live one, and gives up its place.
@@ -18,7 +20,7 @@ pub struct Gate {
 
 impl Gate {
     pub fn pass(&self, node: usize, work: impl FnOnce()) {
-        let mut inside = self.inside.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut inside = lock(&self.inside);
         loop {
             inside.retain(|(_, since)| since.elapsed() < LEASE);
             if inside.len() < WIDTH {
@@ -30,7 +32,7 @@ impl Gate {
         inside.push((node, Instant::now()));
         drop(inside);
         work();
-        self.inside.lock().unwrap_or_else(PoisonError::into_inner).retain(|(other, _)| *other != node);
+        lock(&self.inside).retain(|(other, _)| *other != node);
         self.left.notify_one();
     }
 }

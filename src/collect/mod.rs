@@ -2,7 +2,7 @@
 
 pub mod descriptors;
 pub mod dialogue;
-mod frames;
+pub mod frames;
 mod gate;
 mod shared;
 pub mod visit;

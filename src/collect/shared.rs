@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::visit::Visit;
 use crate::probe::{Call, SharedJob};
+use crate::threads::lock;
 
 /// How many members of a group are tried before the last one's answer stands.
 const MAX_ATTEMPTS: usize = 3;
@@ -29,7 +30,7 @@ impl Groups {
         let Some((_, likeness, calls)) = job_of(visit) else { return };
         let group = openssl::sha::sha256(likeness.as_bytes()).to_vec();
         visit.group = Some(group.clone());
-        let first = *self.first.lock().unwrap_or_else(PoisonError::into_inner).entry(group).or_insert(visit.index);
+        let first = *lock(&self.first).entry(group).or_insert(visit.index);
         if first == visit.index {
             visit.start(&calls);
         }

@@ -4,7 +4,6 @@ use std::io::Read;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, killpg};
@@ -15,25 +14,14 @@ use serde::de::DeserializeOwned;
 use crate::facts::Reading;
 use crate::facts::{Fact, Missing, Readings};
 use crate::interrupt;
+use crate::threads;
 
 const COMMAND_LIMIT: Duration = Duration::from_secs(10);
 const LONGEST_OUTPUT: u64 = 64 << 10;
 
 /// `None` when the work did not end in time. It is then left behind, since a lookup or `statvfs` cannot be cancelled.
 pub fn within<T: Send + 'static>(limit: Duration, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
-    let (sender, receiver) = mpsc::channel();
-    let deadline = Instant::now() + limit;
-    if interrupt::requested() {
-        return None;
-    }
-    std::thread::Builder::new().spawn(move || sender.send(work())).ok()?;
-    while !interrupt::requested() && Instant::now() < deadline {
-        match receiver.recv_timeout(interrupt::POLL_INTERVAL) {
-            Err(RecvTimeoutError::Timeout) => {}
-            outcome => return outcome.ok(),
-        }
-    }
-    None
+    threads::until(Instant::now() + limit, work).ok()
 }
 
 /// Looks on `PATH`, and keeps the answer for `Readings::tool`.

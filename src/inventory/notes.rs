@@ -19,9 +19,15 @@ pub struct SyntaxNote {
     pub fatal: bool,
 }
 
+impl SyntaxNote {
+    pub fn place(&self) -> String {
+        place(&self.file, self.line)
+    }
+}
+
 impl fmt::Display for SyntaxNote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}; {}", place(&self.file, self.line), self.cause, self.remedy)
+        write!(f, "{}: {}; {}", self.place(), self.cause, self.remedy)
     }
 }
 

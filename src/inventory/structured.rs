@@ -73,6 +73,12 @@ impl Reader<'_> {
                     let only = Key { name: only.clone(), ..section.clone() };
                     sections.push((section, Arc::new(Map::from([(only, Value::Null)]))));
                 }
+                Value::List(_) if &**name == "spec" => {
+                    return Err(at(
+                        section,
+                        "this looks like KubeKey's cluster file; list its hosts in an Ansible inventory".to_owned(),
+                    ));
+                }
                 other => {
                     let what = format!("\"{}\" of the group \"{name}\" is {}", section.name, other.kind());
                     return Err(at(section, format!("{what}, but must be a mapping: write \"name:\", not \"- name\"")));

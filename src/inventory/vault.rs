@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail, ensure};
 use openssl::hash::MessageDigest;
@@ -12,6 +12,7 @@ use openssl::symm::{self, Cipher};
 
 use super::{program, text};
 use crate::secret;
+use crate::threads::lock;
 
 const MARK: &str = "$ANSIBLE_VAULT";
 
@@ -49,7 +50,7 @@ impl Vault {
 
     /// The text of a `!vault` value.
     pub fn open_value(&self, ciphertext: &Arc<str>) -> Result<String, String> {
-        let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut opened = lock(&self.opened);
         let open = || {
             let plain = self.decrypt(ciphertext.as_bytes()).map_err(|error| error.to_string())?;
             let plain = String::from_utf8_lossy(&plain).into_owned();

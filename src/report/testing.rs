@@ -24,7 +24,7 @@ impl Sample {
         };
         let mut snapshot = checks::testing::snapshot((1..=count).map(node).collect());
         let escalation = Escalation { outcome: Outcome::AlreadyRoot, ..Escalation::default() };
-        let session = Session { connection: Program::Local.into(), login_ms: 0, escalation };
+        let session = Session { connection: Program::Local.into(), login_ms: 0, home_is_closed: false, escalation };
         snapshot.nodes.iter_mut().flatten().for_each(|node| node.access.login = Ok(session.clone()));
         Self(snapshot)
     }

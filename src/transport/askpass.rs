@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 use super::process::LastWill;
 use super::quoting::quote;
-use super::random_hex;
+use crate::random::random_hex;
 use crate::secret::Secret;
 
 /// Each line of the pipe is a `case` statement that picks the answer to the prompt in `$1`.

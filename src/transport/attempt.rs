@@ -132,7 +132,7 @@ impl Attempt<'_> {
             }
             let jump_host_is_busy = failure.mentions("_exchange_identification");
             redials += u32::from(!jump_host_is_busy);
-            let [jitter] = super::random_bytes();
+            let [jitter] = crate::random::random_bytes();
             let pause = Duration::from_millis(50 + 2 * u64::from(jitter));
             let has_time = Instant::now() + 2 * pause < deadline && !interrupt::requested();
             if failure.stage != Stage::Dropped || redials > REDIALS || !has_time {

@@ -2,12 +2,11 @@
 
 use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use super::failure::{Failure, Stage};
 use super::options::SshOptions;
-use crate::interrupt;
+use crate::threads::{self, GaveUp};
 
 pub fn dial(options: &SshOptions, deadline: Instant) -> Result<TcpStream, Failure> {
     let target = (options.host_name.clone(), options.port);
@@ -48,21 +47,15 @@ fn explain(error: &io::Error) -> Failure {
     }
 }
 
-/// Runs a call that cannot be cancelled on a thread that can be left behind.
+/// For a call that cannot be cancelled. Running out of time is an error of the call.
 pub fn in_background<T: Send + 'static>(
     deadline: Instant,
     call: impl FnOnce() -> io::Result<T> + Send + 'static,
 ) -> Result<io::Result<T>, Failure> {
-    let (sender, receiver) = mpsc::channel();
-    std::thread::Builder::new()
-        .spawn(move || sender.send(call()))
-        .map_err(|error| Failure::cannot("start a thread", &error))?;
-    loop {
-        match receiver.recv_timeout(interrupt::POLL_INTERVAL) {
-            Ok(result) => return Ok(result),
-            Err(_) if interrupt::requested() => return Err(Stage::Interrupted.into()),
-            Err(RecvTimeoutError::Timeout) if Instant::now() < deadline => {}
-            Err(_) => return Ok(Err(ErrorKind::TimedOut.into())),
-        }
+    match threads::until(deadline, call) {
+        Ok(result) => Ok(result),
+        Err(GaveUp::TimedOut) => Ok(Err(ErrorKind::TimedOut.into())),
+        Err(GaveUp::Interrupted) => Err(Stage::Interrupted.into()),
+        Err(GaveUp::NoThread(error)) => Err(Failure::cannot("start a thread", &error)),
     }
 }

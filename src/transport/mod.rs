@@ -36,19 +36,3 @@ pub use failure::{Failure, Stage};
 pub use host_key::HostKeyTrust;
 pub use quoting::{quote, quote_all};
 pub use ssh_args::SshArgs;
-
-/// A panic on one node's thread must not cost the other nodes their shared state.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
-
-fn random_bytes<const BYTES: usize>() -> [u8; BYTES] {
-    let mut bytes = [0; BYTES];
-    openssl::rand::rand_bytes(&mut bytes).expect("the system has a source of randomness");
-    bytes
-}
-
-/// Random hexadecimal digits, two for each byte.
-pub fn random_hex<const BYTES: usize>() -> String {
-    hex::encode(random_bytes::<BYTES>())
-}

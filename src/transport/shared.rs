@@ -14,12 +14,13 @@ use super::host_key::HostKeys;
 use super::jump::{JumpHost, Master};
 use super::keys::{Keyring, agent_keys};
 use super::known_hosts::KnownHosts;
+use super::openssh;
 use super::options::{HostKeyChecking, SshOptions, expand_home};
 use super::public_key::PublicKey;
 use super::ssh_args::SshArgs;
 use super::ssh_config::ConfigScan;
-use super::{lock, openssh};
 use crate::secret::Secret;
+use crate::threads::lock;
 
 const DUMP_WAIT: Duration = Duration::from_secs(20);
 

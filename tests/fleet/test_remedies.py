@@ -1,7 +1,7 @@
 """A remedy that is pasted as it stands clears its fault, and makes no other."""
 
 from lab import MIRROR, Host
-from recipes import file, repo, sudoers
+from recipes import file, repo, sshd, sudoers
 
 
 def paste(lab, run, host, check):
@@ -48,7 +48,7 @@ def test_the_last_repository_is_neither_disabled_nor_made_up(lab):
         "dead": (alone + repo("site", f"baseurl={MIRROR}/gone"), "repo.reachable", "404"),
         "none": (alone, "repo.config", "no usable"),
         "misnamed": ("sed -i 's/^.local.$/[my repo]/' /etc/yum.repos.d/*", "repo.config", "no valid id"),
-        "off-in-main": ("sed -i /enabled/d /etc/yum.repos.d/*; echo enabled=0 >>/etc/dnf/dnf.conf", "repo.config", "=0"),
+        "off-in-main": ("cd /etc; sed -i /enabled/d yum.repos.d/*; echo enabled=0 >>dnf/dnf.conf", "repo.config", "=0"),
     }
     lab.boot(*(Host(name, setup) for name, (setup, *_) in faults.items()))
     run = lab.check("--only", "repo")
@@ -59,3 +59,37 @@ def test_the_last_repository_is_neither_disabled_nor_made_up(lab):
     for name, (_, check, words) in faults.items():
         again.expect(name, check, "fail", says=words)
         again.expect_healthy(name, but=check)
+
+
+def test_a_home_in_which_ansible_cannot_work(lab):
+    closed = "chown root /home/deploy; chmod 755 /home/deploy"
+    lab.vars["ansible_pipelining"] = False
+    lab.boot(
+        Host("closed", closed),
+        Host("roots", "mkdir -p /home/deploy/.ansible/tmp"),
+        Host("piped", closed, ansible_pipelining=True),
+        Host("elsewhere", closed, ansible_remote_tmp="/tmp/deploy"),
+    )
+    run = lab.check("--only", "ssh")
+    run.expect("elsewhere", "ssh.connect", "pass")
+    for name, status in {"closed": "fail", "roots": "fail", "piped": "warn"}.items():
+        run.expect(name, "ssh.connect", status, says=r"cannot write to ~/\.ansible/tmp")
+        assert (lab.ansible(name, "-m", "ping").returncode != 0) == (status == "fail")
+        assert lab.ansible(name, "-m", "copy", "-a", "content=x dest=/tmp/x").returncode != 0
+        paste(lab, run, name, "ssh.connect")
+    assert lab.check("--only", "ssh", "--strict").code == 0
+    assert lab.ansible("all", "-m", "copy", "-a", "content=x dest=/tmp/x").returncode == 0
+
+
+def test_advice_follows_what_the_server_or_sudo_said(lab):
+    lab.boot(
+        Host("two-factors", sshd("AuthenticationMethods publickey,password")),
+        Host("maintenance", "echo later >/etc/nologin"),
+        Host("no-path", sudoers("Defaults secure_path=/opt/none", "deploy ALL=(ALL) NOPASSWD: ALL")),
+        Host("loose", "chmod 777 /etc/sudoers"),
+    )
+    run = lab.check("--only", "ssh,sudo")
+    run.expect("two-factors", "ssh.connect", "fail", remedy="wants a password")
+    run.expect("maintenance", "ssh.connect", "fail", remedy="/etc/nologin")
+    run.expect("no-path", "sudo.noprompt", "fail", says="no root shell", remedy="secure_path")
+    run.expect("loose", "sudo.noprompt", "fail", says="no root shell: .*world writable")

@@ -16,7 +16,7 @@ pub const CHECK: Check = Check {
 Follows the folders of the runtime, the kubelet, etcd, downloads and programs to the mounts that hold them, through
 symbolic links and whether they exist yet or not. Fails when one is read-only, is a network mount that does not answer,
 or is blocked by a file or a dangling link. `noexec` fails only where programs run: the runtime's and the kubelet's
-folders, `bin_dir` and `/opt/cni/bin`. Warns of etcd on a network file system or in memory.
+folders, `bin_dir` and `/opt/cni/bin`. Warns of etcd on a network file system.
 
 ## Why it matters
 Hardening guides mount `/var` with `noexec`. The install then ends in \"permission denied\" on files whose mode is
@@ -42,12 +42,9 @@ fn judge(node: &Node) -> Fact<Verdict> {
     }
     for (place, destination) in &places {
         findings.extend(place.obstacle.as_ref().map(obstructed).map(Ok));
-        let flaw = match place.mount.file_system.as_str() {
-            "tmpfs" | "ramfs" => Some("which a reboot empties"),
-            _ => place::is_remote(&place.mount).then_some("whose writes are too slow for it"),
-        };
-        if let Some(flaw) = flaw.filter(|_| destination.purpose == Use::Etcd) {
-            let message = format!("etcd's data would be on {}, {flaw}", place.mount.file_system);
+        if destination.purpose == Use::Etcd && place::is_remote(&place.mount) {
+            let message =
+                format!("etcd's data would be on {}, whose writes are too slow for it", place.mount.file_system);
             let remedy = format!("# Mount a local disk at {}.", place.path);
             findings.push(Ok(Verdict::risk(message, remedy).evidence([place.describe()])));
         }
@@ -132,9 +129,8 @@ mod tests {
     }
 
     #[test]
-    fn etcd_on_nfs_or_in_memory_is_a_risk() {
-        for (mount, words) in [("nfs4 nas:/etcd rw", "nfs4"), ("tmpfs none rw", "a reboot empties")] {
-            expect(judge(&CHECK, json!({}), sample().with_place("/var/lib/etcd", mount, 60)), Status::Warn, words);
-        }
+    fn etcd_on_nfs_is_a_risk() {
+        let readings = sample().with_place("/var/lib/etcd", "nfs4 nas:/etcd rw", 60);
+        expect(judge(&CHECK, json!({}), readings), Status::Warn, "nfs4");
     }
 }

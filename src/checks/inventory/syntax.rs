@@ -25,10 +25,6 @@ Change each line as its finding says.",
     ..Check::BASE
 };
 
-fn place(note: &SyntaxNote) -> String {
-    if note.line == 0 { note.file.clone() } else { format!("{}, line {}", note.file, note.line) }
-}
-
 fn judge(fleet: &Fleet) -> Fact<Verdict> {
     let mut notes: Vec<&SyntaxNote> = fleet.plan.syntax_notes.iter().collect();
     notes.sort_by_key(|note| !note.fatal);
@@ -38,11 +34,11 @@ fn judge(fleet: &Fleet) -> Fact<Verdict> {
     let more = if others.is_empty() { String::new() } else { format!(" (and {} more)", others.len()) };
     let mut advised = IndexSet::new();
     let advice = notes.iter().filter(|note| advised.insert((&note.file, &note.remedy)));
-    let advice = advice.map(|note| format!("# {}: {}", place(note), note.remedy.replace("FILE", &quote(&note.file))));
+    let advice = advice.map(|note| format!("# {}: {}", note.place(), note.remedy.replace("FILE", &quote(&note.file))));
     let remedy = advice.map(|line| line.replace('\n', " ")).collect::<Vec<_>>().join("\n");
     let grade = if first.fatal { Verdict::fail } else { Verdict::risk };
-    let verdict = grade(format!("{}: {}{more}", place(first), first.cause), remedy);
-    Ok(verdict.evidence(others.iter().map(|note| format!("{}: {}", place(note), note.cause))))
+    let verdict = grade(format!("{}: {}{more}", first.place(), first.cause), remedy);
+    Ok(verdict.evidence(others.iter().map(|note| format!("{}: {}", note.place(), note.cause))))
 }
 
 #[cfg(test)]

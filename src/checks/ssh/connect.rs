@@ -13,6 +13,7 @@ pub const CHECK: Check = Check {
 Logs in with the address, user, key, password, jump host and ssh options that Ansible would use, and starts a shell.
 A failure names its stage: name lookup, refused, timed out, not SSH, jump host, host key, authentication, expired
 password or no shell. It warns when a host key has changed and only `host_key_checking = False` lets the login through.
+It fails when the user cannot write to `~/.ansible/tmp`, or warns with pipelining, which needs that only to copy files.
 
 ## Why it matters
 Ansible reports all of these as UNREACHABLE. Many playbooks then carry on without the node, and fail much later.
@@ -28,7 +29,12 @@ The remedy depends on the stage. For freshly installed nodes, whose host keys ar
 fn judge(node: &Node) -> Fact<Verdict> {
     let access = node.access;
     let failure = match &access.login {
-        Ok(session) => return Ok(logged_in(access, session)),
+        Ok(session) => {
+            let verdict = logged_in(access, session);
+            return Ok(
+                Verdict::combine(closed_home(access, session).into_iter().chain([verdict.clone()])).unwrap_or(verdict)
+            );
+        }
         Err(failure) => failure,
     };
     let message = access.summary(failure);
@@ -63,6 +69,19 @@ fn logged_in(access: &AccessFacts, Session { connection, .. }: &Session) -> Verd
     Verdict::pass(message).evidence(place(access)).evidence(&connection.server).evidence(host_key)
 }
 
+fn closed_home(access: &AccessFacts, session: &Session) -> Option<Verdict> {
+    let user = quote(&access.target.user);
+    let remedy = format!(
+        "# Set ansible_remote_tmp to a folder that the user can write, or:\n\
+         home=$(getent passwd {user} | cut -d: -f6) && install -d -m 700 -o {user} \"$home/.ansible\" \"$home/.ansible/tmp\""
+    );
+    let cause = format!("{} cannot write to ~/.ansible/tmp", access.target.user);
+    session.home_is_closed.then(|| match session.escalation.pipelining {
+        true => Verdict::risk(format!("{cause}, which Ansible needs for every file that it copies"), remedy),
+        false => Verdict::fail(format!("{cause}, which Ansible needs for every task"), remedy),
+    })
+}
+
 /// None when the login was never put to the test.
 fn remedy(access: &AccessFacts, failure: &Failure) -> Option<String> {
     let (user, port) = (quote(&access.target.user), access.target.port);
@@ -90,13 +109,15 @@ fn remedy(access: &AccessFacts, failure: &Failure) -> Option<String> {
                 "# Check ansible_host, that the node is up, and that each firewall on the way admits TCP port {port}."
             )
         }
-        Stage::NoGreeting | Stage::NotSsh => {
+        Stage::NoGreeting => format!("# Set ansible_port to sshd's port; if this is it, look in /etc/hosts.deny. To see what holds it:\nss -ltnp 'sport = :{port}'"),
+Stage::NotSsh => {
             format!("# Set ansible_port to sshd's port. To see what holds this one:\nss -ltnp 'sport = :{port}'")
         }
         Stage::Dropped => "# Look for a ban in /etc/hosts.deny or fail2ban, and for the reason in sshd's log:\n\
              journalctl -t sshd -n 20"
             .into(),
-        Stage::Algorithms => {
+        Stage::Algorithms if failure.fix.is_some() => "# Update sshd or use an ECDSA key, or else allow the old algorithm.".into(),
+Stage::Algorithms => {
             "# Allow one that the server offers: ansible_ssh_common_args='-o KexAlgorithms=+NAME', or its like.".into()
         }
         Stage::UnknownHostKey => "# Run gapcheck once with --accept-new-host-keys: it adds the keys to known_hosts.\n\
@@ -111,7 +132,9 @@ fn remedy(access: &AccessFacts, failure: &Failure) -> Option<String> {
         Stage::RevokedHostKey => "rm /etc/ssh/ssh_host_* && ssh-keygen -A && systemctl restart sshd".into(),
         Stage::Authentication if failure.fix.is_some() => "# The key cannot be used as it is.".into(),
         Stage::Authentication if failure.mentions("account has expired") => format!("chage -E -1 {user}"),
-        Stage::Authentication => format!(
+        Stage::Authentication if failure.mentions("account is barred") => "# Name one key with IdentitiesOnly=yes, and look for /etc/nologin. sshd logs its reason:\njournalctl -t sshd -n 20".into(),
+Stage::Authentication if wants_a_password(failure) => "# The server wants a password, in place of a key or after it: give it with -k or ansible_password.".into(),
+Stage::Authentication => format!(
             "# Check ansible_user, and give the right key (--private-key) or password (-k).\n\
              # To install a key, run `ssh-copy-id` for {user} from this machine. sshd logs why it refuses one:\n\
              journalctl -t sshd -n 20"
@@ -133,6 +156,11 @@ fn remedy(access: &AccessFacts, failure: &Failure) -> Option<String> {
     })
 }
 
+fn wants_a_password(failure: &Failure) -> bool {
+    let methods = failure.evidence.iter().find_map(|line| line.strip_prefix("the server accepts: "));
+    methods.is_some_and(|methods| methods.contains("password") && !methods.contains("publickey"))
+        && !failure.mentions("the password was")
+}
 #[cfg(test)]
 mod tests {
     use serde_json::json;

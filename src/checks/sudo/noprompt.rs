@@ -88,9 +88,17 @@ fn judge(node: &Node) -> Fact<Verdict> {
             explain_delay(node, escalation, Verdict::fail(message, ""))
         }
         Outcome::Failed => {
-            let last_words = escalation.evidence.last().map_or("it gives no reason", String::as_str);
+            // These only follow from the line before them.
+            let is_aftermath =
+                |line: &&String| line.contains("error initializing") || line.contains("no valid sudoers");
+            let last_words = escalation
+                .evidence
+                .iter()
+                .rfind(|line| !is_aftermath(line))
+                .or(escalation.evidence.last())
+                .map_or("it gives no reason", String::as_str);
             let remedy = format!(
-                "# Look for noexec in sudoers, a lost setuid bit and PAM rules. To see it again, as {}:\n# {}",
+                "# Look for noexec and secure_path in sudoers, a lost setuid bit and PAM rules. To see it again, as {}:\n# {}",
                 quote(user),
                 if escalation.method == Method::Su { "su root -c id" } else { "sudo -n /bin/sh -c id" }
             );

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::invocation::{Argument, Invocation};
 use super::secret_vars;
+use crate::access::{is_become_password, is_login_password};
 use crate::plan::profile_file::{BUILT_IN, DEFAULT};
 use crate::presentable;
 use crate::probe::quote;
@@ -28,9 +29,6 @@ const AS_IN_ANSIBLE: [&str; 10] = [
     "timeout",
     "forks",
 ];
-const LOGIN_PASSWORDS: [&str; 3] = ["ansible_password", "ansible_ssh_pass", "ansible_ssh_password"];
-const BECOME_PASSWORDS: [&str; 4] =
-    ["ansible_become_pass", "ansible_become_password", "ansible_sudo_pass", "ansible_su_pass"];
 
 /// The arguments of `gapcheck check` that repeat a run.
 #[derive(Default)]
@@ -135,9 +133,9 @@ impl Repeat {
             self.add("extra_vars", "-e", &[rest]);
         }
         for name in secrets {
-            if LOGIN_PASSWORDS.contains(&name.as_str()) {
+            if is_login_password(&name) {
                 self.add("ask_pass", "-k", &[]);
-            } else if BECOME_PASSWORDS.contains(&name.as_str()) {
+            } else if is_become_password(&name) {
                 self.add("ask_become_pass", "-K", &[]);
             } else {
                 self.lacking.push(format!("your {name}"));

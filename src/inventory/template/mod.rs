@@ -22,7 +22,8 @@ use super::value::MAX_DEPTH;
 use super::vars::Layers;
 use super::{Inventory, traps};
 use crate::secret;
-use scope::{Evaluation, Read, Scope, invalid, lock};
+use crate::threads::lock;
+use scope::{Evaluation, Read, Scope, invalid};
 
 /// Each level takes stack, and a pool's threads have little.
 const MAX_CHAIN: usize = 24;

@@ -1,7 +1,7 @@
 //! What a template sees: a host's variables, `hostvars` and `groups`, each worked out only when it is touched.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use minijinja::value::{Enumerator, Object, ObjectRepr};
 use minijinja::{Error, ErrorKind, State, Value as Jinja};
@@ -11,6 +11,7 @@ use crate::inventory::Data;
 use crate::inventory::graph::ALL;
 use crate::inventory::value::Value;
 use crate::inventory::vars::Layers;
+use crate::threads::lock;
 
 const MAX_STEPS: usize = 1_000_000;
 /// How filters find the scope. No template can spell this name.
@@ -33,10 +34,6 @@ const SETTING_PREFIXES: [&str; 14] = [
     "pipelining",
     "host_key",
 ];
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// The working out of one variable.
 pub struct Evaluation {

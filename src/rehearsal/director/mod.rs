@@ -20,7 +20,7 @@ use crate::facts::processes;
 use crate::facts::sockets::{self, Protocol};
 use crate::plan::NodePlan;
 use crate::plan::endpoint::{HostPort, Provider};
-use crate::transport::random_hex;
+use crate::random::random_hex;
 
 /// Enough for a connection, a greeting and a large packet to time out in turn.
 const STEP: Duration = Duration::from_secs(14);
