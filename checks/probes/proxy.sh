@@ -8,23 +8,39 @@ probe_proxy() {
 }
 
 # Prints "FILE<tab>NAME<tab>VALUE", with "-" for our own environment. A proxy's URL may hold a password, so it
-# is only said to be set.
+# is only said to be set. What an alias sets does not count, and what a function sets counts where it is called.
 print_proxy_variables() {
+    for _file; do
+        if [ -f "$_file" ] && [ ! -r "$_file" ]; then printf '%s\tunreadable\t\n' "$_file"; fi
+    done
     exec awk 'function show(origin, name, value) {
         if (tolower(name) != "no_proxy" && value ~ /[^"\047;]/) value = "set"
-        printf "%s\t%s\t%s\n", origin, name, value
+        if (inside != "") sets[inside] = sets[inside] origin "\t" name "\t" value "\n"
+        else printf "%s\t%s\t%s\n", origin, name, value
     }
     BEGIN {
         for (name in ENVIRON) if (tolower(name) ~ /^(https?|no)_proxy$/) show("-", name, ENVIRON[name])
         for (i = 1; i < ARGC; i++) {
+            inside = ""
             while ((getline line <ARGV[i]) > 0) {
                 sub(/(^|[ \t])#.*/, "", line)
+                count = split(line " ", word, /[ \t;(){}]+/)
+                first = word[1] == "" ? 2 : 1
+                if (word[first] == "alias") continue
+                if (word[first] == "function") { inside = word[first + 1]; depth = 0 }
+                else if (line ~ /^[ \t]*[A-Za-z0-9_-]+[ \t]*\(\)/) { inside = word[first]; depth = 0 }
+                else if (inside == "" && word[first] in sets) printf "%s", sets[word[first]]
+                closes = gsub(/[}]/, "}", line)
+                depth += gsub(/[{]/, "{", line) - closes
+                for (w = first + 1; word[first] == "unset" && w <= count; w++)
+                    if (tolower(word[w]) ~ /^(https?|no)_proxy$/) show(ARGV[i], word[w], "")
                 while (match(tolower(line), /(^|[^a-z_])(https?|no)_proxy=("[^"]*"|\047[^\047]*\047|[^ \t]*)/)) {
                     pair = substr(line, RSTART, RLENGTH)
                     line = substr(line, RSTART + RLENGTH)
                     sub(/^[^HhNn]/, "", pair)
                     show(ARGV[i], substr(pair, 1, index(pair, "=") - 1), substr(pair, index(pair, "=") + 1))
                 }
+                if (closes && depth <= 0) inside = ""
             }
             close(ARGV[i])
         }

@@ -107,7 +107,8 @@ repo_trial() {
         --setopt=persistdir="$repo_work/state" --setopt=destdir="$repo_work/rpms" --setopt=skip_broken=0 "$@" ;;
     dnf) set -- --setopt=persistdir="$repo_work/state" --setopt=logdir="$repo_work" --setopt=strict=1 \
         --setopt=destdir="$repo_work/rpms" --disableplugin=subscription-manager,product-id "$@" ;;
-    yum) set -- --setopt=persistdir="$repo_work/state" --setopt=logfile="$repo_work/log" --setopt=exit_on_lock=1 \
+    yum) repo_copy_yum_conf && set -- -c "$repo_work/yum.conf" "$@"
+        set -- --setopt=persistdir="$repo_work/state" --setopt=logfile="$repo_work/log" --setopt=exit_on_lock=1 \
         --downloaddir="$repo_work/rpms" --setopt=skip_broken=0 --disableplugin=subscription-manager,product-id "$@" ;;
     esac
     mkdir "$repo_work/rpms"
@@ -117,6 +118,14 @@ repo_trial() {
     find "$repo_work" -name '*.rpm' -type f -exec rpm -qp --nosignature --qf \
         '%{NAME} %{ARCH} %{RSAHEADER:pgpsig} %{DSAHEADER:pgpsig} %{SIGPGP:pgpsig} %{SIGGPG:pgpsig}\n' {} + 2>/dev/null
     return "$repo_code"
+}
+
+# yum 3 makes its folders and its log before it applies --setopt. A copy would lose a relative include.
+repo_copy_yum_conf() {
+    repo_file=/etc/yum/yum.conf
+    [ -f "$repo_file" ] || repo_file=/etc/yum.conf
+    ! grep -q '^include *=' "$repo_file" && sed -r -e '/^(persistdir|logfile) *[=:]/d' \
+        -e "/^\[main\]/a persistdir=$repo_work/state\nlogfile=$repo_work/log" "$repo_file" >"$repo_work/yum.conf"
 }
 
 # dnf would create a database that is absent, and touch SQLite's side files.

@@ -34,6 +34,8 @@ def call_isolated(function: Callable[[], Any]) -> Any:
 
         def init() -> None:
             shell("mount --make-rprivate /; mount -t proc proc /proc; ip link set lo up")
+            # faketime names its semaphores after its process id, which other tests' namespaces have too.
+            shell("mount -t tmpfs tmpfs /dev/shm")
             _in_child(work, reap_orphans=True)
 
         def work() -> None:

@@ -1,7 +1,7 @@
 """Routes, addresses, ranges, name servers and proxies."""
 
 from lab import GATEWAY, MASTER, Host
-from recipes import DOCKER, await_port, file, firewall
+from recipes import DOCKER, await_port, file, firewall, sudoers
 
 CHECKS = "net.route,net.address,net.cidr,net.dns,net.proxy"
 # It refuses every query, as a server without a way out may.
@@ -96,3 +96,24 @@ def test_proxies(lab):
     run.expect("unit", "net.proxy", "warn", says="docker.service.*misses 10.233.64.0/18, 10.233.0.0/18$")
     run.expect("installer", "net.proxy", "warn", says="the inventory")
     assert "hunter2" not in (lab.home / "facts.json").read_text() + run.output
+
+
+def test_only_a_proxy_that_is_in_effect_counts(lab):
+    on = "export https_proxy=http://proxy:3128"
+    function = ["proxy_on() {", '  test -n "${PS1}"', f"  {on}", "}"]
+    scripts = {
+        "function": (function, "pass"),
+        "one-liner": ([f"function proxy_on {{ {on}; }}"], "pass"),
+        "alias": ([f"alias proxy_on='{on}'"], "pass"),
+        "unset": ([on, "unset http_proxy https_proxy"], "pass"),
+        "called": ([*function, "proxy_on"], "warn"),
+        "after": (["other() { :; }", "more()", "{", "  :", "}", on], "warn"),
+    }
+    hosts = [Host(name, file("/etc/profile.d/p.sh", *lines)) for name, (lines, _) in scripts.items()]
+    lab.boot(*hosts, Host("closed", file("/etc/profile.d/p.sh", on) + "chmod 600 /etc/profile.d/p.sh;" + sudoers("")))
+    run = lab.check("--only", "sudo.noprompt,net.proxy")
+    run.expect("closed", "net.proxy", "skip", reason="blocked")
+    for name, (_, status) in scripts.items():
+        run.expect(name, "net.proxy", status)
+        is_set = "3128" in lab.nodes[name].sh("bash -lc 'echo $https_proxy'").stdout
+        assert is_set == (status == "warn")

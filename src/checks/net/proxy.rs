@@ -40,6 +40,8 @@ static PROBE: Probe =
     Probe::new("proxy", include_str!("../../../checks/probes/proxy.sh"), |_| vec![Call::new("probe_proxy")]);
 
 const OWN_ENVIRONMENT: &str = "-";
+/// In the place of a name.
+const UNREADABLE: &str = "unreadable";
 const MAX_CONTROL_PLANES: usize = 15;
 
 /// The proxy variables that some programs get, each with where it is set.
@@ -107,6 +109,9 @@ fn environments(node: &Node) -> Fact<Vec<Environment>> {
     let [mut login, mut shell, mut services] = <[Environment; 3]>::default();
     for line in node.readings.output("proxy-variables")?.lines() {
         let [origin, name, value] = line.splitn(3, '\t').collect::<Vec<_>>()[..] else { continue };
+        if name == UNREADABLE {
+            return Err(node.readings.denied(format!("cannot read {origin}")));
+        }
         let origin = if origin == OWN_ENVIRONMENT { "the login's environment" } else { origin };
         if origin.starts_with("/etc/systemd/") {
             services.set(origin, name, value);

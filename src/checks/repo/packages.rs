@@ -1,6 +1,9 @@
+use wildmatch::WildMatch;
+
 use super::installed::Installed;
 use super::manager::Manager;
 use super::trial::{self, Outcome, Trial};
+use super::yum::repository::{Repository, list};
 use super::yum::survey::Survey;
 use super::{apt, unreadable, with_manager};
 use crate::checks::{Check, Judge, Node};
@@ -54,8 +57,27 @@ fn judge(node: &Node, manager: Manager) -> Fact<Verdict> {
     }
     let trial = trial::required_for(node, manager)?;
     let skipped = skipped_repositories(node, manager, &trial)?;
-    let verdict = conclude(trial.outcome(), manager, &lacking, !skipped.is_empty());
+    let mut outcome = trial.outcome();
+    if let (Outcome::Unmatched(unmatched), false) = (&mut outcome, manager == Manager::Apt) {
+        let survey = Survey::of(node, manager)?;
+        unmatched.iter_mut().for_each(|(name, filter)| *filter = filter_on(name, &survey).or(*filter));
+    }
+    let verdict = conclude(outcome, manager, &lacking, !skipped.is_empty());
     Ok(verdict.evidence(skipped).evidence([format!("tried with {manager} on {}", trial.host)]))
+}
+
+/// The option that keeps this name out of every repository. yum 3 does not say, and dnf calls both `exclude`.
+fn filter_on(name: &str, survey: &Survey) -> Option<&'static str> {
+    let everywhere = |hides: &dyn Fn(&Repository) -> bool| {
+        !survey.repositories.is_empty() && survey.repositories.iter().all(|each| hides(&each.repository))
+    };
+    let matches = |patterns: &str| list(patterns).iter().any(|pattern| WildMatch::new(pattern).matches(name));
+    if everywhere(&|own| own.option("exclude").or(own.option("excludepkgs")).is_some_and(matches)) {
+        Some("exclude=")
+    } else {
+        everywhere(&|own| own.option("includepkgs").is_some_and(|patterns| !matches(patterns)))
+            .then_some("includepkgs=")
+    }
 }
 
 /// What the trial had to do without. A required repository whose metadata failed only then is `repo.reachable`'s.
@@ -132,11 +154,44 @@ fn conclude(outcome: Outcome, manager: Manager, lacking: &[String], some_skipped
         Outcome::Crashed(said) if some_skipped && said.contains("no enabled repo") => {
             fail(format!("no repository that can be read offers {names}"), "Repair the repositories.")
         }
+        Outcome::Crashed(said) if manager == Manager::Yum && said.starts_with("SyntaxError") => Verdict::fail(
+            "yum is written for Python 2, and is started by Python 3",
+            "# Python 3 stays at hand as python3.\nln -sf python2 /usr/bin/python",
+        )
+        .evidence([said]),
         Outcome::Crashed(said) => fail(format!("{manager} fails: {said}"), &format!("Repair {manager} on this node.")),
         Outcome::Hindered(said) => Verdict::unverified(format!("{manager} could not be tried: {said}")),
         Outcome::TimedOut => {
             Verdict::unverified(format!("{manager} did not finish with {names} in {} s", trial::SECONDS))
                 .remedy(retry.as_str())
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks::repo::samples::{GOOD, yum_node};
+
+    #[test]
+    fn a_filter_is_named_only_when_no_repository_is_free_of_it() {
+        let filter = |main, second: &str| {
+            let readings = yum_node("yum", main, &[GOOD, &format!("[b]\nbaseurl=http://b\n{second}")]);
+            filter_on("socat", &Survey::read(&readings, Manager::Yum).unwrap())
+        };
+        assert_eq!(
+            [filter("exclude=kernel* soc*", ""), filter("includepkgs=a,b", "")],
+            [Some("exclude="), Some("includepkgs=")]
+        );
+        assert_eq!(
+            [filter("exclude=kernel*", ""), filter("", "exclude=socat"), filter("includepkgs=s*", "")],
+            [None; 3]
+        );
+    }
+
+    #[test]
+    fn python_3_in_the_place_of_yums_own_is_named() {
+        let verdict = conclude(Outcome::Crashed("SyntaxError: invalid syntax"), Manager::Yum, &[], false);
+        assert!(verdict.message.contains("Python 3") && verdict.remedy.unwrap().ends_with("python2 /usr/bin/python"));
     }
 }

@@ -133,7 +133,8 @@ impl<'a> Trial<'a> {
         } else if self.reading.timed_out() {
             Outcome::TimedOut
         } else if let Some(line) = self.lines_with(&NO_METADATA).last() {
-            Outcome::NoMetadata(line)
+            // yum's page of advice is followed by the cause.
+            Outcome::NoMetadata(if line.starts_with("One of the configured") { last } else { line })
         } else if !undownloadable.is_empty() {
             Outcome::Undownloadable(undownloadable)
         } else if !unsolvable.is_empty() {
@@ -187,20 +188,32 @@ mod tests {
         Reading { code, text: text.into() }
     }
 
-    // The fleet tests run dnf 4 and apt. These messages of yum 3 and dnf 5 are written from their source code.
+    macro_rules! from_yum {
+        ($name:literal) => {
+            include_str!(concat!("../../../../tests/data/programs/yum-3.4.3/", $name, ".txt"))
+        };
+    }
+
+    #[test]
+    fn the_signers_of_what_yum_3_fetched() {
+        let reading = reading(0, from_yum!("signed"));
+        let download = |name| Download { name, repository: "site", signer: Some("6eb149df079fed29") };
+        assert_eq!(Trial::new("", &reading).downloads(), [download("conntrack-tools"), download("socat")]);
+    }
+
+    // The fleet tests run dnf 4 and apt. The files are recorded; the other messages are written from source code.
     #[test]
     fn yum_3_and_dnf_5_are_understood() {
         for (code, text, expected) in [
-            (
-                0,
-                "No package socat available.\nexiting because \"Download Only\" specified",
-                "Unmatched([(\"socat\", None)])",
-            ),
-            (1, "Error: Package: a-1.x86_64 (base)\n           Requires: libb\n", "Unsolvable([\"Error: Package: a"),
-            (1, "Error downloading packages:\n  a-1.x86_64: [Errno 256] No more mirrors to try.", "Undownloadable"),
-            (1, "failure: repodata/repomd.xml from base: [Errno 256] No more mirrors to try.", "NoMetadata"),
+            (0, from_yum!("signed"), "Done"),
+            (0, from_yum!("excluded"), "Unmatched([(\"socat\", None)])"),
+            (1, from_yum!("dependency"), "Unsolvable("),
+            (1, from_yum!("conflict"), "Unsolvable("),
+            (1, from_yum!("file-missing"), "Undownloadable([\"socat-1-1.noarch"),
+            (1, from_yum!("dead"), "NoMetadata(\"failure: repodata/repomd.xml from x"),
+            (1, from_yum!("bad-metalink"), "NoMetadata(\"File "),
+            (1, from_yum!("on-python-3"), "Crashed(\"SyntaxError"),
             (1, "Existing lock /var/run/yum.pid: another copy is running as pid 7.", "Hindered"),
-            (1, "    except KeyboardInterrupt, e:\n   ^\nSyntaxError: invalid syntax", "Crashed(\"SyntaxError"),
             (
                 1,
                 "Failed to resolve the transaction:\nArgument 'a' matches only excluded packages.",

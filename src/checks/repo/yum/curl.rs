@@ -49,10 +49,10 @@ impl Answer {
             (Some((code, said)), _) => {
                 let said = regex!(r" after \d+ ms").replace(said, "");
                 match *code {
-                    5 | 6 => format!(
-                        "the name {} does not resolve",
-                        said.rsplit(": ").next().unwrap_or(server).split(';').next().unwrap_or(server)
-                    ),
+                    5 | 6 => {
+                        let name = regex!(r"resolve \w+:? '?([^';\s]+)").captures(&said).and_then(|found| found.get(1));
+                        format!("the name {} does not resolve", name.map_or(server, |name| name.as_str()))
+                    }
                     7 => format!("the connection is refused or has no route ({said})"),
                     TIMED_OUT => format!("{server} gives no answer (timed out)"),
                     51 | 60 => format!("the certificate of {server} is not trusted ({said})"),
@@ -151,7 +151,23 @@ pub fn parse_batch(output: &str) -> Vec<(&str, Answer)> {
 
 #[cfg(test)]
 mod tests {
-    use super::parse_batch;
+    use super::*;
+
+    #[test]
+    fn the_name_that_does_not_resolve_is_found_in_each_wording() {
+        let repository = Repository::new("a".into(), "a", "a.repo", Default::default());
+        for said in [
+            "Could not resolve host: m.invalid",
+            "Couldn't resolve host 'm.invalid'",
+            "Could not resolve proxy: m.invalid; Unknown error",
+        ] {
+            let answer = Answer { error: Some((6, said.into())), ..Answer::default() };
+            assert_eq!(
+                answer.text(&repository, "http://other/", Method::Get).unwrap_err(),
+                "the name m.invalid does not resolve"
+            );
+        }
+    }
 
     fn errors(output: &str) -> Vec<(&str, Option<u32>)> {
         parse_batch(output).into_iter().map(|(key, answer)| (key, answer.error.map(|(code, _)| code))).collect()
