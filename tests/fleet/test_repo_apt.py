@@ -53,6 +53,7 @@ def test_apt(lab):
         "flat": (no_list + also(f"deb [trusted=yes] {MIRROR}/flat ./"), "packages", "pass", ""),
         "listed": (mirror_list("debian"), "reachable", "pass", ""),
         "listed-dead": (mirror_list("nope"), "reachable", "fail", "Release file"),
+        "listed-gutted": (mirror_list("gutted"), "reachable", "fail", "404.*Packages"),
         "disabled": (stanza("nope", "Enabled: no"), "reachable", "pass", ""),
         "none": (no_list, "config", "fail", "no repository"),
         "malformed": (also(f"deb {MIRROR}/debian"), "config", "fail", "Malformed entry 2"),

@@ -1,7 +1,7 @@
 //! `apt-get update` into the scratch folder. apt asks for itself, because Debian has no curl and apt has its own
 //! proxy, login and certificate settings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use regex::Regex;
 use regex::regex;
@@ -80,9 +80,16 @@ pub fn survey(readings: &Readings) -> Fact<Vec<(Source, State)>> {
     Ok(surveyed)
 }
 
-/// Checksums of the Release files and of apt's settings.
-pub fn identity(readings: &Readings) -> &str {
-    readings.raw(RELEASES).ok().and_then(|run| run.text.split_once("@@checksums")).map_or("", |(_, sums)| sums)
+/// The checksums of the Release files and of apt's settings, and the sites that a mirror list led to.
+pub fn identity(readings: &Readings) -> String {
+    let output = readings.raw(RELEASES).map_or("", |run| &run.text);
+    let fetches = output.lines().filter(|line| line.starts_with("Get:"));
+    let sites: BTreeSet<&str> = fetches.filter_map(|line| line.split(' ').nth(1)).collect();
+    format!("{sites:?}{}", checksums(output))
+}
+
+fn checksums(output: &str) -> &str {
+    output.split_once("@@checksums").map_or("", |(_, sums)| sums)
 }
 
 /// What the output of `apt-get update` says about one source.
@@ -160,7 +167,7 @@ fn failure(item: &str, reason: &str, output: &str) -> State {
 fn has_stored_release(folder: &str, output: &str) -> bool {
     let letters = |text: &str| regex!("%[0-9a-f]{2}|[^0-9A-Za-z]").replace_all(text, "").into_owned();
     let folder = letters(folder.split_once(':').map_or(folder, |(_, rest)| rest));
-    let stored = output.split_once("@@checksums").map_or("", |(_, sums)| sums).lines();
+    let stored = checksums(output).lines();
     let mut names = stored.filter_map(|line| line.split_once(" ./")).map(|(_, name)| letters(name));
     names.any(|name| matches!(name.strip_prefix(&folder), Some("InRelease" | "Release")))
 }

@@ -34,7 +34,7 @@ fn prepare(readings: &Readings, manager: Manager, lacking: &[String], node_name:
                 _ => drop(write!(likeness, "{source:?}")),
             }
         }
-        likeness += update::identity(readings);
+        likeness += &update::identity(readings);
     } else {
         let survey = Survey::read(readings, manager)?;
         for each in &survey.repositories {

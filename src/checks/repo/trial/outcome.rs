@@ -47,7 +47,7 @@ const UNMATCHED: [(&str, &str, Option<&str>); 10] = [
     ("E: Version '", "' was not found", None),
     ("All matches were filtered out by exclude filtering for argument: ", "", Some("exclude=")),
     ("All matches were filtered out by modular filtering for argument: ", "", Some("modular filtering")),
-    ("Argument '", "' matches only excluded packages.", Some("exclude=")),
+    ("Argument '", "' matches only excluded packages.", Some("exclude= or modular filtering")),
     ("Argument '", "' matches only packages excluded by versionlock.", Some("versionlock")),
     ("Argument '", "' matches only source packages.", None),
 ];
