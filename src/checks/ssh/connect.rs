@@ -109,15 +109,21 @@ fn remedy(access: &AccessFacts, failure: &Failure) -> Option<String> {
                 "# Check ansible_host, that the node is up, and that each firewall on the way admits TCP port {port}."
             )
         }
-        Stage::NoGreeting => format!("# Set ansible_port to sshd's port; if this is it, look in /etc/hosts.deny. To see what holds it:\nss -ltnp 'sport = :{port}'"),
-Stage::NotSsh => {
+        Stage::NoGreeting => format!(
+            "# Set ansible_port to sshd's port; if this is it, look in /etc/hosts.deny. To see what holds it:\n\
+             ss -ltnp 'sport = :{port}'"
+        ),
+        Stage::NotSsh => {
             format!("# Set ansible_port to sshd's port. To see what holds this one:\nss -ltnp 'sport = :{port}'")
         }
-        Stage::Dropped => "# Look for a ban in /etc/hosts.deny or fail2ban, and for the reason in sshd's log:\n\
+        Stage::Dropped => "# From OpenSSH 9.8, sshd bans an address for a while after failed logins.\n\
+             # Look also for a ban in /etc/hosts.deny or fail2ban, and for the reason in sshd's log:\n\
              journalctl -t sshd -n 20"
             .into(),
-        Stage::Algorithms if failure.fix.is_some() => "# Update sshd or use an ECDSA key, or else allow the old algorithm.".into(),
-Stage::Algorithms => {
+        Stage::Algorithms if failure.fix.is_some() => {
+            "# Update sshd or use an ECDSA key, or else allow the old algorithm.".into()
+        }
+        Stage::Algorithms => {
             "# Allow one that the server offers: ansible_ssh_common_args='-o KexAlgorithms=+NAME', or its like.".into()
         }
         Stage::UnknownHostKey => "# Run gapcheck once with --accept-new-host-keys: it adds the keys to known_hosts.\n\

@@ -203,7 +203,7 @@ mod tests {
 
     // The fleet tests run dnf 4 and apt. The files are recorded; the other messages are written from source code.
     #[test]
-    fn yum_3_and_dnf_5_are_understood() {
+    fn yum_3_is_understood() {
         for (code, text, expected) in [
             (0, from_yum!("signed"), "Done"),
             (0, from_yum!("excluded"), "Unmatched([(\"socat\", None)])"),
@@ -214,16 +214,32 @@ mod tests {
             (1, from_yum!("bad-metalink"), "NoMetadata(\"File "),
             (1, from_yum!("on-python-3"), "Crashed(\"SyntaxError"),
             (1, "Existing lock /var/run/yum.pid: another copy is running as pid 7.", "Hindered"),
-            (
-                1,
-                "Failed to resolve the transaction:\nArgument 'a' matches only excluded packages.",
-                "Unmatched([(\"a\", Some",
-            ),
             (254, "Downloading Packages:", "TimedOut"),
         ] {
             let outcome = format!("{:?}", Trial::new("", &reading(code, text)).outcome());
             assert!(outcome.starts_with(expected), "{text}: {outcome}");
         }
+    }
+
+    #[test]
+    fn recorded_trials_of_dnf_5_4() {
+        let recorded: std::collections::BTreeMap<String, Reading> =
+            serde_yaml::from_str(include_str!("../../../../tests/data/programs/dnf5-trial.yaml")).unwrap();
+        for (name, expected) in [
+            ("signed", "Done"),
+            ("partial", "Unmatched([(\"conntrack-tools\", None)])"),
+            ("modular", "Unmatched([(\"socat\", Some(\"exclude= or modular filtering\"))])"),
+            ("needy", "Unsolvable([\"nothing provides libgone"),
+            ("conflict", "Unsolvable([\"Problem: installed package rival"),
+            ("hollow", "Undownloadable"),
+            ("flipped", "NoMetadata"),
+        ] {
+            let outcome = format!("{:?}", Trial::new("", &recorded[name]).outcome());
+            assert!(outcome.starts_with(expected), "{name}: {outcome}");
+        }
+        let downloads = Trial::new("", &recorded["signed"]).downloads();
+        assert_eq!(downloads.iter().filter(|each| each.is_from("site") && each.signer.is_some()).count(), 2);
+        assert!(Trial::new("", &recorded["flipped"]).complaint_about("site").is_some());
     }
 
     #[test]
