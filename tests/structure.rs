@@ -55,7 +55,7 @@ fn sources() -> Vec<Source> {
     let (mut unread, mut sources) = (vec![root.clone()], Vec::new());
     while let Some(path) = unread.pop() {
         let name = path.file_stem().unwrap().to_str().unwrap();
-        if ["tests", "testing", "samples", "properties", "fuzzing"].contains(&name) {
+        if ["tests", "testing", "samples", "recorded", "properties", "fuzzing"].contains(&name) {
             continue;
         } else if path.is_dir() {
             unread.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));

@@ -177,6 +177,13 @@ fn take_snapshot(args: &Args, prepared: Prepared, connector: Connector) -> Resul
     });
     progress.finish_and_clear();
     let (nodes, rehearsal) = collected?;
+    if nodes
+        .iter()
+        .flatten()
+        .any(|node| node.access.login.as_ref().is_ok_and(|session| session.escalation.wraps_prompt))
+    {
+        control::tools::gather_ansible_version(&mut control);
+    }
     let mut snapshot = Snapshot {
         format: snapshot::FORMAT,
         version: env!("CARGO_PKG_VERSION").into(),

@@ -1,15 +1,36 @@
 //! The programs on the control machine, and their versions.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use super::local;
 use crate::facts::Readings;
 use crate::plan::Plan;
+use crate::version;
 
 pub const SSHPASS: &str = "sshpass";
 /// Keys of readings.
 pub const ANSIBLE_VERSION: &str = "ansible-version";
 pub const HELM_VERSION: &str = "helm-version";
+
+/// For a node whose sudo only a recent Ansible can answer.
+pub fn gather_ansible_version(readings: &mut Readings) {
+    if let Some(ansible) = local::find_tool("ansible", readings).filter(|_| readings.raw(ANSIBLE_VERSION).is_err()) {
+        ask_version(ansible, readings);
+    }
+}
+
+fn ask_version(ansible: PathBuf, readings: &mut Readings) {
+    let mut command = Command::new(ansible);
+    command.arg("--version");
+    local::run(ANSIBLE_VERSION, command, readings);
+}
+
+/// False when there is no Ansible, or one too old to say `core`.
+pub fn has_ansible_since(readings: &Readings, release: &[u64]) -> bool {
+    let banner = readings.output(ANSIBLE_VERSION).unwrap_or_default();
+    banner.split_once("[core ").is_some_and(|(_, own)| version::numbers(own)[..] >= *release)
+}
 
 pub fn gather(plan: &Plan, readings: &mut Readings) {
     let mut ansible = None;
@@ -20,9 +41,7 @@ pub fn gather(plan: &Plan, readings: &mut Readings) {
         && local::find_tool(SSHPASS, readings).is_none()
         && let Some(ansible) = ansible
     {
-        let mut command = Command::new(ansible);
-        command.arg("--version");
-        local::run(ANSIBLE_VERSION, command, readings);
+        ask_version(ansible, readings);
     }
 }
 

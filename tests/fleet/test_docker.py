@@ -225,3 +225,12 @@ def test_a_users_own_daemon_is_never_run_as_root(lab):
     start += "until pgrep -x containerd; do sleep .05; done"
     lab.boot(Host("cp", NO_UNITS + "rm /usr/bin/ctr; " + program + start, MASTER))
     lab.check("--only", "docker.daemon").expect("cp", "docker.daemon", "pass", says=r"containerd 1\.7\.4242 ")
+
+
+def test_an_insecure_registry_that_the_daemon_has_not_loaded(lab):
+    config = daemon_json('{"insecure-registries": ["http://registry.lab:5000", "10.0.0.0/8"]}')
+    lab.vars["container_manager"] = "docker"
+    lab.boot(Host("loaded", config + dockerd()), Host("stale", DOCKER + dockerd() + config.removeprefix(DOCKER)))
+    run = lab.check("--only", "docker.config")
+    run.expect("loaded", "docker.config", "pass")
+    run.expect("stale", "docker.config", "warn", says="not loaded.*registry.lab:5000")

@@ -91,6 +91,10 @@ def test_the_words_of_sudo_rs(lab):
     run.expect("one-try", "sudo.noprompt", "fail", "rejects the password")
     run.expect("some", "sudo.noprompt", "fail", "no rule in sudoers")
     run.expect_healthy(but="sudo.noprompt")
+    (lab.home / "ansible").write_text("#!/bin/sh\necho 'ansible [core 2.21.6]'\n")
+    (lab.home / "ansible").chmod(0o755)
+    lab.env["PATH"] = f"{lab.home}:{lab.env['PATH']}"
+    lab.check(*ONLY).expect("answered", "sudo.noprompt", "warn", "accepts the given one")
 
 
 def test_root_needs_no_sudo(lab):

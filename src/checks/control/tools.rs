@@ -1,8 +1,7 @@
 use crate::checks::{Check, Fleet, Judge};
-use crate::control::tools::{ANSIBLE_VERSION, SSHPASS, password_hosts};
-use crate::facts::{Fact, Readings};
+use crate::control::tools::{SSHPASS, has_ansible_since, password_hosts};
+use crate::facts::Fact;
 use crate::verdict::Verdict;
-use crate::version;
 use crate::words::some_of;
 
 pub const CHECK: Check = Check {
@@ -28,11 +27,6 @@ installer runs on another machine or in a container, use `--skip control`.",
 /// From this release Ansible hands passwords to OpenSSH by itself.
 const FIRST_WITHOUT_SSHPASS: [u64; 2] = [2, 19];
 
-fn ansible_needs_sshpass(readings: &Readings) -> bool {
-    let banner = readings.output(ANSIBLE_VERSION).unwrap_or_default();
-    banner.split_once("[core ").is_none_or(|(_, version)| version::numbers(version)[..] < FIRST_WITHOUT_SSHPASS[..])
-}
-
 fn judge(fleet: &Fleet) -> Fact<Verdict> {
     let (profile, readings) = (&fleet.plan.profile, &fleet.snapshot.control);
     let mut needed: Vec<&str> = profile.requirements.control_tools.iter().map(String::as_str).collect();
@@ -40,7 +34,7 @@ fn judge(fleet: &Fleet) -> Fact<Verdict> {
         return Ok(Verdict::not_applicable(format!("the profile {} needs no program here", profile.name)));
     }
     let hosts = password_hosts(fleet.plan);
-    if !hosts.is_empty() && !needed.contains(&SSHPASS) && ansible_needs_sshpass(readings) {
+    if !hosts.is_empty() && !needed.contains(&SSHPASS) && !has_ansible_since(readings, &FIRST_WITHOUT_SSHPASS) {
         needed.push(SSHPASS);
     }
     let mut lacking = Vec::new();
@@ -66,6 +60,8 @@ mod tests {
 
     use super::*;
     use crate::checks::testing::{expect, judge_in, snapshot};
+    use crate::control::tools::ANSIBLE_VERSION;
+    use crate::facts::Readings;
     use crate::plan::NodePlan;
     use crate::verdict::Status::{Fail, Pass, Skip};
 

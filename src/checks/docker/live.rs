@@ -1,6 +1,9 @@
 //! What the daemons and systemd say of the runtimes now.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::checks::shared::intent::Intent;
 use crate::checks::shared::runtime::{ContainerdConfig, Dockerd, Kind, Runtime};
@@ -27,9 +30,22 @@ pub struct DockerInfo {
     pub driver: String,
     driver_status: Option<Vec<(String, String)>>,
     pub cgroup_driver: String,
+    registry_config: Option<RegistryConfig>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct RegistryConfig {
+    /// By `host:port`. Only insecure registries and Docker Hub have one.
+    index_configs: Option<HashMap<String, IgnoredAny>>,
 }
 
 impl DockerInfo {
+    /// `None` when the daemon does not tell.
+    pub fn takes_as_insecure(&self, registry: &str) -> Option<bool> {
+        Some(self.registry_config.as_ref()?.index_configs.as_ref()?.contains_key(registry))
+    }
+
     pub fn status(&self, name: &str) -> Option<&str> {
         self.driver_status.iter().flatten().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
     }

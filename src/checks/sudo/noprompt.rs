@@ -1,6 +1,7 @@
 use super::{add_rule, escalation, explain_delay, in_sudoers};
 use crate::access::{Method, Outcome};
 use crate::checks::{Check, Judge, Node};
+use crate::control::tools::has_ansible_since;
 use crate::facts::Fact;
 use crate::probe::quote;
 use crate::verdict::Verdict;
@@ -13,8 +14,8 @@ pub const CHECK: Check = Check {
 Asks for a root shell as Ansible does, with `sudo` or, if `ansible_become_method` says so, with `su`. Fails when a
 password is needed or wrong, when the user is not in sudoers or may run only some commands, when sudo is missing, and
 when no answer comes in time. A cached sudo timestamp does not count. Warns when the given password answers a prompt.
-That fails with sudo-rs, whose prompt Ansible does not recognise before ansible-core 2.21.6. A login as root needs no
-sudo.
+That fails with sudo-rs, unless the `ansible` on this machine is core 2.21.6 or later, which recognises its prompt.
+A login as root needs no sudo.
 
 ## Why it matters
 The installer stops with \"Missing sudo password\" or \"Timeout (12s) waiting for privilege escalation prompt\". The
@@ -40,10 +41,16 @@ fn judge(node: &Node) -> Fact<Verdict> {
     let verdict = match escalation.outcome {
         Outcome::AlreadyRoot => return Ok(Verdict::pass("the login is root, and needs no sudo")),
         Outcome::Granted => return Ok(Verdict::pass(format!("{program} gives {user} a root shell without a prompt"))),
-        Outcome::GrantedWithPassword if escalation.wraps_prompt => Verdict::fail(
-            format!("sudo-rs asks {user} for a password, at a prompt that ansible-core before 2.21.6 never answers"),
-            or_allow("Name the original sudo in ansible_become_exe (on Ubuntu: sudo.ws)"),
-        ),
+        Outcome::GrantedWithPassword
+            if escalation.wraps_prompt && !has_ansible_since(&node.fleet.snapshot.control, &[2, 21, 6]) =>
+        {
+            Verdict::fail(
+                format!(
+                    "sudo-rs asks {user} for a password, at a prompt that ansible-core before 2.21.6 never answers"
+                ),
+                or_allow("Name the original sudo in ansible_become_exe (on Ubuntu: sudo.ws)"),
+            )
+        }
         Outcome::GrantedWithPassword => {
             let message = format!("{program} asks {user} for a password, and accepts the given one");
             return Ok(Verdict::risk(message, or_allow("Give the installer the same password")));

@@ -1,15 +1,18 @@
 //! `daemon.json` and dockerd's flags, as each version of Docker reads them.
 
+use ipnet::IpNet;
 use serde_json::{Map, Value};
 
 use super::keys::{self, Type};
 use super::{edit, syntax_error, values};
+use crate::checks::docker::live::{self, Answer};
 use crate::checks::shared::intent::{Intent, Release};
 use crate::checks::shared::runtime::{DaemonJson, Dockerd, Flag, Kind};
 use crate::facts::Fact;
+use crate::location::authority_of;
 use crate::probe::quote;
 use crate::suggest::did_you_mean;
-use crate::verdict::Verdict;
+use crate::verdict::{Status, Verdict};
 
 /// The keys that kubespray's drop-in gives as flags.
 const INSTALLERS_FLAGS: [&str; 4] = ["data-root", "exec-opts", "iptables", "log-opts"];
@@ -47,8 +50,29 @@ pub fn judge(intent: Intent) -> Fact<Vec<Verdict>> {
         let origin = if is_in_file(key) { path } else { "dockerd's flags" };
         verdicts.push(Verdict::fail(format!("\"{key}\" in {origin}: {why}"), edit(Kind::Docker, origin, "Correct it")));
     }
+    if verdicts.iter().all(|verdict| verdict.status != Status::Fail) {
+        verdicts.extend(not_loaded(intent, &dockerd)?);
+    }
     verdicts.push(Verdict::pass(text.map_or(format!("there is no {path}"), |_| format!("{release} accepts {path}"))));
     Ok(verdicts)
+}
+
+/// An installer that finds Docker running may not restart it, and its pulls then fail.
+fn not_loaded(intent: Intent, dockerd: &Dockerd) -> Fact<Option<Verdict>> {
+    let Ok(Answer::Given(info)) = live::docker_info(intent.readings) else { return Ok(None) };
+    let named = dockerd.values("insecure-registries")?.into_iter().filter(|entry| entry.parse::<IpNet>().is_err());
+    let unknown: Vec<&str> =
+        named.map(authority_of).filter(|host| info.takes_as_insecure(host) == Some(false)).collect();
+    Ok((!unknown.is_empty()).then(|| {
+        Verdict::risk(
+            format!(
+                "the running Docker has not loaded {}: it does not take {} as insecure",
+                dockerd.json.path,
+                unknown.join(", ")
+            ),
+            "systemctl restart docker",
+        )
+    }))
 }
 
 /// Docker 23 changed its reader: it takes a byte order mark and an empty file, and refuses text after the object.

@@ -21,8 +21,8 @@ Reads `daemon.json` as the installed or planned version of Docker does, and fail
 a byte order mark or an empty file before Docker 23, an unknown or removed key, a value of the wrong type or form, and a
 key that is also a flag in the unit, its drop-ins or its environment files. Reads containerd's `config.toml` with its
 imports, and fails on bad syntax, a format that is too new, and settings that disable or break the CRI plugin. A
-disabled CRI is harmless when the runtime is Docker. Warns of settings that are ignored. Where the installer replaces
-the file, its faults are warnings.
+disabled CRI is harmless when the runtime is Docker. Warns of settings that are ignored, and of an insecure registry
+that the running Docker has yet to load. Where the installer replaces the file, its faults are warnings.
 
 ## Why it matters
 A running daemon keeps its old settings, so the fault shows only when the installer restarts it, as \"Job for

@@ -70,7 +70,8 @@ fn from_node(
 ) -> Fact<Vec<Endpoint>> {
     let host = inputs.host;
     let will_be_written = !inputs.runtime.is_installed() || inputs.settings.is_on("rewrites_runtime_config")?;
-    let is_since = |release: &[u64]| !will_be_written && inputs.runtime.version().is_ok() && !inputs.is_before(release);
+    let has_version = inputs.runtime.version()?.is_some();
+    let is_since = |release: &[u64]| !will_be_written && has_version && !inputs.is_before(release);
     let mut roots = config_path(config)?;
     if roots.is_empty() && is_since(&[2, 2]) && tables["mirrors"].as_object().is_none_or(|mirrors| mirrors.is_empty()) {
         roots = vec![CERTS_D, DOCKER_CERTS_D];
