@@ -29,7 +29,10 @@ list_firewall_rules() {
             _rules=$_rules$newline$("$found") || return
         fi
     fi
-    [ -z "$_rules" ] || printf '%s\n' "$_rules" | grep -Ei '^table |chain |hook |drop|reject' | grep -Ev 'KUBE-|cali-|CILIUM' || :
+    [ -z "$_rules" ] || printf '%s\n' "$_rules" | awk '
+        $1 == "chain" && /KUBE-|cali-|CILIUM/ { skipping = 1; next }
+        $1 == "chain" || /^[^ \t]/ { skipping = 0 }
+        !skipping && !/KUBE-|cali-|CILIUM/ && tolower($0) ~ /^table |chain |hook |drop|reject/'
 }
 
 nf_tables_is_unloaded() {

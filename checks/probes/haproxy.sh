@@ -40,15 +40,15 @@ print_haproxy_config() {
     done
 }
 
-# Exits with 127 when the program is out of reach, or is not to be trusted: any user can start a process of that
-# name, and both its program and its configuration would run with our rights.
+# Exits with 127 when the program or its files are out of reach. Any user can start a process of that name, so its
+# program and its configuration, which may load Lua, get no more rights than it has already.
 validate_haproxy_config() {
     enter_haproxy_view "$@"
     [ -z "$root" ] || return 127
-    _program=haproxy
+    _program=haproxy _owner=0:0
     if [ "$1" != 0 ]; then
         # shellcheck disable=SC3067
-        [ -O "/proc/$1" ] || [ "$(stat -c %u "/proc/$1")" = 0 ] || return 127
+        [ -O "/proc/$1" ] || _owner=$(stat -c %u:%g "/proc/$1") || return 127
         _running=$(readlink "/proc/$1/exe")
         case ${_running##*/} in
         haproxy) _program=$_running ;;
@@ -61,7 +61,15 @@ validate_haproxy_config() {
         set -- "$@" -f "$_path"
         shift
     done
-    "$_program" -c "$@"
+    case $_owner in 0:*) "$_program" -c "$@"; return ;; esac
+    # shellcheck disable=SC2016
+    _said=$(chroot --userspec="$_owner" --groups="${_owner#*:}" / \
+        sh -c 'cd "$0" 2>/dev/null; exec "$@"' "$PWD" "$_program" -c "$@" 2>&1)
+    _code=$?
+    printf '%s\n' "$_said"
+    # HAProxy read its files before it gave up root.
+    case $_said in *[Pp]ermi* | *'annot open'* | *'ould not open'* | *'nable to '*) return 127 ;; esac
+    return "$_code"
 }
 
 # look_up_backend NAME

@@ -8,15 +8,16 @@ probe_proxy() {
 }
 
 # Prints "FILE<tab>NAME<tab>VALUE", with "-" for our own environment. A proxy's URL may hold a password, so it
-# is only said to be set. What an alias sets does not count, and what a function sets counts where it is called.
+# is only said to be set. What an alias sets does not count, and what a function sets counts where it is named,
+# or if its end is not found. An indented `unset` may be conditional, and is passed over.
 print_proxy_variables() {
     for _file; do
         if [ -f "$_file" ] && [ ! -r "$_file" ]; then printf '%s\tunreadable\t\n' "$_file"; fi
     done
-    exec awk 'function show(origin, name, value) {
+    exec awk 'function put(rows) { if (inside == "") printf "%s", rows; else sets[inside] = sets[inside] rows }
+    function show(origin, name, value) {
         if (tolower(name) != "no_proxy" && value ~ /[^"\047;]/) value = "set"
-        if (inside != "") sets[inside] = sets[inside] origin "\t" name "\t" value "\n"
-        else printf "%s\t%s\t%s\n", origin, name, value
+        put(origin "\t" name "\t" value "\n")
     }
     BEGIN {
         for (name in ENVIRON) if (tolower(name) ~ /^(https?|no)_proxy$/) show("-", name, ENVIRON[name])
@@ -24,16 +25,17 @@ print_proxy_variables() {
             inside = ""
             while ((getline line <ARGV[i]) > 0) {
                 sub(/(^|[ \t])#.*/, "", line)
-                count = split(line " ", word, /[ \t;(){}]+/)
+                sub(/^[ \t]*alias[ \t]+[^=]+=("[^"]*"|\047[^\047]*\047|[^ \t;]*)/, "", line)
+                count = split(line " ", word, /[ \t;(){}&|]+/)
                 first = word[1] == "" ? 2 : 1
-                if (word[first] == "alias") continue
                 if (word[first] == "function") { inside = word[first + 1]; depth = 0 }
                 else if (line ~ /^[ \t]*[A-Za-z0-9_-]+[ \t]*\(\)/) { inside = word[first]; depth = 0 }
-                else if (inside == "" && word[first] in sets) printf "%s", sets[word[first]]
                 closes = gsub(/[}]/, "}", line)
                 depth += gsub(/[{]/, "{", line) - closes
-                for (w = first + 1; word[first] == "unset" && w <= count; w++)
-                    if (tolower(word[w]) ~ /^(https?|no)_proxy$/) show(ARGV[i], word[w], "")
+                for (w = first; w <= count; w++) {
+                    if (word[w] != inside && word[w] in sets) put(sets[word[w]])
+                    if (line ~ /^unset / && tolower(word[w]) ~ /^https?_proxy$/) show(ARGV[i], word[w], "")
+                }
                 while (match(tolower(line), /(^|[^a-z_])(https?|no)_proxy=("[^"]*"|\047[^\047]*\047|[^ \t]*)/)) {
                     pair = substr(line, RSTART, RLENGTH)
                     line = substr(line, RSTART + RLENGTH)
@@ -42,6 +44,7 @@ print_proxy_variables() {
                 }
                 if (closes && depth <= 0) inside = ""
             }
+            if (inside != "") printf "%s", sets[inside]
             close(ARGV[i])
         }
     }' "$@"

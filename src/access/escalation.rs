@@ -15,7 +15,7 @@ const RAW_TERMINAL: &str = "stty raw -echo -iexten";
 /// bash knows the number without a fork.
 const USER_ID: &str = "${EUID:-$(id -u)}";
 /// Whether the nearest folder that exists on the way to Ansible's own can be written.
-const TRY_HOME: &str = r#"h=closed; for d in ~/.ansible/tmp ~/.ansible ~; do if [ -e "$d" ]; then [ -d "$d" ] && [ -w "$d" ] && h=open; break; fi; done"#;
+const TRY_HOME: &str = r#"h=open; d=$HOME/.ansible/tmp; while [ -n "$d" ] && [ ! -e "$d" ] && [ "$d" != "${d%/*}" ]; do d=${d%/*}; done; [ -z "$HOME" ] || { [ -d "$d/" ] && [ -w "$d/" ]; } || h=closed"#;
 /// Older versions of su discard input just after they have printed the prompt.
 const SU_SETTLES: Duration = Duration::from_millis(50);
 

@@ -106,7 +106,6 @@ macro_rules! become_settings {
 pub const SUDO: BecomeSettings = become_settings!("sudo", "SUDO");
 pub const SU: BecomeSettings = become_settings!("su", "SU");
 
-/// A setting's value, with the name under which it was found. Errors give the name, and never a secret's value.
 pub fn is_login_password(variable: &str) -> bool {
     PASSWORD.variables.contains(&variable)
 }
@@ -115,6 +114,7 @@ pub fn is_become_password(variable: &str) -> bool {
     [SUDO, SU].iter().any(|method| method.password.variables.contains(&variable))
 }
 
+/// A setting's value, with the name under which it was found. Errors give the name, and never a secret's value.
 pub struct Found {
     pub name: &'static str,
     pub text: String,

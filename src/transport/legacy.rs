@@ -24,8 +24,8 @@ impl Legacy {
             allow("KexAlgorithms", MethodType::Kex, |name| name.starts_with("diffie-hellman")),
             allow("HostKeyAlgorithms", MethodType::HostKey, |name| name == "ssh-rsa"),
             allow("Ciphers", MethodType::CryptCs, |name| name.ends_with("-cbc")),
-            // It goes first, since a server may announce SHA-2 and then refuse it. Every client knows this older keyword.
-            may_have_signed_with_sha1.then(|| "PubkeyAcceptedKeyTypes ^ssh-rsa".into()),
+            // Alone, since a server may announce SHA-2 and then refuse it. Every client knows this older keyword.
+            may_have_signed_with_sha1.then(|| "PubkeyAcceptedKeyTypes ssh-rsa".into()),
         ];
         let lines: Vec<_> = lines.into_iter().flatten().collect();
         (!lines.is_empty()).then_some(Self(lines))
@@ -44,7 +44,11 @@ impl Legacy {
         };
         let host = quote(&format!("Host {host}"));
         let lines = quote_all(&self.0);
-        let fix = format!("(umask 077; mkdir -p ~/.ssh; printf '%s\\n' '' {host} {lines} >>~/.ssh/config)");
+        // At the top of the file, since the first value of an option wins.
+        let fix = format!(
+            "(umask 077 && mkdir -p ~/.ssh && cd ~/.ssh && touch config && cp config config.bak &&\n\
+             {{ printf '%s\\n' {host} {lines} 'Host *' && cat config.bak; }} >config)"
+        );
         Failure {
             fix: Some(fix),
             ..Failure::new(Stage::Algorithms, [reason.into()].into_iter().chain(failure.evidence))

@@ -46,12 +46,9 @@ def test_what_ansibles_ssh_refuses_fails_until_the_remedy_is_applied(lab):
     assert reached_by_ansible(lab) == {"modern"}
     run.expect("user-key", "ssh.connect", "fail", "SHA-1 signature")
 
-    (lab.home / ".ssh/config").write_text("")
     for host in old:
         remedy = run.expect(host.name, "ssh.connect", "fail", "algorithm.*Ansible")["remedy"]
         assert lab.control(["sh", "-ec", remedy]).returncode == 0
-    with (lab.home / ".ssh/config").open("a") as config:
-        config.write("Host *\nKexAlgorithms -diffie-hellman-*\n")
     expect_root_shell(lab.check(*ONLY), *lab.nodes)
     assert reached_by_ansible(lab) == set(lab.nodes)
 

@@ -178,7 +178,7 @@ def test_haproxy_is_expected_only_where_it_must_serve(lab):
     lab.check("--only", "lb", "-e", "gapcheck_api_endpoint=@m1@:6443").expect_healthy()
 
 
-def test_only_a_haproxy_of_root_is_run_to_validate_its_files(lab):
+def test_haproxy_validates_its_files_with_the_rights_of_its_process(lab):
     # A configuration can load Lua, which `haproxy -c` runs too.
     lua = file("/tmp/mark.lua", 'io.open("/run/ran-as-root", "w")')
     written = haproxy(API, check=FAST, start=False) + f"sed -i '1a lua-load /tmp/mark.lua' {CONFIG}; "
@@ -190,3 +190,9 @@ def test_only_a_haproxy_of_root_is_run_to_validate_its_files(lab):
     restart(lab, f"haproxy -f {CONFIG}; rm /run/ran-as-root")
     lab.check("--only", "lb.config").expect("lb", "lb.config", "pass")
     assert mark.exists()
+
+    restart(lab, haproxy(API, start=False) + f"sed -i '1a user haproxy' {CONFIG}; haproxy -f {CONFIG}")
+    lab.nodes["lb"].sh(f"chmod 600 {CONFIG}")
+    lab.check("--only", "lb.config").expect("lb", "lb.config", "pass")
+    lab.nodes["lb"].sh(f"chmod 644 {CONFIG}; echo '  nonsense' >>{CONFIG}")
+    lab.check("--only", "lb.config").expect("lb", "lb.config", "fail", says="invalid")

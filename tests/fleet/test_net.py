@@ -106,7 +106,11 @@ def test_only_a_proxy_that_is_in_effect_counts(lab):
         "one-liner": ([f"function proxy_on {{ {on}; }}"], "pass"),
         "alias": ([f"alias proxy_on='{on}'"], "pass"),
         "unset": ([on, "unset http_proxy https_proxy"], "pass"),
-        "called": ([*function, "proxy_on"], "warn"),
+        "called": ([*function, 'test -z "$X" && proxy_on'], "warn"),
+        "branch": (["if true; then", f"  {on}", "else", "  unset https_proxy", "fi"], "warn"),
+        "banner": (['banner() { echo "### hello ###"; }', on], "warn"),
+        "subshell": (["tidy() (", "  :", ")", on], "warn"),
+        "after-alias": ([f"alias ll='ls -l'; {on}"], "warn"),
         "after": (["other() { :; }", "more()", "{", "  :", "}", on], "warn"),
     }
     hosts = [Host(name, file("/etc/profile.d/p.sh", *lines)) for name, (lines, _) in scripts.items()]

@@ -42,14 +42,18 @@ def test_an_interface_that_is_down_and_a_ban_on_forwarding(lab):
         Host("cp", groups=MASTER),
         Host("down", second("10.88.0.5/24"), ip="10.88.0.5"),
         Host("banned", firewall("drop", "forward")),
+        Host("calico", firewall("accept", "forward") + "nft 'add chain inet lab cali-from-wl { drop; }'"),
     )
     run = lab.check("--only", "port,net")
     run.expect("down", "net.address", "fail", says="interface that is down")
     run.expect("down", "port.reachable", "skip", reason="blocked")
     run.expect("banned", "net.firewall", "warn", says="forwards")
+    run.expect("calico", "net.firewall", "pass")
     run.expect_healthy("cp", "banned")
     lab.nodes["down"].sh("ip link del eth1; " + second("10.88.0.5/32") + "ip link set eth1 up")
     lab.check("--only", "net.address").expect("down", "net.address", "pass")
+    lab.nodes["down"].sh("rm -f /usr/bin/ip /usr/sbin/ip")
+    lab.check("--only", "net.address").expect("down", "net.address", "warn", reason="unverified")
 
 
 def test_two_names_for_one_machine(lab):

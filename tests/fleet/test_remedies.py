@@ -30,6 +30,7 @@ def test_the_hosts_line_is_the_one_that_counts(lab):
     faults = {
         "stale": ("sed -i '1i 10.77.9.9 stale.example.com STALE other' /etc/hosts", "10.77.9.9"),
         "on-loopback": ("sed -i '1s/$/ on-loopback/' /etc/hosts", "loopback"),
+        "no-line-end": ("printf '127.0.1.1 no-line-end\\n127.0.0.1 localhost' >/etc/hosts", "loopback"),
         "no-files": ("echo 'hosts: dns' >/etc/nsswitch.conf", "nsswitch.conf"),
     }
     lab.boot(*(Host(name, setup) for name, (setup, _) in faults.items()))
@@ -63,16 +64,19 @@ def test_the_last_repository_is_neither_disabled_nor_made_up(lab):
 
 def test_a_home_in_which_ansible_cannot_work(lab):
     closed = "chown root /home/deploy; chmod 755 /home/deploy"
+    homeless = "cp /etc/lab/key.pub /etc/keys; rm -r /home/deploy; " + sshd("AuthorizedKeysFile /etc/keys")
     lab.vars["ansible_pipelining"] = False
     lab.boot(
         Host("closed", closed),
         Host("roots", "mkdir -p /home/deploy/.ansible/tmp"),
         Host("piped", closed, ansible_pipelining=True),
+        Host("no-home", homeless),
+        Host("can-make-it", homeless + "chmod 777 /home"),
         Host("elsewhere", closed, ansible_remote_tmp="/tmp/deploy"),
     )
     run = lab.check("--only", "ssh")
-    run.expect("elsewhere", "ssh.connect", "pass")
-    for name, status in {"closed": "fail", "roots": "fail", "piped": "warn"}.items():
+    run.expect_healthy("elsewhere", "can-make-it")
+    for name, status in {"closed": "fail", "roots": "fail", "no-home": "fail", "piped": "warn"}.items():
         run.expect(name, "ssh.connect", status, says=r"cannot write to ~/\.ansible/tmp")
         assert (lab.ansible(name, "-m", "ping").returncode != 0) == (status == "fail")
         assert lab.ansible(name, "-m", "copy", "-a", "content=x dest=/tmp/x").returncode != 0

@@ -75,13 +75,19 @@ fn owners(fleet: &Fleet) -> Owners {
     Owners(owners)
 }
 
+/// The file may lack its last line end.
 fn add_line(address: &str, name: &str) -> String {
-    let address = if address.parse::<IpAddr>().is_ok() { address } else { "ADDRESS" };
-    format!("echo {} >>{HOSTS}", quote(&format!("{address} {name}")))
+    match address.parse::<IpAddr>() {
+        Ok(_) => format!(r"printf '\n%s\n' {} >>{HOSTS}", quote(&format!("{address} {name}"))),
+        Err(_) => format!("# Give {name} a line in {HOSTS}, with the node's address."),
+    }
 }
 
 /// The first line that has a name wins, so the name is taken off the others.
 fn replace_line(address: &str, name: &str) -> String {
+    if address.parse::<IpAddr>().is_err() {
+        return add_line(address, name);
+    }
     let edit = format!(r"/^\s*#/!s/\s{}(\s|$)/\1/gI", regex::escape(name).replace(r"\-", "-").replace('/', r"\/"));
     format!("cp {HOSTS} {HOSTS}.bak && sed -r {} {HOSTS}.bak >{HOSTS}\n{}", quote(&edit), add_line(address, name))
 }
@@ -220,7 +226,7 @@ mod tests {
     #[test]
     fn peers_must_resolve_only_where_they_go_by_name() {
         let verdict = expect(with_hosts("10.0.0.1 a", json!({"needs_peer_names": true})), Warn, "b does not resolve");
-        assert_eq!(verdict.remedy.unwrap(), "echo '10.0.0.2 b' >>/etc/hosts");
+        assert_eq!(verdict.remedy.unwrap(), r"printf '\n%s\n' '10.0.0.2 b' >>/etc/hosts");
         expect(with_hosts("10.0.0.1 a\n10.0.0.2 b", json!({"needs_peer_names": true})), Pass, "resolves");
     }
 }

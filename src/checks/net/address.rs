@@ -2,7 +2,7 @@ use std::net::IpAddr;
 
 use crate::checks::{Check, Judge, Node};
 use crate::facts::Fact;
-use crate::facts::network::Network;
+use crate::facts::network::{ADDRESSES_UP, Network};
 use crate::verdict::Verdict;
 use crate::words::some_of;
 
@@ -34,6 +34,15 @@ fn judge(node: &Node) -> Fact<Verdict> {
         let Some(text) = node.settings.text(setting)? else { continue };
         let remedy = "# Put one of the node's own addresses in the inventory, or give the node this one.";
         let verdict = match text.parse::<IpAddr>() {
+            Ok(address)
+                if setting == "address"
+                    && held.contains(&address)
+                    && node.readings.raw(ADDRESSES_UP).is_ok_and(|ip| ip.code != 0) =>
+            {
+                Verdict::unverified(format!(
+                    "{address} has no subnet, and without ip there is no telling whether its interface is up"
+                ))
+            }
             Ok(address) if held.contains(&address) => Verdict::pass(format!("{address} is on the node")),
             Ok(address) if address.is_loopback() => Verdict::fail(format!("{address} is a loopback address"), remedy),
             Ok(_) if setting == "access_address" => continue,

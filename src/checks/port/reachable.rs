@@ -159,7 +159,8 @@ fn failure(node: &Node, charged: &[&Path]) -> Verdict {
         let named =
             some_of(named.into_iter().map(|((port, protocol), purpose)| format!("{port}/{protocol}{purpose}")), 6);
         let others: BTreeSet<usize> = paths.iter().map(|path| if outbound { path.to } else { path.from }).collect();
-        let is_theirs = matches!(firewall, Ok(None)) && others.iter().all(|&other| has_firewall(fleet, other));
+        let is_theirs =
+            outbound && matches!(firewall, Ok(None)) && others.iter().all(|&other| has_firewall(fleet, other));
         let others = some_of(others.into_iter().map(|other| fleet.name(other)), 3);
         let cause = how(fleet, &paths.first()?.outcome);
         let message = match outbound {
@@ -170,9 +171,13 @@ fn failure(node: &Node, charged: &[&Path]) -> Verdict {
             true => {
                 ("# Give each node an address of its own, and name it with ip= in the inventory".to_owned(), Vec::new())
             }
-            false if is_theirs => {
-                (format!("# This node has no firewall; open that of {others} first, and check again"), Vec::new())
-            }
+            false if is_theirs => (
+                format!(
+                    "# This node has no firewall; open that of {others} first. If that is not enough:\n{}",
+                    firewall::openings(None, &ports, outbound).0
+                ),
+                Vec::new(),
+            ),
             false => firewall::openings(seen, &ports, outbound),
         };
         let opens_by_itself = |path: &&Path| {

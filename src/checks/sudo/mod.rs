@@ -32,8 +32,8 @@ fn without_root() -> Missing {
 /// very end: a file in sudoers.d loses to later files, and to what was appended below the `includedir`.
 fn add_rule(rule: &str) -> String {
     format!(
-        "cp -p /etc/sudoers /etc/sudoers.new && printf '\\n%s\\n' {} >>/etc/sudoers.new\n\
-         visudo -cqf /etc/sudoers.new && mv /etc/sudoers.new /etc/sudoers",
+        "cp -p /etc/sudoers /etc/sudoers.new && printf '\\n%s\\n' {} >>/etc/sudoers.new &&\n\
+         visudo -cf /etc/sudoers.new && mv /etc/sudoers.new /etc/sudoers",
         quote(rule)
     )
 }

@@ -70,7 +70,7 @@ fn not_loaded(intent: Intent, dockerd: &Dockerd) -> Fact<Option<Verdict>> {
                 dockerd.json.path,
                 unknown.join(", ")
             ),
-            "systemctl restart docker",
+            "systemctl reload docker",
         )
     }))
 }
