@@ -58,8 +58,8 @@ pub struct Subject<'a> {
     pub hints: &'a Hints,
 }
 
-/// What nodes have told so far, by a key of the probe's choosing. A hint may let another node ask sooner; it is not
-/// saved, so no verdict can rest on it.
+/// What nodes have told so far, by a key of the probe's choosing. A hint may let another node ask sooner or again;
+/// it is not saved, so no verdict can rest on it.
 #[derive(Default)]
 pub struct Hints(Mutex<HashMap<String, String>>);
 
@@ -70,6 +70,15 @@ impl Hints {
 
     pub fn leave(&self, key: &str, hint: &str) {
         lock(&self.0).insert(key.to_owned(), hint.to_owned());
+    }
+
+    pub fn note_answer_from(&self, server: &str) {
+        self.leave(&format!("answered {server}"), "");
+    }
+
+    /// A connection to such a server that times out is worth a second try: the fleet may have filled its queue.
+    pub fn has_answered(&self, server: &str) -> bool {
+        self.get(&format!("answered {server}")).is_some()
     }
 }
 

@@ -68,9 +68,10 @@ repo_prepare_apt() {
         deb::DEP-11-icons deb::DEP-11-icons-small deb::CNF deb::Contents-deb >>"$repo_work/conf"
 }
 
-# Fetches and verifies each source's Release file, and no index. The checksums tell which nodes are alike.
+# repo_apt_releases FOLDER: fetches and verifies each source's Release file, and no index.
+# The checksums tell which nodes are alike.
 repo_apt_releases() {
-    repo_prepare_apt releases 8 || return 125
+    repo_prepare_apt "$1" 8 || return 125
     apt-get -c "$repo_work/conf" -o Acquire::IndexTargets::deb::Packages::DefaultEnabled=false \
         -o Dir::State::status=/dev/null update
     repo_code=$?

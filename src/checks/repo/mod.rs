@@ -47,7 +47,7 @@ fn local_calls(subject: &Subject) -> Vec<Call> {
 
 fn mirror_calls(subject: &Subject) -> Vec<Call> {
     match Manager::read(subject.readings) {
-        Ok(Some(Manager::Apt)) => apt::update::calls(subject.readings),
+        Ok(Some(Manager::Apt)) => apt::update::calls(subject.readings, subject.hints),
         Ok(Some(manager)) => yum::survey::calls(subject, manager),
         _ => Vec::new(),
     }

@@ -19,7 +19,7 @@ pub const CHECK: Check = Check {
 Each node fetches `repomd.xml` of every enabled repository, and asks for the size of the `primary` file that it names.
 It uses the repository's own variables, mirror list, proxy, certificates and password, and no cache. One working
 address is enough; up to six base URLs and six listed mirrors are tried. A dead repository fails, or warns if it has
-`skip_if_unavailable`.
+`skip_if_unavailable`. A connection that times out is tried a second time if the server has answered another node.
 
 With apt, each node runs `apt-get update` for the Release files into a temporary folder, and one node of each group of
 like nodes fetches the indexes too. An expired Release file and a `cdrom:` source also fail.

@@ -9,9 +9,11 @@ use regex::regex;
 use super::sources::{self, Source, site};
 use crate::checks::repo::trial;
 use crate::facts::{Fact, Missing, Readings, os};
-use crate::probe::Call;
+use crate::location::authority_of;
+use crate::probe::{Call, Hints};
 
 const RELEASES: &str = "repo:apt-releases";
+const RELEASES_AGAIN: &str = "repo:apt-releases-again";
 const INDEXES: &str = "repo:apt-indexes";
 const SECONDS: u32 = 45;
 const WEAK_HASHES: &str = "its Release file has no hash as strong as SHA-256";
@@ -26,9 +28,22 @@ pub enum State {
     Unproven,
 }
 
-pub fn calls(readings: &Readings) -> Vec<Call> {
-    let mut calls = vec![Call::run(SECONDS, RELEASES).arg("repo_apt_releases")];
-    if let (Ok(sources), Ok(releases)) = (sources_as_printed(readings), readings.command(RELEASES)) {
+pub fn calls(readings: &Readings, hints: &Hints) -> Vec<Call> {
+    let mut calls = vec![Call::run(SECONDS, RELEASES).args(["repo_apt_releases", "releases"])];
+    let key = key_of_last_try(readings);
+    if let (Ok(sources), Ok(releases)) = (sources_as_printed(readings), readings.command(key)) {
+        let mut deserves_another = false;
+        for source in &sources {
+            let server = authority_of(&source.uri);
+            match state(source, &releases.text) {
+                State::Fetched | State::Untrusted(_) => hints.note_answer_from(server),
+                State::Unreachable(why) => deserves_another |= why.contains("timed out") && hints.has_answered(server),
+                State::Unproven => {}
+            }
+        }
+        if deserves_another && key == RELEASES {
+            return vec![Call::run(SECONDS, RELEASES_AGAIN).args(["repo_apt_releases", "releases-again"])];
+        }
         let is_bare = |source: &&Source| {
             source.has_binaries && !source.is_disc() && state(source, &releases.text) == State::Unproven
         };
@@ -41,6 +56,10 @@ pub fn calls(readings: &Readings) -> Vec<Call> {
         }
     }
     calls
+}
+
+fn key_of_last_try(readings: &Readings) -> &'static str {
+    if readings.items.contains_key(RELEASES_AGAIN) { RELEASES_AGAIN } else { RELEASES }
 }
 
 /// The sources, with `$(ARCH)` as apt prints it.
@@ -60,11 +79,12 @@ pub fn sources_as_printed(readings: &Readings) -> Fact<Vec<Source>> {
 /// Each source as this node finds it.
 pub fn survey(readings: &Readings) -> Fact<Vec<(Source, State)>> {
     let sources = sources_as_printed(readings)?;
-    let releases = readings.raw(RELEASES)?;
+    let key = key_of_last_try(readings);
+    let releases = readings.raw(key)?;
     if releases.code == trial::NO_SCRATCH {
         return Err(Missing::because(format!("cannot run apt-get update: {}", releases.last_line())));
     }
-    let runs: Vec<_> = [RELEASES, INDEXES].into_iter().filter_map(|key| readings.raw(key).ok()).collect();
+    let runs: Vec<_> = [key, INDEXES].into_iter().filter_map(|key| readings.raw(key).ok()).collect();
     let mut surveyed = Vec::new();
     for source in sources {
         let state = match runs.iter().map(|run| state(&source, &run.text)).find(|state| *state != State::Unproven) {
@@ -82,7 +102,7 @@ pub fn survey(readings: &Readings) -> Fact<Vec<(Source, State)>> {
 
 /// The checksums of the Release files and of apt's settings, and the sites that a mirror list led to.
 pub fn identity(readings: &Readings) -> String {
-    let output = readings.raw(RELEASES).map_or("", |run| &run.text);
+    let output = readings.raw(key_of_last_try(readings)).map_or("", |run| &run.text);
     let fetches = output.lines().filter(|line| line.starts_with("Get:"));
     let sites: BTreeSet<&str> = fetches.filter_map(|line| line.split(' ').nth(1)).collect();
     format!("{sites:?}{}", checksums(output))

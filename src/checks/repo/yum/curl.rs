@@ -36,6 +36,14 @@ impl Answer {
         Self { error: Some((TIMED_OUT, String::new())), ..Self::default() }
     }
 
+    pub fn is_from_the_server(&self) -> bool {
+        self.status != 0
+    }
+
+    pub fn timed_out_connecting(&self) -> bool {
+        matches!(&self.error, Some((TIMED_OUT, said)) if said.to_lowercase().contains("connect"))
+    }
+
     /// A file of certificates on the node could not be used.
     pub fn lacks_own_certificate(&self) -> bool {
         matches!(self.error, Some((58 | 77, _)))

@@ -74,8 +74,12 @@ impl<'a> Fetcher<'a> {
         if self.readings.tool("curl").map_err(Trouble::Unread)?.is_none() {
             return Err(Trouble::Beyond);
         }
-        let key = format!("{}/{what}", repository.id);
+        let server = format!("{scheme}://{}", authority_of(url));
+        let key = self.key_of_last_try(format!("{}/{what}", repository.id), &server);
         if let Some(answer) = self.answers.get(key.as_str()) {
+            if let Some(hints) = self.hints.filter(|_| answer.is_from_the_server()) {
+                hints.note_answer_from(&server);
+            }
             if answer.lacks_own_certificate() && !self.readings.root {
                 return Err(Trouble::Unread(
                     self.readings.denied(format!("cannot use the certificates of {}", repository.id)),
@@ -83,7 +87,7 @@ impl<'a> Fetcher<'a> {
             }
             return answer.text(repository, url, method).map(String::from).map_err(Trouble::Failed);
         }
-        let server = if self.can_batch() { format!("{scheme}://{}", authority_of(url)) } else { key.clone() };
+        let server = if self.can_batch() { server } else { key.clone() };
         let unread = self.readings.lost.clone().unwrap_or_else(|| format!("the node gave no answer about {url}"));
         let options = curl::options(self.manager, repository, method);
         self.batches.entry((server, options.clone())).or_default().push(Request { key, url: url.to_owned(), options });
@@ -127,6 +131,13 @@ impl<'a> Fetcher<'a> {
             self.local_calls.push(call);
         }
         self.local_calls
+    }
+
+    fn key_of_last_try(&self, first: String, server: &str) -> String {
+        let second = format!("{first}-again");
+        let deserves_another = self.answers.get(first.as_str()).is_some_and(Answer::timed_out_connecting)
+            && self.hints.is_some_and(|hints| hints.has_answered(server));
+        if deserves_another || self.answers.contains_key(second.as_str()) { second } else { first }
     }
 
     /// Before 7.52 curl cannot stop at the first failure, and would wait for a dead server once for each URL.
