@@ -10,26 +10,16 @@ mod control;
 mod facts;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
-mod interrupt;
 mod inventory;
-mod location;
 mod logs;
+mod model;
 mod plan;
-mod presentable;
-mod probe;
-mod random;
 mod rehearsal;
 mod report;
 mod results;
-mod secret;
-mod selection;
 mod snapshot;
-mod suggest;
-mod text;
-mod threads;
 mod transport;
+mod util;
 mod verdict;
-mod version;
-mod words;
 
 pub use cli::main;

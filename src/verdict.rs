@@ -1,126 +1,91 @@
-//! What a check concludes about one host.
+//! The old way to return a verdict.
+#![allow(deprecated)]
 
-use serde::{Deserialize, Serialize};
+use crate::model::{Code, Finding, Findings, Fix, Grade, Message, Reason, Status};
+pub use crate::results::Verdict;
 
-use crate::facts::sockets::Protocol;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Status {
-    Pass,
-    Warn,
-    Fail,
-    Error,
-    Skip,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Reason {
-    Risk,
-    InstallerRepairs,
-    Unverified,
-    NotApplicable,
-    Waived,
-    Blocked,
-}
-
-/// A repair that is safe to automate. The fix playbook is made of these; every field is data, never a command.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Fix {
-    SwapOff,
-    CommentOutFstabSwap,
-    MaskUnit {
-        unit: String,
-    },
-    DisableYumRepository {
-        file: String,
-        id: String,
-    },
-    /// Comments out this exact line of an apt source list.
-    DisableAptSource {
-        file: String,
-        line: String,
-    },
-    HostsEntry {
-        address: String,
-        name: String,
-    },
-    LoadModule {
-        name: String,
-    },
-    Sysctl {
-        key: String,
-        value: String,
-    },
-    OpenFirewalldPort {
-        port: u16,
-        protocol: Protocol,
-    },
-    InstallPackage {
-        name: String,
-    },
-}
-
-/// Reports group hosts whose message and remedy are equal, so what differs from host to host belongs in the evidence.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Verdict {
-    pub status: Status,
-    pub reason: Option<Reason>,
-    /// One line that names the cause, or for a pass what was seen.
-    pub message: String,
-    pub evidence: Vec<String>,
-    /// Commands to paste as root on the node, one a line; advice goes on lines that start with `# `.
-    pub remedy: Option<String>,
-    pub fixes: Vec<Fix>,
+impl From<Verdict> for Findings {
+    fn from(verdict: Verdict) -> Self {
+        let grade = match (verdict.status, verdict.reason) {
+            (Status::Pass, _) => Grade::Pass,
+            (Status::Fail, _) => Grade::Fail,
+            (Status::Error, _) => Grade::Unknown,
+            (Status::Skip, _) => Grade::NotApplicable,
+            (_, Some(Reason::Risk)) => Grade::Risk,
+            (_, Some(Reason::InstallerRepairs)) => Grade::Repaired,
+            _ => Grade::Unverified,
+        };
+        let found = Finding::pass(Message::verbatim(&verdict.message)).evidence(verdict.evidence).fixes(verdict.fixes);
+        let code = (grade < Grade::Pass).then_some(Code("legacy"));
+        Finding { grade, code, remedy: verdict.remedy.map(Message::verbatim), ..found }.about(verdict.message).into()
+    }
 }
 
 impl Verdict {
+    #[deprecated = "return a Finding"]
     pub fn new(status: Status, reason: Option<Reason>, message: impl Into<String>) -> Self {
-        Self { status, reason, message: message.into(), evidence: Vec::new(), remedy: None, fixes: Vec::new() }
+        Self {
+            status,
+            reason,
+            message: message.into(),
+            evidence: Vec::new(),
+            remedy: None,
+            fixes: Vec::new(),
+            findings: Vec::new(),
+        }
     }
 
+    #[deprecated = "return a Finding"]
     pub fn pass(observed: impl Into<String>) -> Self {
         Self::new(Status::Pass, None, observed)
     }
 
     /// The install will break, or give an unfit cluster.
+    #[deprecated = "return a Finding"]
     pub fn fail(message: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self::new(Status::Fail, None, message).remedy(remedy)
     }
 
+    #[deprecated = "return a Finding"]
     pub fn risk(message: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self::new(Status::Warn, Some(Reason::Risk), message).remedy(remedy)
     }
 
+    #[deprecated = "return a Finding"]
     pub fn installer_repairs(message: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self::new(Status::Warn, Some(Reason::InstallerRepairs), message).remedy(remedy)
     }
 
     /// The user opted out, or it cannot be known before the install. A fact that should have been readable is `Missing`.
+    #[deprecated = "return a Finding"]
     pub fn unverified(message: impl Into<String>) -> Self {
         Self::new(Status::Warn, Some(Reason::Unverified), message)
     }
 
+    #[deprecated = "return a Finding"]
     pub fn not_applicable(message: impl Into<String>) -> Self {
         Self::new(Status::Skip, Some(Reason::NotApplicable), message)
     }
 
+    #[deprecated = "return a Finding"]
     pub fn remedy(self, remedy: impl Into<String>) -> Self {
         Self { remedy: Some(remedy.into()), ..self }
     }
 
+    #[deprecated = "return a Finding"]
     pub fn evidence(mut self, lines: impl IntoIterator<Item: Into<String>>) -> Self {
         self.evidence.extend(lines.into_iter().map(Into::into));
         self
     }
 
+    #[deprecated = "return a Finding"]
     pub fn fixes(mut self, fixes: impl IntoIterator<Item = Fix>) -> Self {
         self.fixes.extend(fixes);
         self
     }
 
     /// Lowers a failure or a risk, because the installer will put it right.
+    #[deprecated = "return a Finding"]
     pub fn repaired(self) -> Self {
         match (self.status, self.reason) {
             (Status::Fail, _) | (_, Some(Reason::Risk)) => {
@@ -131,6 +96,7 @@ impl Verdict {
     }
 
     /// Several findings of one check as one verdict: the gravest give the message, the lesser ones become evidence.
+    #[deprecated = "return a Finding"]
     pub fn combine(verdicts: impl IntoIterator<Item = Self>) -> Option<Self> {
         let mut verdicts: Vec<Self> = verdicts.into_iter().collect();
         verdicts.sort_by_key(|verdict| match (verdict.status, verdict.reason) {

@@ -35,3 +35,19 @@ ask_docker_info() {
 rivals() {
     run rivals query_rpm -q --qf 'installed %{NAME}\n' "$@"
 }
+
+unit_state() {
+    systemctl show --property=ActiveState,SubState,Result,ExecMainStatus "$1"
+}
+
+unit_log() {
+    journalctl --no-pager -q -o cat -n 30 -u "$1"
+}
+
+containerd_plugins() {
+    ctr --address "$1" plugins ls
+}
+
+kubelet_cgroup_driver() {
+    sed -n 's/^cgroupDriver: *//p' -- "$1"
+}

@@ -38,6 +38,7 @@ defaults:
 settings:
   # The node
   address: {from: [ip]}
+  address_ipv6: {from: [ip6]}
   access_address: {from: [access_ip]}
   node_name: {from: [kube_override_hostname]}
   sets_hostname:
@@ -46,6 +47,7 @@ settings:
   writes_hosts_file: {default: false}
   stops_firewall: {default: false}
   sets_up_time_sync: {from: [ntp_enabled]}
+  python: {from: [ansible_python_interpreter]}
   needs_name_server: {}
   needs_peer_names: {}
   # The no_proxy that the installer gives the nodes, where the user has replaced the one that it works out.
@@ -55,9 +57,13 @@ settings:
   uses_kubeadm: {default: "{{ 'k3s_cluster' not in groups and 'rke2_cluster' not in groups }}"}
   ignored_preflights: {from: [kubeadm_ignore_preflight_errors]}
   skips_asserts: {from: [ignore_assert_errors]}
+  allows_any_distribution: {from: [allow_unsupported_distribution_setup]}
+  control_plane_memory_mib: {from: [minimal_master_memory_mb]}
+  worker_memory_mib: {from: [minimal_node_memory_mb]}
 
   # The way to the API server
   api_port: {from: [kube_apiserver_port]}
+  api_bind_address: {from: [kube_apiserver_bind_address]}
   api_endpoint: {from: [gapcheck_api_endpoint]}
   balancer_address: {from: [loadbalancer_apiserver.address]}
   balancer_port: {from: [loadbalancer_apiserver.port]}
@@ -66,6 +72,7 @@ settings:
   deploys_balancer: {default: false}
   uses_virtual_address: {from: [kube_vip_controlplane_enabled, kube_vip_enabled], default: false}
   virtual_address: {from: [kube_vip_address, loadbalancer_apiserver.address]}
+  virtual_address_by_bgp: {from: [kube_vip_bgp_enabled]}
   # A proxy on each node's loopback. Unset, there is one unless another endpoint is named.
   local_balancer: {from: [loadbalancer_apiserver_localhost]}
   local_balancer_port: {from: [loadbalancer_apiserver_port, nginx_kube_apiserver_port]}
@@ -75,6 +82,8 @@ settings:
 
   # The container runtime
   runtime: {from: [container_manager], default: containerd}
+  # Unset, `runtime` is only a default, and a Docker that is installed is judged too.
+  named_runtime: {from: [container_manager, CONTAINER_RUNTIME]}
   docker_version: {from: [docker_version]}
   docker_root: {from: [docker_daemon_graph], default: /var/lib/docker}
   docker_storage_options: {from: [docker_storage_options]}
@@ -86,6 +95,23 @@ settings:
   # True when it gives Docker its settings as flags in a drop-in, and leaves daemon.json as it is.
   passes_docker_flags: {}
 
+  # How the runtime reaches a registry
+  insecure_registries: {from: [INSECURE_REG]}
+  docker_insecure_registries: {from: [docker_insecure_registries]}
+  docker_options: {from: [docker_options]}
+  docker_registry_mirrors: {from: [docker_registry_mirrors]}
+  containerd_registries_mirrors: {from: [containerd_registries_mirrors]}
+  containerd_insecure_registries: {from: [containerd_insecure_registries]}
+  containerd_registries: {from: [containerd_registries]}
+  containerd_registry_auth: {from: [containerd_registry_auth]}
+  crio_insecure_registries: {from: [crio_insecure_registries]}
+  crio_registries: {from: [crio_registries]}
+  crio_registry_auth: {from: [crio_registry_auth]}
+  http_proxy: {from: [http_proxy]}
+  https_proxy: {from: [https_proxy]}
+  no_proxy: {from: [no_proxy]}
+  additional_no_proxy: {from: [additional_no_proxy]}
+
   # Data
   kubelet_root: {from: [kubelet_root_dir], default: /var/lib/kubelet}
   etcd_root: {from: [etcd_data_dir], default: /var/lib/etcd}
@@ -95,6 +121,7 @@ settings:
   # Kubernetes and its network
   kubernetes_version: {from: [kube_version]}
   swap_forbidden: {from: [kubelet_fail_swap_on], default: true}
+  refuses_cgroup_v1: {from: [kubelet_fail_cgroup_v1]}
   network_plugin: {from: [kube_network_plugin]}
   calico_backend:
     from: [calico_network_backend]
@@ -105,6 +132,11 @@ settings:
   pod_cidr: {from: [kube_pods_subnet]}
   service_cidr: {from: [kube_service_addresses]}
   node_prefix: {from: [kube_network_node_prefix], default: 24}
+  ipv4_stack: {from: [ipv4_stack]}
+  ipv6_stack: {from: [ipv6_stack, enable_dual_stack_networks]}
+  pod_cidr_ipv6: {from: [kube_pods_subnet_ipv6]}
+  service_cidr_ipv6: {from: [kube_service_addresses_ipv6]}
+  node_prefix_ipv6: {from: [kube_network_node_prefix_ipv6]}
   node_local_dns: {from: [enable_nodelocaldns]}
   max_pods: {from: [kubelet_max_pods], default: 110}
 

@@ -10,9 +10,9 @@ use super::diagnosis::diagnose;
 use super::escalation::{Dialogue, Greeting, Reply, unprivileged_script};
 use super::facts::{AccessFacts, Escalation, Method, Outcome, Session};
 use super::login::{AccessFlags, Login};
-use crate::random::random_hex;
-use crate::secret::Secret;
 use crate::transport::{Client, Connection, Failure, Program, Request, Stage};
+use crate::util::random::random_hex;
+use crate::util::secret::Secret;
 
 /// Shared by every login of a run. The logins to jump hosts end when it is dropped.
 pub struct Connector {
@@ -52,7 +52,7 @@ impl Connector {
 }
 
 fn ask(prompt: &str) -> io::Result<String> {
-    if crate::interrupt::requested() {
+    if crate::util::interrupt::requested() {
         return Err(io::ErrorKind::Interrupted.into());
     }
     rpassword::prompt_password(prompt)

@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 use regex::Regex;
 
 use super::facts::{Method, Outcome};
-use crate::secret::Secret;
-use crate::transport::{Channel, ChannelError, Heard, Transcript, quote, quote_all};
+use crate::transport::{Channel, ChannelError, Heard, Transcript};
+use crate::util::secret::Secret;
+use crate::util::shell::{quote, quote_all};
 
 /// Makes a terminal carry bytes unchanged.
 const RAW_TERMINAL: &str = "stty raw -echo -iexten";

@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use super::escalation::Become;
 use super::facts::Method;
-use super::settings::{self, Found, Settings};
+use super::settings;
+use super::settings::{Found, Settings};
 use crate::inventory::{AnsibleConfig, Inventory, expand_home};
-use crate::transport::{Destination, SshArgs, quote_all};
+use crate::transport::{Destination, SshArgs};
+use crate::util::shell::quote_all;
 
 const DEFAULT_TIMEOUT_S: u16 = 10;
 /// kubespray reaches every other host through the host of this name.

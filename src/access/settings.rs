@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::inventory::{AnsibleConfig, HostVars, truthy};
-use crate::secret::Secret;
+use crate::util::secret::Secret;
 
 /// Variables beat flags, which beat the environment, which beats `ansible.cfg`. Each list has its winner first.
 pub struct Setting {

@@ -2,8 +2,8 @@ use std::time::Duration;
 
 use super::{AccessFlags, Login};
 use crate::inventory::{AnsibleConfig, Inventory, Request};
-use crate::secret::Secret;
 use crate::transport::{Client, Target};
+use crate::util::secret::Secret;
 
 fn resolve(hosts: &str, config: &str, flags: &AccessFlags) -> Result<Login, String> {
     let folder = tempfile::tempdir().unwrap();

@@ -1,4 +1,4 @@
-//! The catalogue. Each topic holds its probes' calls, its typed facts and its pure checks.
+//! The catalogue. Each topic is a folder of checks, which judge the typed facts of a snapshot.
 
 mod check;
 mod cluster;
@@ -11,16 +11,19 @@ mod install;
 mod inventory;
 mod kernel;
 mod lb;
+mod legacy;
 mod net;
 mod nfs;
 mod node;
 mod os;
+mod placeholder;
 mod port;
+mod preflight;
 #[cfg(test)]
 mod properties;
+mod ranges;
 mod registry;
 mod repo;
-mod shared;
 pub mod site;
 mod ssh;
 mod sudo;
@@ -31,13 +34,14 @@ mod time;
 mod view;
 
 use anyhow::{Result, anyhow};
-
-use crate::plan::profile::Profile;
-use crate::probe::{Probe, SYSTEM, Subject};
-use crate::selection;
-pub use check::{Check, Judge};
+pub use check::{Check, Judge, Need};
 pub use registry::ensure_image_lists;
 pub use view::{Fleet, Node};
+
+use crate::facts::{Probe, Scope, system};
+use crate::model::selection;
+use crate::plan::profile::Profile;
+use crate::plan::{NodePlan, Plan};
 
 /// In the order of the reports: a cause comes before what it blocks.
 static TOPICS: [&[Check]; 21] = [
@@ -68,8 +72,14 @@ pub fn built_in() -> impl Iterator<Item = &'static Check> {
     TOPICS.iter().copied().flatten()
 }
 
+/// The ids of the built-in checks.
 pub fn ids() -> Vec<&'static str> {
-    built_in().map(|check| check.id).collect()
+    built_in().map(|check| check.id.as_str()).collect()
+}
+
+/// What a profile's `levels` can name, besides topics and its own checks.
+pub fn ids_and_codes() -> Vec<&'static str> {
+    ids().into_iter().chain(built_in().flat_map(Check::codes)).collect()
 }
 
 /// The built-in checks, then the profile's own.
@@ -79,28 +89,38 @@ pub fn catalogue(profile: &Profile) -> Vec<Check> {
 
 /// Refuses an id or topic that names no check. `origin` says where it was written.
 pub fn ensure_known(term: &str, catalogue: &[Check], origin: &str) -> Result<()> {
-    selection::ensure_known(term, catalogue.iter().map(|check| check.id)).map_err(|why| anyhow!("{origin}: {why}"))
+    let ids = catalogue.iter().map(|check| check.id.as_str());
+    selection::ensure_known(term, ids).map_err(|why| anyhow!("{origin}: {why}"))
+}
+
+/// As `ensure_known`, where a cause code may stand too.
+pub fn ensure_waivable(term: &str, catalogue: &[Check], origin: &str) -> Result<()> {
+    let terms = catalogue.iter().flat_map(|check| check.codes().chain([check.id.as_str()]));
+    selection::ensure_known(term, terms).map_err(|why| anyhow!("{origin}: {why}"))
 }
 
 /// The probes that these checks need on one node, each once.
-pub fn probes_for(checks: &[Check], subject: &Subject) -> Vec<&'static Probe> {
-    distinct(checks.iter().flat_map(|check| {
-        let runs = subject.node.is_among(check.roles) && subject.wants(check.id);
-        check.probes.iter().filter(move |probe| runs || probe.runs_everywhere)
-    }))
+pub fn probes_for(checks: &[Check], plan: &Plan, node: &NodePlan) -> Vec<&'static Probe> {
+    let needed = checks.iter().flat_map(|check| {
+        let runs = node.is_among(check.roles) && plan.is_on(node, check.id);
+        check.probes().into_iter().filter(move |probe| runs || matches!(probe.scope, Scope::WholeFleet))
+    });
+    Probe::with_used([&system::PROBE].into_iter().chain(needed))
 }
 
 /// The probes that these checks need on any node, each once.
 pub fn all_probes(checks: &[Check]) -> Vec<&'static Probe> {
-    distinct(checks.iter().flat_map(|check| check.probes))
+    Probe::with_used([&system::PROBE].into_iter().chain(checks.iter().flat_map(Check::probes)))
 }
 
-fn distinct(wanted: impl Iterator<Item = &'static &'static Probe>) -> Vec<&'static Probe> {
-    let mut probes = vec![&SYSTEM];
-    for &probe in wanted {
-        if !probes.iter().any(|known| known.name == probe.name) {
-            probes.push(probe);
-        }
-    }
-    probes
+pub fn rehearsal_parts(checks: &[Check]) -> Vec<crate::rehearsal::Part> {
+    needs(checks).filter_map(|need| if let Need::Rehearsal(part) = need { Some(*part) } else { None }).collect()
+}
+
+pub fn control_parts(checks: &[Check]) -> Vec<crate::control::Part> {
+    needs(checks).filter_map(|need| if let Need::Control(part) = need { Some(*part) } else { None }).collect()
+}
+
+fn needs(checks: &[Check]) -> impl Iterator<Item = &Need> {
+    checks.iter().flat_map(|check| check.needs)
 }

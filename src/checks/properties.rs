@@ -7,8 +7,8 @@ use proptest::test_runner::RngSeed;
 use super::testing::judge_in;
 use super::{Check, Judge, built_in, ids};
 use crate::facts::Readings;
+use crate::model::Status;
 use crate::snapshot::Snapshot;
-use crate::verdict::Status;
 
 /// These judge the plan, the login or the rehearsal, not what the probes read.
 const NEED_NO_READINGS: [&str; 8] = [
@@ -36,7 +36,7 @@ fn passing(snapshot: &Snapshot, node: usize) -> Vec<&'static str> {
     let applies =
         |check: &&Check| matches!(check.judge, Judge::Node(_)) && snapshot.plan.nodes[node].is_among(check.roles);
     let passes = |check: &&Check| judge_in(check, snapshot, node).is_ok_and(|verdict| verdict.status == Status::Pass);
-    built_in().filter(applies).filter(passes).map(|check| check.id).collect()
+    built_in().filter(applies).filter(passes).map(|check| check.id.as_str()).collect()
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn ids_are_unique_and_the_log_patterns_name_real_ones() {
     let ids = ids();
     assert_eq!(ids.iter().collect::<std::collections::HashSet<_>>().len(), ids.len());
     for named in crate::logs::named_checks() {
-        assert!(ids.iter().any(|id| crate::selection::names(named, id)), "{named}");
+        assert!(ids.iter().any(|id| crate::model::selection::names(named, id)), "{named}");
     }
 }
 

@@ -1,23 +1,20 @@
 //! `site.*`: the commands that a user's own profile adds.
 
-use super::{Check, Node};
-use crate::facts::{Fact, Missing};
-use crate::plan::profile::Profile;
-use crate::plan::role;
-use crate::probe::{Call, Probe, Subject};
-use crate::verdict::Verdict;
+use super::{Check, Need, Node};
+use crate::facts::site;
+use crate::model::{Fact, Finding, Id, Message, Missing, causes, msg};
+use crate::plan::profile::{Profile, SiteCheck};
 
-const PREFIX: &str = "site.";
-const DEFAULT_SECONDS: u32 = 5;
 const EVIDENCE_LINES: usize = 10;
 
-static PROBE: Probe = Probe::new("site", "", calls);
-static PROBES: [&Probe; 1] = [&PROBE];
+causes!(SiteCheckFailed);
+
+const BASE: Check = Check { needs: &[Need::Fact(&site::PROBE)], causes: &[Cause::CODES], ..Check::BASE };
 
 pub fn checks(profile: &Profile) -> impl Iterator<Item = Check> {
     // A profile lives as long as the program, so its few strings may too.
     profile.site_checks.iter().map(|(name, site)| Check {
-        id: format!("{PREFIX}{name}").leak(),
+        id: SiteCheck::id(name),
         title: site.title.clone().leak(),
         doc: format!(
             "## What it checks\nThe profile's command:\n\n    {}\n\n## How to fix\n{}",
@@ -25,41 +22,24 @@ pub fn checks(profile: &Profile) -> impl Iterator<Item = Check> {
             site.remedy
         )
         .leak(),
-        roles: if site.roles.is_empty() {
-            role::ANY
-        } else {
-            site.roles.iter().map(|role| &*role.clone().leak()).collect::<Vec<_>>().leak()
-        },
-        probes: &PROBES,
-        ..Check::BASE
+        roles: site.roles.iter().map(|role| &*role.clone().leak()).collect::<Vec<_>>().leak(),
+        ..BASE
     })
 }
 
-fn calls(subject: &Subject) -> Vec<Call> {
-    let checks = subject.plan.profile.site_checks.iter().map(|(name, site)| (format!("{PREFIX}{name}"), site));
-    checks
-        .filter(|(id, site)| subject.readings.root && subject.wants(id) && subject.node.is_among(&site.roles))
-        .map(|(id, site)| Call::run(site.timeout.unwrap_or(DEFAULT_SECONDS), &id).args(["sh", "-c", &site.command]))
-        .collect()
-}
-
-pub fn judge(id: &str, node: &Node) -> Fact<Verdict> {
-    let site = node.fleet.plan.profile.site_checks.get(id.trim_start_matches(PREFIX));
-    let site = site.ok_or_else(|| Missing::because("the profile has no such check"))?;
-    if !node.readings.root {
-        return Err(node.readings.denied("the command is not run".into()));
-    }
-    let reading = node.readings.command(id)?;
-    let expected_exit = site.expect_exit.or(site.expect_output.is_none().then_some(0));
-    let verdict = match (expected_exit, &site.expect_output) {
-        (Some(expected), _) if reading.code != expected => Verdict::fail(
-            format!("{}: the command exits with {}, not {expected}", site.title, reading.code),
-            &site.remedy,
-        ),
-        (_, Some(pattern)) if !pattern.0.is_match(&reading.text) => {
-            Verdict::fail(format!("{}: the output does not match {}", site.title, pattern.0), &site.remedy)
+pub fn judge(id: Id, node: &Node) -> Fact<Finding> {
+    let site = id.as_str().split_once('.').and_then(|(_, name)| node.fleet.plan.profile.site_checks.get(name));
+    let site = site.ok_or_else(|| Missing::new(msg!("the profile has no such check")))?;
+    let (code, output) = site::outcome(node.readings, id.as_str())?;
+    let (title, fail) = (&site.title, |message| Finding::fail(Cause::SiteCheckFailed, message, &site.remedy).about(id));
+    let finding = match (site.expect_exit.or(site.expect_output.is_none().then_some(0)), &site.expect_output) {
+        (Some(expected), _) if code != expected => {
+            fail(msg!("{title}: the command exits with {code}, not {expected}", title, code, expected))
         }
-        _ => Verdict::pass(&site.title),
+        (_, Some(pattern)) if !pattern.0.is_match(output) => {
+            fail(msg!("{title}: the output does not match {pattern}", title, pattern = pattern.0))
+        }
+        _ => Finding::pass(Message::verbatim(title)),
     };
-    Ok(verdict.evidence(reading.text.lines().take(EVIDENCE_LINES)))
+    Ok(finding.evidence(output.lines().take(EVIDENCE_LINES)))
 }

@@ -5,16 +5,18 @@ use serde_json::Value;
 use super::{Check, Fleet, Judge};
 use crate::access::AccessFacts;
 use crate::collect::NodeFacts;
-use crate::facts::{Fact, Readings};
+use crate::facts::Readings;
+use crate::model::{Code, Fact, Missing, Status, Translations};
 use crate::plan::profile::Profile;
 use crate::plan::{NodePlan, Plan};
+use crate::results::Verdict;
 use crate::snapshot::{FORMAT, Snapshot};
-use crate::verdict::{Status, Verdict};
 
 /// A snapshot under the default profile. Its fields are open to change.
 pub fn snapshot(nodes: Vec<(NodePlan, Readings)>) -> Snapshot {
-    let facts =
-        |(index, readings)| Some(NodeFacts { access: AccessFacts::interrupted(), readings, delegate: Some(index) });
+    let facts = |readings| {
+        Some(NodeFacts { access: AccessFacts::interrupted(), readings, representatives: [].into(), delegate: None })
+    };
     let (plans, readings): (Vec<_>, Vec<_>) = nodes.into_iter().unzip();
     Snapshot {
         format: FORMAT,
@@ -22,25 +24,42 @@ pub fn snapshot(nodes: Vec<(NodePlan, Readings)>) -> Snapshot {
         started_at: 0,
         seconds: 0.0,
         interrupted: false,
-        selection: crate::selection::Selection {
+        selection: crate::model::Selection {
             checks: super::ids().into_iter().map(String::from).collect(),
             ..Default::default()
         },
         plan: Plan { profile: Profile::sample(), nodes: plans, syntax_notes: Vec::new(), has_roles: true },
-        nodes: readings.into_iter().enumerate().map(facts).collect(),
+        nodes: readings.into_iter().map(facts).collect(),
         control: Readings::as_root(),
         rehearsal: Default::default(),
     }
 }
 
-/// The check's own verdict on one node of a snapshot, before levels and waivers.
+/// The check's findings on one node of a snapshot, joined before levels, waivers and blocking. An `Err` when nothing
+/// fails and a fact is missing.
 pub fn judge_in(check: &Check, snapshot: &Snapshot, index: usize) -> Fact<Verdict> {
     let fleet = Fleet::new(snapshot);
-    match check.judge {
-        Judge::Node(judge) | Judge::Always(judge) => judge(&fleet.node(index).unwrap()),
-        Judge::Control(judge) | Judge::Cluster(judge) => judge(&fleet),
-        Judge::Site => super::site::judge(check.id, &fleet.node(index).unwrap()),
+    let findings = match check.judge {
+        Judge::Node(judge) | Judge::Always(judge) => judge.judge(&fleet.node(index).unwrap()),
+        Judge::Control(judge) | Judge::Cluster(judge) => judge.judge(&fleet),
+        Judge::Site => super::site::judge(check.id, &fleet.node(index).unwrap()).into(),
+    };
+    assert!(!findings.is_empty(), "{} found nothing, not even a pass", check.id);
+    for code in findings.iter().filter_map(|finding| finding.code).filter(|code| *code != Code::FACT_MISSING) {
+        assert!(code.0 == "legacy" || check.codes().any(|own| own == code.0), "{} does not list {code:?}", check.id);
     }
+    let verdict = Verdict::join(findings, &Translations::default());
+    match &verdict.findings[0] {
+        first if first.code == Some(Code::FACT_MISSING) => {
+            Err(Missing { blocker: first.explained_by.first().copied(), ..Missing::new(first.message.clone()) })
+        }
+        _ => Ok(verdict),
+    }
+}
+
+/// The cause codes of its findings, the gravest first.
+pub fn codes(verdict: Fact<Verdict>) -> Vec<&'static str> {
+    verdict.unwrap().findings.iter().filter_map(|finding| Some(finding.code?.0)).collect()
 }
 
 /// The verdict on a lone node that is control plane, etcd member and worker, with these settings.

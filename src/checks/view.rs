@@ -5,10 +5,12 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::access::AccessFacts;
-use crate::facts::{Fact, Missing, Readings};
+use crate::facts::system::network::cluster_address;
+use crate::facts::{Probe, Readings};
+use crate::model::{Fact, Id, Message, Missing, msg};
 use crate::plan::{NodePlan, Plan, Settings, role};
 use crate::snapshot::Snapshot;
-use crate::threads::lock;
+use crate::util::threads::lock;
 
 type Slot = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
 
@@ -56,7 +58,7 @@ impl<'a> Fleet<'a> {
     /// Where the other nodes will reach this host.
     pub fn address(&self, index: usize) -> &str {
         let readings = self.snapshot.nodes[index].as_ref().map(|facts| &facts.readings);
-        self.addresses[index].get_or_init(|| self.plan.nodes[index].cluster_address(readings))
+        self.addresses[index].get_or_init(|| cluster_address(&self.plan.nodes[index], readings))
     }
 
     /// Works out something about the whole fleet once, which keeps a comparison of all nodes linear.
@@ -93,9 +95,9 @@ impl<'a> Node<'a> {
         match (absence, self.other_name()) {
             (None, _) => Ok(()),
             (Some(_), Some(name)) => {
-                Err(Missing::blocked_by("host.unique", format!("it is the same machine as {name}")))
+                Err(Missing::new(msg!("it is the same machine as {name}", name)).explained_by(Id::HostUnique))
             }
-            (Some(why), None) => Err(Missing::because(why.clone())),
+            (Some(why), None) => Err(Missing::new(Message::verbatim(why))),
         }
     }
 
@@ -113,10 +115,15 @@ impl<'a> Node<'a> {
         names.iter().find(|index| **index != self.index).map(|&index| self.fleet.name(index))
     }
 
-    /// The node whose readings hold the answer of this node's shared job; it may be this one.
-    pub fn delegate(&self) -> Fact<Node<'a>> {
-        let delegate =
-            self.fleet.snapshot.nodes[self.index].as_ref().and_then(|facts| self.fleet.node(facts.delegate?));
-        delegate.ok_or_else(|| Missing::because(self.readings.lost.as_deref().unwrap_or("no node was asked")))
+    /// The node whose readings hold the answer of a probe that runs once for a group; it may be this one.
+    pub fn representative(&self, probe: &Probe) -> Node<'a> {
+        let facts = self.fleet.snapshot.nodes[self.index].as_ref();
+        let other = facts.and_then(|facts| self.fleet.node(*facts.representatives.get(probe.name)?));
+        other.unwrap_or(Node { memo: Memo::default(), ..*self })
+    }
+
+    /// Whether a check is selected, and may fail on this node.
+    pub fn can_fail(&self, check: Id) -> bool {
+        self.fleet.snapshot.selection.includes(check) && self.fleet.plan.level_on(self.plan, check).lets_fail()
     }
 }

@@ -12,17 +12,18 @@ use super::output::to_stderr;
 use super::reports::ReportFlags;
 use super::sources::Sources;
 use crate::access::{AccessFlags, Connector, Login};
-use crate::checks::{self, Check, Judge};
-use crate::collect::descriptors::{self, Budget};
-use crate::collect::dialogue::now;
-use crate::collect::{self, Job};
-use crate::control::{self, cluster::Kubeconfig};
-use crate::facts::Readings;
+use crate::checks::{Check, Judge};
+use crate::collect::descriptors::Budget;
+use crate::collect::protocol::now;
+use crate::collect::{Job, descriptors};
+use crate::control::cluster::Kubeconfig;
+use crate::facts::{ProbeCache, Readings};
+use crate::model::Selection;
+use crate::model::selection::names;
 use crate::plan::{Inputs, Plan, profile_file};
-use crate::probe::{Hints, Subject};
-use crate::selection::{Selection, names};
-use crate::snapshot::{self, Snapshot};
-use crate::{interrupt, rehearsal};
+use crate::snapshot::Snapshot;
+use crate::util::interrupt;
+use crate::{checks, collect, control, rehearsal, snapshot};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -81,38 +82,37 @@ pub fn run(args: &Args) -> CommandResult {
 }
 
 fn prepare(args: &Args) -> Result<Prepared> {
-    let profile = profile_file::load(args.profile.as_deref().unwrap_or(profile_file::DEFAULT), &checks::ids())?;
+    let profile =
+        profile_file::load(args.profile.as_deref().unwrap_or(profile_file::DEFAULT), &checks::ids_and_codes())?;
     let catalogue = checks::catalogue(&profile);
     let (selection, checks) = select(args, &catalogue)?;
     let kubeconfig = args.kubeconfig.as_deref().map(Kubeconfig::read).transpose()?;
     let (config, inventory) = args.sources.load()?;
     ensure!(!inventory.host_names().is_empty(), "the inventory has no host");
     let hint = args.profile.is_none().then(|| profile_file::recognise(&inventory)).flatten();
-    let variables: Vec<&str> = checks.iter().flat_map(|check| check.variables).copied().collect();
-    let inputs = Inputs {
-        inventory,
-        config: &config,
-        flags: &args.access,
-        limit: args.sources.limit.as_deref(),
-        variables: &variables,
-    };
+    let inputs = Inputs { inventory, config: &config, flags: &args.access, limit: args.sources.limit.as_deref() };
     let (plan, mut logins) = Plan::make(profile, inputs)?;
     ensure!(plan.nodes.iter().any(collect::is_visited), "no node is left to check");
     for node in &plan.nodes {
         let origin = format!("gapcheck_skip of {}", node.name);
-        let waivers = node.settings.list("skip").map_err(|missing| anyhow!("{origin}: {}", missing.why))?;
-        waivers.iter().flatten().try_for_each(|term| checks::ensure_known(term, &catalogue, &origin))?;
+        let waivers = node
+            .settings
+            .get(crate::plan::setting::SKIP)
+            .map_err(|missing| anyhow!("{origin}: {}", missing.message.english()))?;
+        waivers.iter().flatten().try_for_each(|term| checks::ensure_waivable(term, &catalogue, &origin))?;
     }
     let mut control = Readings { root: true, ..Readings::default() };
-    control::images::gather(&plan, &selection, &mut control);
+    if checks::control_parts(&checks).contains(&control::Part::ImageLists) {
+        control::images::gather(&plan, &selection, &mut control);
+    }
     checks::ensure_image_lists(&plan, &selection, &control)?;
     if checks.iter().all(|check| matches!(check.judge, Judge::Control(_) | Judge::Cluster(_))) {
         // A node without a login is not contacted, and no password is asked for it.
         logins.fill_with(|| Err("not tried, since no selected check reads a node".into()));
     }
-    let anchors = plan.nodes.iter().filter(|node| collect::is_visited(node) && collect::is_anchor(node)).count();
+    let persistent = plan.nodes.iter().filter(|node| collect::is_visited(node) && collect::is_persistent(node)).count();
     let limit = descriptors::raise_limit();
-    let budget = Budget::within(limit, args.forks.get(), anchors)?;
+    let budget = Budget::within(limit, args.forks.get(), persistent)?;
     if budget.forks < args.forks.get().min(plan.nodes.len()) {
         to_stderr(&format!(
             "note: the limit of {limit} open files (ulimit -n) allows only {} nodes at once",
@@ -135,14 +135,14 @@ fn select(args: &Args, catalogue: &[Check]) -> Result<(Selection, Vec<Check>)> {
             .collect()
     };
     let (only, skip) = (terms("--only", &args.only)?, terms("--skip", &args.skip)?);
-    let named = |terms: &[String], check: &Check| terms.iter().any(|term| names(term, check.id));
+    let named = |terms: &[String], check: &Check| terms.iter().any(|term| names(term, check.id.as_str()));
     let is_selected = |check: &&Check| (only.is_empty() || named(&only, check)) && !named(&skip, check);
     let checks: Vec<Check> = catalogue.iter().filter(is_selected).copied().collect();
     ensure!(!checks.is_empty(), "--only and --skip leave no check to run");
     let selection = Selection {
         inventories: args.sources.inventory.iter().map(|path| path.display().to_string()).collect(),
         limit: args.sources.limit.clone(),
-        checks: checks.iter().map(|check| check.id.to_owned()).collect(),
+        checks: checks.iter().map(|check| check.id.to_string()).collect(),
         only,
         skip,
         strict: args.strict,
@@ -154,12 +154,12 @@ fn take_snapshot(args: &Args, prepared: Prepared, connector: Connector) -> Resul
     let Prepared { plan, logins, selection, checks, kubeconfig, control, budget } = prepared;
     let (started_at, started) = (now() as u64, Instant::now());
     let progress = progress_bar()?;
-    let probes_for = &|subject: &Subject| checks::probes_for(&checks, subject);
+    let probes_for = &|node: &_| checks::probes_for(&checks, &plan, node);
     let job = Job {
         plan: &plan,
         selection: &selection,
         control: &control,
-        hints: Hints::default(),
+        cache: ProbeCache::default(),
         logins: &logins,
         connector: &connector,
         probes_for,
@@ -167,12 +167,15 @@ fn take_snapshot(args: &Args, prepared: Prepared, connector: Connector) -> Resul
         progress: &progress,
     };
     let options = rehearsal::Options {
+        parts: &checks::rehearsal_parts(&checks),
         listeners_allowed: !args.no_rehearsal,
         timeout: Duration::from_secs(args.rehearsal_timeout),
     };
     let mut control = control.clone();
     let collected = std::thread::scope(|scope| {
-        scope.spawn(|| control::gather(&plan, &selection, kubeconfig.as_ref(), &mut control));
+        scope.spawn(|| {
+            control::gather(&checks::control_parts(&checks), &plan, &selection, kubeconfig.as_ref(), &mut control)
+        });
         collect::collect(&job, |visits| rehearsal::hold(&job, visits, options))
     });
     progress.finish_and_clear();

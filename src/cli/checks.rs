@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use super::exit::{CommandResult, Exit};
 use super::output::to_stdout;
 use super::profile_flag::ProfileFlag;
-use crate::checks::{self, Check};
+use crate::checks;
+use crate::checks::Check;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,7 +19,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> CommandResult {
     let catalogue = checks::catalogue(&args.profile.load()?);
-    let width = catalogue.iter().map(|check| check.id.len()).max().unwrap_or(0);
+    let width = catalogue.iter().map(|check| check.id.as_str().len()).max().unwrap_or(0);
     to_stdout(|out| match args.markdown {
         true => reference_page(&catalogue, out),
         false => catalogue.iter().try_for_each(|check| writeln!(out, "{:width$}  {}", check.id, check.title)),
@@ -35,7 +36,7 @@ fn reference_page(catalogue: &[Check], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "The levels are those of the default profile; see [profiles](profiles.md) for the others.\n")?;
     writeln!(out, "| id | passes when |\n|---|---|")?;
     for check in catalogue {
-        writeln!(out, "| [`{}`](#{}) | {} |", check.id, check.id.replace('.', ""), check.title)?;
+        writeln!(out, "| [`{}`](#{}) | {} |", check.id, check.id.as_str().replace('.', ""), check.title)?;
     }
     for check in catalogue {
         writeln!(out, "\n## {}\n{}. {}\n", check.id, check.title, super::explain::scope_of(check))?;

@@ -6,9 +6,10 @@ use super::exit::{CommandResult, Exit};
 use super::explain_log;
 use super::output::to_stdout;
 use super::profile_flag::ProfileFlag;
-use crate::checks::{self, Check, Judge};
+use crate::checks;
+use crate::checks::{Check, Judge};
+use crate::model::selection::names;
 use crate::results::{CLUSTER, CONTROL};
-use crate::selection::names;
 
 const WIDTH: usize = 80;
 
@@ -31,7 +32,7 @@ pub fn run(args: &Args) -> CommandResult {
     let term = args.id.as_deref().unwrap_or_default();
     let catalogue = checks::catalogue(&args.profile.load()?);
     checks::ensure_known(term, &catalogue, "explain")?;
-    let entries: Vec<String> = catalogue.iter().filter(|check| names(term, check.id)).map(entry).collect();
+    let entries: Vec<String> = catalogue.iter().filter(|check| names(term, check.id.as_str())).map(entry).collect();
     to_stdout(|out| writeln!(out, "{}", entries.join("\n\n")))?;
     Ok(Exit::Success)
 }

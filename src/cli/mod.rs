@@ -18,7 +18,6 @@ mod sources;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-
 use exit::{CommandResult, Exit, Stop};
 
 /// Preflight checker for air-gapped Kubernetes nodes

@@ -13,6 +13,6 @@ pub struct ProfileFlag {
 
 impl ProfileFlag {
     pub fn load(&self) -> anyhow::Result<Profile> {
-        profile_file::load(&self.profile, &checks::ids())
+        profile_file::load(&self.profile, &checks::ids_and_codes())
     }
 }

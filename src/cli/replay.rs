@@ -8,9 +8,9 @@ use super::exit::CommandResult;
 use super::output::to_stderr;
 use super::reports::ReportFlags;
 use crate::checks;
-use crate::presentable;
 use crate::snapshot::Snapshot;
-use crate::words::some_of;
+use crate::util::humanize::some_of;
+use crate::util::sanitize;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +30,7 @@ pub fn run(args: &Args) -> CommandResult {
     snapshot.selection.strict |= args.strict;
     if snapshot.version != env!("CARGO_PKG_VERSION") {
         let note = format!("note: gapcheck {} saved these facts, and may have judged them otherwise", snapshot.version);
-        to_stderr(&presentable::line(note));
+        to_stderr(&sanitize::line(note));
     }
     args.reports.deliver(&snapshot)
 }
@@ -39,11 +39,11 @@ pub fn run(args: &Args) -> CommandResult {
 fn ensure_judgeable(snapshot: &Snapshot, args: &Args) -> Result<()> {
     let (name, saved) = (args.facts.display(), &snapshot.selection.checks);
     let catalogue = checks::catalogue(&snapshot.plan.profile);
-    let unknown = some_of(saved.iter().filter(|id| !catalogue.iter().any(|check| check.id == *id)), 5);
+    let unknown = some_of(saved.iter().filter(|id| !catalogue.iter().any(|check| check.id.as_str() == *id)), 5);
     ensure!(
         unknown.is_empty(),
         "{name} has checks that this gapcheck lacks ({}): use a newer gapcheck",
-        presentable::line(unknown)
+        sanitize::line(unknown)
     );
     ensure!(!saved.is_empty() && snapshot.nodes.iter().any(Option::is_some), "{name} is damaged: it checks nothing");
     Ok(())

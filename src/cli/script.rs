@@ -6,7 +6,7 @@ use super::exit::{CommandResult, Exit};
 use super::output::to_stdout;
 use super::profile_flag::ProfileFlag;
 use crate::checks;
-use crate::collect::dialogue::PRELUDE;
+use crate::facts::PRELUDE;
 
 const INTRODUCTION: &str = "\
 # Everything that gapcheck can run on a node. This text is for reading; running it does nothing useful.
@@ -32,8 +32,8 @@ pub fn run(args: &Args) -> CommandResult {
         writeln!(out, "{INTRODUCTION}")?;
         section(out, "prelude (sh)", PRELUDE)?;
         for probe in checks::all_probes(&catalogue) {
-            let uses_it = |check: &&checks::Check| check.probes.iter().any(|own| own.name == probe.name);
-            let users: Vec<&str> = catalogue.iter().filter(uses_it).map(|check| check.id).collect();
+            let uses_it = |check: &&checks::Check| check.probes().iter().any(|own| own.name == probe.name);
+            let users: Vec<&str> = catalogue.iter().filter(uses_it).map(|check| check.id.as_str()).collect();
             let users = if users.is_empty() { "every run".into() } else { users.join(", ") };
             section(out, &format!("{} (sh), for {users}", probe.name), probe.script)?;
             section(out, &format!("{} (Python), for {users}", probe.name), probe.python.unwrap_or(""))?;

@@ -1,27 +1,24 @@
 //! Visits the nodes in parallel: probes, then the rehearsal, then logout.
 
+mod connection;
 pub mod descriptors;
-pub mod dialogue;
 pub mod frames;
-mod gate;
-mod shared;
-pub mod visit;
+pub mod protocol;
+mod sharing;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result};
+pub use connection::{NodeConnection, NodeFacts};
+use descriptors::Budget;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
+use sharing::{Groups, Throttle};
 
 use crate::access::{Connector, Login};
-use crate::facts::Readings;
+use crate::facts::{Probe, ProbeCache, Readings};
+use crate::model::Selection;
 use crate::plan::{NodePlan, Plan, role};
-use crate::probe::{Hints, Probe, Subject};
-use crate::selection::Selection;
-
-use descriptors::Budget;
-pub use visit::NodeFacts;
-use visit::Visit;
 
 const THREAD_STACK: usize = 1 << 20;
 
@@ -29,11 +26,11 @@ pub struct Job<'a> {
     pub plan: &'a Plan,
     pub selection: &'a Selection,
     pub control: &'a Readings,
-    pub hints: Hints,
+    pub cache: ProbeCache,
     /// In the order of the plan's nodes.
     pub logins: &'a [Result<Login, String>],
     pub connector: &'a Connector,
-    pub probes_for: &'a (dyn Fn(&Subject) -> Vec<&'static Probe> + Sync),
+    pub probes_for: &'a (dyn Fn(&NodePlan) -> Vec<&'static Probe> + Sync),
     pub budget: Budget,
     pub progress: &'a ProgressBar,
 }
@@ -43,14 +40,14 @@ pub fn is_visited(node: &NodePlan) -> bool {
 }
 
 /// Whether others dial this node throughout the rehearsal, so that it stays connected.
-pub fn is_anchor(node: &NodePlan) -> bool {
+pub fn is_persistent(node: &NodePlan) -> bool {
     node.roles.iter().any(|role| role != role::WORKER)
 }
 
-/// `between` runs on the pool once every node is probed and before any anchor is logged out of.
+/// `between` runs on the pool once every node is probed and before any persistent node is logged out of.
 pub fn collect<T: Send>(
     job: &Job,
-    between: impl FnOnce(&mut [Visit]) -> T + Send,
+    between: impl FnOnce(&mut [NodeConnection]) -> T + Send,
 ) -> Result<(Vec<Option<NodeFacts>>, T)> {
     let indices: Vec<usize> = (0..job.plan.nodes.len()).filter(|&index| is_visited(&job.plan.nodes[index])).collect();
     let pool = rayon::ThreadPoolBuilder::new()
@@ -58,29 +55,26 @@ pub fn collect<T: Send>(
         .stack_size(THREAD_STACK)
         .build()
         .context("cannot start enough threads; lower --forks")?;
-    let (groups, gate, held) = (shared::Groups::default(), gate::Gate::default(), AtomicUsize::new(0));
+    let (groups, throttle, held) = (Groups::default(), Throttle::default(), AtomicUsize::new(0));
     job.progress.set_length(indices.len() as u64);
     let probe = |&index: &usize| {
-        let mut visit = Visit::begin(job, index);
-        visit.probe(&gate);
-        groups.join(&mut visit);
-        if !is_anchor(&job.plan.nodes[index]) && held.fetch_add(1, Ordering::Relaxed) >= job.budget.held {
-            visit.log_out();
+        let mut node = NodeConnection::open(job, index);
+        node.probe(&throttle);
+        groups.join(&mut node);
+        if !is_persistent(&job.plan.nodes[index]) && held.fetch_add(1, Ordering::Relaxed) >= job.budget.held {
+            node.log_out();
         }
         job.progress.inc(1);
-        visit
+        node
     };
-    let mut visits: Vec<Visit> = pool.install(|| indices.par_iter().with_max_len(1).map(probe).collect());
+    let mut nodes: Vec<NodeConnection> = pool.install(|| indices.par_iter().with_max_len(1).map(probe).collect());
     let mut facts = vec![None; job.plan.nodes.len()];
     let outcome = pool.install(|| {
-        let outcome = between(&mut visits);
+        let outcome = between(&mut nodes);
         job.progress.set_message("finishing");
-        let delegates = groups.settle(&mut visits);
-        let ended = visits.into_par_iter().with_max_len(1).map(|visit| {
-            let index = visit.index;
-            (index, visit.end(delegates.get(&index).copied()))
-        });
-        for (index, node) in ended.collect::<Vec<_>>() {
+        groups.settle(&mut nodes);
+        let closed = nodes.into_par_iter().with_max_len(1).map(|node| (node.index, node.close()));
+        for (index, node) in closed.collect::<Vec<_>>() {
             facts[index] = Some(node);
         }
         outcome

@@ -9,7 +9,7 @@ use sysinfo::Disks;
 
 use super::local;
 use crate::facts::Readings;
-use crate::selection::Selection;
+use crate::model::Selection;
 
 /// Keys of readings: where the installer is, and every disk.
 pub const SPACE: &str = "free-space";

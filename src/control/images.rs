@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use crate::facts::{Reading, Readings};
+use crate::model::Selection;
 use crate::plan::{Plan, Settings};
-use crate::selection::Selection;
-use crate::text::Decoded;
+use crate::util::text::Decoded;
 
 const LARGEST_FILE: u64 = 4 << 20;
 
 /// Reads each file once, before any node is asked, so that all nodes and the snapshot get the same list.
 pub fn gather(plan: &Plan, selection: &Selection, readings: &mut Readings) {
     let names = plan.nodes.iter().filter_map(|node| possible_file(&node.settings));
-    for name in names.filter(|_| selection.includes("registry")).collect::<indexmap::IndexSet<_>>() {
+    for name in names.collect::<indexmap::IndexSet<_>>() {
         match load(name, &selection.inventories) {
             Some(Ok(text)) => readings.insert(key(name), 0, text),
             Some(Err(why)) => readings.insert(key(name), 1, why),

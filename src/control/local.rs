@@ -11,10 +11,9 @@ use nix::unistd::{AccessFlags, Pid, access};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::facts::Reading;
-use crate::facts::{Fact, Missing, Readings};
-use crate::interrupt;
-use crate::threads;
+use crate::facts::{Reading, Readings};
+use crate::model::{Fact, Missing};
+use crate::util::{interrupt, threads};
 
 const COMMAND_LIMIT: Duration = Duration::from_secs(10);
 const LONGEST_OUTPUT: u64 = 64 << 10;

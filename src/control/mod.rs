@@ -6,20 +6,42 @@ pub mod images;
 pub mod local;
 pub mod tools;
 
-use crate::facts::Readings;
-use crate::plan::Plan;
-use crate::selection::Selection;
 use cluster::Kubeconfig;
 
-/// Runs beside the visits to the nodes.
-pub fn gather(plan: &Plan, selection: &Selection, kubeconfig: Option<&Kubeconfig>, readings: &mut Readings) {
-    if selection.includes("control.tools") {
+use crate::facts::Readings;
+use crate::model::Selection;
+use crate::plan::Plan;
+
+/// What a check can need from the control machine.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    Tools,
+    Disk,
+    /// The files that list images. They are read before any login, by `images::gather`.
+    ImageLists,
+    /// The existing cluster's version; the parts below need it too.
+    Cluster,
+    Nodes,
+    ApiServices,
+    StorageClasses,
+    Helm,
+}
+
+/// Runs while the nodes are probed.
+pub fn gather(
+    parts: &[Part],
+    plan: &Plan,
+    selection: &Selection,
+    kubeconfig: Option<&Kubeconfig>,
+    readings: &mut Readings,
+) {
+    if parts.contains(&Part::Tools) {
         tools::gather(plan, readings);
     }
-    if selection.includes("control.disk") && plan.profile.requirements.control_disk_gib > 0 {
+    if parts.contains(&Part::Disk) && plan.profile.requirements.control_disk_gib > 0 {
         disk::gather(selection, readings);
     }
-    if let Some(kubeconfig) = kubeconfig.filter(|_| selection.includes("cluster")) {
-        cluster::gather(kubeconfig, selection, readings);
+    if let Some(kubeconfig) = kubeconfig.filter(|_| parts.contains(&Part::Cluster)) {
+        cluster::gather(kubeconfig, parts, readings);
     }
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 use super::local;
 use crate::facts::Readings;
 use crate::plan::Plan;
-use crate::version;
+use crate::util::version;
 
 pub const SSHPASS: &str = "sshpass";
 /// Keys of readings.

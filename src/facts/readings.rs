@@ -1,10 +1,10 @@
-//! The text that the probes gathered on one node, by key. The keys are those of `checks/probes/prelude.sh`.
+//! The text that the probes gathered on one node, by key. The keys are those of `prelude.sh`.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fact, Missing};
+use crate::model::{Fact, Id, Message, Missing, ToMessage, msg};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reading {
@@ -46,7 +46,7 @@ pub struct ClockWindow {
 pub struct Readings {
     /// Whether the probes ran as root.
     pub root: bool,
-    /// Why the dialogue ended early.
+    /// Why the connection ended early.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lost: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -62,8 +62,8 @@ impl Readings {
     /// The reading as it is, even of a command that timed out.
     pub fn raw(&self, key: &str) -> Fact<&Reading> {
         self.items.get(key).ok_or_else(|| match &self.lost {
-            Some(why) => Missing::because(why.clone()),
-            None => Missing::because(format!("the node's reply lacks {key}")),
+            Some(why) => Missing::new(Message::verbatim(why)),
+            None => Missing::new(msg!("the node's reply lacks {key}", key)),
         })
     }
 
@@ -71,7 +71,7 @@ impl Readings {
     pub fn command(&self, key: &str) -> Fact<&Reading> {
         let reading = self.raw(key)?;
         if reading.timed_out() {
-            return Err(Missing::because(format!("reading {key} timed out")));
+            return Err(Missing::new(msg!("reading {key} timed out", key)));
         }
         Ok(reading)
     }
@@ -81,7 +81,12 @@ impl Readings {
         let reading = self.command(key)?;
         match reading.code {
             0 => Ok(&reading.text),
-            code => Err(self.denied(format!("reading {key} failed with exit code {code}: {}", reading.last_line()))),
+            code => Err(self.denied(msg!(
+                "reading {key} failed with exit code {code}: {said}",
+                key,
+                code,
+                said = reading.last_line()
+            ))),
         }
     }
 
@@ -91,12 +96,12 @@ impl Readings {
         match reading.code {
             0 => Ok(Some(&reading.text)),
             Reading::ABSENT => Ok(None),
-            _ => Err(self.denied(format!("cannot read {path}"))),
+            _ => Err(self.denied(msg!("cannot read {path}", path))),
         }
     }
 
     pub fn required_file(&self, path: &str) -> Fact<&str> {
-        self.file(path)?.ok_or_else(|| Missing::because(format!("{path} does not exist")))
+        self.file(path)?.ok_or_else(|| Missing::new(msg!("{path} does not exist", path)))
     }
 
     /// The paths that matched a pattern given to `listing` or `files`.
@@ -104,7 +109,7 @@ impl Readings {
         let reading = self.raw(&format!("listing:{pattern}"))?;
         match reading.code {
             0 => Ok(reading.text.lines().collect()),
-            _ => Err(self.denied(format!("cannot look for {pattern}"))),
+            _ => Err(self.denied(msg!("cannot look for {pattern}", pattern))),
         }
     }
 
@@ -125,11 +130,10 @@ impl Readings {
     }
 
     /// A fact that root could probably have read is put down to sudo when the probes ran without it.
-    pub fn denied(&self, why: String) -> Missing {
-        if self.root {
-            Missing::because(why)
-        } else {
-            Missing::blocked_by("sudo.noprompt", format!("{why} without root"))
+    pub fn denied(&self, why: impl ToMessage) -> Missing {
+        match self.root {
+            true => Missing::new(why.to_message()),
+            false => Missing::new(msg!("{why} without root", why)).explained_by(Id::SudoNoprompt),
         }
     }
 }
@@ -175,7 +179,7 @@ mod tests {
     fn an_unread_file_differs_from_an_absent_one() {
         let readings = Readings::default().without_file("/gone").with("file:/closed", 13, "");
         assert_eq!(readings.file("/gone"), Ok(None));
-        assert_eq!(readings.file("/closed").unwrap_err().blocker, Some("sudo.noprompt"));
+        assert_eq!(readings.file("/closed").unwrap_err().blocker, Some(Id::SudoNoprompt));
         assert!(readings.file("/never-asked").is_err());
     }
 
@@ -188,6 +192,6 @@ mod tests {
     #[test]
     fn a_timed_out_command_has_no_output() {
         let readings = Readings::as_root().with("df", Reading::TIMED_OUT, "partial");
-        assert!(readings.output("df").unwrap_err().why.contains("timed out"));
+        assert!(readings.output("df").unwrap_err().message.english().contains("timed out"));
     }
 }

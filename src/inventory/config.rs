@@ -9,9 +9,9 @@ use anyhow::Result;
 use nix::unistd::User;
 use regex::{Captures, Regex};
 
-use super::compiled;
 use super::notes::{Fault, Remark, Remarks};
-use super::text::{self, Decoded};
+use super::text::Decoded;
+use super::{compiled, text};
 
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| compiled(r"\$([A-Za-z0-9_]+)|\$\{([^}]*)\}"));
 

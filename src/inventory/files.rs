@@ -6,10 +6,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 
 use super::notes::{Fault, Notes};
-use super::text::{self, Decoded};
+use super::text::Decoded;
 use super::value::{MAX_DEPTH, Map, Value};
-use super::vault::{self, Vault};
-use super::yaml::{self, Document};
+use super::vault::Vault;
+use super::yaml::Document;
+use super::{text, vault, yaml};
 
 #[derive(Clone)]
 pub struct Reader {

@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::graph::{ALL, Graph, HostId};
 use super::{address, compiled, text};
-use crate::suggest::did_you_mean;
+use crate::util::suggest::did_you_mean;
 
 static TERM: LazyLock<Regex> = LazyLock::new(|| compiled(r"(?:[^\s:\[\]]|\[[^\]]*\])+"));
 static SUBSCRIPT: LazyLock<Regex> = LazyLock::new(|| compiled(r"^(.+)\[(?:(-?[0-9]+)|([0-9]+)[:-]([0-9]*))\]$"));

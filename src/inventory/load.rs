@@ -7,14 +7,14 @@ use anyhow::{Context, Result, ensure};
 use regex::RegexSet;
 
 use super::config::{AnsibleConfig, expand};
-use super::files::{self, Reader};
+use super::files::Reader;
 use super::graph::Graph;
 use super::notes::{Fault, Notes, Remarks};
 use super::text::Decoded;
 use super::value::Hashes;
 use super::vars_dirs::VarsDirs;
 use super::vault::Vault;
-use super::{Data, Inventory, address, extra_vars, ini, program, script, structured, toml_format, truthy};
+use super::{Data, Inventory, address, extra_vars, files, ini, program, script, structured, toml_format, truthy};
 
 const IGNORED_ENDINGS: [&str; 12] =
     [".pyc", ".pyo", ".swp", ".bak", "~", ".rpm", ".md", ".txt", ".rst", ".orig", ".cfg", ".retry"];

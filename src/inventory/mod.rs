@@ -30,16 +30,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use regex::Regex;
-
 pub use config::{AnsibleConfig, expand_home};
-pub use load::Request;
-pub use notes::SyntaxNote;
-pub use vars::HostVars;
-
 use files::Reader;
 use graph::{ALL, Graph};
+pub use load::Request;
+pub use notes::SyntaxNote;
+use regex::Regex;
 use value::{Map, Value};
+pub use vars::HostVars;
 use vars_dirs::VarsDirs;
 
 /// Hosts, groups and variables, as Ansible would see them.

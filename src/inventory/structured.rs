@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::address;
 use super::graph::{Graph, GroupId};
 use super::notes::{Fault, Remark, Remarks};
-use super::traps;
 use super::value::{Key, Map, Value};
-use crate::suggest::did_you_mean;
+use super::{address, traps};
+use crate::util::suggest::did_you_mean;
 
 const SECTIONS: [&str; 3] = ["hosts", "vars", "children"];
 

@@ -7,8 +7,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::notes::{Fault, Remark, Remarks};
-use crate::text::NotText;
-pub use crate::text::{Decoded, is_invisible, is_odd_space, line_after};
+use crate::util::text::NotText;
+pub use crate::util::text::{Decoded, is_invisible, is_odd_space, line_after};
 
 pub const MAX_BYTES: u64 = 64 << 20;
 pub const TOO_LARGE: &str = "is over the limit of 64 MiB";

@@ -101,7 +101,7 @@ fn in_typed_value(name: &str, written: &str, value: &Value, spot: Spot) -> Optio
 pub fn in_host(entry: &str, names: &[String]) -> Option<Remark> {
     // The name goes into every report.
     let assignments = entry.split(' ').filter_map(|word| word.split_once('='));
-    assignments.filter(|(name, _)| is_password(name)).for_each(|(_, value)| crate::secret::remember(value));
+    assignments.filter(|(name, _)| is_password(name)).for_each(|(_, value)| crate::util::secret::remember(value));
     if entry.contains(' ') {
         let remedy = "give each host a line of its own; in YAML write \"name:\", with its variables indented below";
         Some(Remark::fatal("Ansible takes several words as the name of one host", remedy))

@@ -157,7 +157,7 @@ impl Value {
     /// Has all the text in this value masked in reports.
     pub fn remember_as_secret(&self) {
         match self {
-            Self::Text(text) | Self::Unsafe(text) => crate::secret::remember(text),
+            Self::Text(text) | Self::Unsafe(text) => crate::util::secret::remember(text),
             Self::List(items) => items.iter().for_each(Self::remember_as_secret),
             Self::Map(map) => map.values().for_each(Self::remember_as_secret),
             _ => {}

@@ -61,8 +61,10 @@ impl<'a> HostVars<'a> {
 
     /// A variable, decrypted and rendered; `None` when it is not set. Of a dotted path, only that part is rendered.
     pub fn get(&self, name: &str) -> Result<Option<serde_json::Value>, RenderError> {
-        template::evaluate(self.inventory, &self.layers, name)
-            .map_err(|cause| RenderError { variable: name.into(), cause: crate::secret::redact(&cause).into_owned() })
+        template::evaluate(self.inventory, &self.layers, name).map_err(|cause| RenderError {
+            variable: name.into(),
+            cause: crate::util::secret::redact(&cause).into_owned(),
+        })
     }
 
     /// The variables that are set for this host, without the installer's defaults.

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::files::{self, Reader};
+use super::files;
+use super::files::Reader;
 use super::graph::{ALL, Graph, GroupId, HostId};
 use super::notes::Remark;
 use super::value::{Hashes, Map};

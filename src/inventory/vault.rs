@@ -11,8 +11,8 @@ use openssl::sign::Signer;
 use openssl::symm::{self, Cipher};
 
 use super::{program, text};
-use crate::secret;
-use crate::threads::lock;
+use crate::util::secret;
+use crate::util::threads::lock;
 
 const MARK: &str = "$ANSIBLE_VAULT";
 

@@ -6,8 +6,7 @@ use memchr::memmem;
 use regex::Regex;
 
 use super::pattern::Folded;
-use crate::presentable;
-use crate::secret;
+use crate::util::{sanitize, secret};
 
 const CHARACTERS_BEFORE: usize = 140;
 const CHARACTERS_AFTER: usize = 160;
@@ -62,5 +61,5 @@ fn masked(text: &str) -> String {
 /// One line without secrets or control characters.
 pub fn printable(text: &str) -> String {
     // As a remedy it is not cut short.
-    presentable::commands(masked(&text.split_whitespace().collect::<Vec<_>>().join(" ")))
+    sanitize::commands(masked(&text.split_whitespace().collect::<Vec<_>>().join(" ")))
 }

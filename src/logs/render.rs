@@ -6,7 +6,7 @@ use super::catalogue::{Level, Symptom};
 use super::excerpt::{excerpt, printable};
 use super::tally::MOST_HOSTS;
 use super::{Diagnosis, Finding};
-use crate::words::{counted, some_of};
+use crate::util::humanize::{counted, some_of};
 
 const WIDTH: usize = 80;
 const CAUSES_IN_FULL: usize = 6;

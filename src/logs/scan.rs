@@ -12,9 +12,9 @@ use regex::bytes::{Regex, RegexBuilder};
 use super::catalogue::CATALOGUE;
 use super::ledger::Ledger;
 use super::pattern::{Folded, Pattern};
-use super::statement;
-use super::structure::{self, Mark};
+use super::structure::Mark;
 use super::tally::{Clue, Place};
+use super::{statement, structure};
 
 /// The context that is kept on both sides of what is scanned.
 const MARGIN: usize = 4 * statement::REACH;

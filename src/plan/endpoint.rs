@@ -4,7 +4,8 @@ use std::fmt;
 use std::net::{IpAddr, Ipv6Addr};
 
 use super::{NodePlan, role};
-use crate::facts::Fact;
+use crate::model::Fact;
+use crate::plan::setting;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct HostPort {
@@ -79,7 +80,7 @@ pub enum Endpoint {
 
 impl NodePlan {
     pub fn api_port(&self) -> Fact<u16> {
-        self.settings.required("api_port")
+        self.settings.required(setting::API_PORT)
     }
 
     pub fn endpoint(&self) -> Fact<Endpoint> {
@@ -96,7 +97,11 @@ impl NodePlan {
         };
         let provider = if self.virtual_address()?.as_ref() == Some(&target.host) {
             Provider::VirtualAddress
-        } else if self.settings.is_on(if target.is_loopback() { "local_balancer" } else { "deploys_balancer" })? {
+        } else if self.settings.is_on(if target.is_loopback() {
+            setting::LOCAL_BALANCER
+        } else {
+            setting::DEPLOYS_BALANCER
+        })? {
             Provider::Installer
         } else {
             Provider::User
@@ -105,11 +110,13 @@ impl NodePlan {
     }
 
     fn named_endpoint(&self) -> Fact<Option<String>> {
-        if let Some(endpoint) = self.settings.text("api_endpoint")? {
+        if let Some(endpoint) = self.settings.get(setting::API_ENDPOINT)? {
             return Ok(Some(endpoint));
         }
-        let Some(host) = self.settings.text("balancer_address")?.or(self.virtual_address()?) else { return Ok(None) };
-        Ok(Some(match self.settings.text("balancer_port")? {
+        let Some(host) = self.settings.get(setting::BALANCER_ADDRESS)?.or(self.virtual_address()?) else {
+            return Ok(None);
+        };
+        Ok(Some(match self.settings.get(setting::BALANCER_PORT)? {
             Some(port) if host.parse::<Ipv6Addr>().is_ok() => format!("[{host}]:{port}"),
             Some(port) => format!("{host}:{port}"),
             None => host,
@@ -118,24 +125,28 @@ impl NodePlan {
 
     /// The address that the installer will claim, if it claims one.
     pub fn virtual_address(&self) -> Fact<Option<String>> {
-        if self.settings.is_on("uses_virtual_address")? { self.settings.text("virtual_address") } else { Ok(None) }
+        if self.settings.is_on(setting::USES_VIRTUAL_ADDRESS)? {
+            self.settings.get(setting::VIRTUAL_ADDRESS)
+        } else {
+            Ok(None)
+        }
     }
 
     /// Whether the installer starts a proxy on the loopback of the nodes that need one.
     pub fn uses_local_balancer(&self) -> Fact<bool> {
-        self.settings.flag("local_balancer")?.map_or_else(|| Ok(self.named_endpoint()?.is_none()), Ok)
+        self.settings.get(setting::LOCAL_BALANCER)?.map_or_else(|| Ok(self.named_endpoint()?.is_none()), Ok)
     }
 
     /// The port of that proxy, if this node gets one.
     pub fn local_balancer_port(&self) -> Fact<Option<u16>> {
         let gets_one = match self.has(role::CONTROL_PLANE) {
-            true => self.settings.is_on("local_balancer_on_control_planes")?,
+            true => self.settings.is_on(setting::LOCAL_BALANCER_ON_CONTROL_PLANES)?,
             false => self.has(role::WORKER),
         };
         if !gets_one || !self.uses_local_balancer()? {
             return Ok(None);
         }
-        self.settings.parsed("local_balancer_port")?.map_or_else(|| self.api_port(), Ok).map(Some)
+        self.settings.get(setting::LOCAL_BALANCER_PORT)?.map_or_else(|| self.api_port(), Ok).map(Some)
     }
 }
 

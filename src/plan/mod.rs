@@ -14,15 +14,16 @@ mod settings;
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
-
-use crate::access::{AccessFlags, Login};
-use crate::inventory::{AnsibleConfig, Inventory, SyntaxNote};
 pub use node::{LoginSummary, NodePlan};
 pub use ports::Port;
 use ports::ports_of;
 use profile::{Level, Profile};
-pub use settings::Settings;
+use serde::{Deserialize, Serialize};
+pub use settings::{Setting, Settings, setting};
+
+use crate::access::{AccessFlags, Login};
+use crate::inventory::{AnsibleConfig, Inventory, SyntaxNote};
+use crate::model::Id;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
@@ -40,14 +41,12 @@ pub struct Inputs<'a> {
     pub config: &'a AnsibleConfig,
     pub flags: &'a AccessFlags,
     pub limit: Option<&'a str>,
-    /// The installer's variables that the selected checks read.
-    pub variables: &'a [&'a str],
 }
 
 impl Plan {
     /// Also gives each node's login, which holds secrets and so is no part of the plan.
     pub fn make(profile: Profile, inputs: Inputs) -> Result<(Self, Vec<Result<Login, String>>)> {
-        let Inputs { mut inventory, config, flags, limit, variables } = inputs;
+        let Inputs { mut inventory, config, flags, limit } = inputs;
         see_as_the_installer_does(&mut inventory, &profile)?;
         let scope: Option<HashSet<&str>> =
             limit.map(|limit| inventory.limit(limit)).transpose()?.map(HashSet::from_iter);
@@ -65,10 +64,10 @@ impl Plan {
                     .remove(name)
                     .unwrap_or_else(|| if has_roles { vec![] } else { vec![role::WORKER.to_owned()] }),
                 login: LoginSummary::of(name, &login),
-                settings: Settings::resolve(&vars, &profile, variables),
+                settings: Settings::resolve(&vars, &profile),
                 ports: Ok(Vec::new()),
             };
-            node.ports = ports_of(&node, &profile).map_err(|missing| missing.why);
+            node.ports = ports_of(&node, &profile).map_err(|missing| missing.message.english());
             nodes.push(node);
             logins.push(login);
         }
@@ -79,14 +78,20 @@ impl Plan {
         self.nodes.iter().filter(move |node| node.has(role))
     }
 
+    /// Whether a check is neither waived on this node nor turned off by the profile.
+    pub fn is_on(&self, node: &NodePlan, check: Id) -> bool {
+        self.level_on(node, check) != Level::Off
+    }
+
     /// The profile's level for a check, or `Off` where the node waives it.
-    pub fn level_on(&self, node: &NodePlan, check: &str) -> Level {
-        if node.waives(check) { Level::Off } else { self.profile.level_of(check) }
+    pub fn level_on(&self, node: &NodePlan, check: Id) -> Level {
+        if node.waives(check.as_str()) { Level::Off } else { self.profile.level_of(check) }
     }
 
     /// The inventory variable to name in a remedy about this setting.
-    pub fn variable_for<'a>(&'a self, setting: &'a str) -> &'a str {
-        self.profile.settings.get(setting).and_then(|source| source.from.first()).map_or(setting, String::as_str)
+    pub fn variable_for<T>(&self, setting: Setting<T>) -> &str {
+        let source = self.profile.settings.get(setting.name());
+        source.and_then(|source| source.from.first()).map_or(setting.name(), String::as_str)
     }
 }
 

@@ -1,15 +1,12 @@
 //! One host of the plan.
 
-use std::net::IpAddr;
-
 use serde::{Deserialize, Serialize};
 
 use super::{Port, Settings, role};
 use crate::access::Login;
-use crate::facts::network::Network;
-use crate::facts::sockets::Protocol;
-use crate::facts::{Fact, Missing, Readings};
-use crate::selection::names;
+use crate::model::selection::names;
+use crate::model::{Fact, Message, Missing, Protocol};
+use crate::plan::setting;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NodePlan {
@@ -72,9 +69,9 @@ impl NodePlan {
         self.roles == [role::OUTSIDE]
     }
 
-    /// Whether the node's `gapcheck_skip` names this check. One that cannot be read waives nothing.
+    /// Whether the node's `gapcheck_skip` names this check id or cause code. One that cannot be read waives nothing.
     pub fn waives(&self, check: &str) -> bool {
-        matches!(self.settings.list("skip"), Ok(Some(terms)) if terms.iter().any(|term| names(term, check)))
+        matches!(self.settings.get(setting::SKIP), Ok(Some(terms)) if terms.iter().any(|term| names(term, check)))
     }
 
     pub fn port(&self, number: u16, protocol: Protocol) -> Option<&Port> {
@@ -82,21 +79,6 @@ impl NodePlan {
     }
 
     pub fn ports(&self) -> Fact<&[Port]> {
-        self.ports.as_deref().map_err(|why| Missing::because(why.clone()))
-    }
-
-    /// The address at which the other nodes will reach this one: the declared one, else the login address if the node
-    /// holds it, else the one that an installer would detect. A declared `address` that the node lacks is passed over.
-    pub fn cluster_address(&self, readings: Option<&Readings>) -> String {
-        let setting = |name| self.settings.text(name).ok().flatten();
-        if let Some(address) = setting("access_address") {
-            return address;
-        }
-        let mut candidates = setting("address").into_iter().chain([self.login.address.clone()]);
-        let held = readings.and_then(|readings| Network::read(readings).ok()).and_then(|network| {
-            let holds = |ip: &IpAddr| network.real_addresses().any(|own| own == *ip);
-            candidates.clone().filter_map(|text| text.parse().ok()).find(holds).or(network.primary_address())
-        });
-        held.map(|ip| ip.to_string()).or_else(|| candidates.next()).unwrap_or_default()
+        self.ports.as_deref().map_err(|why| Missing::new(Message::verbatim(why)))
     }
 }

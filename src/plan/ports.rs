@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::NodePlan;
 use super::profile::{PortNumber, PortRule, Profile};
-use crate::facts::Fact;
-use crate::facts::sockets::Protocol;
+use crate::model::{Fact, Protocol};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Port {
@@ -42,7 +41,7 @@ pub(super) fn ports_of(node: &NodePlan, profile: &Profile) -> Fact<Vec<Port>> {
         }
         let number = match &rule.port {
             PortNumber::Fixed(number) => Some(*number),
-            PortNumber::Setting(setting) => node.settings.parsed(setting)?,
+            PortNumber::Setting(setting) => node.settings.named(setting)?,
         };
         let PortRule { protocol, purpose, from, .. } = rule.clone();
         ports.extend(number.map(|number| Port { name: name.clone(), number, protocol, purpose, from }));

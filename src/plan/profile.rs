@@ -1,12 +1,16 @@
 //! What a profile says: the file format of `checks/profiles/*.yaml`, after `extends` has been applied.
 
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::requirements::Requirements;
-use crate::facts::sockets::Protocol;
-use crate::selection::topic;
+use crate::model::selection::topic;
+use crate::model::{Code, Id, Protocol};
+use crate::util::threads::lock;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -37,7 +41,7 @@ pub struct Profile {
     #[serde(skip_serializing)]
     pub ports: IndexMap<String, Option<PortRule>>,
     pub requirements: Requirements,
-    /// By check id or topic.
+    /// By topic, check id or cause code.
     pub levels: IndexMap<String, Level>,
     /// By name; the check's id is `site.NAME`.
     pub site_checks: IndexMap<String, SiteCheck>,
@@ -137,7 +141,22 @@ impl Level {
 }
 
 impl Profile {
-    pub fn level_of(&self, check: &str) -> Level {
-        self.levels.get(check).or_else(|| self.levels.get(topic(check))).copied().unwrap_or(Level::Default)
+    pub fn level_of(&self, check: Id) -> Level {
+        let id = check.as_str();
+        self.levels.get(id).or_else(|| self.levels.get(topic(id))).copied().unwrap_or(Level::Default)
+    }
+
+    /// The most specific level wins: the cause's, the check's, the topic's.
+    pub fn level_of_cause(&self, check: Id, code: Code) -> Level {
+        self.levels.get(code.0).copied().unwrap_or_else(|| self.level_of(check))
+    }
+}
+
+impl SiteCheck {
+    /// The id of the site check with this name.
+    pub fn id(name: &str) -> Id {
+        // An id is `Copy`, so each distinct name is kept for the rest of the run.
+        static IDS: Mutex<BTreeMap<String, &str>> = Mutex::new(BTreeMap::new());
+        Id::Site(lock(&IDS).entry(name.to_owned()).or_insert_with(|| format!("site.{name}").leak()))
     }
 }

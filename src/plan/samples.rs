@@ -29,6 +29,14 @@ impl NodePlan {
                 node.settings.values.insert(name.clone(), default.clone());
             }
         }
+        assert!(
+            settings
+                .as_object()
+                .unwrap()
+                .keys()
+                .all(|name| PROFILE.settings.contains_key(name) || name.starts_with("assert:")),
+            "{settings}"
+        );
         node.settings.values.extend(settings.as_object().unwrap().clone());
         node.ports = ports_of(&node, &PROFILE).map_err(|missing| missing.why);
         node

@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
-use crate::facts::haproxy::{self, Proxy, Server};
-use crate::facts::network::Network;
-use crate::facts::{Readings, os};
+use crate::facts::haproxy::{Proxy, Server};
+use crate::facts::system::network::{Network, cluster_address};
+use crate::facts::system::os;
+use crate::facts::{Readings, haproxy};
 use crate::plan::endpoint::{Endpoint, HostPort};
 use crate::plan::{NodePlan, Plan, role};
 
@@ -21,8 +22,8 @@ pub fn control_planes<'a>(plan: &Plan, readings_of: impl Fn(usize) -> Option<&'a
     let describe = |(index, node): (usize, &NodePlan)| {
         let readings = readings_of(index);
         let network = readings.and_then(|readings| Network::read(readings).ok());
-        let mut aliases = vec![node.name.clone(), node.login.address.clone(), node.cluster_address(readings)];
-        aliases.extend(node.settings.text("address").ok().flatten());
+        let mut aliases = vec![node.name.clone(), node.login.address.clone(), cluster_address(node, readings)];
+        aliases.extend(node.settings.get(crate::plan::setting::ADDRESS).ok().flatten());
         aliases.extend(readings.and_then(|readings| os::hostname(readings).ok()).map(String::from));
         aliases.extend(network.iter().flat_map(Network::real_addresses).map(|address| address.to_string()));
         ControlPlane { index, api_port: node.api_port().ok(), aliases, aliases_are_complete: network.is_some() }

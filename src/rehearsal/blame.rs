@@ -49,7 +49,7 @@ pub fn charge<K: Eq + Hash>(
 mod tests {
     use super::super::record::{Listener, Outcome, PathState};
     use super::*;
-    use crate::facts::sockets::Protocol;
+    use crate::model::Protocol;
 
     /// Nodes 0 to 2 listen, and nodes 0 to 5 dial them. Node 2 is suspect.
     fn guilty(listeners: usize, is_broken: impl Fn(usize, usize) -> bool) -> Vec<usize> {

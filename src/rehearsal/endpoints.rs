@@ -3,11 +3,13 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::balancers::{self, ControlPlane, Route};
+use super::balancers;
+use super::balancers::{ControlPlane, Route};
 use super::player::word;
-use crate::collect::visit::Visit;
+use crate::collect::NodeConnection;
 use crate::facts::Readings;
-use crate::facts::sockets::{self, Protocol};
+use crate::facts::system::sockets;
+use crate::model::Protocol;
 use crate::plan::endpoint::{Endpoint, HostPort, Provider};
 use crate::plan::{NodePlan, Plan, role};
 
@@ -24,12 +26,13 @@ pub fn dial_job(target: &HostPort, patience: Duration, wanted: &[usize]) -> Stri
 }
 
 impl Endpoints {
-    pub fn survey(plan: &Plan, visits: &[Visit]) -> Self {
+    pub fn survey(plan: &Plan, visits: &[NodeConnection]) -> Self {
         let readings_of =
             |index| visits.binary_search_by_key(&index, |visit| visit.index).ok().map(|at| visits[at].readings());
         let control_planes = balancers::control_planes(plan, readings_of);
-        let route =
-            |visit: &Visit| Route::read(visit.index, &plan.nodes[visit.index], visit.readings(), &control_planes);
+        let route = |visit: &NodeConnection| {
+            Route::read(visit.index, &plan.nodes[visit.index], visit.readings(), &control_planes)
+        };
         Self { routes: visits.iter().filter_map(route).collect(), control_planes, vacant: HashSet::new() }
     }
 

@@ -15,8 +15,22 @@ use std::time::Duration;
 pub use director::hold;
 pub use player::PROBE;
 
+/// What a check can need of the rehearsal.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    /// Dials from node to node, on every planned port.
+    Ports,
+    /// A full-size packet on each of those paths.
+    LargePackets,
+    /// Dials to the API endpoint, through any balancer.
+    Endpoints,
+    /// Whether the virtual address is taken.
+    VirtualAddress,
+}
+
 #[derive(Clone, Copy)]
-pub struct Options {
+pub struct Options<'a> {
+    pub parts: &'a [Part],
     pub listeners_allowed: bool,
     /// How long a balancer is given to find the stand-ins.
     pub timeout: Duration,

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use crate::collect::visit::Visit;
-use crate::facts::{os, processes};
-use crate::probe::{Call, Probe};
+use crate::collect::NodeConnection;
+use crate::facts::system::{os, processes};
+use crate::facts::{Call, Probe};
 
 const LISTENER: &str = concat!(
     include_str!("../../checks/node/listener_sockets.py"),
@@ -29,7 +29,7 @@ pub struct Stage {
 }
 
 pub struct Player<'a, 'v> {
-    pub visit: &'a mut Visit<'v>,
+    pub visit: &'a mut NodeConnection<'v>,
     stage: &'a Stage,
     is_running: bool,
     /// Why it can neither listen nor dial.
@@ -38,7 +38,7 @@ pub struct Player<'a, 'v> {
 }
 
 impl<'a, 'v> Player<'a, 'v> {
-    pub fn new(visit: &'a mut Visit<'v>, stage: &'a Stage) -> Self {
+    pub fn new(visit: &'a mut NodeConnection<'v>, stage: &'a Stage) -> Self {
         let readings = visit.readings();
         let membership = processes::membership(readings);
         let absent = match (os::python(readings), &membership) {
@@ -70,7 +70,7 @@ impl<'a, 'v> Player<'a, 'v> {
         let batch: String =
             jobs.iter().map(|job| format!("#{job}\n")).chain([format!("#go {}\n", limit.as_secs())]).collect();
         let (index, quits) = (self.index(), jobs.iter().any(|job| job == "quit"));
-        let Some(dialogue) = self.visit.dialogue() else { return Err(self.loss()) };
+        let Some(dialogue) = self.visit.protocol() else { return Err(self.loss()) };
         if std::mem::replace(&mut self.is_running, true) {
             dialogue.send(&batch);
         } else {
@@ -80,7 +80,7 @@ impl<'a, 'v> Player<'a, 'v> {
                 format!("main({:?}, {token:?}, '{index}', {}, {batch:?})", dialogue.say_prefix(), patience.as_secs());
             let program = code.chain([start.as_str()]).collect::<Vec<_>>().join("\n");
             dialogue.load(&PROBE);
-            dialogue.send(&format!("{}\n", Call::new("run_listener").arg(program).as_shell()));
+            dialogue.send(&format!("{}\n", PROBE.line(&Call::new("run_listener").arg(program))));
         }
         let deadline = Instant::now() + limit + GRACE;
         let (mut results, mut is_ready) = (vec![None; jobs.len()], false);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::facts::sockets::Protocol;
+use crate::model::Protocol;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Record {

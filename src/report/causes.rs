@@ -7,8 +7,9 @@ use std::hash::Hash;
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::results::{Finding, HostResults, Results};
-use crate::verdict::{Reason, Status, Verdict};
+use crate::facts::system::network::cluster_address;
+use crate::model::{Reason, Status};
+use crate::results::{CheckResult, HostResults, Results, Verdict};
 
 /// A check with more causes than this has those merged that differ only in their figures.
 const MANY_CAUSES: usize = 4;
@@ -57,7 +58,7 @@ impl Severity {
 #[derive(Clone, Copy)]
 pub struct Member<'a> {
     pub host: &'a HostResults,
-    pub finding: &'a Finding,
+    pub finding: &'a CheckResult,
 }
 
 #[derive(Clone)]
@@ -119,7 +120,7 @@ pub fn find<'a>(results: &'a Results) -> Vec<Cause<'a>> {
         groups.entry((entry.kind, wording)).or_default().push(entry);
     }
     let mut causes: Vec<Cause> = groups.values().map(|group| cause(group)).collect();
-    let position: HashMap<&str, usize> = results.checks.iter().map(|check| check.id).zip(0..).collect();
+    let position: HashMap<&str, usize> = results.checks.iter().map(|check| check.id.as_str()).zip(0..).collect();
     causes.sort_by_key(|cause| (cause.severity, position.get(cause.checks[0]), Reverse(cause.members.len())));
     causes
 }
@@ -128,7 +129,7 @@ fn entries<'a>(results: &'a Results) -> Vec<Entry<'a>> {
     let mut entries = Vec::new();
     // A message that several hosts share is about something else than each of them, even if it names one.
     let mut is_shared: HashMap<&str, (&str, bool)> = HashMap::new();
-    for (host, finding) in results.findings() {
+    for (host, finding) in results.all() {
         let Some(severity) = Severity::of(&finding.verdict) else { continue };
         let is_missing_fact = severity == Severity::Error && finding.verdict.remedy.is_none();
         let (kind, message) = ((severity, (!is_missing_fact).then_some(finding.check)), &finding.verdict.message);
@@ -150,7 +151,7 @@ fn entries<'a>(results: &'a Results) -> Vec<Entry<'a>> {
 fn own_words(results: &Results, host: &HostResults) -> Vec<(String, &'static str)> {
     let Some(index) = host.node else { return Vec::new() };
     let (plan, facts) = (&results.snapshot.plan.nodes[index], results.snapshot.nodes[index].as_ref());
-    let address = plan.cluster_address(facts.map(|facts| &facts.readings));
+    let address = cluster_address(plan, facts.map(|facts| &facts.readings));
     vec![(host.name.clone(), "<node>"), (plan.login.address.clone(), "<address>"), (address, "<address>")]
 }
 
@@ -180,7 +181,7 @@ fn cause<'a>(group: &[&Entry<'a>]) -> Cause<'a> {
         group.iter().all(|entry| entry.general == first.general).then(|| first.general.to_string())
     };
     let blocked_by = |&Member { host, finding }: &Member<'a>| {
-        host.findings.iter().filter(move |other| other.blocked_by == Some(finding.check)).map(|other| other.check)
+        host.results.iter().filter(move |other| other.blocked_by == Some(finding.check)).map(|other| other.check)
     };
     let blocked: IndexSet<&str> = members.iter().flat_map(blocked_by).collect();
     Cause { severity: first.kind.0, checks: Vec::from_iter(checks), message, members, blocked: Vec::from_iter(blocked) }
@@ -192,13 +193,13 @@ mod tests {
     use crate::report::testing::{Sample, blocked, found};
 
     /// Each cause as `message @ hosts`.
-    fn outline(sample: &Sample, findings: Vec<(usize, Finding)>) -> Vec<String> {
+    fn outline(sample: &Sample, findings: Vec<(usize, CheckResult)>) -> Vec<String> {
         let results = sample.results(findings);
         let line = |cause: &Cause| format!("{} @ {}", cause.message.as_deref().unwrap_or("?"), cause.hosts().join(" "));
         find(&results).iter().map(line).collect()
     }
 
-    fn failing(messages: &[&str]) -> Vec<(usize, Finding)> {
+    fn failing(messages: &[&str]) -> Vec<(usize, CheckResult)> {
         (0..).zip(messages.iter().map(|message| found("a.a", Verdict::fail(*message, "cure")))).collect()
     }
 

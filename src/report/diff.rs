@@ -8,9 +8,9 @@ use indexmap::IndexMap;
 use super::json::{Report, Row};
 use super::screen::{BAD, DOUBTFUL, GOOD, STRONG, Screen};
 use super::{names, reason_name};
-use crate::presentable;
-use crate::verdict::{Reason, Status};
-use crate::words::counted;
+use crate::model::{Reason, Status};
+use crate::util::humanize::counted;
+use crate::util::sanitize;
 
 const MESSAGES_SHOWN: usize = 3;
 
@@ -125,21 +125,21 @@ impl<'a> Diff<'a> {
             new.verdict,
             if new.complete { "" } else { " (incomplete)" }
         ));
-        lines.into_iter().try_for_each(|line| screen.write(out, "", "  ", &presentable::line(line)))
+        lines.into_iter().try_for_each(|line| screen.write(out, "", "  ", &sanitize::line(line)))
     }
 }
 
 fn write_check(check: &str, entries: &[(&str, String)], screen: Screen, out: &mut dyn Write) -> io::Result<()> {
     let hosts: Vec<&str> = entries.iter().map(|(host, _)| *host).collect();
-    let check = screen.paint(STRONG, &presentable::line(check));
-    screen.write(out, "  ", "      ", &format!("{check} on {}", presentable::line(names::counted_list(&hosts, 12))))?;
+    let check = screen.paint(STRONG, &sanitize::line(check));
+    screen.write(out, "  ", "      ", &format!("{check} on {}", sanitize::line(names::counted_list(&hosts, 12))))?;
     let mut messages: IndexMap<&str, Vec<&str>> = IndexMap::new();
     for (host, message) in entries {
         messages.entry(message).or_default().push(host);
     }
     for (message, hosts) in messages.iter().take(MESSAGES_SHOWN) {
         let owner = if messages.len() > 1 { format!("{}: ", names::list(hosts, 3)) } else { String::new() };
-        screen.write(out, "    ", "      ", &presentable::line(owner + message))?;
+        screen.write(out, "    ", "      ", &sanitize::line(owner + message))?;
     }
     match messages.values().skip(MESSAGES_SHOWN).map(Vec::len).sum() {
         0 => Ok(()),

@@ -9,9 +9,9 @@ use anyhow::{Context, Result, bail};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
+use crate::model::{Reason, Status};
 use crate::results::Results;
-use crate::text;
-use crate::verdict::{Reason, Status};
+use crate::util::text;
 
 const SCHEMA: u32 = 1;
 
@@ -48,7 +48,7 @@ pub struct Row<'a> {
 
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let (selection, plan) = (&results.snapshot.selection, &results.snapshot.plan);
-    let rows = results.findings().map(|(host, finding)| Row {
+    let rows = results.all().map(|(host, finding)| Row {
         host: host.name.as_str().into(),
         check: finding.check.into(),
         status: finding.verdict.status,

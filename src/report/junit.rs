@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use crate::results::{Finding, HostResults, Results};
-use crate::verdict::{Reason, Status, Verdict};
+use crate::model::{Reason, Status};
+use crate::results::{CheckResult, HostResults, Results, Verdict};
 
 /// GitLab refuses large files; the JSON report has the rest.
 const MAX_EVIDENCE_LINES: usize = 12;
@@ -24,7 +24,7 @@ enum Case {
 }
 
 impl Case {
-    fn of(results: &Results, finding: &Finding) -> Self {
+    fn of(results: &Results, finding: &CheckResult) -> Self {
         match finding.verdict.status {
             Status::Error => Self::Error,
             Status::Skip => Self::Skipped,
@@ -51,7 +51,7 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
 
 /// Tests, failures, errors and skipped.
 fn tally(results: &Results, hosts: &[HostResults]) -> [String; 4] {
-    let cases = || hosts.iter().flat_map(|host| &host.findings).map(|finding| Case::of(results, finding));
+    let cases = || hosts.iter().flat_map(|host| &host.results).map(|finding| Case::of(results, finding));
     let count = |wanted| cases().filter(|case| *case == wanted).count();
     [cases().count(), count(Case::Failure), count(Case::Error), count(Case::Skipped)].map(|count| count.to_string())
 }
@@ -80,12 +80,12 @@ fn write_suite(xml: &mut Xml, results: &Results, host: &HostResults, class: &str
         .with_attribute(("name", host.name.as_str()))
         .with_attributes(["tests", "failures", "errors", "skipped"].into_iter().zip(counts.iter().map(String::as_str)))
         .write_inner_content(|xml| {
-            host.findings.iter().try_for_each(|finding| write_case(xml, Case::of(results, finding), finding, class))
+            host.results.iter().try_for_each(|finding| write_case(xml, Case::of(results, finding), finding, class))
         })?;
     Ok(())
 }
 
-fn write_case(xml: &mut Xml, case: Case, finding: &Finding, class: &str) -> io::Result<()> {
+fn write_case(xml: &mut Xml, case: Case, finding: &CheckResult, class: &str) -> io::Result<()> {
     let verdict = &finding.verdict;
     let element = xml.create_element("testcase").with_attributes([("classname", class), ("name", finding.check)]);
     let child = match case {

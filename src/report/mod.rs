@@ -14,7 +14,7 @@ pub mod terminal;
 #[cfg(test)]
 mod testing;
 
-use crate::verdict::Reason;
+use crate::model::Reason;
 
 /// As in the JSON report.
 fn reason_name(reason: Reason) -> &'static str {

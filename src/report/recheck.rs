@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexSet;
 
+use crate::model::selection::names;
 use crate::plan::role;
-use crate::presentable;
 use crate::rehearsal::record::{Outcome, PathState};
 use crate::results::Results;
-use crate::selection::names;
+use crate::util::sanitize;
 
 /// These are rehearsed against hosts that must be inside the limit too.
 const NEED_PEERS: [&str; 3] = ["port.reachable", "lb", "net.mtu"];
@@ -66,10 +66,10 @@ fn wildcard(name: &str, width: usize) -> Option<String> {
 
 fn hosts(results: &Results) -> Option<BTreeSet<usize>> {
     let (mut chosen, mut rehearsed) = (BTreeSet::new(), BTreeSet::new());
-    for (host, finding) in results.findings().filter(|(_, finding)| results.blocks(finding)) {
+    for (host, finding) in results.all().filter(|(_, finding)| results.blocks(finding)) {
         let Some(index) = host.node else { continue };
         // What a failure blocked has yet to run.
-        let blocked = host.findings.iter().filter(|other| other.blocked_by == Some(finding.check));
+        let blocked = host.results.iter().filter(|other| other.blocked_by == Some(finding.check));
         if blocked.chain([finding]).any(|due| NEED_PEERS.iter().any(|term| names(term, due.check))) {
             rehearsed.insert(index);
         }
@@ -107,7 +107,7 @@ fn witnesses(results: &Results, blamed: &BTreeSet<usize>, chosen: &BTreeSet<usiz
 
 /// A term that is exactly a host's name means that host, unless the pattern's own syntax gets in the way.
 fn is_literal(name: &str) -> bool {
-    !name.starts_with(['!', '&', '@']) && !name.contains(',') && name.trim() == name && presentable::line(name) == name
+    !name.starts_with(['!', '&', '@']) && !name.contains(',') && name.trim() == name && sanitize::line(name) == name
 }
 
 /// After `!`, a group of the same name would win. Groups are not saved, but hosts are numbered and groups seldom are.
@@ -123,10 +123,10 @@ pub(super) fn is_plain(name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::facts::sockets::Protocol;
+    use crate::model::Protocol;
     use crate::rehearsal::record::{Listener, Path};
     use crate::report::testing::{Sample, found};
-    use crate::verdict::Verdict;
+    use crate::results::Verdict;
 
     fn after(sample: &Sample, check: &'static str, failing: impl IntoIterator<Item = usize>) -> Option<String> {
         limit(

@@ -4,10 +4,10 @@ use indexmap::IndexSet;
 
 use super::causes::{Cause, Severity};
 use super::names;
-use crate::presentable;
-use crate::results::{Finding, HostResults, Results};
-use crate::verdict::{Reason, Status};
-use crate::words::{counted, some_of};
+use crate::model::{Reason, Status};
+use crate::results::{CheckResult, HostResults, Results};
+use crate::util::humanize::{counted, some_of};
+use crate::util::sanitize;
 
 pub struct Summary {
     pub verdict: &'static str,
@@ -39,14 +39,14 @@ fn findings(results: &Results, causes: &[Cause]) -> String {
     let kinds = [(count("fail"), "failure"), (count("error"), "error"), (count("warn"), "warning")];
     let kinds = kinds.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun));
     let mut text = some_of(kinds, 3);
-    if results.findings().all(|(_, finding)| finding.verdict.status == Status::Skip) {
+    if results.all().all(|(_, finding)| finding.verdict.status == Status::Skip) {
         return "nothing was judged, since every selected check was skipped".into();
     } else if text.is_empty() {
         text += "nothing wrong found";
     } else if results.snapshot.selection.strict && causes.iter().any(|cause| cause.severity >= Severity::Risk) {
         text += " (--strict)";
     }
-    let affected = nodes(results).filter(|host| host.findings.iter().any(|finding| results.blocks(finding))).count();
+    let affected = nodes(results).filter(|host| host.results.iter().any(|finding| results.blocks(finding))).count();
     match (affected, nodes(results).count()) {
         (_, 0) => text,
         (0, all) if causes.is_empty() => format!("{text} on {}", counted(all, "node")),
@@ -57,7 +57,7 @@ fn findings(results: &Results, causes: &[Cause]) -> String {
 }
 
 fn extent(results: &Results) -> String {
-    let passed = results.findings().filter(|(_, finding)| finding.verdict.status == Status::Pass).count();
+    let passed = results.all().filter(|(_, finding)| finding.verdict.status == Status::Pass).count();
     let text = format!(
         "{} on {} in {:.1} s, profile {}; {} passed",
         counted(results.checks.len(), "check"),
@@ -66,15 +66,15 @@ fn extent(results: &Results) -> String {
         results.snapshot.plan.profile.name,
         counted(passed, "result"),
     );
-    presentable::line(text)
+    sanitize::line(text)
 }
 
 fn gaps(results: &Results) -> Vec<(&'static str, String)> {
     let describe = |wanted: Reason| {
-        let is_wanted = |finding: &&Finding| finding.verdict.reason == Some(wanted);
-        let hosts = results.hosts.iter().filter(|host| host.findings.iter().any(|finding| is_wanted(&finding)));
+        let is_wanted = |finding: &&CheckResult| finding.verdict.reason == Some(wanted);
+        let hosts = results.hosts.iter().filter(|host| host.results.iter().any(|finding| is_wanted(&finding)));
         let hosts: Vec<&str> = hosts.map(|host| host.name.as_str()).collect();
-        let findings = results.findings().map(|(_, finding)| finding).filter(is_wanted);
+        let findings = results.all().map(|(_, finding)| finding).filter(is_wanted);
         let checks: IndexSet<&str> = findings.map(|finding| finding.check).collect();
         // Each failure has already said what it blocks.
         let checks = match checks.len() {
@@ -101,5 +101,5 @@ fn left_out(results: &Results) -> Option<String> {
         (!selection.skip.is_empty()).then(|| selection.skip.join(", ")),
     ];
     let text = parts.into_iter().flatten().collect::<Vec<_>>().join("; ");
-    (!text.is_empty()).then(|| presentable::line(text))
+    (!text.is_empty()).then(|| sanitize::line(text))
 }

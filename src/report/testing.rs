@@ -3,13 +3,14 @@
 use serde_json::json;
 
 use crate::access::{Escalation, Outcome, Program, Session};
-use crate::checks::{self, Check};
+use crate::checks;
+use crate::checks::Check;
 use crate::facts::Readings;
+use crate::model::{Reason, Status};
 use crate::plan::NodePlan;
-use crate::presentable;
-use crate::results::{Finding, HostResults, Results};
+use crate::results::{CheckResult, HostResults, Results, Verdict};
 use crate::snapshot::Snapshot;
-use crate::verdict::{Reason, Status, Verdict};
+use crate::util::sanitize;
 
 pub struct Sample(pub Snapshot);
 
@@ -29,29 +30,29 @@ impl Sample {
         Self(snapshot)
     }
 
-    pub fn results(&self, findings: Vec<(usize, Finding)>) -> Results<'_> {
+    pub fn results(&self, findings: Vec<(usize, CheckResult)>) -> Results<'_> {
         let host = |(index, node): (usize, &NodePlan)| HostResults {
-            name: presentable::line(&node.name),
+            name: sanitize::line(&node.name),
             node: Some(index),
-            findings: Vec::new(),
+            results: Vec::new(),
         };
         let mut hosts: Vec<HostResults> = self.0.plan.nodes.iter().enumerate().map(host).collect();
         let mut checks: Vec<Check> = Vec::new();
         for (index, finding) in findings {
-            if checks.iter().all(|check| check.id != finding.check) {
-                checks.push(Check { id: finding.check, ..Check::BASE });
+            if checks.iter().all(|check| check.id.as_str() != finding.check) {
+                checks.push(Check { id: crate::model::Id::Site(finding.check), ..Check::BASE });
             }
-            hosts[index].findings.push(finding);
+            hosts[index].results.push(finding);
         }
         hosts.retain(|host| host.node.is_some_and(|index| self.0.plan.nodes[index].in_scope));
         Results { snapshot: &self.0, checks, hosts }
     }
 }
 
-pub fn found(check: &'static str, verdict: Verdict) -> Finding {
-    Finding { check, verdict, blocked_by: None }
+pub fn found(check: &'static str, verdict: Verdict) -> CheckResult {
+    CheckResult { check, verdict, blocked_by: None }
 }
 
-pub fn blocked(check: &'static str, by: &'static str) -> Finding {
-    Finding { check, verdict: Verdict::new(Status::Skip, Some(Reason::Blocked), "blocked"), blocked_by: Some(by) }
+pub fn blocked(check: &'static str, by: &'static str) -> CheckResult {
+    CheckResult { check, verdict: Verdict::new(Status::Skip, Some(Reason::Blocked), "blocked"), blocked_by: Some(by) }
 }

@@ -8,8 +8,7 @@ use serde::Deserialize;
 
 use super::masked::masked_view;
 use super::{FORMAT, Snapshot};
-use crate::secret;
-use crate::text;
+use crate::util::{secret, text};
 
 #[derive(Deserialize)]
 struct Header {
@@ -30,7 +29,7 @@ impl Snapshot {
         let name = path.display();
         let bytes = std::fs::read(path).with_context(|| format!("cannot read {name}"))?;
         let bytes = &*text::as_utf8(&bytes);
-        let snapshot = match serde_json::from_slice::<Self>(bytes) {
+        let mut snapshot = match serde_json::from_slice::<Self>(bytes) {
             Ok(snapshot) if snapshot.format == FORMAT => snapshot,
             parsed => match serde_json::from_slice::<Header>(bytes).map(|header| header.format) {
                 Ok(None) => bail!("{name} was not written by --save-facts"),
@@ -40,6 +39,7 @@ impl Snapshot {
                 _ => parsed.with_context(|| format!("{name} is not a whole snapshot"))?,
             },
         };
+        snapshot.migrate()?;
         ensure!(snapshot.is_consistent(), "{name} is damaged: its parts disagree about the nodes");
         Ok(snapshot)
     }
@@ -48,7 +48,7 @@ impl Snapshot {
         let count = self.plan.nodes.len();
         let visited = |index: usize| self.nodes.get(index).is_some_and(Option::is_some);
         self.nodes.len() == count
-            && self.nodes.iter().flatten().all(|node| node.delegate.is_none_or(visited))
+            && self.nodes.iter().flatten().all(|node| node.representatives.values().copied().all(visited))
             && self.rehearsal.fits(count)
     }
 }

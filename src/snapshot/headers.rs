@@ -5,7 +5,7 @@ use std::ops::Range;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::secret::MASK;
+use crate::util::secret::MASK;
 
 /// `header` in hosts.toml, `headers` in config.toml.
 pub fn is_table(name: &str) -> bool {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Snapshot;
 use crate::plan::Plan;
 use crate::rehearsal::record::Record;
-use crate::secret;
+use crate::util::secret;
 
 /// Serialises as an object of these fields. A field that the type gains and the list lacks does not compile.
 macro_rules! view {

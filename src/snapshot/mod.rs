@@ -3,15 +3,16 @@
 mod file;
 mod headers;
 mod masked;
+mod migration;
 mod scrub;
 
 use serde::{Deserialize, Serialize};
 
 use crate::collect::NodeFacts;
 use crate::facts::Readings;
+use crate::model::Selection;
 use crate::plan::Plan;
 use crate::rehearsal::record::Record;
-use crate::selection::Selection;
 
 pub const FORMAT: u32 = 1;
 

@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::{Snapshot, headers};
-use crate::secret::{MASK, mask_url_credentials};
+use crate::util::secret::{MASK, mask_url_credentials};
 
 const SECRET_NAME: &str = r"(?:password|passwd|_pass|secret|token|auth|client-key-data|certificate-key)";
 

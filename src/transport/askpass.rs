@@ -11,9 +11,9 @@ use nix::sys::statvfs::{FsFlags, statvfs};
 use tempfile::TempDir;
 
 use super::process::LastWill;
-use super::quoting::quote;
-use crate::random::random_hex;
-use crate::secret::Secret;
+use crate::util::random::random_hex;
+use crate::util::secret::Secret;
+use crate::util::shell::quote;
 
 /// Each line of the pipe is a `case` statement that picks the answer to the prompt in `$1`.
 const ASKPASS: &str = "#!/bin/sh\nIFS= read -r answers <\"$GAPCHECK_ANSWERS\" && eval \"$answers\"\n";

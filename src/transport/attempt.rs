@@ -13,16 +13,16 @@ use super::dial::dial;
 use super::failure::{Failure, Stage};
 use super::greeting::await_greeting;
 use super::host_key::{HostKeyTrust, HostKeys};
-use super::jump::{self, Route};
+use super::jump::Route;
 use super::legacy::Legacy;
 use super::libssh::Link;
-use super::openssh;
 use super::options::SshOptions;
 use super::process::{Process, ProcessPipe, detached};
-use super::quoting::{quote, quote_all};
 use super::shared::Shared;
-use crate::interrupt;
-use crate::secret::Secret;
+use super::{jump, openssh};
+use crate::util::interrupt;
+use crate::util::secret::Secret;
+use crate::util::shell::{quote, quote_all};
 
 /// How often a server may hang up before its greeting, as a busy sshd does at random.
 const REDIALS: u32 = 3;
@@ -132,7 +132,7 @@ impl Attempt<'_> {
             }
             let jump_host_is_busy = failure.mentions("_exchange_identification");
             redials += u32::from(!jump_host_is_busy);
-            let [jitter] = crate::random::random_bytes();
+            let [jitter] = crate::util::random::random_bytes();
             let pause = Duration::from_millis(50 + 2 * u64::from(jitter));
             let has_time = Instant::now() + 2 * pause < deadline && !interrupt::requested();
             if failure.stage != Stage::Dropped || redials > REDIALS || !has_time {

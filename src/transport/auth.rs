@@ -9,8 +9,8 @@ use super::keys::{KeyFile, Keyring, with_suffix};
 use super::legacy::{SHA2_FOR_CERTIFICATES, SHA2_FOR_KEYS, is_openssh_since};
 use super::options::SshOptions;
 use super::public_key::PublicKey;
-use super::quoting::quote;
-use crate::secret::Secret;
+use crate::util::secret::Secret;
+use crate::util::shell::quote;
 
 const PASSWORD_EXPIRED: ErrorCode = ErrorCode::Session(-15);
 /// The server announces none of the signatures that libssh2 is told to make.

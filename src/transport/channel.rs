@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use nix::poll::{PollFd, PollTimeout, poll};
 
-use crate::interrupt;
+use crate::util::interrupt;
 
 const OUTPUT_LIMIT: usize = 16 << 20;
 const CHUNK: usize = 32 << 10;

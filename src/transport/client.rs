@@ -18,8 +18,8 @@ use super::local;
 use super::options::{SshOptions, local_user};
 use super::shared::Shared;
 use super::ssh_args::SshArgs;
-use crate::interrupt;
-use crate::secret::Secret;
+use crate::util::interrupt;
+use crate::util::secret::Secret;
 
 /// A short timeout is meant for dead nodes. One that has answered gets at least this long to log in.
 const LEAST_PATIENCE: Duration = Duration::from_secs(10);

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use super::failure::{Failure, Stage};
 use super::options::SshOptions;
-use crate::threads::{self, GaveUp};
+use crate::util::threads;
+use crate::util::threads::GaveUp;
 
 pub fn dial(options: &SshOptions, deadline: Instant) -> Result<TcpStream, Failure> {
     let target = (options.host_name.clone(), options.port);

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::failure::{Failure, Stage};
-use super::known_hosts::{self, Entry, KnownHosts, Role, entry_name};
+use super::known_hosts;
+use super::known_hosts::{Entry, KnownHosts, Role, entry_name};
 use super::options::{HostKeyChecking, SshOptions};
 use super::public_key::PublicKey;
-use super::quoting::quote;
+use crate::util::shell::quote;
 
 /// Key types, and the algorithms that use them. No certificates: libssh2 prefers them and cannot verify them.
 const ALGORITHMS: [(&str, &str); 5] = [

@@ -14,7 +14,7 @@ use super::dial::in_background;
 use super::options::SshOptions;
 use super::process::{Process, detached};
 use super::public_key::{PublicKey, take_string};
-use crate::secret::Secret;
+use crate::util::secret::Secret;
 
 const AGENT_WAIT: Duration = Duration::from_secs(5);
 const PASSPHRASE_TRIES: usize = 3;

@@ -5,7 +5,7 @@
 use ssh2::{MethodType, Session};
 
 use super::failure::{Failure, Stage};
-use super::quoting::{quote, quote_all};
+use crate::util::shell::{quote, quote_all};
 
 /// The releases of OpenSSH's server from which libssh2 signs with SHA-2, for an RSA key and for its certificate.
 pub const SHA2_FOR_KEYS: (u32, u32) = (7, 2);

@@ -15,7 +15,7 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
 use super::channel::{Pipe, Transcript, wait_for_any};
-use crate::interrupt;
+use crate::util::interrupt;
 
 /// A command in a session of its own: it cannot prompt on the user's terminal, Ctrl-C does not reach it before
 /// gapcheck has wound down, and its process group holds nothing else.

@@ -19,8 +19,8 @@ use super::options::{HostKeyChecking, SshOptions, expand_home};
 use super::public_key::PublicKey;
 use super::ssh_args::SshArgs;
 use super::ssh_config::ConfigScan;
-use crate::secret::Secret;
-use crate::threads::lock;
+use crate::util::secret::Secret;
+use crate::util::threads::lock;
 
 const DUMP_WAIT: Duration = Duration::from_secs(20);
 

@@ -9,8 +9,8 @@ use std::time::Instant;
 
 use nix::sys::socket::{Shutdown, shutdown};
 
-use crate::interrupt;
-use crate::threads::lock;
+use crate::util::interrupt;
+use crate::util::threads::lock;
 
 static WATCHED: Mutex<Vec<Weak<Watched>>> = Mutex::new(Vec::new());
 

@@ -9,7 +9,7 @@ import pytest
 import isolation
 from shell import ENV, need, wait_until
 
-PRELUDE = Path(__file__).parents[2] / "checks/probes/prelude.sh"
+PRELUDE = Path(__file__).parents[2] / "src/facts/prelude.sh"
 READING = re.compile(r"\nN begin \d+ ([^\n]*)\n((?:(?!\nN ).)*)\nN end (\d+)\n", re.S)
 FAST_SECONDS = "sleep() { env sleep 0.005; }\n"
 

@@ -1,11 +1,12 @@
-use crate::checks::{Check, Fleet, Judge};
+use crate::checks::{Check, Fleet, Judge, Need};
+use crate::control::Part;
 use crate::control::cluster::Trouble;
-use crate::facts::{Fact, Missing};
+use crate::model::{Fact, Id, Missing};
+use crate::util::version;
 use crate::verdict::Verdict;
-use crate::version;
 
 pub const CHECK: Check = Check {
-    id: "cluster.api",
+    id: Id::ClusterApi,
     title: "The existing cluster answers, in a version that the installer supports",
     doc: "\
 ## What it checks
@@ -24,7 +25,10 @@ that only some Kubernetes releases serve.
 ## How to fix
 Use a current copy of `/etc/kubernetes/admin.conf` from a control-plane node. If the version is out of range, take a
 release of the installer that supports it.",
-    judge: Judge::Cluster(|fleet| super::unless_no_cluster(fleet, |server| judge(fleet, server))),
+    needs: &[Need::Control(Part::Cluster)],
+    judge: Judge::Cluster(&|fleet: &crate::checks::Fleet| {
+        super::unless_no_cluster(fleet, |server| judge(fleet, server))
+    }),
     ..Check::BASE
 };
 

@@ -1,12 +1,13 @@
-use crate::checks::{Check, Judge};
+use crate::checks::{Check, Judge, Need};
+use crate::control::Part;
 use crate::control::cluster::objects::ApiService;
-use crate::facts::{Fact, Missing};
-use crate::probe::quote;
+use crate::model::{Fact, Id, Missing};
+use crate::util::humanize::counted;
+use crate::util::shell::quote;
 use crate::verdict::Verdict;
-use crate::words::counted;
 
 pub const CHECK: Check = Check {
-    id: "cluster.apiservices",
+    id: Id::ClusterApiservices,
     title: "Every APIService of the existing cluster is available",
     doc: "\
 ## What it checks
@@ -20,7 +21,8 @@ crash-loops, and namespaces hang in Terminating.
 ## How to fix
 Repair the pods behind the service; the API server must be able to reach them. If the add-on was removed, delete its
 APIService.",
-    judge: Judge::Cluster(|fleet| super::judge_list(fleet, judge)),
+    needs: &[Need::Control(Part::Cluster), Need::Control(Part::ApiServices)],
+    judge: Judge::Cluster(&|fleet: &crate::checks::Fleet| super::judge_list(fleet, judge)),
     ..Check::BASE
 };
 

@@ -1,17 +1,19 @@
 use regex::regex;
 
-use crate::checks::{Check, Fleet, Judge};
+use crate::checks::{Check, Fleet, Judge, Need};
+use crate::control::Part;
 use crate::control::cluster::objects::Tiller;
 use crate::control::tools::HELM_VERSION;
-use crate::facts::{Fact, Missing, Readings};
+use crate::facts::Readings;
+use crate::model::{Fact, Id, Missing};
 use crate::plan::profile::Profile;
-use crate::probe::quote;
+use crate::util::shell::quote;
+use crate::util::version;
+use crate::util::version::outside;
 use crate::verdict::Verdict;
-use crate::version;
-use crate::version::outside;
 
 pub const CHECK: Check = Check {
-    id: "cluster.helm",
+    id: Id::ClusterHelm,
     title: "Helm and Tiller suit each other and the installer",
     doc:
         "\
@@ -28,7 +30,8 @@ Tiller turns away a newer client with \"incompatible versions\", and the install
 
 ## How to fix
 Use a client of Tiller's version, or run `helm init --upgrade` with `--tiller-image` set to the image in your registry.",
-    judge: Judge::Cluster(|fleet| super::judge_list(fleet, |tillers| judge(fleet, tillers))),
+    needs: &[Need::Control(Part::Cluster), Need::Control(Part::Helm)],
+    judge: Judge::Cluster(&|fleet: &crate::checks::Fleet| super::judge_list(fleet, |tillers| judge(fleet, tillers))),
     ..Check::BASE
 };
 

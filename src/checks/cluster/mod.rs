@@ -14,7 +14,7 @@ use super::{Check, Fleet};
 use crate::control::cluster::objects::Listed;
 use crate::control::cluster::{SERVER, Trouble, VERSION};
 use crate::control::local;
-use crate::facts::{Fact, Missing};
+use crate::model::{Fact, Missing};
 use crate::verdict::Verdict;
 
 pub const CHECKS: &[Check] = &[api::CHECK, nodes::CHECK, apiservices::CHECK, helm::CHECK, storage::CHECK];

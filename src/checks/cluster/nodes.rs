@@ -1,11 +1,13 @@
-use crate::checks::{Check, Judge};
+use crate::checks::{Check, Judge, Need};
+use crate::control::Part;
 use crate::control::cluster::objects::Node;
-use crate::probe::quote;
+use crate::model::Id;
+use crate::util::humanize::{counted, some_of};
+use crate::util::shell::quote;
 use crate::verdict::Verdict;
-use crate::words::{counted, some_of};
 
 pub const CHECK: Check = Check {
-    id: "cluster.nodes",
+    id: Id::ClusterNodes,
     title: "The existing cluster's nodes are ready",
     doc: "\
 ## What it checks
@@ -19,7 +21,8 @@ and deletes the images that were loaded onto it.
 ## How to fix
 `kubectl describe node NAME` and the kubelet's journal on that node give the cause. Remove a node that is gone for good
 with `kubectl delete node NAME`.",
-    judge: Judge::Cluster(|fleet| super::judge_list(fleet, |nodes| Ok(judge(nodes)))),
+    needs: &[Need::Control(Part::Cluster), Need::Control(Part::Nodes)],
+    judge: Judge::Cluster(&|fleet: &crate::checks::Fleet| super::judge_list(fleet, |nodes| Ok(judge(nodes)))),
     ..Check::BASE
 };
 

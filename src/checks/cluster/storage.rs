@@ -1,13 +1,14 @@
-use crate::checks::{Check, Fleet, Judge};
+use crate::checks::{Check, Fleet, Judge, Need};
+use crate::control::Part;
 use crate::control::cluster::objects::StorageClass;
-use crate::facts::Fact;
-use crate::probe::quote;
+use crate::model::{Fact, Id};
+use crate::util::humanize::some_of;
+use crate::util::shell::quote;
+use crate::util::version;
 use crate::verdict::Verdict;
-use crate::version;
-use crate::words::some_of;
 
 pub const CHECK: Check = Check {
-    id: "cluster.storage",
+    id: Id::ClusterStorage,
     title: "The existing cluster has the StorageClass that the installer uses",
     doc: "\
 ## What it checks
@@ -20,7 +21,8 @@ Without a class, the installer's volume claims stay Pending, and so do the datab
 
 ## How to fix
 Install a storage provisioner, and annotate exactly one class with `storageclass.kubernetes.io/is-default-class=true`.",
-    judge: Judge::Cluster(|fleet| super::judge_list(fleet, |classes| judge(fleet, classes))),
+    needs: &[Need::Control(Part::Cluster), Need::Control(Part::StorageClasses)],
+    judge: Judge::Cluster(&|fleet: &crate::checks::Fleet| super::judge_list(fleet, |classes| judge(fleet, classes))),
     ..Check::BASE
 };
 

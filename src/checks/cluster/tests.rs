@@ -7,8 +7,9 @@ use crate::checks::testing::{expect, judge_in, snapshot};
 use crate::control::cluster::objects::{ApiService, Listed, Node, StorageClass, Tiller};
 use crate::control::tools::HELM_VERSION;
 use crate::facts::Readings;
+use crate::model::Id;
+use crate::model::Status::{Fail, Pass, Skip, Warn};
 use crate::plan::requirements::Cluster;
-use crate::verdict::Status::{Fail, Pass, Skip, Warn};
 
 fn cluster<T: Listed>(version: &str, items: Value) -> Readings {
     Readings::as_root().with(SERVER, 0, "https://api:6443").with(VERSION, 0, &json!({"Ok": version}).to_string()).with(
@@ -33,7 +34,7 @@ fn without_a_cluster_all_are_skipped_and_a_dead_one_fails_once() {
     }
     expect(verdict(&api::CHECK, json!({}), dead()), Fail, "timed out");
     for check in &CHECKS[1..] {
-        assert_eq!(verdict(check, json!({}), dead()).unwrap_err().blocker, Some("cluster.api"));
+        assert_eq!(verdict(check, json!({}), dead()).unwrap_err().blocker, Some(Id::ClusterApi));
     }
 }
 

@@ -1,12 +1,12 @@
-use crate::checks::{Check, Fleet, Judge};
+use crate::checks::{Check, Fleet, Judge, Need};
 use crate::control::disk::{DISKS, SPACE, Space};
-use crate::control::local;
-use crate::facts::Fact;
+use crate::control::{Part, local};
+use crate::model::{Fact, Id};
+use crate::util::humanize::bytes;
 use crate::verdict::Verdict;
-use crate::words::bytes;
 
 pub const CHECK: Check = Check {
-    id: "control.disk",
+    id: Id::ControlDisk,
     title: "The control machine has room for the installer",
     doc: "\
 ## What it checks
@@ -20,7 +20,8 @@ truncated archives that fail much later, on the nodes.
 
 ## How to fix
 Free some space, or move the installer to a larger file system. The finding lists those that have enough.",
-    judge: Judge::Control(judge),
+    needs: &[Need::Control(Part::Disk)],
+    judge: Judge::Control(&judge),
     ..Check::BASE
 };
 
@@ -47,7 +48,7 @@ fn judge(fleet: &Fleet) -> Fact<Verdict> {
 mod tests {
     use super::*;
     use crate::checks::testing::{expect, judge_in, snapshot};
-    use crate::verdict::Status::{Fail, Pass, Skip};
+    use crate::model::Status::{Fail, Pass, Skip};
 
     #[test]
     fn free_space_is_held_against_the_profile() {

@@ -1,11 +1,12 @@
-use crate::checks::{Check, Fleet, Judge};
+use crate::checks::{Check, Fleet, Judge, Need};
+use crate::control::Part;
 use crate::control::tools::{SSHPASS, has_ansible_since, password_hosts};
-use crate::facts::Fact;
+use crate::model::{Fact, Id};
+use crate::util::humanize::some_of;
 use crate::verdict::Verdict;
-use crate::words::some_of;
 
 pub const CHECK: Check = Check {
-    id: "control.tools",
+    id: Id::ControlTools,
     title: "The control machine has the installer's tools",
     doc: "\
 ## What it checks
@@ -20,7 +21,8 @@ gapcheck needs no other program, so it can reach nodes that the installer cannot
 ## How to fix
 Install the programs from the offline bundle or the mirror, or activate the virtual environment that holds them. If the
 installer runs on another machine or in a container, use `--skip control`.",
-    judge: Judge::Control(judge),
+    needs: &[Need::Control(Part::Tools)],
+    judge: Judge::Control(&judge),
     ..Check::BASE
 };
 
@@ -62,8 +64,8 @@ mod tests {
     use crate::checks::testing::{expect, judge_in, snapshot};
     use crate::control::tools::ANSIBLE_VERSION;
     use crate::facts::Readings;
+    use crate::model::Status::{Fail, Pass, Skip};
     use crate::plan::NodePlan;
-    use crate::verdict::Status::{Fail, Pass, Skip};
 
     fn verdict(tools: &[&str], uses_password: bool, ansible: &str) -> Fact<Verdict> {
         let mut snapshot = snapshot(vec![(NodePlan::sample("n1", &["worker"], json!({})), Readings::as_root())]);

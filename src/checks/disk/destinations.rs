@@ -1,14 +1,13 @@
 //! The folders that the install will write to on one node.
 
-use crate::checks::shared::backing;
-use crate::checks::shared::intent::Intent;
-use crate::checks::shared::place::{self, Place};
-use crate::checks::shared::runtime;
-use crate::facts::{Fact, Readings};
-use crate::plan::{NodePlan, Plan, role};
-use crate::probe::{Call, Probe, Subject};
+use crate::facts::filesystem::PathInfo;
+use crate::facts::runtime::planned::PlannedRuntime;
+use crate::facts::runtime::storage;
+use crate::facts::{Call, Probe, ProbeContext, Readings};
+use crate::model::Fact;
+use crate::plan::{NodePlan, Plan, role, setting};
 
-pub static PROBES: &[&Probe] = &[&runtime::PROBE, &place::PROBE, &backing::PROBE, &Probe::new("disk", "", calls)];
+pub static PROBE: Probe = Probe { uses: &[&storage::PROBE], ..Probe::new("disk", "", calls) };
 
 const NETWORK_PLUGINS: &str = "/opt/cni/bin";
 
@@ -48,27 +47,27 @@ pub fn all(plan: &Plan, node: &NodePlan, readings: &Readings) -> Vec<Fact<Destin
     };
     let mut all = Vec::new();
     if node.has_any(role::KUBELETS) {
-        let roots = Intent::new(plan, &node.settings, readings).roots();
+        let roots = PlannedRuntime::new(plan, &node.settings, readings).roots();
         all.extend(roots.into_iter().map(|root| destination(Use::Runtime, "runtime", root.map(|(_, path)| path))));
-        all.push(destination(Use::Kubelet, "kubelet", node.settings.required("kubelet_root")));
+        all.push(destination(Use::Kubelet, "kubelet", node.settings.required(setting::KUBELET_ROOT)));
         all.push(destination(Use::Programs, "", Ok(NETWORK_PLUGINS.into())));
     }
     if node.has(role::ETCD) {
-        all.push(destination(Use::Etcd, "etcd", node.settings.required("etcd_root")));
+        all.push(destination(Use::Etcd, "etcd", node.settings.required(setting::ETCD_ROOT)));
     }
-    all.push(destination(Use::Download, "download", node.settings.required("download_root")));
-    all.push(destination(Use::Programs, "", node.settings.required("bin_dir")));
+    all.push(destination(Use::Download, "download", node.settings.required(setting::DOWNLOAD_ROOT)));
+    all.push(destination(Use::Programs, "", node.settings.required(setting::BIN_DIR)));
     all.extend(
         needs.keys().filter(|kind| kind.starts_with('/')).map(|path| destination(Use::Other, path, Ok(path.clone()))),
     );
     all
 }
 
-fn calls(subject: &Subject) -> Vec<Call> {
+fn calls(context: &ProbeContext) -> Vec<Call> {
     let known =
-        all(subject.plan, subject.node, subject.readings).into_iter().flatten().map(|destination| destination.path);
-    let likely = Intent::of(subject).likely_root().filter(|_| subject.node.has_any(role::KUBELETS));
-    known.chain(likely).map(|path| Place::call(&path)).collect()
+        all(context.plan, context.node, context.readings).into_iter().flatten().map(|destination| destination.path);
+    let likely = PlannedRuntime::of(context).likely_root().filter(|_| context.node.has_any(role::KUBELETS));
+    known.chain(likely).map(|path| PathInfo::call(&path)).collect()
 }
 
 /// A node with each destination on a roomy file system of its own.

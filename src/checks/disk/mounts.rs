@@ -1,15 +1,16 @@
-use super::destinations::{self, Destination, Use};
-use crate::checks::shared::findings::{conclude, unless_named_by};
-use crate::checks::shared::intent;
-use crate::checks::shared::place::{self, Obstacle, Place};
+use super::destinations;
+use super::destinations::{Destination, Use};
+use crate::checks::legacy::{conclude, unless_named_by};
 use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
-use crate::facts::mounts::Mount;
-use crate::probe::quote;
+use crate::facts::filesystem;
+use crate::facts::filesystem::{Obstacle, PathInfo};
+use crate::facts::system::mounts::Mount;
+use crate::model::{Fact, Id};
+use crate::util::shell::quote;
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "disk.mounts",
+    id: Id::DiskMounts,
     title: "Data folders can be written, and programs run from them",
     doc: "\
 ## What it checks
@@ -24,9 +25,8 @@ right. etcd loses its leader when writes to its disk are slow.
 
 ## How to fix
 Remount the file system and change `/etc/fstab` to match, or point the installer's variable at another folder.",
-    probes: destinations::PROBES,
-    variables: intent::VARIABLES,
-    judge: Judge::Node(judge),
+    needs: &[crate::checks::Need::Fact(&destinations::PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -34,15 +34,15 @@ fn judge(node: &Node) -> Fact<Verdict> {
     let mut findings = Vec::new();
     let mut places = Vec::new();
     for destination in destinations::all(node.fleet.plan, node.plan, node.readings) {
-        let dead = destination.as_ref().ok().and_then(|own| place::dead_mount(node.readings, &own.path));
-        match destination.and_then(|own| Ok((Place::read(node.readings, &own.path)?, own))) {
+        let dead = destination.as_ref().ok().and_then(|own| filesystem::dead_mount(node.readings, &own.path));
+        match destination.and_then(|own| Ok((PathInfo::read(node.readings, &own.path)?, own))) {
             Ok(pair) => places.push(pair),
             Err(missing) => findings.push(dead.map(|mount| does_not_answer(&mount)).ok_or(missing)),
         }
     }
     for (place, destination) in &places {
         findings.extend(place.obstacle.as_ref().map(obstructed).map(Ok));
-        if destination.purpose == Use::Etcd && place::is_remote(&place.mount) {
+        if destination.purpose == Use::Etcd && filesystem::is_remote(&place.mount) {
             let message =
                 format!("etcd's data would be on {}, whose writes are too slow for it", place.mount.file_system);
             let remedy = format!("# Mount a local disk at {}.", place.path);
@@ -57,14 +57,15 @@ fn judge(node: &Node) -> Fact<Verdict> {
     conclude(findings, format!("nothing restricts the data folders on {}", seen.join(", ")))
 }
 
-fn restricted(node: &Node, mount: &Mount, places: &[(Place, Destination)]) -> Option<Fact<Verdict>> {
+fn restricted(node: &Node, mount: &Mount, places: &[(PathInfo, Destination)]) -> Option<Fact<Verdict>> {
     let (option, opposite, state) = match (mount.has_option("ro"), mount.has_option("noexec")) {
         (true, _) => ("ro", "rw", "read-only"),
         (_, true) => ("noexec", "exec", "noexec"),
         _ => return None,
     };
-    let is_hit =
-        |(place, own): &&(Place, Destination)| place.mount == *mount && (option == "ro" || own.purpose.runs_programs());
+    let is_hit = |(place, own): &&(PathInfo, Destination)| {
+        place.mount == *mount && (option == "ro" || own.purpose.runs_programs())
+    };
     let hit: Vec<_> = places.iter().filter(is_hit).collect();
     let paths: Vec<&str> = hit.iter().map(|(place, _)| place.path.as_str()).collect();
     let message = format!("{} is mounted {state}, and holds {}", mount.point, paths.join(", "));
@@ -76,7 +77,7 @@ fn restricted(node: &Node, mount: &Mount, places: &[(Place, Destination)]) -> Op
     match hit.as_slice() {
         [] => None,
         _ if option == "ro" && hit.iter().all(|(_, own)| own.purpose == Use::Runtime) => {
-            Some(unless_named_by(node, "docker.filesystem", verdict))
+            Some(unless_named_by(node, Id::DockerFilesystem, verdict))
         }
         _ => Some(Ok(verdict)),
     }
@@ -109,9 +110,10 @@ fn obstructed(obstacle: &Obstacle) -> Verdict {
 mod tests {
     use serde_json::json;
 
-    use super::{CHECK, destinations::sample};
+    use super::CHECK;
+    use super::destinations::sample;
     use crate::checks::testing::{expect, judge};
-    use crate::verdict::Status;
+    use crate::model::Status;
 
     #[test]
     fn noexec_matters_only_where_programs_run() {

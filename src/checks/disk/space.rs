@@ -1,15 +1,16 @@
-use super::destinations::{self, Destination, Use};
-use crate::checks::shared::findings::conclude;
-use crate::checks::shared::intent;
-use crate::checks::shared::place::Place;
+use super::destinations;
+use super::destinations::{Destination, Use};
+use crate::checks::legacy::conclude;
 use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, Missing, processes};
-use crate::probe::quote;
+use crate::facts::filesystem::PathInfo;
+use crate::facts::system::processes;
+use crate::model::{Fact, Id, Missing};
+use crate::util::humanize::bytes;
+use crate::util::shell::quote;
 use crate::verdict::Verdict;
-use crate::words::bytes;
 
 pub const CHECK: Check = Check {
-    id: "disk.space",
+    id: Id::DiskSpace,
     title: "Data folders have room",
     doc: "\
 ## What it checks
@@ -24,9 +25,8 @@ ImagePullBackOff. Below 5 % of inodes it evicts pods.
 
 ## How to fix
 Free space, grow the file system, or mount a larger disk at the folder.",
-    probes: destinations::PROBES,
-    variables: intent::VARIABLES,
-    judge: Judge::Node(judge),
+    needs: &[crate::checks::Need::Fact(&destinations::PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -36,7 +36,7 @@ const LEAST_INODES_PERCENT: u64 = 5;
 
 /// One file system, and what will be put on it.
 struct Volume {
-    place: Place,
+    place: PathInfo,
     destinations: Vec<Destination>,
 }
 
@@ -44,7 +44,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
     let mut findings = Vec::new();
     let mut volumes: Vec<Volume> = Vec::new();
     for destination in destinations::all(node.fleet.plan, node.plan, node.readings) {
-        match destination.and_then(|own| Ok((Place::read(node.readings, &own.path)?, own))) {
+        match destination.and_then(|own| Ok((PathInfo::read(node.readings, &own.path)?, own))) {
             Ok((place, own)) => match volumes.iter_mut().find(|volume| volume.place.shares_space_with(&place)) {
                 Some(volume) => volume.destinations.push(own),
                 None => volumes.push(Volume { place, destinations: vec![own] }),
@@ -55,7 +55,8 @@ fn judge(node: &Node) -> Fact<Verdict> {
     // ramfs reports no size, and a read-only mount is named by disk.mounts.
     volumes.retain(|volume| volume.place.size > 0 && !volume.place.mount.has_option("ro"));
     if volumes.is_empty() {
-        findings.push(Err(Missing::blocked_by("disk.mounts", "no data folder is on a file system that can take data")));
+        findings
+            .push(Err(Missing::blocked_by(Id::DiskMounts, "no data folder is on a file system that can take data")));
     }
     let is_live = !processes::cluster_daemons(node.readings)?.is_empty();
     findings.extend(volumes.iter().filter_map(|volume| volume.shortage(is_live)).map(Ok));
@@ -77,7 +78,7 @@ impl Volume {
     }
 
     fn shortage(&self, is_live: bool) -> Option<Verdict> {
-        let Place { available, size, inodes, free_inodes, ref mount, .. } = self.place;
+        let PathInfo { available, size, inodes, free_inodes, ref mount, .. } = self.place;
         let needed = if is_live { 0 } else { self.sum(|own| own.needed_gib.saturating_mul(1 << 30)) };
         let needed_inodes = if is_live { 0 } else { self.sum(|own| inodes_for(own.purpose)) };
         let is_watched = self.destinations.iter().any(|own| own.purpose.is_watched());
@@ -133,10 +134,11 @@ fn inodes_for(purpose: Use) -> u64 {
 mod tests {
     use serde_json::json;
 
-    use super::{CHECK, destinations::sample};
+    use super::CHECK;
+    use super::destinations::sample;
     use crate::checks::testing::{expect, judge};
     use crate::facts::Readings;
-    use crate::verdict::Status;
+    use crate::model::Status;
 
     fn check(readings: Readings, status: Status, words: &str) {
         expect(judge(&CHECK, json!({}), readings), status, words);

@@ -1,18 +1,19 @@
 use toml::Value;
 
-use super::live::{self, Answer};
-
-use crate::checks::shared::intent::Intent;
-use crate::checks::shared::place;
-use crate::checks::shared::runtime::{self, CONFIG_TOML, ContainerdConfig, DAEMON_JSON, Dockerd, Kind};
-use crate::checks::{Check, Judge, Node};
-use crate::facts::processes::flag;
-use crate::facts::{Fact, mounts, os, processes};
-use crate::probe::{Call, Probe, Subject};
+use super::live;
+use super::live::Answer;
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::runtime::planned::PlannedRuntime;
+use crate::facts::runtime::{CONFIG_TOML, ContainerdConfig, DAEMON_JSON, Dockerd, Kind};
+use crate::facts::system::processes::flag;
+use crate::facts::system::{mounts, os, processes};
+use crate::facts::{Call, Probe, ProbeContext, filesystem, runtime};
+use crate::model::{Fact, Id};
+use crate::plan::setting;
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "docker.cgroup",
+    id: Id::DockerCgroup,
     title: "The runtime and the kubelet use one cgroup driver",
     doc: "\
 ## What it checks
@@ -27,37 +28,42 @@ the control plane's pods are killed every few minutes.
 ## How to fix
 Set `\"exec-opts\": [\"native.cgroupdriver=systemd\"]` in `daemon.json`, or `SystemdCgroup = true` among runc's options in
 `config.toml`, and restart the runtime.",
-    probes: &[&runtime::PROBE, &live::PROBE, &Probe::new("kubelet-cgroup", "", calls)],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&runtime::PROBE), Need::Fact(&live::PROBE), Need::Fact(&PROBE)],
+    judge: Judge::Node(&judge),
     ..super::BASE
 };
 
 const KUBELET_CONFIG: &str = "kubelet-cgroup-driver";
 
-fn calls(subject: &Subject) -> Vec<Call> {
-    let Some(kubelet) = processes::named(subject.readings, &["kubelet"]).unwrap_or_default().pop() else {
+static PROBE: Probe =
+    Probe { uses: &[&live::PROBE, &crate::facts::filesystem::PROBE], ..Probe::new("kubelet-cgroup", "", calls) };
+
+fn calls(context: &ProbeContext) -> Vec<Call> {
+    let Some(kubelet) = processes::named(context.readings, &["kubelet"]).unwrap_or_default().pop() else {
         return vec![];
     };
-    let arguments = processes::command_line(subject.readings, kubelet.pid).unwrap_or_default();
-    let search = |path| Call::run(5, KUBELET_CONFIG).args(["sed", "-n", "s/^cgroupDriver: *//p", "--", path]);
+    let arguments = processes::command_line(context.readings, kubelet.pid).unwrap_or_default();
+    let search = |path| Call::run(5, KUBELET_CONFIG, "kubelet_cgroup_driver").arg(path);
     [Call::new("command_line").arg(kubelet.pid)].into_iter().chain(flag(&arguments, &["config"]).map(search)).collect()
 }
 
 fn kubelet_driver(node: &Node) -> Fact<Option<String>> {
-    let named = node.settings.text("kubelet_cgroup_driver")?;
+    let named = node.settings.get(setting::KUBELET_CGROUP_DRIVER)?;
     let (None, Some(kubelet)) = (&named, processes::named(node.readings, &["kubelet"])?.pop()) else {
         return Ok(named);
     };
     let arguments = processes::command_line(node.readings, kubelet.pid)?;
     let driver = match (flag(&arguments, &["cgroup-driver"]), flag(&arguments, &["config"])) {
-        (None, Some(path)) => place::guarded(node.readings, KUBELET_CONFIG, path)?.trim().trim_matches(['"', '\'']),
+        (None, Some(path)) => {
+            filesystem::guarded(node.readings, KUBELET_CONFIG, path)?.trim().trim_matches(['"', '\''])
+        }
         (driver, _) => driver.unwrap_or_default(),
     };
     Ok((!driver.is_empty()).then(|| driver.to_owned()))
 }
 
 fn judge(node: &Node) -> Fact<Verdict> {
-    let intent = Intent::from(node);
+    let intent = PlannedRuntime::from(node);
     let is_chosen = || ContainerdConfig::read(node.readings).and_then(|config| systemd_cgroup(&config));
     let kind = match intent.kinds()?[..] {
         [only] => only,
@@ -79,7 +85,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
         Kind::Crio => return Ok(Verdict::not_applicable("CRI-O's cgroup manager is not judged")),
     };
     let own = match own {
-        Err(missing) if rewritten && missing.blocker == Some("docker.config") => None,
+        Err(missing) if rewritten && missing.blocker == Some(Id::DockerConfig) => None,
         own => own?,
     };
     let Some(own) = own else {
@@ -98,7 +104,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
     Ok(if rewritten { verdict.repaired() } else { verdict })
 }
 
-fn docker_driver(intent: Intent, is_unified: bool) -> Fact<Option<String>> {
+fn docker_driver(intent: PlannedRuntime, is_unified: bool) -> Fact<Option<String>> {
     if let Answer::Given(info) = live::docker_info(intent.readings)? {
         return Ok(Some(info.cgroup_driver));
     }
@@ -108,7 +114,7 @@ fn docker_driver(intent: Intent, is_unified: bool) -> Fact<Option<String>> {
     Ok(dockerd.option("exec-opts", "native.cgroupdriver")?.or(default).map(String::from))
 }
 
-fn containerd_driver(intent: Intent) -> Fact<Option<String>> {
+fn containerd_driver(intent: PlannedRuntime) -> Fact<Option<String>> {
     let default = intent.runtime(Kind::Containerd)?.is_installed().then_some(false);
     let chosen = systemd_cgroup(&ContainerdConfig::read(intent.readings)?)?;
     Ok(chosen.or(default).map(|is_systemd| if is_systemd { "systemd" } else { "cgroupfs" }.to_owned()))
@@ -135,9 +141,9 @@ mod tests {
 
     use super::super::sample;
     use super::CHECK;
-    use crate::checks::shared::runtime::{CONFIG_TOML, Kind};
     use crate::checks::testing::{expect, judge};
-    use crate::verdict::Status;
+    use crate::facts::runtime::{CONFIG_TOML, Kind};
+    use crate::model::Status;
 
     #[test]
     fn dockers_default_follows_the_cgroup_version() {

@@ -1,14 +1,14 @@
-use super::live::{self, Answer};
-use super::{config, driver, filesystem, rivals};
-use crate::checks::shared::findings::{conclude, unless_named_by};
-use crate::checks::shared::intent::Intent;
-use crate::checks::shared::runtime::{Kind, Runtime};
+use super::live::Answer;
+use super::{config, driver, filesystem, live, rivals};
+use crate::checks::legacy::{conclude, unless_named_by};
 use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
-use crate::verdict::{Status, Verdict};
+use crate::facts::runtime::planned::PlannedRuntime;
+use crate::facts::runtime::{Kind, Runtime};
+use crate::model::{Fact, Id, Status};
+use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "docker.daemon",
+    id: Id::DockerDaemon,
     title: "The runtime works, or can be installed",
     doc: "\
 ## What it checks
@@ -23,12 +23,12 @@ Every `docker` command waits for ever on a hung daemon, and the installer with i
 
 ## How to fix
 Read `journalctl -u docker` or `journalctl -u containerd`, and restart the unit. Remove conflicting packages.",
-    judge: Judge::Node(judge),
+    judge: Judge::Node(&judge),
     ..super::BASE
 };
 
 fn judge(node: &Node) -> Fact<Verdict> {
-    let intent = Intent::from(node);
+    let intent = PlannedRuntime::from(node);
     let serving = intent.kinds()?;
     let mut findings: Vec<_> = rivals::conflict(intent).transpose().into_iter().collect();
     findings.extend(serving.iter().map(|&kind| state(node, &intent.runtime(kind)?, true)));
@@ -80,7 +80,7 @@ fn state(node: &Node, runtime: &Runtime, serves_kubelet: bool) -> Fact<Verdict> 
             Answer::Broken(how) => return broken(how),
             Answer::Given(plugins) if serves_kubelet && plugins.serves_cri() == Some(false) => {
                 let verdict = Verdict::fail("containerd runs, but its CRI plugin failed to load", restart);
-                return match Intent::from(node).installer_configures()? {
+                return match PlannedRuntime::from(node).installer_configures()? {
                     true => Ok(verdict.repaired()),
                     false => unless_explained(node, verdict),
                 };
@@ -94,7 +94,7 @@ fn state(node: &Node, runtime: &Runtime, serves_kubelet: bool) -> Fact<Verdict> 
 
 fn unless_explained(node: &Node, verdict: Verdict) -> Fact<Verdict> {
     let fails = |check: &Check| match check.judge {
-        Judge::Node(judge) => judge(node).is_ok_and(|verdict| verdict.status == Status::Fail),
+        Judge::Node(judge) => judge.judge(node).iter().any(|found| found.grade == crate::model::Grade::Fail),
         _ => false,
     };
     match [config::CHECK, filesystem::CHECK, driver::CHECK].into_iter().find(fails) {
@@ -109,10 +109,11 @@ mod tests {
 
     use super::super::sample;
     use super::CHECK;
-    use crate::checks::shared::runtime::{DAEMON_JSON, Kind};
     use crate::checks::testing::{expect, judge};
-    use crate::facts::{Fact, Readings};
-    use crate::verdict::{Status, Verdict};
+    use crate::facts::Readings;
+    use crate::facts::runtime::{DAEMON_JSON, Kind};
+    use crate::model::{Fact, Status};
+    use crate::verdict::Verdict;
 
     fn for_docker(readings: Readings) -> Fact<Verdict> {
         judge(&CHECK, json!({"runtime": "docker"}), readings)
@@ -140,7 +141,7 @@ mod tests {
     #[test]
     fn a_unit_that_fails_on_its_configuration_is_one_failure() {
         let verdict = for_docker(unit("failed", "failed", 1).with_file(DAEMON_JSON, "{"));
-        assert_eq!(verdict.unwrap_err().blocker, Some("docker.config"));
+        assert_eq!(verdict.unwrap_err().blocker, Some(crate::model::Id::DockerConfig));
     }
 
     #[test]

@@ -1,16 +1,16 @@
 use super::driver;
-use crate::checks::shared::backing::{self, Fitness};
-use crate::checks::shared::findings::conclude;
-use crate::checks::shared::intent::Intent;
-use crate::checks::shared::place::Place;
-use crate::checks::shared::runtime::Kind;
+use crate::checks::legacy::conclude;
 use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
-use crate::probe::quote;
-use crate::verdict::{Status, Verdict};
+use crate::facts::filesystem::PathInfo;
+use crate::facts::runtime::planned::PlannedRuntime;
+use crate::facts::runtime::storage::Fitness;
+use crate::facts::runtime::{Kind, storage};
+use crate::model::{Fact, Id, Status};
+use crate::util::shell::quote;
+use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "docker.filesystem",
+    id: Id::DockerFilesystem,
     title: "The runtime's file system can hold images",
     doc: "\
 ## What it checks
@@ -27,15 +27,15 @@ upgrade does not change it.
 ## How to fix
 `ftype` is set when a file system is made. Mount another one at the data root (`mkfs.xfs -n ftype=1`, or ext4), or move
 the data root.",
-    judge: Judge::Node(judge),
+    judge: Judge::Node(&judge),
     ..super::BASE
 };
 
 fn judge(node: &Node) -> Fact<Verdict> {
-    let intent = Intent::from(node);
+    let intent = PlannedRuntime::from(node);
     let findings = intent.roots().into_iter().map(|root| {
         let (kind, root) = root?;
-        let place = backing::store(node.readings, kind, &root)?;
+        let place = storage::store(node.readings, kind, &root)?;
         let mut verdict = judge_root(intent, kind, &place)?.evidence([place.describe()]);
         if let Some(advice) = intent.docker_advice().filter(|_| kind != Kind::Docker && verdict.status == Status::Fail)
         {
@@ -46,7 +46,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
     conclude(findings.collect(), "")
 }
 
-fn judge_root(intent: Intent, kind: Kind, place: &Place) -> Fact<Verdict> {
+fn judge_root(intent: PlannedRuntime, kind: Kind, place: &PathInfo) -> Fact<Verdict> {
     let (root, file_system) = (&place.path, place.mount.file_system.as_str());
     let subject = format!("{}'s data root {root}", kind.name());
     if place.mount.has_option("ro") {
@@ -64,7 +64,7 @@ fn judge_root(intent: Intent, kind: Kind, place: &Place) -> Fact<Verdict> {
          mkfs.xfs -n ftype=1 DEVICE && mkdir -p {0} && mount DEVICE {0}",
         quote(root)
     );
-    Ok(match backing::fitness(intent.readings, &place.mount)? {
+    Ok(match storage::fitness(intent.readings, &place.mount)? {
         Fitness::Fit if file_system == "xfs" => Verdict::pass(format!("{subject} is on XFS with ftype=1")),
         Fitness::Fit if file_system == "tmpfs" => {
             Verdict::pass(format!("{subject} is on tmpfs, which a reboot empties"))
@@ -96,10 +96,10 @@ mod tests {
 
     use super::super::sample;
     use super::CHECK;
-    use crate::checks::shared::runtime::{DAEMON_JSON, Kind, STORAGE_CONF};
     use crate::checks::testing::{expect, judge};
     use crate::facts::Readings;
-    use crate::verdict::Status;
+    use crate::facts::runtime::{DAEMON_JSON, Kind, STORAGE_CONF};
+    use crate::model::Status;
 
     fn ftype_0(root: &str) -> Readings {
         let recorded = include_str!("../../../tests/data/docker/superblock-xfs-v4-ftype0.txt");
@@ -134,7 +134,7 @@ mod tests {
     fn an_installed_docker_is_judged_unless_the_inventory_names_another_runtime() {
         let node = || ftype_0("/var/lib/docker").with_runtime(Kind::Docker, "20.10.24");
         expect(judge(&CHECK, json!({}), node()), Status::Fail, "/var/lib/docker");
-        expect(judge(&CHECK, json!({"container_manager": "containerd"}), node()), Status::Pass, "/var/lib/containerd");
+        expect(judge(&CHECK, json!({"named_runtime": "containerd"}), node()), Status::Pass, "/var/lib/containerd");
     }
 
     #[test]

@@ -5,13 +5,16 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::checks::shared::intent::Intent;
-use crate::checks::shared::runtime::{ContainerdConfig, Dockerd, Kind, Runtime};
-use crate::facts::Reading;
-use crate::facts::{Fact, Missing, Readings, os};
-use crate::probe::{Call, Probe, Subject};
+use crate::facts::runtime::planned::PlannedRuntime;
+use crate::facts::runtime::{ContainerdConfig, Dockerd, Kind, Runtime};
+use crate::facts::system::os;
+use crate::facts::{Call, Probe, ProbeContext, Reading, Readings};
+use crate::model::{Fact, Id, Missing};
 
-pub static PROBE: Probe = Probe::new("docker", include_str!("../../../checks/probes/docker.sh"), calls);
+pub static PROBE: Probe = Probe {
+    uses: &[&crate::facts::runtime::PROBE],
+    ..Probe::new("docker", include_str!("../../../checks/probes/docker.sh"), calls)
+};
 
 const DOCKER_SOCKET: &str = "/var/run/docker.sock";
 
@@ -73,17 +76,15 @@ impl Plugins<'_> {
     }
 }
 
-fn calls(subject: &Subject) -> Vec<Call> {
-    let readings = subject.readings;
+fn calls(context: &ProbeContext) -> Vec<Call> {
+    let readings = context.readings;
     let mut calls = vec![Call::new("probe_docker")];
     for runtime in Runtime::installed(readings).unwrap_or_default() {
         let service = runtime.kind.service();
-        if runtime.process.is_none() && subject.wants("docker.daemon") && os::runs_systemd(readings) == Ok(true) {
-            let properties = "--property=ActiveState,SubState,Result,ExecMainStatus";
-            calls.push(Call::run(5, &format!("unit-state:{service}")).args(["systemctl", "show", properties, service]));
+        if runtime.process.is_none() && context.wants(Id::DockerDaemon) && os::runs_systemd(readings) == Ok(true) {
+            calls.push(Call::run(5, &format!("unit-state:{service}"), "unit_state").arg(service));
             if unit_failure(readings, runtime.kind).is_ok_and(|failure| failure.is_some()) {
-                let journal = ["journalctl", "--no-pager", "-q", "-o", "cat", "-n", "30", "-u", service];
-                calls.push(Call::run(5, &format!("unit-log:{service}")).args(journal));
+                calls.push(Call::run(5, &format!("unit-log:{service}"), "unit_log").arg(service));
             }
         }
         let Some(socket) = socket(&runtime, readings).ok().flatten().filter(|_| !is_suspended(&runtime)) else {
@@ -91,10 +92,10 @@ fn calls(subject: &Subject) -> Vec<Call> {
         };
         calls.push(match runtime.kind {
             Kind::Docker => Call::new("docker_info").arg(socket),
-            _ => Call::run(5, "containerd-plugins").args(["ctr", "--address", &socket, "plugins", "ls"]),
+            _ => Call::run(5, "containerd-plugins", "containerd_plugins").arg(socket),
         });
     }
-    calls.extend(super::rivals::call(Intent::of(subject)).filter(|_| subject.wants("docker.daemon")));
+    calls.extend(super::rivals::call(PlannedRuntime::of(context)).filter(|_| context.wants(Id::DockerDaemon)));
     calls
 }
 

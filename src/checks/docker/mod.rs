@@ -10,17 +10,15 @@ mod live;
 mod recorded;
 mod rivals;
 
-use super::Check;
-use super::shared::{backing, intent, place, runtime};
+use super::{Check, Need};
+use crate::facts::runtime::storage;
 use crate::plan::role;
-use crate::probe::Probe;
 
 pub const CHECKS: &[Check] = &[config::CHECK, filesystem::CHECK, driver::CHECK, daemon::CHECK, cgroup::CHECK];
 
-static PROBES: &[&Probe] = &[&runtime::PROBE, &place::PROBE, &backing::PROBE, &live::PROBE];
-
 /// The checks consult each other to name a cause once, so they share their probes.
-const BASE: Check = Check { roles: role::KUBELETS, probes: PROBES, variables: intent::VARIABLES, ..Check::BASE };
+const BASE: Check =
+    Check { roles: role::KUBELETS, needs: &[Need::Fact(&storage::PROBE), Need::Fact(&live::PROBE)], ..Check::BASE };
 
 /// Rocky Linux on ext4, with a current kernel and no runtime.
 #[cfg(test)]

@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{config, driver, sample};
-use crate::checks::shared::runtime::Kind;
 use crate::checks::testing::judge;
-use crate::verdict::Status;
+use crate::facts::runtime::Kind;
+use crate::model::Status;
 
 #[derive(Deserialize)]
 struct Recording {

@@ -1,16 +1,16 @@
 //! podman and its kin, which stand in the way of Docker's packages.
 
-use crate::checks::shared::intent::Intent;
-use crate::checks::shared::runtime::Kind;
-use crate::facts::Fact;
-use crate::facts::os::{Distribution, Family};
-use crate::probe::Call;
+use crate::facts::Call;
+use crate::facts::runtime::Kind;
+use crate::facts::runtime::planned::PlannedRuntime;
+use crate::facts::system::os::{Distribution, Family};
+use crate::model::Fact;
 use crate::verdict::Verdict;
 
 const PACKAGES: [&str; 4] = ["podman-docker", "podman", "buildah", "runc"];
 
 /// apt replaces a conflicting package by itself, and an installed runtime has got past them.
-fn matter(intent: Intent) -> Fact<bool> {
+fn matter(intent: PlannedRuntime) -> Fact<bool> {
     let planned = Kind::planned(intent.settings)?;
     let may_conflict = match planned {
         Kind::Docker => true,
@@ -21,11 +21,11 @@ fn matter(intent: Intent) -> Fact<bool> {
     Ok(may_conflict && !intent.runtime(planned)?.is_installed() && uses_rpm())
 }
 
-pub fn call(intent: Intent) -> Option<Call> {
+pub fn call(intent: PlannedRuntime) -> Option<Call> {
     matter(intent).ok()?.then(|| Call::new("rivals").args(PACKAGES))
 }
 
-pub fn conflict(intent: Intent) -> Fact<Option<Verdict>> {
+pub fn conflict(intent: PlannedRuntime) -> Fact<Option<Verdict>> {
     let wants_docker = Kind::planned(intent.settings)? == Kind::Docker;
     let shim = intent.readings.output("podman-as-docker")?;
     if wants_docker && !shim.is_empty() {

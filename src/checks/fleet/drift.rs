@@ -1,15 +1,16 @@
 use std::collections::HashMap;
 
-use super::traits::{self, Trait};
-use crate::checks::shared::runtime;
-use crate::checks::{Check, Fleet, Judge, Node, repo};
-use crate::facts::Fact;
+use super::traits;
+use super::traits::Trait;
+use crate::checks::{Check, Fleet, Judge, Need, Node, repo};
+use crate::facts::runtime;
+use crate::model::{Fact, Id};
 use crate::plan::role;
+use crate::util::humanize::counted;
 use crate::verdict::Verdict;
-use crate::words::counted;
 
 pub const CHECK: Check = Check {
-    id: "fleet.drift",
+    id: Id::FleetDrift,
     title: "The node is like the others of its role",
     doc: "\
 ## What it checks
@@ -24,8 +25,8 @@ for one release may not fit another.
 
 ## How to fix
 Bring the node in line with the others. If the difference is meant, add `fleet.drift` to the node's `gapcheck_skip`.",
-    probes: &[&repo::LOCAL, &runtime::PROBE],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&repo::LOCAL), Need::Fact(&runtime::PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -114,9 +115,10 @@ mod tests {
     use crate::checks::repo::samples::{GOOD, yum_node};
     use crate::checks::testing::{expect, judge_in, snapshot};
     use crate::facts::Readings;
+    use crate::model::Status;
+    use crate::model::Status::{Pass, Skip, Warn};
     use crate::plan::NodePlan;
     use crate::snapshot::Snapshot;
-    use crate::verdict::Status::{self, Pass, Skip, Warn};
 
     fn with_kernel(kernel: &str) -> Readings {
         let readings = yum_node("dnf", "", &[GOOD])

@@ -2,9 +2,11 @@
 
 use crate::checks::repo;
 use crate::checks::repo::installed::{Installed, KEY_PACKAGES};
-use crate::checks::shared::runtime::Runtime;
-use crate::facts::os::{self, Distribution};
-use crate::facts::{Fact, Readings};
+use crate::facts::Readings;
+use crate::facts::runtime::Runtime;
+use crate::facts::system::os;
+use crate::facts::system::os::Distribution;
+use crate::model::Fact;
 
 const REPOSITORIES: &str = "repositories";
 const ABSENT: &str = "absent";

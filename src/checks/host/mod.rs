@@ -5,8 +5,10 @@ mod resolves;
 mod unique;
 
 use super::{Check, Node};
-use crate::facts::{Fact, Readings, os};
-use crate::plan::NodePlan;
+use crate::facts::Readings;
+use crate::facts::system::os;
+use crate::model::Fact;
+use crate::plan::{NodePlan, setting};
 
 pub const CHECKS: &[Check] = &[name::CHECK, unique::CHECK, resolves::CHECK];
 
@@ -21,8 +23,8 @@ struct Names<'a> {
 
 impl<'a> Names<'a> {
     fn read(plan: &NodePlan, readings: &'a Readings) -> Fact<Self> {
-        let renames = plan.settings.is_on("sets_hostname")?;
-        let assigned = plan.settings.text("node_name")?.or_else(|| renames.then(|| plan.name.clone()));
+        let renames = plan.settings.is_on(setting::SETS_HOSTNAME)?;
+        let assigned = plan.settings.get(setting::NODE_NAME)?.or_else(|| renames.then(|| plan.name.clone()));
         Ok(Self { hostname: os::hostname(readings)?, assigned, renames })
     }
 

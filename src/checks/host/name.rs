@@ -1,12 +1,14 @@
 use super::{Names, is_localhost};
-use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, os};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::system::os;
+use crate::facts::{Call, Probe};
+use crate::model::{Fact, Id};
 use crate::plan::role;
-use crate::probe::{Call, Probe, quote};
+use crate::util::shell::quote;
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "host.name",
+    id: Id::HostName,
     title: "The node's name is valid in Kubernetes",
     doc: "\
 ## What it checks
@@ -22,8 +24,8 @@ consist of ...\".
 ## How to fix
 Rename the host in the inventory, or run `hostnamectl set-hostname`, as the finding says.",
     roles: role::KUBELETS,
-    probes: &[&PROBE],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -95,8 +97,8 @@ mod tests {
     use super::*;
     use crate::checks::testing::{expect, judge_in, snapshot};
     use crate::facts::Readings;
+    use crate::model::Status::{Fail, Pass, Warn};
     use crate::plan::NodePlan;
-    use crate::verdict::Status::{Fail, Pass, Warn};
 
     fn judge(inventory_name: &str, settings: Value, hostname: &str, saved: &str) -> Fact<Verdict> {
         let readings = Readings::as_root()

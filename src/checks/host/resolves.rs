@@ -2,17 +2,19 @@ use std::collections::HashMap;
 use std::net::IpAddr;
 
 use super::{Names, is_localhost};
-use crate::checks::shared::resolver::{self, HOSTS, Resolver};
-use crate::checks::{Check, Fleet, Judge, Node};
-use crate::facts::network::Network;
-use crate::facts::{Fact, os};
-use crate::plan::{NodePlan, Plan, role};
-use crate::probe::{Call, Probe, Subject, quote};
-use crate::verdict::{Fix, Verdict};
-use crate::words::some_of;
+use crate::checks::{Check, Fleet, Judge, Need, Node};
+use crate::facts::resolver::{HOSTS, Resolver};
+use crate::facts::system::network::Network;
+use crate::facts::system::os;
+use crate::facts::{Call, Probe, ProbeContext, resolver};
+use crate::model::{Fact, Fix, Id};
+use crate::plan::{NodePlan, Plan, role, setting};
+use crate::util::humanize::some_of;
+use crate::util::shell::quote;
+use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "host.resolves",
+    id: Id::HostResolves,
     title: "Node names resolve to the right addresses",
     doc: "\
 ## What it checks
@@ -27,12 +29,12 @@ loopback only. An unresolved name makes sudo and kubeadm wait for a name server.
 
 ## How to fix
 Give `/etc/hosts` one line for each node, with its real address, on every node.",
-    probes: &[&resolver::PROBE, &PROBE],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&resolver::PROBE), Need::Fact(&PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-static PROBE: Probe = Probe::new("own-name", "", calls);
+static PROBE: Probe = Probe { uses: &[&resolver::PROBE], ..Probe::new("own-name", "", calls) };
 
 /// Each may cost a lookup on every node.
 const MAX_PEERS: usize = 7;
@@ -41,14 +43,14 @@ fn peers(plan: &Plan) -> impl Iterator<Item = (usize, &NodePlan)> {
     plan.nodes.iter().enumerate().filter(|(_, node)| node.has(role::CONTROL_PLANE)).take(MAX_PEERS)
 }
 
-fn calls(subject: &Subject) -> Vec<Call> {
-    let (Ok(names), Ok(resolver)) = (Names::read(subject.node, subject.readings), Resolver::read(subject.readings))
+fn calls(context: &ProbeContext) -> Vec<Call> {
+    let (Ok(names), Ok(resolver)) = (Names::read(context.node, context.readings), Resolver::read(context.readings))
     else {
         return Vec::new();
     };
     let mut wanted = vec![names.hostname_after_install(), "localhost"];
-    if subject.node.settings.is_on("needs_peer_names") == Ok(true) {
-        wanted.extend(peers(subject.plan).map(|(_, peer)| peer.name.as_str()));
+    if context.node.settings.is_on(setting::NEEDS_PEER_NAMES) == Ok(true) {
+        wanted.extend(peers(context.plan).map(|(_, peer)| peer.name.as_str()));
     }
     wanted.into_iter().filter_map(|name| resolver.call_for(name)).collect()
 }
@@ -100,14 +102,14 @@ type Grade = fn(String, String) -> Verdict;
 
 fn judge(node: &Node) -> Fact<Verdict> {
     let resolver = Resolver::read(node.readings)?;
-    let (wrong, lacking): (Grade, Grade) = match node.settings.is_on("writes_hosts_file")? {
+    let (wrong, lacking): (Grade, Grade) = match node.settings.is_on(setting::WRITES_HOSTS_FILE)? {
         true => (Verdict::installer_repairs, Verdict::installer_repairs),
         false => (Verdict::fail, Verdict::risk),
     };
     let own = own_name(node, &resolver, wrong, lacking)?;
     let mut found = vec![own.clone()];
     found.extend(stale_lines(node, &resolver, wrong));
-    if node.settings.is_on("needs_peer_names")? {
+    if node.settings.is_on(setting::NEEDS_PEER_NAMES)? {
         found.extend(unknown_peers(node, &resolver, lacking));
     }
     match resolver.resolve("localhost")?.first() {
@@ -192,7 +194,7 @@ mod tests {
     use super::*;
     use crate::checks::testing::{expect, judge_in, snapshot};
     use crate::facts::Readings;
-    use crate::verdict::Status::{Fail, Pass, Warn};
+    use crate::model::Status::{Fail, Pass, Warn};
 
     /// The verdict on `a` (10.0.0.1), beside the control plane `b` (10.0.0.2). Its name server is silent.
     fn with_hosts(lines: &str, settings: Value) -> Fact<Verdict> {

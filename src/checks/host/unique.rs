@@ -1,16 +1,17 @@
 use std::collections::HashMap;
 
 use super::Names;
-use crate::checks::{Check, Fleet, Judge, Node};
-use crate::facts::network::Network;
-use crate::facts::{Fact, processes};
+use crate::checks::{Check, Fleet, Judge, Need, Node};
+use crate::facts::system::network::Network;
+use crate::facts::system::processes;
+use crate::facts::{Call, Probe};
+use crate::model::{Fact, Id};
 use crate::plan::role;
-use crate::probe::{Call, Probe};
+use crate::util::humanize::some_of;
 use crate::verdict::Verdict;
-use crate::words::some_of;
 
 pub const CHECK: Check = Check {
-    id: "host.unique",
+    id: Id::HostUnique,
     title: "No other node has the same name, address or hardware identity",
     doc: "\
 ## What it checks
@@ -25,8 +26,8 @@ VXLAN interface, and the DHCP identity, from the machine ID.
 
 ## How to fix
 Give each clone its own name and machine ID, and let the hypervisor generate a new MAC address and UUID.",
-    probes: &[&PROBE],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -182,8 +183,8 @@ mod tests {
     use super::*;
     use crate::checks::testing::{expect, judge_in, snapshot};
     use crate::facts::Readings;
+    use crate::model::Status::{Fail, Pass, Warn};
     use crate::plan::NodePlan;
-    use crate::verdict::Status::{Fail, Pass, Warn};
 
     const ETH0: &str = "/sys/class/net/eth0/address";
 
@@ -236,6 +237,6 @@ mod tests {
     fn without_root_the_uuid_is_not_taken_for_unique() {
         let readings = Readings { root: false, ..machine(1).with(&format!("file:{PRODUCT_UUID}"), 13, "") };
         let lone = snapshot(vec![(NodePlan::sample("a", &["worker"], json!({})), readings)]);
-        assert_eq!(judge_in(&CHECK, &lone, 0).unwrap_err().blocker, Some("sudo.noprompt"));
+        assert_eq!(judge_in(&CHECK, &lone, 0).unwrap_err().blocker, Some(Id::SudoNoprompt));
     }
 }

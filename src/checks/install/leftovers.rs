@@ -1,16 +1,18 @@
 use indexmap::{IndexMap, IndexSet};
 
-use super::traces::{self, Harm, Trace};
-use crate::checks::shared::findings::conclude;
-use crate::checks::shared::place;
-use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, processes};
-use crate::plan::role;
-use crate::probe::quote;
-use crate::verdict::{Status, Verdict};
+use super::traces;
+use super::traces::{Harm, Trace};
+use crate::checks::legacy::conclude;
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::filesystem;
+use crate::facts::system::processes;
+use crate::model::{Fact, Id, Status};
+use crate::plan::{role, setting};
+use crate::util::shell::quote;
+use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "install.leftovers",
+    id: Id::InstallLeftovers,
     title: "No earlier attempt has left anything",
     doc: "\
 ## What it checks
@@ -27,8 +29,8 @@ kubeadm stops at \"/var/lib/etcd is not empty\". Other installers reuse what the
 ## How to fix
 Run the installer's reset step, or archive and remove the files with the command given. If the node is a stopped member
 of a cluster that you need, start it instead.",
-    probes: &[&place::PROBE, &traces::PROBE],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&filesystem::PROBE), Need::Fact(&traces::PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -65,8 +67,8 @@ fn leftovers(node: &Node, with_etcd: bool, otherwise: String) -> Fact<Verdict> {
     let mut findings = Vec::new();
     let mut files = Vec::new();
     if with_etcd && node.plan.has(role::ETCD) {
-        let root: String = node.settings.required("etcd_root")?;
-        match place::entries(node.readings, &root) {
+        let root: String = node.settings.required(setting::ETCD_ROOT)?;
+        match filesystem::entries(node.readings, &root) {
             Ok(names) if names == ["lost+found"] => findings.push(Ok(Verdict::risk(
                 format!("{root} holds lost+found, and kubeadm wants it empty"),
                 format!("rmdir {}/lost+found", quote(&root)),
@@ -119,9 +121,10 @@ fn report(files: &[Trace], interfaces: &[Trace]) -> Option<Verdict> {
 mod tests {
     use serde_json::json;
 
-    use super::{CHECK, traces::none};
+    use super::CHECK;
+    use super::traces::none;
     use crate::checks::testing::{expect, judge};
-    use crate::verdict::Status;
+    use crate::model::Status;
 
     #[test]
     fn a_closed_folder_is_no_pass_but_hides_no_failure() {

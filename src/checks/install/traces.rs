@@ -1,11 +1,13 @@
 //! Where installs leave traces, and how much each matters.
 
-use crate::checks::shared::place;
-use crate::facts::{Fact, Readings};
-use crate::plan::{NodePlan, Plan, role};
-use crate::probe::{Call, Probe, Subject};
+use crate::facts::{Call, Probe, ProbeContext, Readings, filesystem};
+use crate::model::Fact;
+use crate::plan::{NodePlan, Plan, role, setting};
 
-pub static PROBE: Probe = Probe::new("leftovers", include_str!("../../../checks/probes/leftovers.sh"), calls);
+pub static PROBE: Probe = Probe {
+    uses: &[&filesystem::PROBE],
+    ..Probe::new("leftovers", include_str!("../../../checks/probes/leftovers.sh"), calls)
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Harm {
@@ -88,7 +90,7 @@ fn rule_sets(plan: &Plan, node: &NodePlan) -> Fact<[(String, Vec<Rule>); 2]> {
         let each = rules.iter().flat_map(|&(what, harm, patterns)| patterns.iter().map(move |own| (what, harm, own)));
         each.map(|(what, harm, pattern)| Rule { what, harm, pattern: format!("{prefix}{pattern}") }).collect()
     };
-    let root: String = node.settings.required("kubelet_root")?;
+    let root: String = node.settings.required(setting::KUBELET_ROOT)?;
     let below_root = format!("{}/", root.trim_end_matches('/'));
     let (mut general, mut kubelet) = (expand(&RULES, ""), expand(&KUBELET_RULES, &below_root));
     for pattern in &plan.profile.requirements.leftovers {
@@ -104,14 +106,14 @@ fn rule_sets(plan: &Plan, node: &NodePlan) -> Fact<[(String, Vec<Rule>); 2]> {
     Ok([("/".to_owned(), general), (root, kubelet)])
 }
 
-fn calls(subject: &Subject) -> Vec<Call> {
-    let sets = rule_sets(subject.plan, subject.node).into_iter().flatten();
+fn calls(context: &ProbeContext) -> Vec<Call> {
+    let sets = rule_sets(context.plan, context.node).into_iter().flatten();
     let call = |(key, rules): (String, Vec<Rule>)| {
         Call::new("leftovers").arg(key).args(rules.iter().map(|rule| &rule.pattern))
     };
-    let etcd = subject.node.settings.required::<String>("etcd_root").ok().filter(|_| subject.node.has(role::ETCD));
+    let etcd = context.node.settings.required(setting::ETCD_ROOT).ok().filter(|_| context.node.has(role::ETCD));
     sets.map(call)
-        .chain(etcd.map(|root| place::entries_call(&root)))
+        .chain(etcd.map(|root| filesystem::entries_call(&root)))
         .chain([Call::new("listing").args(INTERFACES.iter().map(|(name, _)| format!("/sys/class/net/{name}")))])
         .collect()
 }
@@ -120,7 +122,7 @@ fn calls(subject: &Subject) -> Vec<Call> {
 pub fn files(plan: &Plan, node: &NodePlan, readings: &Readings) -> Fact<Vec<Fact<Trace>>> {
     let mut traces: Vec<Fact<Trace>> = Vec::new();
     for (key, rules) in rule_sets(plan, node)? {
-        let text = place::guarded(readings, &format!("leftovers:{key}"), &key);
+        let text = filesystem::guarded(readings, &format!("leftovers:{key}"), &key);
         traces.extend(text.clone().err().map(Err));
         for (pattern, path) in text.unwrap_or_default().lines().filter_map(|line| line.split_once('\t')) {
             let Some(&Rule { what, harm, .. }) = rules.iter().find(|rule| rule.pattern == pattern) else { continue };

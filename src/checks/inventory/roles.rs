@@ -2,13 +2,13 @@ use indexmap::IndexMap;
 
 use super::variables;
 use crate::checks::{Check, Fleet, Judge};
-use crate::facts::Fact;
-use crate::plan::{NodePlan, Plan, profile_file, role};
+use crate::model::{Fact, Id};
+use crate::plan::{NodePlan, Plan, profile_file, role, setting};
+use crate::util::humanize::{counted, some_of};
 use crate::verdict::Verdict;
-use crate::words::{counted, some_of};
 
 pub const CHECK: Check = Check {
-    id: "inventory.roles",
+    id: Id::InventoryRoles,
     title: "The inventory describes a cluster that can be built",
     doc: "\
 ## What it checks
@@ -22,7 +22,7 @@ left out of the cluster without a word.
 
 ## How to fix
 Correct the inventory. If your groups have names of their own, map them to roles in a profile.",
-    judge: Judge::Control(judge),
+    judge: Judge::Control(&judge),
     ..Check::BASE
 };
 
@@ -86,7 +86,7 @@ fn shared_addresses(plan: &Plan) -> Vec<Verdict> {
     let members = || plan.nodes.iter().filter(|node| node.has_any(role::MEMBERS));
     let mut holders: IndexMap<String, Vec<&NodePlan>> = IndexMap::new();
     for node in members() {
-        let (login, declared) = (node.login.machine(), node.settings.text("address").ok().flatten());
+        let (login, declared) = (node.login.machine(), node.settings.get(setting::ADDRESS).ok().flatten());
         for address in declared.filter(|declared| *declared != login).into_iter().chain([login]) {
             holders.entry(address).or_default().push(node);
         }
@@ -106,7 +106,7 @@ mod tests {
     use super::*;
     use crate::checks::testing::{expect, judge_in, snapshot};
     use crate::facts::Readings;
-    use crate::verdict::Status::{Fail, Pass, Warn};
+    use crate::model::Status::{Fail, Pass, Warn};
 
     fn node(name: &str, roles: &[&str]) -> NodePlan {
         NodePlan::sample(name, roles, json!({}))

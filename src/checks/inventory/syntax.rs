@@ -1,13 +1,13 @@
 use indexmap::IndexSet;
 
 use crate::checks::{Check, Fleet, Judge};
-use crate::facts::Fact;
 use crate::inventory::SyntaxNote;
-use crate::probe::quote;
+use crate::model::{Fact, Id};
+use crate::util::shell::quote;
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "inventory.syntax",
+    id: Id::InventorySyntax,
     title: "Ansible reads the inventory as it was meant",
     doc: "\
 ## What it checks
@@ -21,7 +21,7 @@ it has cut short shows only as a refused login.
 
 ## How to fix
 Change each line as its finding says.",
-    judge: Judge::Control(judge),
+    judge: Judge::Control(&judge),
     ..Check::BASE
 };
 
@@ -45,7 +45,7 @@ fn judge(fleet: &Fleet) -> Fact<Verdict> {
 mod tests {
     use super::*;
     use crate::checks::testing::{expect, judge_in, snapshot};
-    use crate::verdict::Status::{Fail, Pass, Warn};
+    use crate::model::Status::{Fail, Pass, Warn};
 
     fn with_notes(lines: &[(usize, bool)]) -> Fact<Verdict> {
         let note = |&(line, fatal): &(usize, bool)| SyntaxNote {

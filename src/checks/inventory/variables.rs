@@ -2,13 +2,13 @@
 
 use indexmap::IndexMap;
 
-use crate::checks::shared::placeholder;
-use crate::checks::shared::preflight::assert_error;
-use crate::facts::Fact;
+use crate::checks::placeholder;
+use crate::checks::preflight::assert_error;
+use crate::model::Fact;
 use crate::plan::requirements::Assert;
 use crate::plan::{NodePlan, Plan, role};
+use crate::util::humanize::some_of;
 use crate::verdict::Verdict;
-use crate::words::some_of;
 
 fn hosts_line(nodes: &[&NodePlan]) -> String {
     format!("on {}", some_of(nodes.iter().map(|node| &node.name), 5))
@@ -44,7 +44,7 @@ pub fn broken_asserts(plan: &Plan) -> Fact<Vec<Verdict>> {
         let members = || plan.nodes.iter().filter(|node| node.has_any(role::MEMBERS));
         let broken: Vec<&NodePlan> = members().filter(|node| node.settings.values.contains_key(&setting)).collect();
         if let Some(first) = broken.first() {
-            let message = first.settings.text(&setting)?.unwrap_or_default();
+            let message = first.settings.named::<String>(&setting)?.unwrap_or_default();
             let verdict = match assert.warn_only {
                 true => Verdict::risk(message, &assert.remedy),
                 false => assert_error(&first.settings, message, &assert.remedy)?,

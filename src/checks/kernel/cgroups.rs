@@ -1,13 +1,13 @@
-use crate::checks::shared::preflight::kubernetes_version;
-use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
-use crate::facts::mounts::{self, CGROUP_ROOT, Mount};
-use crate::plan::role;
-use crate::probe::{Call, Probe};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::system::mounts;
+use crate::facts::system::mounts::{CGROUP_ROOT, Mount};
+use crate::facts::{Call, Probe};
+use crate::model::{Fact, Id};
+use crate::plan::{role, setting};
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "kernel.cgroups",
+    id: Id::KernelCgroups,
     title: "The cgroup controllers are there, in a version that the kubelet accepts",
     doc: "\
 ## What it checks
@@ -22,16 +22,15 @@ memory controller disabled.
 ## How to fix
 Change the kernel's command line as the finding says, and reboot.",
     roles: role::KUBELETS,
-    probes: &[&PROBE],
-    variables: &[REFUSES_V1],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&PROBE)],
+    causes: &[],
+    judge: Judge::Node(&judge),
 };
 
 static PROBE: Probe = Probe::new("cgroups", "", |_| vec![Call::new("file").args([V1_TABLE, V2_LIST])]);
 
 const V1_TABLE: &str = "/proc/cgroups";
 const V2_LIST: &str = "/sys/fs/cgroup/cgroup.controllers";
-const REFUSES_V1: &str = "kubelet_fail_cgroup_v1";
 const V2_CONTROLLERS: [&str; 4] = ["cpu", "cpuset", "memory", "pids"];
 const V1_CONTROLLERS: [&str; 7] = ["cpu", "cpuacct", "cpuset", "devices", "freezer", "memory", "pids"];
 
@@ -43,7 +42,7 @@ fn boot_with(argument: &str) -> String {
 }
 
 fn judge(node: &Node) -> Fact<Verdict> {
-    let minor = kubernetes_version(node.settings).map(|(minor, _)| minor);
+    let minor = node.settings.kubernetes_version().map(|(minor, _)| minor);
     let (version, mut missing) = if mounts::has_unified_cgroups(node.readings)? {
         let listed: Vec<&str> = node.readings.required_file(V2_LIST)?.split_whitespace().collect();
         (2, V2_CONTROLLERS.into_iter().filter(|name| !listed.contains(name)).collect::<Vec<_>>())
@@ -68,10 +67,12 @@ fn judge(node: &Node) -> Fact<Verdict> {
         found.push(Verdict::fail(format!("cgroup v{version} lacks the controllers {}", missing.join(", ")), remedy));
     }
     match (version, minor) {
-        (1, Some(minor @ 35..)) if node.settings.flag(REFUSES_V1)? != Some(false) => found.push(Verdict::fail(
-            format!("the node uses cgroup v1, which the kubelet of Kubernetes 1.{minor} refuses"),
-            boot_with("systemd.unified_cgroup_hierarchy=1"),
-        )),
+        (1, Some(minor @ 35..)) if node.settings.get(setting::REFUSES_CGROUP_V1)? != Some(false) => {
+            found.push(Verdict::fail(
+                format!("the node uses cgroup v1, which the kubelet of Kubernetes 1.{minor} refuses"),
+                boot_with("systemd.unified_cgroup_hierarchy=1"),
+            ))
+        }
         (2, Some(minor @ ..19)) => found.push(Verdict::fail(
             format!("the node uses cgroup v2, which the kubelet of Kubernetes 1.{minor} does not know"),
             boot_with("systemd.unified_cgroup_hierarchy=0"),
@@ -90,7 +91,7 @@ mod tests {
     use super::*;
     use crate::checks::testing::{expect, judge};
     use crate::facts::Readings;
-    use crate::verdict::Status::{Fail, Pass};
+    use crate::model::Status::{Fail, Pass};
 
     const MOUNTS: &str = "/proc/self/mountinfo";
 
@@ -121,7 +122,11 @@ mod tests {
     #[test]
     fn the_version_must_suit_the_kubelet() {
         expect(judge(&CHECK, json!({"kubernetes_version": "1.35.0"}), hybrid()), Fail, "1.35 refuses");
-        expect(judge(&CHECK, json!({"kubernetes_version": "1.35.0", REFUSES_V1: false}), hybrid()), Pass, "v1");
+        expect(
+            judge(&CHECK, json!({"kubernetes_version": "1.35.0", "refuses_cgroup_v1": false}), hybrid()),
+            Pass,
+            "v1",
+        );
         expect(judge(&CHECK, json!({"kubernetes_version": "v1.16.7"}), v2("cpuset cpu memory pids")), Fail, "not know");
         expect(judge(&CHECK, json!({"kubernetes_version": 1.3}), v2("cpuset cpu memory pids")), Pass, "v2");
     }

@@ -1,8 +1,8 @@
 //! The modules and build options of a node's running kernel.
 
-use crate::facts::{Fact, Missing, Readings};
-use crate::location::file_name;
-use crate::probe::{Call, Probe, Subject};
+use crate::facts::{Call, Probe, ProbeContext, Readings};
+use crate::model::{Fact, Missing};
+use crate::util::location::file_name;
 
 pub static PROBE: Probe = Probe::new("kernel", include_str!("../../../checks/probes/kernel.sh"), calls);
 
@@ -47,7 +47,7 @@ pub const BRIDGE_SYSCTL: &str = "/proc/sys/net/bridge/bridge-nf-call-iptables";
 const MODPROBE_FILES: &str = "/etc/modprobe.d/*.conf";
 const MODULES_DISABLED: &str = "/proc/sys/kernel/modules_disabled";
 
-fn calls(_: &Subject) -> Vec<Call> {
+fn calls(_: &ProbeContext) -> Vec<Call> {
     let (modules, of_modules): (Vec<&str>, Vec<&str>) = MODULES.into_iter().unzip();
     let options = [REQUIRED_OPTIONS.concat(), of_modules, vec![CGROUP_V2_OPTION]].concat();
     vec![

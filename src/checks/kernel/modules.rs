@@ -1,14 +1,15 @@
-use super::features::{self, CGROUP_V2_OPTION, Kernel, Module, REQUIRED_OPTIONS};
-use crate::checks::shared::preflight::{kubeadm_error, uses_kubeadm};
-use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
-use crate::facts::mounts;
-use crate::facts::os::{Distribution, Family};
-use crate::plan::{Settings, role};
+use super::features;
+use super::features::{CGROUP_V2_OPTION, Kernel, Module, REQUIRED_OPTIONS};
+use crate::checks::preflight::{kubeadm_error, uses_kubeadm};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::system::mounts;
+use crate::facts::system::os::{Distribution, Family};
+use crate::model::{Fact, Id};
+use crate::plan::{Settings, role, setting};
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "kernel.modules",
+    id: Id::KernelModules,
     title: "The kernel has the modules and options that the cluster needs",
     doc: "\
 ## What it checks
@@ -24,8 +25,8 @@ updated and its old modules removed, and the node has not been rebooted since.
 ## How to fix
 Reboot into the installed kernel, install the running kernel's extra modules, or remove what bars the module.",
     roles: role::KUBELETS,
-    probes: &[&features::PROBE],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&features::PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -33,23 +34,23 @@ const STOCK_KERNEL: &str = "# Boot the distribution's own kernel, or rebuild thi
 
 /// The modules that must be there, and those that only some configurations use.
 fn wanted(settings: &Settings) -> Fact<(Vec<&'static str>, Vec<&'static str>)> {
-    let is = |setting, value| Fact::Ok(settings.text(setting)?.as_deref() == Some(value));
+    let is = |setting: crate::plan::Setting<String>, value| Fact::Ok(settings.get(setting)?.as_deref() == Some(value));
     let (mut needed, mut useful) = (vec!["overlay", "nf_conntrack"], Vec::new());
-    let plugin = settings.text("network_plugin")?.unwrap_or_default();
+    let plugin = settings.get(setting::NETWORK_PLUGIN)?.unwrap_or_default();
     if plugin == "cilium" { &mut useful } else { &mut needed }.push("br_netfilter");
-    if is("proxy_mode", "ipvs")? {
+    if is(setting::PROXY_MODE, "ipvs")? {
         needed.extend(["ip_vs", "ip_vs_rr", "ip_vs_wrr", "ip_vs_sh", "ip_set"]);
-    } else if is("proxy_mode", "nftables")? {
+    } else if is(setting::PROXY_MODE, "nftables")? {
         needed.push("nf_tables");
     }
-    if is("proxy_mode", "ipvs")? || settings.is_on("node_local_dns")? {
+    if is(setting::PROXY_MODE, "ipvs")? || settings.is_on(setting::NODE_LOCAL_DNS)? {
         needed.push("dummy");
     }
     match plugin.as_str() {
-        "calico" if is("calico_backend", "bird")? => useful.push("ipip"),
-        "calico" if is("calico_backend", "vxlan")? => needed.push("vxlan"),
-        "flannel" | "canal" if is("flannel_backend", "vxlan")? => needed.push("vxlan"),
-        "cilium" if is("cilium_tunnel", "vxlan")? => needed.push("vxlan"),
+        "calico" if is(setting::CALICO_BACKEND, "bird")? => useful.push("ipip"),
+        "calico" if is(setting::CALICO_BACKEND, "vxlan")? => needed.push("vxlan"),
+        "flannel" | "canal" if is(setting::FLANNEL_BACKEND, "vxlan")? => needed.push("vxlan"),
+        "cilium" if is(setting::CILIUM_TUNNEL, "vxlan")? => needed.push("vxlan"),
         _ => {}
     }
     Ok((needed, useful))
@@ -143,7 +144,7 @@ mod tests {
     use super::CHECK;
     use crate::checks::testing::{expect, judge};
     use crate::facts::Readings;
-    use crate::verdict::Status::{Fail, Pass, Warn};
+    use crate::model::Status::{Fail, Pass, Warn};
 
     fn kernel(without: &[&str]) -> Readings {
         Readings::as_root().with_stock_kernel(without)

@@ -1,12 +1,14 @@
-use crate::checks::shared::ranges::{self, uses_ipv6};
-use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, Readings, mounts};
+use crate::checks::ranges::uses_ipv6;
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::system::mounts;
+use crate::facts::{Call, Probe, Readings};
+use crate::model::{Fact, Fix, Id};
 use crate::plan::role;
-use crate::probe::{Call, Probe, quote};
-use crate::verdict::{Fix, Verdict};
+use crate::util::shell::quote;
+use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "kernel.sysctl",
+    id: Id::KernelSysctl,
     title: "The kernel forwards pod traffic",
     doc: "\
 ## What it checks
@@ -22,9 +24,9 @@ from other nodes at the next boot or `sysctl --system`.
 ## How to fix
 Set the values in a file under `/etc/sysctl.d`, and remove the lines that turn them off.",
     roles: role::KUBELETS,
-    probes: &[&PROBE],
-    variables: ranges::VARIABLES,
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&PROBE)],
+    causes: &[],
+    judge: Judge::Node(&judge),
 };
 
 static PROBE: Probe = Probe::new("sysctl", "", |_| {
@@ -115,8 +117,8 @@ mod tests {
 
     use super::*;
     use crate::checks::testing::{expect, judge};
-    use crate::verdict::Reason;
-    use crate::verdict::Status::{Fail, Pass, Warn};
+    use crate::model::Reason;
+    use crate::model::Status::{Fail, Pass, Warn};
 
     fn ready() -> Readings {
         Readings::as_root()

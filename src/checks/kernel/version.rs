@@ -1,13 +1,14 @@
-use crate::checks::shared::preflight::{assert_error, kubeadm_error, kubernetes_version, uses_kubeadm};
+use crate::checks::preflight::{assert_error, kubeadm_error, uses_kubeadm};
 use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, Missing, os};
-use crate::plan::{Settings, role};
+use crate::facts::system::os;
+use crate::model::{Fact, Id, Missing};
+use crate::plan::{Settings, role, setting};
+use crate::util::version;
+use crate::util::version::is_older;
 use crate::verdict::Verdict;
-use crate::version;
-use crate::version::is_older;
 
 pub const CHECK: Check = Check {
-    id: "kernel.version",
+    id: Id::KernelVersion,
     title: "The kernel is new enough",
     doc: "\
 ## What it checks
@@ -22,12 +23,13 @@ every other release.
 ## How to fix
 Boot a newer kernel, or choose a Kubernetes release or network plugin that accepts this one.",
     roles: role::KUBELETS,
-    judge: Judge::Node(judge),
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
 const NEWER_KERNEL: &str = "# Install and boot a newer kernel.";
-const FEATURES: [(&str, &str, &str); 2] = [("network_plugin", "cilium", "4.9.17"), ("proxy_mode", "nftables", "5.13")];
+const FEATURES: [(crate::plan::Setting<String>, &str, &str); 2] =
+    [(setting::NETWORK_PLUGIN, "cilium", "4.9.17"), (setting::PROXY_MODE, "nftables", "5.13")];
 
 fn judge(node: &Node) -> Fact<Verdict> {
     let release = os::kernel_release(node.readings)?;
@@ -40,7 +42,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
     }
     let mut found = Vec::from_iter(as_kubeadm_judges(release, node.settings)?);
     for (setting, value, minimum) in FEATURES {
-        if is_older(release, minimum) && node.settings.text(setting)?.as_deref() == Some(value) {
+        if is_older(release, minimum) && node.settings.get(setting)?.as_deref() == Some(value) {
             let remedy = format!("{NEWER_KERNEL} Or change {}.", node.fleet.plan.variable_for(setting));
             let message = format!("kernel {release} is older than the {minimum} that {value} needs");
             found.push(assert_error(node.settings, message, &remedy)?);
@@ -50,7 +52,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
 }
 
 fn as_kubeadm_judges(release: &str, settings: &Settings) -> Fact<Option<Verdict>> {
-    let Some((minor, patch)) = kubernetes_version(settings) else { return Ok(None) };
+    let Some((minor, patch)) = settings.kubernetes_version() else { return Ok(None) };
     let is_long_term = matches!(version::numbers(release)[..], [5, 4 | 10 | 15, ..] | [6..=u64::MAX, ..]);
     let is_refused = match (minor, patch) {
         (32, Some(..=9)) => is_older(release, "4.19"),
@@ -78,7 +80,7 @@ mod tests {
     use super::CHECK;
     use crate::checks::testing::{expect, judge};
     use crate::facts::Readings;
-    use crate::verdict::Status::{Fail, Pass, Warn};
+    use crate::model::Status::{Fail, Pass, Warn};
 
     #[test]
     fn the_bound_depends_on_what_will_run() {

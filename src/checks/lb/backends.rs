@@ -1,18 +1,18 @@
 use super::route_faults::fault_towards;
 use super::{Balancing, balanced, reachable};
-use crate::checks::shared::findings::can_fail;
-use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, Missing};
+use crate::checks::legacy::can_fail;
+use crate::checks::{Check, Judge, Need, Node};
+use crate::model::{Fact, Id, Missing, Status};
 use crate::plan::endpoint::Provider;
 use crate::plan::role;
 use crate::rehearsal;
 use crate::rehearsal::balancers::Route;
 use crate::rehearsal::record::{Path, PathState};
-use crate::verdict::{Status, Verdict};
-use crate::words::some_of;
+use crate::util::humanize::some_of;
+use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "lb.backends",
+    id: Id::LbBackends,
     title: "The balancer forwards to this control plane",
     doc: "\
 ## What it checks
@@ -29,8 +29,8 @@ the install itself hangs.
 Add the node to the balancer's backend with its API port, and reload the balancer. Put an HAProxy host in the
 inventory's `haproxy` group to have its configuration read.",
     roles: &[role::CONTROL_PLANE],
-    probes: &[&rehearsal::PROBE, &super::PROBE],
-    judge: Judge::Node(judge),
+    needs: &[Need::Rehearsal(rehearsal::Part::Endpoints), Need::Fact(&super::PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -77,7 +77,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
     node.took_part_in_rehearsal()?;
     if !record.api_stand_ins.contains(&node.index) {
         return match record.listeners_allowed {
-            true => Err(Missing::blocked_by("port.free", "no stand-in could listen on the API port")),
+            true => Err(Missing::blocked_by(Id::PortFree, "no stand-in could listen on the API port")),
             false => Ok(Verdict::unverified("--no-rehearsal leaves the balancer's backends unproved")),
         };
     }

@@ -1,17 +1,18 @@
 use super::route_faults::{RESTART, edit, fault_towards, faults_of_the_way, stray_servers, without_backend};
 use super::{Balancing, balanced, is_listening};
-use crate::checks::{Check, Judge, Node};
-use crate::facts::Reading;
-use crate::facts::network::Network;
-use crate::facts::{Fact, haproxy, processes};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::system::network::Network;
+use crate::facts::system::processes;
+use crate::facts::{Reading, haproxy};
+use crate::model::{Fact, Id};
 use crate::plan::endpoint::{HostPort, Provider};
-use crate::plan::role;
-use crate::probe::quote;
+use crate::plan::{role, setting};
 use crate::rehearsal::balancers::{ControlPlane, endpoint_of};
+use crate::util::shell::quote;
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "lb.config",
+    id: Id::LbConfig,
     title: "HAProxy runs, and is configured for this cluster",
     doc: "\
 ## What it checks
@@ -26,8 +27,8 @@ Every backend is down before an install, so none of these faults shows until the
 ## How to fix
 Correct the named line, validate with `haproxy -c -f FILE`, and restart HAProxy.",
     roles: role::MEMBERS_AND_BALANCERS,
-    probes: &[&super::PROBE],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&super::PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -65,7 +66,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
     }
     let arguments = if is_running { processes::command_line(readings, pid)? } else { Vec::new() };
     let path = haproxy::config_paths(&arguments).first().map(|path| (*path).to_owned());
-    let path = path.or(node.settings.text("haproxy_config")?).unwrap_or_default();
+    let path = path.or(node.settings.get(setting::HAPROXY_CONFIG)?).unwrap_or_default();
     let mut faults = Vec::new();
     if !is_running {
         let install = if readings.tool("haproxy")?.is_some() { "" } else { "# Install HAProxy first\n" };

@@ -1,12 +1,12 @@
 use super::Balancing;
-use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
+use crate::checks::{Check, Judge, Need, Node};
+use crate::model::{Fact, Id};
 use crate::plan::endpoint::{Endpoint, HostPort, Provider};
-use crate::plan::role;
+use crate::plan::{role, setting};
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "lb.endpoint",
+    id: Id::LbEndpoint,
     title: "The API endpoint is well chosen",
     doc: "\
 ## What it checks
@@ -22,16 +22,17 @@ goes down with its first control plane.
 Write the endpoint as `host:port`. Where the balancer shares a machine with an API server, give it another port, such
 as 8443.",
     roles: role::MEMBERS_AND_BALANCERS,
-    probes: &[&super::PROBE],
-    variables: &["kube_apiserver_bind_address"],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&super::PROBE)],
+    causes: &[],
+    judge: Judge::Node(&judge),
 };
 
 fn judge(node: &Node) -> Fact<Verdict> {
     let planes = Balancing::of(node.fleet);
     let (count, is_control_plane) = (planes.control_planes.len(), node.plan.has(role::CONTROL_PLANE));
-    let is_named = node.settings.value("api_endpoint")?.is_some();
-    let variable = node.fleet.plan.variable_for(if is_named { "api_endpoint" } else { "balancer_address" });
+    let is_named = node.settings.value(setting::API_ENDPOINT)?.is_some();
+    let variable =
+        node.fleet.plan.variable_for(if is_named { setting::API_ENDPOINT } else { setting::BALANCER_ADDRESS });
     let unbalanced = || {
         let message = format!("{count} control planes and no load balancer: the cluster depends on the first");
         Verdict::risk(
@@ -61,7 +62,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
             planes.route_on(node.index).is_some() || (node.plan.has(role::BALANCER) && !target.is_loopback());
         let binds_apart = node
             .settings
-            .text("kube_apiserver_bind_address")?
+            .get(setting::API_BIND_ADDRESS)?
             .is_some_and(|own| !["0.0.0.0", "::", &target.host].contains(&own.as_str()));
         let installer_keeps_them_apart = provider != Provider::User && target.is_loopback();
         if (hosts_balancer && !binds_apart && !installer_keeps_them_apart) || (is_own_address && count > 1 && !is_named)
@@ -98,8 +99,8 @@ mod tests {
     use super::*;
     use crate::checks::testing::{expect, judge_in, snapshot};
     use crate::facts::Readings;
+    use crate::model::Status;
     use crate::plan::NodePlan;
-    use crate::verdict::Status;
 
     fn first_of(count: usize, settings: &Value) -> Fact<Verdict> {
         let node = |n| {

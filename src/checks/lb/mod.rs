@@ -10,13 +10,14 @@ mod vip;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::shared::haproxy::PROBE;
 use super::{Check, Fleet, Node};
-use crate::facts::sockets::{self, Protocol};
-use crate::facts::{Fact, Missing};
+use crate::facts::haproxy::PROBE;
+use crate::facts::system::sockets;
+use crate::model::{Fact, Id, Missing, Protocol};
 use crate::plan::NodePlan;
 use crate::plan::endpoint::{Endpoint, HostPort, Provider};
-use crate::rehearsal::balancers::{self, ControlPlane, Route};
+use crate::rehearsal::balancers;
+use crate::rehearsal::balancers::{ControlPlane, Route};
 use crate::rehearsal::record::{EndpointDial, EndpointOutcome};
 
 pub const CHECKS: &[Check] = &[endpoint::CHECK, reachable::CHECK, backends::CHECK, config::CHECK, vip::CHECK];
@@ -71,7 +72,7 @@ fn balanced(node: &NodePlan) -> Fact<Option<(HostPort, Provider)>> {
         Endpoint::Direct => Ok(None),
         Endpoint::Balanced { target, provider } => Ok(Some((target, provider))),
         Endpoint::Malformed { text, .. } => {
-            Err(Missing::blocked_by("lb.endpoint", format!("the API endpoint \"{text}\" is malformed")))
+            Err(Missing::blocked_by(Id::LbEndpoint, format!("the API endpoint \"{text}\" is malformed")))
         }
     }
 }

@@ -1,16 +1,17 @@
 use super::{Balancing, balanced, is_listening};
-use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, Missing, processes};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::system::processes;
+use crate::model::{Fact, Id, Missing};
 use crate::plan::endpoint::{HostPort, Provider};
-use crate::plan::role;
+use crate::plan::{role, setting};
 use crate::rehearsal;
 use crate::rehearsal::balancers::ControlPlane;
 use crate::rehearsal::record::{EndpointOutcome, Outcome};
+use crate::util::humanize::some_of;
 use crate::verdict::Verdict;
-use crate::words::some_of;
 
 pub const CHECK: Check = Check {
-    id: "lb.reachable",
+    id: Id::LbReachable,
     title: "The node gets an answer through the API endpoint",
     doc: "\
 ## What it checks
@@ -27,8 +28,8 @@ until the installer gives up waiting for the control plane.
 See `lb.config` on the balancer first. It must run, listen on the endpoint's port in `mode tcp`, and be able to reach
 every control plane's API port. Under SELinux, `setsebool -P haproxy_connect_any 1`.",
     roles: role::KUBELETS,
-    probes: &[&rehearsal::PROBE, &super::PROBE],
-    judge: Judge::Node(judge),
+    needs: &[Need::Rehearsal(rehearsal::Part::Endpoints), Need::Fact(&super::PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -104,7 +105,7 @@ fn no_connection(node: &Node, target: &HostPort, outcome: &Outcome) -> Fact<Verd
             format!("the connection to the API endpoint {target} is refused: no balancer listens there"),
             format!("# On {}: start the balancer, and check the port that it binds", target.host),
         ),
-        Outcome::Unresolved if node.settings.is_on("writes_hosts_file")? => {
+        Outcome::Unresolved if node.settings.is_on(setting::WRITES_HOSTS_FILE)? => {
             Verdict::unverified(format!("{} will resolve only once the installer has written /etc/hosts", target.host))
         }
         Outcome::Unresolved => Verdict::fail(

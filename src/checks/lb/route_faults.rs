@@ -6,8 +6,8 @@ use crate::checks::Fleet;
 use crate::facts::haproxy;
 use crate::plan::endpoint::HostPort;
 use crate::rehearsal::balancers::{ControlPlane, Route};
+use crate::util::humanize::some_of;
 use crate::verdict::Verdict;
-use crate::words::some_of;
 
 pub const RESTART: &str = "systemctl restart haproxy";
 

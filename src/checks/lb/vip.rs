@@ -1,15 +1,16 @@
 use std::net::IpAddr;
 
-use crate::checks::{Check, Fleet, Judge, Node};
-use crate::facts::network::Network;
-use crate::facts::{Fact, Missing, processes};
-use crate::plan::role;
+use crate::checks::{Check, Fleet, Judge, Need, Node};
+use crate::facts::system::network::Network;
+use crate::facts::system::processes;
+use crate::model::{Fact, Id, Missing};
+use crate::plan::{role, setting};
 use crate::rehearsal;
 use crate::rehearsal::record::Outcome;
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "lb.vip",
+    id: Id::LbVip,
     title: "The virtual address is free and on the nodes' subnet",
     doc: "\
 ## What it checks
@@ -25,12 +26,10 @@ off the subnet is never routed to the nodes.
 ## How to fix
 Have an unused address of the control planes' subnet reserved, and name it in the inventory.",
     roles: &[role::CONTROL_PLANE, role::BALANCER],
-    probes: &[&rehearsal::PROBE],
-    variables: &[BY_BGP],
-    judge: Judge::Node(judge),
+    needs: &[Need::Rehearsal(rehearsal::Part::VirtualAddress)],
+    causes: &[],
+    judge: Judge::Node(&judge),
 };
-
-const BY_BGP: &str = "kube_vip_bgp_enabled";
 
 /// Every address of every node that was read.
 struct Holders(std::collections::HashMap<IpAddr, usize>);
@@ -48,13 +47,15 @@ fn holders(fleet: &Fleet) -> Holders {
 fn judge(node: &Node) -> Fact<Verdict> {
     let fleet = node.fleet;
     let on_balancers =
-        node.settings.is_on("deploys_balancer")? && fleet.plan.with_role(role::BALANCER).next().is_some();
+        node.settings.is_on(setting::DEPLOYS_BALANCER)? && fleet.plan.with_role(role::BALANCER).next().is_some();
     let may_hold_it = node.plan.has(if on_balancers { role::BALANCER } else { role::CONTROL_PLANE });
     let Some(text) = node.plan.virtual_address()?.filter(|_| may_hold_it) else {
         return Ok(Verdict::not_applicable("the installer claims no virtual address here"));
     };
-    let remedy =
-        format!("# Set {} to an unused address of the nodes' subnet", fleet.plan.variable_for("virtual_address"));
+    let remedy = format!(
+        "# Set {} to an unused address of the nodes' subnet",
+        fleet.plan.variable_for(setting::VIRTUAL_ADDRESS)
+    );
     let Ok(address) = text.parse::<IpAddr>() else {
         return Ok(Verdict::fail(format!("the virtual address \"{text}\" is not an IP address"), remedy));
     };
@@ -70,7 +71,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
         });
     }
     let network = Network::read(node.readings)?;
-    if network.subnet_of(address).is_none() && !node.settings.is_on(BY_BGP)? {
+    if network.subnet_of(address).is_none() && !node.settings.is_on(setting::VIRTUAL_ADDRESS_BY_BGP)? {
         let subnets = network
             .real_addresses()
             .filter_map(|own| network.subnet_of(own))

@@ -1,13 +1,14 @@
 use std::net::IpAddr;
 
 use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
-use crate::facts::network::{ADDRESSES_UP, Network};
+use crate::facts::system::network::{ADDRESSES_UP, Network};
+use crate::model::{Fact, Id};
+use crate::plan::setting;
+use crate::util::humanize::some_of;
 use crate::verdict::Verdict;
-use crate::words::some_of;
 
 pub const CHECK: Check = Check {
-    id: "net.address",
+    id: Id::NetAddress,
     title: "The node has the address that the inventory gives it",
     doc: "\
 ## What it checks
@@ -21,8 +22,7 @@ machines with two networks, the detected address is often the one on which the n
 
 ## How to fix
 Set `ip` to the address that the node has on the cluster's network. Put a public or NAT address in `access_ip`.",
-    variables: &["ip6"],
-    judge: Judge::Node(judge),
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -30,12 +30,12 @@ fn judge(node: &Node) -> Fact<Verdict> {
     let network = Network::read(node.readings)?;
     let held: Vec<IpAddr> = network.real_addresses().collect();
     let mut found = Vec::new();
-    for setting in ["address", "ip6", "access_address"] {
-        let Some(text) = node.settings.text(setting)? else { continue };
+    for setting in [setting::ADDRESS, setting::ADDRESS_IPV6, setting::ACCESS_ADDRESS] {
+        let Some(text) = node.settings.get(setting)? else { continue };
         let remedy = "# Put one of the node's own addresses in the inventory, or give the node this one.";
         let verdict = match text.parse::<IpAddr>() {
             Ok(address)
-                if setting == "address"
+                if setting == setting::ADDRESS
                     && held.contains(&address)
                     && node.readings.raw(ADDRESSES_UP).is_ok_and(|ip| ip.code != 0) =>
             {
@@ -45,7 +45,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
             }
             Ok(address) if held.contains(&address) => Verdict::pass(format!("{address} is on the node")),
             Ok(address) if address.is_loopback() => Verdict::fail(format!("{address} is a loopback address"), remedy),
-            Ok(_) if setting == "access_address" => continue,
+            Ok(_) if setting == setting::ACCESS_ADDRESS => continue,
             Ok(address) if network.down.contains(&address) => Verdict::fail(
                 format!("{address} is on an interface that is down"),
                 format!(
@@ -58,7 +58,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
         let variable = node.fleet.plan.variable_for(setting);
         found.push(verdict.evidence([format!("{variable} is {text}; the node has {}", some_of(&held, 8))]));
     }
-    if node.settings.text("address")?.is_none() {
+    if node.settings.get(setting::ADDRESS)?.is_none() {
         found.push(detected(node, &network, &held));
     }
     Ok(Verdict::combine(found).unwrap_or_else(|| Verdict::not_applicable("the inventory names no address")))
@@ -77,7 +77,7 @@ fn detected(node: &Node, network: &Network, held: &[IpAddr]) -> Verdict {
     let on_uplink = held.iter().find(|address| uplink.is_some() && interface_of(**address) == uplink);
     match (login, on_uplink, uplink) {
         (Some(login), Some(other), Some(uplink)) if interface_of(login).is_some_and(|own| own != uplink) => {
-            let variable = node.fleet.plan.variable_for("address");
+            let variable = node.fleet.plan.variable_for(setting::ADDRESS);
             Verdict::risk(
                 format!(
                     "the default route is on {uplink}, so the installer will pick that address and not the login's"
@@ -97,7 +97,7 @@ mod tests {
     use super::CHECK;
     use crate::checks::testing::{expect, judge};
     use crate::facts::Readings;
-    use crate::verdict::Status::{Fail, Pass};
+    use crate::model::Status::{Fail, Pass};
 
     #[test]
     fn only_the_access_address_may_be_elsewhere() {
@@ -107,7 +107,7 @@ mod tests {
             (json!({"address": "192.0.2.1"}), Fail, "ip is 192.0.2.1; the node has 10.0.0.1"),
             (json!({"address": "10.0.0.1/24"}), Fail, "needs an IP address"),
             (json!({"address": "127.0.0.1"}), Fail, "loopback"),
-            (json!({"ip6": "fd00::1"}), Fail, "fd00::1 is on none"),
+            (json!({"address_ipv6": "fd00::1"}), Fail, "fd00::1 is on none"),
         ] {
             expect(judge(&CHECK, settings, Readings::as_root().with_network("10.0.0.1")), status, words);
         }

@@ -1,15 +1,16 @@
 use std::net::IpAddr;
 
-use crate::checks::shared::ranges::{self, Range, Ranges, overlap};
+use crate::checks::ranges::{Range, Ranges, overlap};
 use crate::checks::{Check, Fleet, Judge, Node};
-use crate::facts::network::{Network, Route};
-use crate::facts::{Fact, processes};
-use crate::plan::role;
+use crate::facts::system::network::{Network, Route};
+use crate::facts::system::processes;
+use crate::model::{Fact, Id};
+use crate::plan::{role, setting};
+use crate::util::humanize::some_of;
 use crate::verdict::Verdict;
-use crate::words::some_of;
 
 pub const CHECK: Check = Check {
-    id: "net.cidr",
+    id: Id::NetCidr,
     title: "The pod and service ranges are free, and large enough",
     doc: "\
 ## What it checks
@@ -26,8 +27,7 @@ often succeeds, and the ranges cannot be changed afterwards.
 ## How to fix
 Choose ranges that the site does not use, before the install.",
     roles: role::KUBELETS,
-    variables: ranges::VARIABLES,
-    judge: Judge::Node(judge),
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -81,7 +81,7 @@ fn describe(route: &Route) -> String {
 fn conflict(node: &Node, network: &Network, range: &Range) -> Fact<Option<Verdict>> {
     let variable = node.fleet.plan.variable_for(range.setting);
     let remedy = format!("# Set {variable} to a range that the site does not use.");
-    let balancer = node.settings.text("balancer_address").ok().flatten().unwrap_or_default();
+    let balancer = node.settings.get(setting::BALANCER_ADDRESS).ok().flatten().unwrap_or_default();
     for (text, whose) in [(node.address(), "the node's own address"), (&balancer, "the API balancer's address")] {
         if text.parse().is_ok_and(|address: IpAddr| range.net.contains(&address)) {
             return Ok(Some(Verdict::fail(format!("{range} holds {whose}"), remedy).evidence([text])));
@@ -143,8 +143,8 @@ mod tests {
     use super::*;
     use crate::checks::testing::{expect, judge_in, snapshot};
     use crate::facts::Readings;
+    use crate::model::Status::{Fail, Pass, Warn};
     use crate::plan::NodePlan;
-    use crate::verdict::Status::{Fail, Pass, Warn};
 
     /// The verdict on a node at 192.168.0.1, beside one at 172.18.0.9. Routes are (interface, network, has a gateway).
     fn judge(settings: Value, routes: &[(&str, &str, bool)], process: &str) -> Fact<Verdict> {

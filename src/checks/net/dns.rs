@@ -1,12 +1,14 @@
 use std::net::IpAddr;
 
-use crate::checks::shared::resolver::{self, RESOLV_CONF, Reply, Resolver};
-use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::resolver;
+use crate::facts::resolver::{RESOLV_CONF, Reply, Resolver};
+use crate::model::{Fact, Id};
+use crate::plan::setting;
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "net.dns",
+    id: Id::NetDns,
     title: "The name servers answer",
     doc: "\
 ## What it checks
@@ -21,8 +23,8 @@ when it has no server to forward to, and it detects a loop when that server is t
 
 ## How to fix
 Name a server of the site, and remove those that the air gap cuts off.",
-    probes: &[&resolver::PROBE],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&resolver::PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -33,8 +35,11 @@ const ADD_ONE: &str = "\
 fn judge(node: &Node) -> Fact<Verdict> {
     let Resolver { servers, is_configured, .. } = Resolver::read(node.readings)?;
     if servers.is_empty() {
-        let grade =
-            if !is_configured && node.settings.is_on("needs_name_server")? { Verdict::fail } else { Verdict::risk };
+        let grade = if !is_configured && node.settings.is_on(setting::NEEDS_NAME_SERVER)? {
+            Verdict::fail
+        } else {
+            Verdict::risk
+        };
         let whose = if is_configured { "systemd-resolved" } else { RESOLV_CONF };
         return Ok(grade(format!("{whose} has no name server"), ADD_ONE));
     }
@@ -70,7 +75,7 @@ mod tests {
     use super::CHECK;
     use crate::checks::testing::{expect, judge};
     use crate::facts::Readings;
-    use crate::verdict::Status::{Fail, Pass, Warn};
+    use crate::model::Status::{Fail, Pass, Warn};
 
     #[test]
     fn a_missing_or_dead_server_only_warns() {

@@ -1,12 +1,11 @@
-use crate::checks::shared::firewall::{PROBE, is_stopped_by_installer};
-use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
-use crate::facts::firewall::{Firewall, forwarding_bans};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::firewall::{Firewall, PROBE, forwarding_bans, is_stopped_by_installer};
+use crate::model::{Fact, Id};
 use crate::plan::role;
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "net.firewall",
+    id: Id::NetFirewall,
     title: "No host firewall is active",
     doc: "\
 ## What it checks
@@ -21,8 +20,8 @@ NodePorts and traffic between pods, and a reload wipes the rules that the cluste
 Turn the firewall off where policy allows. Otherwise open the ports in the HTML report's table and the NodePort range,
 and trust the pod and service ranges.",
     roles: role::MEMBERS,
-    probes: &[&PROBE],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 

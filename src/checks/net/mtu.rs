@@ -1,16 +1,16 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::checks::{Check, Fleet, Judge, Node};
-use crate::facts::Fact;
-use crate::facts::sockets::Protocol;
+use crate::checks::{Check, Fleet, Judge, Need, Node};
+use crate::model::{Fact, Id, Protocol};
 use crate::plan::role;
+use crate::rehearsal;
+use crate::rehearsal::blame;
 use crate::rehearsal::record::{Outcome, Path};
-use crate::rehearsal::{self, blame};
+use crate::util::humanize::some_of;
 use crate::verdict::Verdict;
-use crate::words::some_of;
 
 pub const CHECK: Check = Check {
-    id: "net.mtu",
+    id: Id::NetMtu,
     title: "Full-size packets get through",
     doc: "\
 ## What it checks
@@ -24,8 +24,8 @@ hang. TLS handshakes stall, image pulls stop half way, and pods on different nod
 ## How to fix
 Give every node's interface the MTU that the network really carries, and set the network plugin's MTU below that.",
     roles: role::MEMBERS,
-    probes: &[&rehearsal::PROBE],
-    judge: Judge::Node(judge),
+    needs: &[Need::Rehearsal(rehearsal::Part::Ports), Need::Rehearsal(rehearsal::Part::LargePackets)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -67,7 +67,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
     }
     match node.took_part_in_rehearsal() {
         // One cause, one failure: `port.reachable` has the error.
-        Err(missing) if node.readings.lost.is_none() && fleet.snapshot.selection.includes("port.reachable") => {
+        Err(missing) if node.readings.lost.is_none() && fleet.snapshot.selection.includes(Id::PortReachable) => {
             return Ok(Verdict::unverified(missing.why));
         }
         took_part => took_part?,

@@ -3,19 +3,19 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 
 use super::no_proxy::exempts;
-use crate::checks::shared::ranges::{self, Ranges};
-use crate::checks::shared::runtime::{self, Runtime};
-use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
-use crate::location::authority_of;
+use crate::checks::ranges::Ranges;
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::runtime::Runtime;
+use crate::facts::{Call, Probe, runtime};
+use crate::model::{Fact, Id};
 use crate::plan::endpoint::{Endpoint, HostPort};
-use crate::plan::role;
-use crate::probe::{Call, Probe};
+use crate::plan::{role, setting};
+use crate::util::humanize::some_of;
+use crate::util::location::authority_of;
 use crate::verdict::Verdict;
-use crate::words::some_of;
 
 pub const CHECK: Check = Check {
-    id: "net.proxy",
+    id: Id::NetProxy,
     title: "No proxy captures the cluster's own traffic",
     doc: "\
 ## What it checks
@@ -30,9 +30,8 @@ the API server then go to a proxy that cannot reach it, and the installer only t
 
 ## How to fix
 Remove the proxy, or add the addresses named to `no_proxy` and `NO_PROXY` in the same place.",
-    probes: &[&PROBE, &runtime::PROBE],
-    variables: ranges::VARIABLES,
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&PROBE), Need::Fact(&runtime::PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -94,10 +93,10 @@ fn targets(node: &Node) -> Fact<Vec<(String, HostPort)>> {
     let addresses = planes.0.iter().chain([&node.index]).map(|&index| fleet.address(index).to_owned());
     let mut hosts: Vec<HostPort> = addresses.map(|host| HostPort { host, port }).collect();
     if let Endpoint::Balanced { target, .. } = node.plan.endpoint()? {
-        hosts.extend(node.settings.text("balancer_name")?.map(|host| HostPort { host, port: target.port }));
+        hosts.extend(node.settings.get(setting::BALANCER_NAME)?.map(|host| HostPort { host, port: target.port }));
         hosts.push(target);
     }
-    let registry = node.settings.text("registry")?.unwrap_or_default();
+    let registry = node.settings.get(setting::REGISTRY)?.unwrap_or_default();
     hosts.extend(HostPort::parse(authority_of(&registry), 443));
     let ranges = Ranges::read(node.settings)?.valid.into_iter().filter_map(|range| {
         Some((range.net.to_string(), HostPort { host: range.net.hosts().nth(1)?.to_string(), port: 443 }))
@@ -131,7 +130,7 @@ fn environments(node: &Node) -> Fact<Vec<Environment>> {
         variables.for_each(|(name, value)| own.set(&origin, &name, &value));
         all.push(own);
     }
-    if let Some(list) = node.settings.list("installer_no_proxy")? {
+    if let Some(list) = node.settings.get(setting::INSTALLER_NO_PROXY)? {
         let mut given = Environment::default();
         given.set("the inventory", "https_proxy", "set");
         given.set("the inventory", "no_proxy", &list.join(","));
@@ -157,7 +156,7 @@ mod tests {
     use super::*;
     use crate::checks::testing::{expect, judge};
     use crate::facts::Readings;
-    use crate::verdict::Status::{Pass, Warn};
+    use crate::model::Status::{Pass, Warn};
 
     fn node(variables: &[&str]) -> Readings {
         let lines = variables.join("\n").replace(' ', "\t");

@@ -1,13 +1,13 @@
 use std::net::IpAddr;
 
 use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
-use crate::facts::network::Network;
-use crate::probe::quote;
+use crate::facts::system::network::Network;
+use crate::model::{Fact, Id};
+use crate::util::shell::quote;
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "net.route",
+    id: Id::NetRoute,
     title: "There is a default route",
     doc: "\
 ## What it checks
@@ -20,7 +20,7 @@ found\". Without it the kernel also refuses connections to service addresses bef
 
 ## How to fix
 Add a default route with a high metric, and put it in the node's network configuration so that it survives a reboot.",
-    judge: Judge::Node(judge),
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -49,7 +49,7 @@ mod tests {
     use super::CHECK;
     use crate::checks::testing::{expect, judge};
     use crate::facts::Readings;
-    use crate::verdict::Status::{Fail, Pass};
+    use crate::model::Status::{Fail, Pass};
 
     #[test]
     fn a_dummy_route_counts_and_a_blackhole_does_not() {

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use serde::Deserialize;
 
-use crate::checks::shared::dial::Fault;
+use crate::facts::dial::Fault;
 
 pub const KEY: &str = "nfs";
 

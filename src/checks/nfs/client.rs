@@ -1,13 +1,13 @@
-use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
-use crate::facts::os::{Distribution, Family};
-use crate::plan::role;
-use crate::verdict::{Fix, Verdict};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::system::os::{Distribution, Family};
+use crate::model::{Fact, Fix, Id};
+use crate::plan::{role, setting};
+use crate::verdict::Verdict;
 
 pub const HELPER: &str = "mount.nfs";
 
 pub const CHECK: Check = Check {
-    id: "nfs.client",
+    id: Id::NfsClient,
     title: "The NFS client is installed",
     doc: "\
 ## What it checks
@@ -22,13 +22,13 @@ starts on the other nodes.
 ## How to fix
 Install `nfs-utils` (`nfs-common` on Debian and Ubuntu).",
     roles: role::KUBELETS,
-    probes: &[&super::PROBE],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&super::PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
 fn judge(node: &Node) -> Fact<Verdict> {
-    if node.settings.value("nfs")?.is_none() {
+    if node.settings.value(setting::NFS)?.is_none() {
         return Ok(Verdict::not_applicable(super::NOT_CONFIGURED));
     }
     if let Some(path) = node.readings.tool(HELPER)? {

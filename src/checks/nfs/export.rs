@@ -1,17 +1,18 @@
-use super::answer::{self, Answer, Export, Lookup, status};
+use super::answer::{Answer, Export, Lookup, status};
 use super::clients::{Admission, Client};
-use super::{Share, folders};
-use crate::checks::shared::dial::{self, Fault};
-use crate::checks::shared::placeholder;
-use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, Missing, os};
-use crate::plan::role;
-use crate::probe::quote;
-use crate::verdict::{Status, Verdict};
-use crate::words::some_of;
+use super::{Share, answer, folders};
+use crate::checks::{Check, Judge, Need, Node, placeholder};
+use crate::facts::dial;
+use crate::facts::dial::Fault;
+use crate::facts::system::os;
+use crate::model::{Fact, Id, Missing, Status};
+use crate::plan::{role, setting};
+use crate::util::humanize::some_of;
+use crate::util::shell::quote;
+use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "nfs.export",
+    id: Id::NfsExport,
     title: "The NFS export is open to this node",
     doc: "\
 ## What it checks
@@ -31,16 +32,16 @@ only one node is left out of the export or shut out by a firewall, so the fault 
 On the server, add the node to the export in `/etc/exports` and run `exportfs -ra`. Open TCP port 2049 to the nodes;
 NFSv3 also needs port 111 and mountd's port.",
     roles: role::KUBELETS,
-    probes: &[&super::PROBE],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&super::PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
 const OPEN_FIREWALL: &str = "#   firewall-cmd --permanent --add-service={nfs,rpc-bind,mountd} && firewall-cmd --reload";
 
 fn judge(node: &Node) -> Fact<Verdict> {
-    placeholder::ensure_none(node, "nfs")?;
-    let Some(share) = node.settings.parsed::<Share>("nfs")? else {
+    placeholder::ensure_none(node, setting::NFS)?;
+    let Some(share) = node.settings.parsed::<Share>(setting::NFS)? else {
         return Ok(Verdict::not_applicable(super::NOT_CONFIGURED));
     };
     let answer: Answer = dial::answer(node.readings, answer::KEY)?;
@@ -205,17 +206,17 @@ impl Inquiry<'_> {
 
     fn not_a_folder(&self) -> Verdict {
         let Share { server, path } = self.share;
-        let variable = self.node.fleet.plan.variable_for("nfs");
+        let variable = self.node.fleet.plan.variable_for(setting::NFS);
         Verdict::fail(format!("{path} on {server} is not a folder"), format!("# Set {variable} to an exported folder."))
     }
 
     fn unprivileged(&self) -> Missing {
-        self.node.readings.denied("cannot ask the NFS server from a reserved port".into())
+        self.node.readings.denied("cannot ask the NFS server from a reserved port")
     }
 
     /// Names the subnet rather than the node, so that one remedy serves all the nodes that are left out.
     fn add_export(&self, path: &str) -> String {
-        let network = crate::facts::network::Network::read(self.node.readings).ok();
+        let network = crate::facts::system::network::Network::read(self.node.readings).ok();
         let client = self.answer.client.map_or("NODE-ADDRESS".into(), |address| {
             let subnet = network.as_ref().and_then(|network| network.subnet_of(address));
             subnet.map_or(address.to_string(), |route| route.destination.to_string())

@@ -12,7 +12,8 @@ use std::str::FromStr;
 use serde::Serialize;
 
 use super::Check;
-use crate::probe::{Call, Probe, Subject};
+use crate::facts::{Call, Probe, ProbeContext};
+use crate::plan::setting;
 
 pub const CHECKS: &[Check] = &[client::CHECK, export::CHECK];
 
@@ -22,12 +23,14 @@ const PROGRAM: &str =
 
 static PROBE: Probe = Probe { python: Some(PROGRAM), ..Probe::new("nfs", "", calls) };
 
-fn calls(subject: &Subject) -> Vec<Call> {
+fn calls(context: &ProbeContext) -> Vec<Call> {
     let mut calls = Vec::new();
-    if subject.wants(client::CHECK.id) && !matches!(subject.node.settings.value("nfs"), Ok(None)) {
+    if context.wants(client::CHECK.id) && !matches!(context.node.settings.value(setting::NFS), Ok(None)) {
         calls.push(Call::new("tool").arg(client::HELPER));
     }
-    if let (true, Ok(Some(share))) = (subject.wants(export::CHECK.id), subject.node.settings.parsed::<Share>("nfs")) {
+    if let (true, Ok(Some(share))) =
+        (context.wants(export::CHECK.id), context.node.settings.parsed::<Share>(setting::NFS))
+    {
         calls.push(Call::python(30, answer::KEY, PROGRAM, &share));
     }
     calls

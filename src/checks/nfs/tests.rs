@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::{Share, client, export};
 use crate::checks::testing::{expect, judge};
-use crate::facts::{Fact, Readings};
-use crate::verdict::Status::{Fail, Pass, Skip, Warn};
+use crate::facts::Readings;
+use crate::model::Status::{Fail, Pass, Skip, Warn};
+use crate::model::{Fact, Id};
 use crate::verdict::Verdict;
 
 fn heard(path: &str, mut answer: Value) -> Fact<Verdict> {
@@ -66,7 +67,7 @@ fn a_folder_above_an_export_is_not_exported() {
 fn a_refusal_without_root_proves_nothing() {
     let readings = Readings::default().with("nfs", 0, r#"{"lookup": {"status": 1, "depth": 0}}"#);
     let missing = judge(&export::CHECK, json!({"nfs": "nas:/u01"}), readings).unwrap_err();
-    assert_eq!(missing.blocker, Some("sudo.noprompt"));
+    assert_eq!(missing.blocker, Some(Id::SudoNoprompt));
 }
 
 #[test]

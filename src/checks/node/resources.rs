@@ -1,15 +1,15 @@
 use std::collections::BTreeMap;
 
-use crate::checks::shared::preflight::{assert_error, kubeadm_error, kubernetes_version, uses_kubeadm};
-use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, Missing, Readings};
-use crate::plan::role;
-use crate::probe::{Call, Probe};
+use crate::checks::preflight::{assert_error, kubeadm_error, uses_kubeadm};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::{Call, Probe, Readings};
+use crate::model::{Fact, Id, Missing};
+use crate::plan::{role, setting};
+use crate::util::humanize::counted;
 use crate::verdict::Verdict;
-use crate::words::counted;
 
 pub const CHECK: Check = Check {
-    id: "node.resources",
+    id: Id::NodeResources,
     title: "There are enough CPUs and memory for the role",
     doc: "\
 ## What it checks
@@ -23,9 +23,8 @@ which is less than the machine's nominal size.
 
 ## How to fix
 Give the machine more CPUs or memory.",
-    probes: &[&PROBE],
-    variables: &[MEMORY_VARIABLES[0].1, MEMORY_VARIABLES[1].1],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -34,8 +33,8 @@ static PROBE: Probe = Probe::new("resources", "", |_| vec![Call::new("file").arg
 const MEMINFO: &str = "/proc/meminfo";
 const ONLINE_CPUS: &str = "/sys/devices/system/cpu/online";
 const STATUS: &str = "/proc/self/status";
-const MEMORY_VARIABLES: [(&str, &str); 2] =
-    [(role::CONTROL_PLANE, "minimal_master_memory_mb"), (role::WORKER, "minimal_node_memory_mb")];
+const MEMORY_VARIABLES: [(&str, crate::plan::Setting<u64>); 2] =
+    [(role::CONTROL_PLANE, setting::CONTROL_PLANE_MEMORY_MIB), (role::WORKER, setting::WORKER_MEMORY_MIB)];
 const KUBEADM_CPUS: u64 = 2;
 const KUBEADM_MIB: u64 = 1700;
 
@@ -73,10 +72,10 @@ fn judge(node: &Node) -> Fact<Verdict> {
     let needs = &node.fleet.plan.profile.requirements;
     let mut memory_by_role = needs.memory_mib.clone();
     for (role, variable) in MEMORY_VARIABLES {
-        memory_by_role.extend(settings.parsed(variable)?.map(|mib| (role.to_owned(), mib)));
+        memory_by_role.extend(settings.get(variable)?.map(|mib| (role.to_owned(), mib)));
     }
     let has_kubeadm = node.plan.has(role::CONTROL_PLANE) && uses_kubeadm(settings)?;
-    let checks_memory = has_kubeadm && kubernetes_version(settings).is_none_or(|(minor, _)| minor >= 20);
+    let checks_memory = has_kubeadm && settings.kubernetes_version().is_none_or(|(minor, _)| minor >= 20);
     let shortfall =
         |has: u64, by_role: &BTreeMap<String, u64>, kubeadm: Option<(&str, u64)>, say: fn(u64) -> String| {
             let of_profile = by_role.iter().filter(|(role, _)| node.plan.has(role)).max_by_key(|(_, needed)| **needed);
@@ -114,8 +113,8 @@ mod tests {
 
     use super::*;
     use crate::checks::testing::{expect, judge_in, snapshot};
+    use crate::model::Status::{Fail, Pass, Warn};
     use crate::plan::NodePlan;
-    use crate::verdict::Status::{Fail, Pass, Warn};
 
     fn judge(role: &str, settings: Value, online: &str, mib: u64) -> Fact<Verdict> {
         let readings = Readings::as_root()
@@ -136,7 +135,7 @@ mod tests {
 
     #[test]
     fn the_inventory_can_lower_or_waive_a_minimum() {
-        expect(judge("worker", json!({"minimal_node_memory_mb": 900}), "0", 990), Pass, "990 MiB");
+        expect(judge("worker", json!({"worker_memory_mib": 900}), "0", 990), Pass, "990 MiB");
         expect(judge("control-plane", json!({"ignored_preflights": ["numcpu"]}), "0", 2000), Warn, "1 CPU");
         expect(judge("control-plane", json!({"ignored_preflights": ["all"]}), "0-1", 1400), Fail, "needs 1500");
         expect(judge("control-plane", json!({"kubernetes_version": "v1.16.7"}), "0-1", 1600), Pass, "1600 MiB");

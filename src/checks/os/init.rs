@@ -1,9 +1,10 @@
 use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, os, processes};
+use crate::facts::system::{os, processes};
+use crate::model::{Fact, Id};
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "os.init",
+    id: Id::OsInit,
     title: "systemd runs the node",
     doc: "\
 ## What it checks
@@ -15,7 +16,7 @@ Installers start etcd, the container runtime and the kubelet as systemd units. A
 
 ## How to fix
 Use a machine that boots with systemd.",
-    judge: Judge::Node(judge),
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -35,7 +36,7 @@ mod tests {
     use super::CHECK;
     use crate::checks::testing::{expect, judge};
     use crate::facts::Readings;
-    use crate::verdict::Status::{Fail, Pass};
+    use crate::model::Status::{Fail, Pass};
 
     #[test]
     fn systemd_counts_under_any_process_name() {

@@ -1,14 +1,14 @@
-use crate::checks::{Check, Judge, Node};
-use crate::facts::Reading;
-use crate::facts::os::{self, Distribution, Family};
-use crate::facts::{Fact, Readings};
-use crate::plan::Settings;
-use crate::probe::{Call, Probe, Subject};
-use crate::verdict::{Fix, Verdict};
-use crate::version::is_older;
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::system::os;
+use crate::facts::system::os::{Distribution, Family};
+use crate::facts::{Call, Probe, ProbeContext, Reading, Readings};
+use crate::model::{Fact, Fix, Id};
+use crate::plan::{Settings, setting};
+use crate::util::version::is_older;
+use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "os.python",
+    id: Id::OsPython,
     title: "Ansible finds a Python that it can use",
     doc: "\
 ## What it checks
@@ -22,29 +22,27 @@ directory\" or a `SyntaxError`.
 
 ## How to fix
 Install Python 3, or correct `ansible_python_interpreter`.",
-    probes: &[&PROBE],
-    variables: &[INTERPRETER],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-static PROBE: Probe = Probe::new("python", "", calls);
+static PROBE: Probe = Probe::new("python", include_str!("../../../checks/probes/python.sh"), calls);
 
-const INTERPRETER: &str = "ansible_python_interpreter";
 const VERSION: &str = "python-version";
 
 fn named(settings: &Settings) -> Option<String> {
     // It is often a template over what only a running Ansible knows, such as ansible_playbook_python.
-    settings.text(INTERPRETER).ok().flatten().filter(|interpreter| !interpreter.starts_with("auto"))
+    settings.get(setting::PYTHON).ok().flatten().filter(|interpreter| !interpreter.starts_with("auto"))
 }
 
 fn interpreter(settings: &Settings, readings: &Readings) -> Fact<Option<String>> {
     named(settings).map_or_else(|| Ok(os::python(readings)?.map(String::from)), |named| Ok(Some(named)))
 }
 
-fn calls(subject: &Subject) -> Vec<Call> {
-    let ask = |command: String| Call::run(5, VERSION).arg("env").args(command.split_whitespace()).arg("-V");
-    interpreter(&subject.node.settings, subject.readings).into_iter().flatten().map(ask).collect()
+fn calls(context: &ProbeContext) -> Vec<Call> {
+    let ask = |command: String| Call::run(5, VERSION, "python_version").args(command.split_whitespace());
+    interpreter(&context.node.settings, context.readings).into_iter().flatten().map(ask).collect()
 }
 
 fn judge(node: &Node) -> Fact<Verdict> {
@@ -59,12 +57,12 @@ fn judge(node: &Node) -> Fact<Verdict> {
     let version = answer.text.lines().find_map(|line| line.strip_prefix("Python ")).filter(|_| answer.code == 0);
     let Some(version) = version.map(str::trim) else {
         let remedy = match os::python(node.readings)?.filter(|other| *other != interpreter) {
-            Some(other) => format!("# Set {INTERPRETER} to {other}, or remove it from the inventory."),
+            Some(other) => format!("# Set ansible_python_interpreter to {other}, or remove it from the inventory."),
             None => install,
         };
         let message = match answer.code {
             Reading::NO_PROGRAM if named(node.settings).is_some() => {
-                format!("{INTERPRETER} is {interpreter}, which is not there")
+                format!("ansible_python_interpreter is {interpreter}, which is not there")
             }
             _ => format!("{interpreter} does not start"),
         };
@@ -72,7 +70,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
     };
     let needs = &node.fleet.plan.profile.requirements;
     let above = |bound: &Option<String>| bound.clone().filter(|bound| is_older(version, bound));
-    let remedy = |bound| format!("# Install Python {bound} or later, and name it in {INTERPRETER}.");
+    let remedy = |bound| format!("# Install Python {bound} or later, and name it in ansible_python_interpreter.");
     let found = format!("{interpreter} is Python {version}");
     Ok(match (above(&needs.min_python), above(&needs.advised_python)) {
         (Some(bound), _) => Verdict::fail(format!("{found}, older than {bound}"), remedy(bound)),
@@ -89,7 +87,7 @@ mod tests {
 
     use super::*;
     use crate::checks::testing::{expect, judge};
-    use crate::verdict::Status::{Fail, Pass};
+    use crate::model::Status::{Fail, Pass};
 
     fn python(path: &str, code: i32, answer: &str) -> Readings {
         Readings::as_root().with("python", 0, path).with(VERSION, code, answer)
@@ -97,11 +95,11 @@ mod tests {
 
     #[test]
     fn the_interpreter_must_exist_and_be_new_enough() {
-        let auto = json!({INTERPRETER: "auto_silent"});
+        let auto = json!({"python": "auto_silent"});
         expect(judge(&CHECK, auto, python("/usr/bin/python2", 0, "Python 2.7.5\n")), Pass, "python2 is Python 2.7.5");
         expect(judge(&CHECK, json!({}), python("/usr/bin/python", 0, "Python 2.6.6\n")), Fail, "older than 2.7");
         expect(judge(&CHECK, json!({}), python("", 0, "")), Fail, "no Python");
-        let named = judge(&CHECK, json!({INTERPRETER: "/usr/bin/python3"}), python("/usr/bin/python2", 127, "no"));
+        let named = judge(&CHECK, json!({"python": "/usr/bin/python3"}), python("/usr/bin/python2", 127, "no"));
         assert!(expect(named, Fail, "which is not there").remedy.unwrap().contains("to /usr/bin/python2"));
     }
 }

@@ -1,11 +1,11 @@
-use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
-use crate::facts::os::assignment;
-use crate::probe::{Call, Probe};
-use crate::verdict::{Fix, Verdict};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::system::os::assignment;
+use crate::facts::{Call, Probe};
+use crate::model::{Fact, Fix, Id};
+use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "os.selinux",
+    id: Id::OsSelinux,
     title: "SELinux and AppArmor will not get in the way",
     doc: "\
 ## What it checks
@@ -20,8 +20,8 @@ AppArmor profile.
 ## How to fix
 Run `setenforce 0` and set `SELINUX=permissive` in `/etc/selinux/config`. If SELinux has to stay enforcing, install
 `container-selinux` and check that your installer supports it.",
-    probes: &[&PROBE],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -68,7 +68,7 @@ mod tests {
     use super::*;
     use crate::checks::testing::{expect, judge};
     use crate::facts::Readings;
-    use crate::verdict::Status::{Pass, Warn};
+    use crate::model::Status::{Pass, Warn};
 
     fn selinux(enforce: &str, config: &str) -> Readings {
         let readings = Readings::as_root().with_file(ENFORCE, enforce).with_file(CONFIG, config);

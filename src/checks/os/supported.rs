@@ -1,14 +1,15 @@
-use crate::checks::shared::preflight::{assert_error, kubeadm_error, kubernetes_version, uses_kubeadm};
-use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
-use crate::facts::os::{self, Distribution, Family};
-use crate::plan::role;
-use crate::probe::{Call, Probe};
-use crate::verdict::{Fix, Verdict};
-use crate::version::is_older;
+use crate::checks::preflight::{assert_error, kubeadm_error, uses_kubeadm};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::system::os;
+use crate::facts::system::os::{Distribution, Family};
+use crate::facts::{Call, Probe};
+use crate::model::{Fact, Fix, Id};
+use crate::plan::{role, setting};
+use crate::util::version::is_older;
+use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "os.supported",
+    id: Id::OsSupported,
     title: "The installer supports the system, and its basic programs are there",
     doc: "\
 ## What it checks
@@ -23,15 +24,12 @@ path\".
 
 ## How to fix
 Use a supported system, or install the package named.",
-    probes: &[&PROBE],
-    variables: &[ANY_DISTRIBUTION],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
 static PROBE: Probe = Probe::new("programs", "", |_| vec![Call::new("tool").args(PROGRAMS.iter().map(|own| own.name))]);
-
-const ANY_DISTRIBUTION: &str = "allow_unsupported_distribution_setup";
 
 struct Program {
     name: &'static str,
@@ -74,10 +72,12 @@ fn judge(node: &Node) -> Fact<Verdict> {
     let mut found = missing_programs(node, system.family())?;
     for (message, supported) in problems {
         let remedy = format!("# Use a supported system: {supported}.");
-        found.push(match needs.refuses_other_distributions && !node.settings.is_on(ANY_DISTRIBUTION)? {
-            true => assert_error(node.settings, message, &remedy)?,
-            false => Verdict::risk(message, remedy),
-        });
+        found.push(
+            match needs.refuses_other_distributions && !node.settings.is_on(setting::ALLOWS_ANY_DISTRIBUTION)? {
+                true => assert_error(node.settings, message, &remedy)?,
+                false => Verdict::risk(message, remedy),
+            },
+        );
     }
     Ok(Verdict::combine(found).unwrap_or_else(|| Verdict::pass(format!("{described} on {architecture}"))))
 }
@@ -87,7 +87,7 @@ fn missing_programs(node: &Node, family: Family) -> Fact<Vec<Verdict>> {
     if !node.plan.has_any(role::KUBELETS) || !uses_kubeadm(node.settings)? {
         return Ok(found);
     }
-    let is_recent = kubernetes_version(node.settings).is_some_and(|(minor, _)| minor >= 32);
+    let is_recent = node.settings.kubernetes_version().is_some_and(|(minor, _)| minor >= 32);
     for program in PROGRAMS.iter().filter(|program| !(program.is_retired && is_recent)) {
         if node.readings.tool(program.name)?.is_some() {
             continue;
@@ -111,8 +111,8 @@ mod tests {
     use super::*;
     use crate::checks::testing::{expect, judge, judge_in, snapshot};
     use crate::facts::Readings;
+    use crate::model::Status::{Fail, Pass, Warn};
     use crate::plan::{NodePlan, profile_file};
-    use crate::verdict::Status::{Fail, Pass, Warn};
 
     fn system(id: &str, version: &str) -> Readings {
         let readings = PROGRAMS.iter().fold(Readings::as_root(), |all, own| all.with_tool(own.name, Some("/sbin/x")));
@@ -140,7 +140,7 @@ mod tests {
     fn another_system_fails_only_where_the_installer_refuses_it() {
         expect(judge(&CHECK, json!({}), system("arch", "")), Warn, "arch is unknown");
         expect(under("kubespray", json!({}), system("anolis", "8.8")), Fail, "unknown to the profile kubespray");
-        expect(under("kubespray", json!({ANY_DISTRIBUTION: true}), system("anolis", "8.8")), Warn, "unknown");
+        expect(under("kubespray", json!({"allows_any_distribution": true}), system("anolis", "8.8")), Warn, "unknown");
         expect(under("choerodon", json!({}), system("ubuntu", "18.04")), Fail, "older than 20.04");
         let small = system("debian", "12").with_file("/proc/sys/kernel/arch", "armv7l");
         expect(under("choerodon", json!({}), small), Fail, "armv7l");

@@ -1,15 +1,16 @@
 use std::net::IpAddr;
 
-use crate::checks::{Check, Judge, Node, shared};
-use crate::facts::sockets::{self, Protocol, Socket};
-use crate::facts::{Fact, Missing, Readings, haproxy, processes};
-use crate::plan::{NodePlan, Port, role};
-use crate::probe::{Call, Probe, Subject};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::system::sockets::Socket;
+use crate::facts::system::{processes, sockets};
+use crate::facts::{Call, Probe, ProbeContext, Readings, haproxy};
+use crate::model::{Fact, Id, Missing, Protocol};
+use crate::plan::{NodePlan, Port, role, setting};
+use crate::util::humanize::some_of;
 use crate::verdict::Verdict;
-use crate::words::some_of;
 
 pub const CHECK: Check = Check {
-    id: "port.free",
+    id: Id::PortFree,
     title: "The ports of the node's roles are free",
     doc: "\
 ## What it checks
@@ -24,14 +25,13 @@ holders are HAProxy on a control plane and the remains of an earlier attempt.
 ## How to fix
 Stop and disable the named service, or move it to another port.",
     roles: role::ANY,
-    probes: &[&PROBE, &shared::haproxy::PROBE],
-    variables: &[BIND_ADDRESS],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&PROBE), Need::Fact(&crate::facts::haproxy::PROBE)],
+    causes: &[],
+    judge: Judge::Node(&judge),
 };
 
 static PROBE: Probe = Probe::new("port", include_str!("../../../checks/probes/port.sh"), calls);
 
-const BIND_ADDRESS: &str = "kube_apiserver_bind_address";
 const LOCAL_BALANCER: &str = "local-balancer";
 /// Beginnings of the names of what a cluster runs, as the kernel shortens them.
 const CLUSTER_PROGRAMS: [&str; 14] = [
@@ -54,7 +54,7 @@ const CLUSTER_PROGRAMS: [&str; 14] = [
 fn needed_ports(node: &NodePlan) -> Fact<Vec<Port>> {
     let mut ports = node.ports()?.to_vec();
     if let Some(number) = node.local_balancer_port()? {
-        let health = node.settings.parsed("local_balancer_health_port")?;
+        let health = node.settings.get(setting::LOCAL_BALANCER_HEALTH_PORT)?;
         let port = |number, purpose: &str| Port {
             name: LOCAL_BALANCER.into(),
             number,
@@ -75,7 +75,7 @@ fn conflicts(node: &NodePlan, readings: &Readings) -> Fact<Vec<(Port, Socket)>> 
         let own_address: Option<IpAddr> = match port.name.as_str() {
             LOCAL_BALANCER => Some([127, 0, 0, 1].into()),
             _ if port.is_api() => {
-                node.settings.parsed(BIND_ADDRESS)?.filter(|address: &IpAddr| !address.is_unspecified())
+                node.settings.parsed(setting::API_BIND_ADDRESS)?.filter(|address: &IpAddr| !address.is_unspecified())
             }
             _ => None,
         };
@@ -91,8 +91,8 @@ fn conflicts(node: &NodePlan, readings: &Readings) -> Fact<Vec<(Port, Socket)>> 
     Ok(found)
 }
 
-fn calls(subject: &Subject) -> Vec<Call> {
-    let taken = conflicts(subject.node, subject.readings).unwrap_or_default();
+fn calls(context: &ProbeContext) -> Vec<Call> {
+    let taken = conflicts(context.node, context.readings).unwrap_or_default();
     (!taken.is_empty())
         .then(|| Call::new("port_holders").args(taken.iter().map(|(_, socket)| socket.inode)))
         .into_iter()
@@ -161,7 +161,7 @@ fn is_the_clusters_own(node: &Node, port: &Port, holder: Option<&str>) -> Fact<b
     let is_balancer =
         port.name == LOCAL_BALANCER && (holder.starts_with("haproxy") || holder == "nginx" || holder == "kube-lb");
     // The stock path is anybody's; another one marks the balancer that this installer started on an earlier run.
-    let own_config = node.settings.text("haproxy_config")?.filter(|path| !path.starts_with("/etc/haproxy/"));
+    let own_config = node.settings.get(setting::HAPROXY_CONFIG)?.filter(|path| !path.starts_with("/etc/haproxy/"));
     let has_own_config = |&pid: &u32| {
         let arguments = processes::command_line(node.readings, pid).unwrap_or_default();
         own_config.as_deref().is_some_and(|path| arguments.contains(&path))
@@ -179,8 +179,9 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::checks::testing::{self, expect};
-    use crate::verdict::Status;
+    use crate::checks::testing;
+    use crate::checks::testing::expect;
+    use crate::model::Status;
 
     fn holding(socket: &str, processes: &str) -> Readings {
         let sockets = format!("tcp {socket} 77\n");
@@ -216,7 +217,7 @@ mod tests {
     #[test]
     fn different_bind_addresses_do_not_clash() {
         let readings = holding("0900000A:192B", "50 1 S haproxy\n");
-        expect(testing::judge(&CHECK, json!({BIND_ADDRESS: "10.0.0.1"}), readings), Status::Pass, "free");
+        expect(testing::judge(&CHECK, json!({"api_bind_address": "10.0.0.1"}), readings), Status::Pass, "free");
     }
 
     #[test]

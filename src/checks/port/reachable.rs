@@ -1,19 +1,19 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::checks::shared::{self, firewall};
-use crate::checks::{Check, Fleet, Judge, Node};
+use crate::checks::{Check, Fleet, Judge, Need, Node};
+use crate::facts::firewall;
 use crate::facts::firewall::Firewall;
-use crate::facts::network::Network;
-use crate::facts::sockets::Protocol;
-use crate::facts::{Fact, Missing};
-use crate::plan::role;
+use crate::facts::system::network::Network;
+use crate::model::{Fact, Id, Missing, Protocol};
+use crate::plan::{role, setting};
+use crate::rehearsal;
+use crate::rehearsal::blame;
 use crate::rehearsal::record::{Listener, Outcome, Path, PathState};
-use crate::rehearsal::{self, blame};
+use crate::util::humanize::{counted, some_of};
 use crate::verdict::Verdict;
-use crate::words::{counted, some_of};
 
 pub const CHECK: Check = Check {
-    id: "port.reachable",
+    id: Id::PortReachable,
     title: "The cluster's network paths work",
     doc: "\
 ## What it checks
@@ -31,8 +31,12 @@ reach each other.
 Open the named ports in the firewall that the result names. When the node has none, the packets are lost on the way:
 the HTML report has a table of openings to hand to the network team.",
     roles: role::ANY,
-    probes: &[&rehearsal::PROBE, &firewall::PROBE, &shared::haproxy::PROBE],
-    judge: Judge::Node(judge),
+    needs: &[
+        Need::Rehearsal(rehearsal::Part::Ports),
+        Need::Fact(&firewall::PROBE),
+        Need::Fact(&crate::facts::haproxy::PROBE),
+    ],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -116,11 +120,13 @@ fn judge(node: &Node) -> Fact<Verdict> {
 
 /// The node was dialled at an address that it holds, so a pass says nothing about a declared one that it lacks.
 fn ensure_declared_address_was_tried(node: &Node) -> Fact<()> {
-    let Ok(Some(declared)) = node.settings.parsed("address") else { return Ok(()) };
-    if node.settings.value("access_address")?.is_some() || Network::read(node.readings)?.addresses.contains(&declared) {
+    let Ok(Some(declared)) = node.settings.parsed(setting::ADDRESS) else { return Ok(()) };
+    if node.settings.value(setting::ACCESS_ADDRESS)?.is_some()
+        || Network::read(node.readings)?.addresses.contains(&declared)
+    {
         return Ok(());
     }
-    Err(Missing::blocked_by("net.address", format!("the declared address {declared} is not on the node")))
+    Err(Missing::blocked_by(Id::NetAddress, format!("the declared address {declared} is not on the node")))
 }
 
 fn how(fleet: &Fleet, outcome: &Outcome) -> String {

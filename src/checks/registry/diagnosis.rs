@@ -4,13 +4,14 @@ use super::Contact;
 use super::certificate::{Certificate, Flaw, date};
 use super::route::{CONTAINERD_CERTS_D, DOCKER_CERTS_D, Endpoint, Route};
 use super::survey::Visit;
-use crate::checks::shared::dial::{Fault, add_to_hosts};
-use crate::checks::shared::runtime::Kind;
-use crate::facts::{Fact, Missing, Readings};
-use crate::location::{authority_of, without_port};
-use crate::probe::quote;
+use crate::facts::Readings;
+use crate::facts::dial::{Fault, add_to_hosts};
+use crate::facts::runtime::Kind;
+use crate::model::{Fact, Missing};
+use crate::util::humanize::some_of;
+use crate::util::location::{authority_of, without_port};
+use crate::util::shell::quote;
 use crate::verdict::Verdict;
-use crate::words::some_of;
 
 /// For a contact in which no way worked. The first way on which a server answered tells the most.
 pub fn explain(contact: &Contact, readings: &Readings) -> Fact<Verdict> {

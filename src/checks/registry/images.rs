@@ -1,13 +1,13 @@
 use super::name::{Image, Registry};
-use super::survey::{self, State};
-use super::{Contact, diagnosis};
+use super::survey::State;
+use super::{Contact, diagnosis, survey};
 use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, Missing};
-use crate::verdict::{Status, Verdict};
-use crate::words::{counted, some_of};
+use crate::model::{Fact, Id, Missing, Status};
+use crate::util::humanize::{counted, some_of};
+use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "registry.images",
+    id: Id::RegistryImages,
     title: "The registry holds every image, for this node's architecture",
     doc: "\
 ## What it checks
@@ -28,7 +28,7 @@ without complaint, and dies with \"exec format error\".
 ## How to fix
 Push the images that the finding names. `docker pull`, `save` and `push` keep only one architecture; `skopeo copy --all`
 keeps them all.",
-    judge: Judge::Node(judge),
+    judge: Judge::Node(&judge),
     ..super::BASE
 };
 

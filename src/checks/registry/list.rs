@@ -6,14 +6,14 @@ use anyhow::{Result, anyhow};
 
 use super::name::Image;
 use crate::control;
-use crate::facts::{Fact, Missing, Readings};
+use crate::facts::Readings;
+use crate::model::{Fact, Missing, Selection};
 use crate::plan::profile::Level;
-use crate::plan::{NodePlan, Plan, Settings};
-use crate::selection::Selection;
+use crate::plan::{NodePlan, Plan, Settings, setting};
 
 pub fn images(settings: &Settings, control: &Readings) -> Fact<Vec<Image>> {
     let Some((file, source)) = control::images::file(settings, control) else {
-        let names = settings.list("images")?.unwrap_or_default();
+        let names = settings.get(setting::IMAGES)?.unwrap_or_default();
         let parse = |name: &String| name.parse().map_err(|why| Missing::because(format!("gapcheck_images: {why}")));
         return names.iter().map(parse).collect();
     };
@@ -44,7 +44,7 @@ pub fn ensure_image_lists(plan: &Plan, selection: &Selection, control: &Readings
 
 fn needs_list(node: &NodePlan, plan: &Plan, selection: &Selection) -> bool {
     // Only one check judges the images; the others read the list to learn the registry.
-    let lacks_registry = matches!(node.settings.text("registry"), Ok(None));
+    let lacks_registry = matches!(node.settings.get(setting::REGISTRY), Ok(None));
     super::CHECKS.iter().filter(|check| check.id == super::images::CHECK.id || lacks_registry).any(|check| {
         selection.includes(check.id) && node.is_among(check.roles) && plan.level_on(node, check.id) != Level::Off
     })

@@ -16,47 +16,47 @@ mod tests;
 use std::sync::Arc;
 
 pub use list::ensure_image_lists;
-
-use super::shared::{dial, placeholder, runtime};
-use super::{Check, Node};
-use crate::facts::{Fact, Missing, Readings};
-use crate::location::without_port;
-use crate::plan::Settings;
-use crate::probe::{Call, Probe, Subject};
-use crate::verdict::Verdict;
 use name::{Image, Registry};
 use route::Route;
 use survey::{Lookup, Survey};
+
+use super::{Check, Node};
+use crate::checks::{Need, placeholder};
+use crate::facts::{Call, Probe, ProbeContext, Readings, dial, runtime};
+use crate::model::{Fact, Missing};
+use crate::plan::{Settings, setting};
+use crate::util::location::without_port;
+use crate::verdict::Verdict;
 
 pub const CHECKS: &[Check] = &[reachable::CHECK, images::CHECK, sandbox::CHECK];
 
 /// What the three checks have in common.
 const BASE: Check = Check {
     roles: crate::plan::role::KUBELETS,
-    probes: &[&runtime::PROBE, &PROBE],
-    variables: route::VARIABLES,
+    needs: &[Need::Fact(&runtime::PROBE), Need::Fact(&PROBE), Need::Control(crate::control::Part::ImageLists)],
     ..Check::BASE
 };
 const KEY: &str = "registry";
 
 static PROBE: Probe = Probe {
+    uses: &[&runtime::PROBE],
     python: Some(survey::PROGRAM),
     ..Probe::new("registry", include_str!("../../../checks/probes/registry.sh"), calls)
 };
 
-fn calls(subject: &Subject) -> Vec<Call> {
-    let (settings, readings) = (&subject.node.settings, subject.readings);
-    let listed = || list::images(settings, subject.control);
+fn calls(context: &ProbeContext) -> Vec<Call> {
+    let (settings, readings) = (&context.node.settings, context.readings);
+    let listed = || list::images(settings, context.control);
     let Ok(Some(registry)) = configured(settings, listed) else { return Vec::new() };
     let mut calls = route::calls(settings, readings);
     let mut pause = None;
-    if subject.wants(sandbox::CHECK.id) {
-        calls.extend(sandbox::calls(subject, &registry));
+    if context.wants(sandbox::CHECK.id) {
+        calls.extend(sandbox::calls(context, &registry));
         pause = pause::image(settings, readings).ok().flatten().filter(|image| image.host() == registry.host);
     }
     if let Ok(mut route) = Route::to_registry(&registry, settings, readings) {
-        route.proxy.exempt_if_in_cluster(without_port(&registry.host), settings, subject.plan);
-        let listed = subject.wants(images::CHECK.id).then(listed).and_then(Result::ok).unwrap_or_default();
+        route.proxy.exempt_if_in_cluster(without_port(&registry.host), settings, context.plan);
+        let listed = context.wants(images::CHECK.id).then(listed).and_then(Result::ok).unwrap_or_default();
         let is_hub_mirror = Route::mirrors_docker_hub(&registry, settings, readings);
         let mut lookups: Vec<Lookup> = listed.iter().map(|image| registry.lookup(image, is_hub_mirror)).collect();
         // The pause image goes last, in the same request, which saves a round trip.
@@ -68,7 +68,7 @@ fn calls(subject: &Subject) -> Vec<Call> {
 
 /// The `registry` setting, or else the one registry that every listed image names.
 fn configured(settings: &Settings, listed: impl FnOnce() -> Fact<Vec<Image>>) -> Fact<Option<Registry>> {
-    if let Some(registry) = settings.parsed("registry")? {
+    if let Some(registry) = settings.parsed(setting::REGISTRY)? {
         return Ok(Some(registry));
     }
     let images = listed().unwrap_or_default();
@@ -82,7 +82,7 @@ fn listed_images(node: &Node) -> Fact<Vec<Image>> {
 }
 
 fn registry_of(node: &Node) -> Fact<Option<Registry>> {
-    placeholder::ensure_none(node, "registry")?;
+    placeholder::ensure_none(node, setting::REGISTRY)?;
     configured(node.settings, || listed_images(node))
 }
 

@@ -30,7 +30,7 @@ impl FromStr for Registry {
         let (scheme, rest) = text.split_once("://").unwrap_or(("https", text));
         let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
         let (login, host) = authority.rsplit_once('@').map_or((None, authority), |(login, host)| (Some(login), host));
-        login.into_iter().for_each(crate::secret::remember);
+        login.into_iter().for_each(crate::util::secret::remember);
         let prefix = path.trim_matches('/');
         let prefix = if prefix == "v2" { "" } else { prefix };
         if !matches!(scheme, "http" | "https") || !is_host(host) || !(prefix.is_empty() || is_repository(prefix)) {

@@ -3,10 +3,10 @@
 use regex::regex;
 
 use super::name::Image;
-use crate::checks::shared::runtime::{ContainerdConfig, Dockerd, Kind, Runtime};
-use crate::facts::{Fact, Missing, Readings};
+use crate::facts::runtime::{ContainerdConfig, Dockerd, Kind, Runtime};
+use crate::facts::{Call, Readings};
+use crate::model::{Fact, Missing};
 use crate::plan::Settings;
-use crate::probe::Call;
 
 const DEFAULT: &str = "sandbox-default";
 const HELD: &str = "sandbox-held";
@@ -82,7 +82,7 @@ fn next_call(kind: Kind, settings: &Settings, readings: &Readings) -> Fact<Optio
         && config.cri_text(&["sandbox_image"])?.is_none()
         && readings.raw(DEFAULT).is_err()
     {
-        return Ok(Some(Call::run(5, DEFAULT).arg("containerd_default_sandbox").arg(program)));
+        return Ok(Some(Call::run(5, DEFAULT, "containerd_default_sandbox").arg(program)));
     }
     let Some(image) = image(settings, readings)? else { return Ok(None) };
     // A stopped daemon is not asked, since its socket unit would start it.
@@ -91,18 +91,18 @@ fn next_call(kind: Kind, settings: &Settings, readings: &Readings) -> Fact<Optio
         return Ok(None);
     }
     let search = |folder: &str, pattern: &str, text: String| {
-        Call::run(5, MENTIONED).arg("index_mentions_image").args([folder, pattern, &text])
+        Call::run(5, MENTIONED, "index_mentions_image").args([folder, pattern, &text])
     };
     Ok(Some(match (kind, &containerd) {
         (_, Some(config)) if can_ask => {
-            Call::run(5, HELD).arg("containerd_holds_image").arg(config.socket()?).arg(image.full_name())
+            Call::run(5, HELD, "containerd_holds_image").arg(config.socket()?).arg(image.full_name())
         }
         (_, Some(config)) => search(
             config.root()?.unwrap_or("/var/lib/containerd"),
             "io.containerd.metadata.v1.bolt/meta.db",
             image.full_name(),
         ),
-        (Kind::Docker, _) if can_ask => Call::run(5, HELD).arg("docker_holds_image").arg(&image.name),
+        (Kind::Docker, _) if can_ask => Call::run(5, HELD, "docker_holds_image").arg(&image.name),
         (Kind::Docker, _) => {
             let dockerd = Dockerd::read(readings)?;
             let root = dockerd.value("data-root")?.or(dockerd.value("graph")?).unwrap_or("/var/lib/docker");

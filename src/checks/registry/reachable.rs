@@ -3,14 +3,15 @@ use std::collections::HashSet;
 use super::route::Proviso;
 use super::survey::Visit;
 use super::{Contact, diagnosis};
-use crate::checks::shared::runtime::{Kind, Runtime};
 use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
-use crate::location::authority_of;
-use crate::verdict::{Status, Verdict};
+use crate::facts::runtime::{Kind, Runtime};
+use crate::model::{Fact, Id, Status};
+use crate::plan::setting;
+use crate::util::location::authority_of;
+use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "registry.reachable",
+    id: Id::RegistryReachable,
     title: "The container runtime can use the registry",
     doc: "\
 ## What it checks
@@ -39,7 +40,7 @@ authority\" or \"server gave HTTP response to HTTPS client\", which the installe
 ## How to fix
 The finding gives the file or variable for the node's runtime. Prefer trusting the registry's authority to declaring
 it insecure.",
-    judge: Judge::Node(judge),
+    judge: Judge::Node(&judge),
     ..super::BASE
 };
 
@@ -121,6 +122,6 @@ fn blame_the_path(verdict: Verdict, contact: &Contact, node: &Node) -> Verdict {
 fn with_hint(verdict: Verdict, contact: &Contact, node: &Node) -> Verdict {
     let docker_runs = Runtime::read(node.readings, Kind::Docker).is_ok_and(|docker| docker.process.is_some());
     let applies = docker_runs && contact.route.runtime != Kind::Docker && verdict.status == Status::Fail;
-    let variable = node.fleet.plan.variable_for("runtime");
+    let variable = node.fleet.plan.variable_for(setting::RUNTIME);
     verdict.evidence(applies.then(|| format!("Docker runs here; if Kubernetes will use it, set {variable}=docker")))
 }

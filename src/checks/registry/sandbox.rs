@@ -1,16 +1,17 @@
 use super::name::{Image, Registry};
-use super::pause::{self, Presence};
+use super::pause::Presence;
 use super::route::Route;
-use super::survey::{self, State};
-use super::{Contact, diagnosis, images};
-use crate::checks::shared::runtime::Kind;
+use super::survey::State;
+use super::{Contact, diagnosis, images, pause, survey};
 use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, Missing};
-use crate::probe::{Call, Subject};
+use crate::facts::runtime::Kind;
+use crate::facts::{Call, ProbeContext};
+use crate::model::{Fact, Id, Missing};
+use crate::plan::setting;
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "registry.sandbox",
+    id: Id::RegistrySandbox,
     title: "The runtime can get its pause image",
     doc: "\
 ## What it checks
@@ -26,15 +27,15 @@ kubelet logs \"failed to get sandbox image\", and the installer times out waitin
 ## How to fix
 Push the pause image to your registry, name it in the runtime's configuration, and restart the runtime. An image that
 is only loaded onto the node must be in containerd's namespace `k8s.io`.",
-    judge: Judge::Node(judge),
+    judge: Judge::Node(&judge),
     ..super::BASE
 };
 
 /// For an image of another registry than the configured one, which is only asked when the node lacks the image.
 const KEY: &str = "sandbox-registry";
 
-pub fn calls(subject: &Subject, registry: &Registry) -> Vec<Call> {
-    let (settings, readings) = (&subject.node.settings, subject.readings);
+pub fn calls(context: &ProbeContext, registry: &Registry) -> Vec<Call> {
+    let (settings, readings) = (&context.node.settings, context.readings);
     let ask_elsewhere = || {
         let image = pause::image(settings, readings).ok()?.filter(|image| image.host() != registry.host)?;
         let route = Route::to(image.host(), settings, readings).ok()?;
@@ -54,7 +55,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
     if presence == Ok(Presence::Held) {
         return Ok(Verdict::pass(format!("{name} is on the node")));
     }
-    let is_rewritten = node.settings.is_on("rewrites_runtime_config")?;
+    let is_rewritten = node.settings.is_on(setting::REWRITES_RUNTIME_CONFIG)?;
     let contact = if image.host() == registry.host {
         Contact::with_registry(node, &registry)?
     } else {

@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::route::Route;
-use crate::checks::shared::dial::Fault;
-use crate::facts::{Fact, Readings, os};
-use crate::probe::Call;
+use crate::facts::dial::Fault;
+use crate::facts::system::os;
+use crate::facts::{Call, Readings};
+use crate::model::Fact;
 
 pub const PROGRAM: &str = concat!(
     include_str!("../../../checks/node/service_dial.py"),

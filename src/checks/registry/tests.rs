@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::checks::shared::runtime::{CONFIG_TOML, DAEMON_JSON, Kind};
 use crate::checks::testing::{expect, judge};
+use crate::facts::runtime::{CONFIG_TOML, DAEMON_JSON, Kind};
+use crate::model::Id;
+use crate::model::Status::{Fail, Pass, Skip};
 use crate::plan::NodePlan;
-use crate::verdict::Status::{Fail, Pass, Skip};
 
 const HOSTS: &str = "/etc/containerd/certs.d/hub:5000/hosts.toml";
 
@@ -118,7 +119,7 @@ fn a_broken_runtime_configuration_is_named_once() {
     for (runtime, path) in [("docker", DAEMON_JSON), ("containerd", CONFIG_TOML)] {
         let settings = json!({"registry": "hub:5000", "runtime": runtime});
         let missing = judge(&reachable::CHECK, settings, node().with_file(path, "{,")).unwrap_err();
-        assert_eq!(missing.blocker, Some("docker.config"));
+        assert_eq!(missing.blocker, Some(Id::DockerConfig));
     }
 }
 

@@ -1,12 +1,13 @@
-use super::manager::{self, Manager};
+use super::manager::Manager;
 use super::yum::config::Config;
-use super::{apt, repositories_named};
-use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, Readings};
+use super::{apt, manager, repositories_named};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::Readings;
+use crate::model::{Fact, Id};
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "repo.config",
+    id: Id::RepoConfig,
     title: "The package manager accepts its repository files",
     doc: "\
 ## What it checks
@@ -21,8 +22,8 @@ that cannot be found.
 
 ## How to fix
 Correct the line that is named. If no repository is enabled, add one that points at the site's mirror.",
-    probes: &[&super::LOCAL],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&super::LOCAL)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -69,7 +70,7 @@ fn none_enabled(readings: &Readings, config: &Config) -> Fact<Verdict> {
         0 => format!("{folder} has no usable .repo file"),
         _ => format!("enabled=0 is set for the {}", repositories_named(config.disabled.iter().map(String::as_str))),
     };
-    let folder = crate::probe::quote(folder);
+    let folder = crate::util::shell::quote(folder);
     let remedy = format!(
         "mkdir -p {folder}\n\
          # Then, with the address of the site's mirror:\n\
@@ -110,7 +111,7 @@ mod tests {
     use super::CHECK;
     use crate::checks::repo::samples::{GOOD, yum_node};
     use crate::checks::testing::{expect, judge};
-    use crate::verdict::Status::{Fail, Pass, Warn};
+    use crate::model::Status::{Fail, Pass, Warn};
 
     #[test]
     fn each_manager_stops_at_different_faults() {

@@ -1,17 +1,18 @@
-use super::apt::update::{self, State};
+use super::apt::update;
+use super::apt::update::State;
 use super::installed::Installed;
 use super::manager::Manager;
-use super::trial::{self, Outcome};
-use super::with_manager;
+use super::trial::Outcome;
 use super::yum::repository::boolean;
 use super::yum::signing;
 use super::yum::survey::Survey;
-use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
+use super::{trial, with_manager};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::model::{Fact, Id};
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "repo.gpg",
+    id: Id::RepoGpg,
     title: "The repositories' signing keys are at hand",
     doc: "\
 ## What it checks
@@ -29,8 +30,8 @@ are copied into an air gap often still name a key on the internet.
 ## How to fix
 Copy the key to the node and run `rpm --import` on it. For apt, put it in `/etc/apt/trusted.gpg.d/`, or where
 `signed-by` says, readable by everyone.",
-    probes: &[&super::LOCAL, &super::MIRRORS],
-    judge: Judge::Node(|node| with_manager(node, judge)),
+    needs: &[Need::Fact(&super::TRIAL)],
+    judge: Judge::Node(&|node: &Node| with_manager(node, judge)),
     ..Check::BASE
 };
 
@@ -90,7 +91,7 @@ fn judge_apt(node: &Node) -> Fact<Vec<Verdict>> {
                 } else {
                     format!(
                         "# With the repository's current public key:\ngpg --dearmor <KEY >{0}\nchmod 644 {0}",
-                        crate::probe::quote(keyring)
+                        crate::util::shell::quote(keyring)
                     )
                 };
                 let message = format!("apt does not trust repository {}: {reason}", source.name());

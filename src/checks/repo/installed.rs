@@ -1,7 +1,8 @@
 //! What the rpm or dpkg database says.
 
 use super::manager::Manager;
-use crate::facts::{Fact, Missing, Readings};
+use crate::facts::Readings;
+use crate::model::{Fact, Id, Missing};
 
 /// Packages whose presence or version changes how a node behaves in a cluster.
 pub const KEY_PACKAGES: &[&str] = &[
@@ -74,7 +75,7 @@ impl<'a> Installed<'a> {
         if installed.damage.is_empty() {
             Ok(installed)
         } else {
-            Err(Missing::blocked_by("repo.lock", "the package database cannot be read"))
+            Err(Missing::blocked_by(Id::RepoLock, "the package database cannot be read"))
         }
     }
 
@@ -99,7 +100,7 @@ impl<'a> Installed<'a> {
             || remarks.iter().any(|line| line.starts_with("error:"))
         {
             if !readings.root && remarks.iter().any(|line| line.contains("denied") || line.contains("cannot open")) {
-                return Err(readings.denied("cannot read the package database".into()));
+                return Err(readings.denied("cannot read the package database"));
             }
             installed.damage = if remarks.is_empty() { vec!["the query failed without a message"] } else { remarks };
         }

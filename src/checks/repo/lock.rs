@@ -1,13 +1,15 @@
 use super::installed::Installed;
 use super::manager::Manager;
 use super::with_manager;
-use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, Readings, processes};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::Readings;
+use crate::facts::system::processes;
+use crate::model::{Fact, Id};
+use crate::util::humanize::some_of;
 use crate::verdict::Verdict;
-use crate::words::some_of;
 
 pub const CHECK: Check = Check {
-    id: "repo.lock",
+    id: Id::RepoLock,
     title: "The package database is sound and not locked",
     doc: "\
 ## What it checks
@@ -22,8 +24,8 @@ waits or stops with \"Could not get lock\".
 ## How to fix
 Let the process finish. Repair rpm's database with `rpm --rebuilddb`, and finish dpkg's work with
 `dpkg --configure -a`.",
-    probes: &[&super::LOCAL],
-    judge: Judge::Node(|node| with_manager(node, judge)),
+    needs: &[Need::Fact(&super::LOCAL)],
+    judge: Judge::Node(&|node: &Node| with_manager(node, judge)),
     ..Check::BASE
 };
 
@@ -125,7 +127,7 @@ mod tests {
     use super::CHECK;
     use crate::checks::repo::samples::yum_node;
     use crate::checks::testing::{expect, judge};
-    use crate::verdict::Status;
+    use crate::model::Status;
 
     #[test]
     fn the_lock_of_yum_3_counts_only_while_its_process_lives() {

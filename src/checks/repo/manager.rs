@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use crate::facts::os::{Distribution, Family};
-use crate::facts::{Fact, Missing, Readings};
-use crate::plan::{NodePlan, Plan};
+use crate::facts::Readings;
+use crate::facts::system::os::{Distribution, Family};
+use crate::model::{Fact, Missing};
+use crate::plan::{NodePlan, Plan, setting};
 
 pub const ABSENT: &str = "the node has none of dnf, yum and apt-get";
 
@@ -38,11 +39,12 @@ impl Manager {
     pub fn wanted(self, plan: &Plan, node: &NodePlan) -> Fact<Vec<String>> {
         let of_profile = &plan.profile.requirements.packages;
         let of_profile = if self == Self::Apt { &of_profile.deb } else { &of_profile.rpm };
-        let names = node.settings.list("packages")?.unwrap_or_else(|| of_profile.clone());
+        let names = node.settings.get(setting::PACKAGES)?.unwrap_or_else(|| of_profile.clone());
         match names.iter().find(|name| name.is_empty() || name.starts_with('-') || name.contains(['\n', '\\'])) {
-            Some(name) => {
-                Err(Missing::because(format!("{name:?} in {} is no package name", plan.variable_for("packages"))))
-            }
+            Some(name) => Err(Missing::because(format!(
+                "{name:?} in {} is no package name",
+                plan.variable_for(setting::PACKAGES)
+            ))),
             None => Ok(names),
         }
     }

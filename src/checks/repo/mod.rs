@@ -13,11 +13,12 @@ pub mod samples;
 mod trial;
 mod yum;
 
-use super::{Check, Node};
-use crate::facts::{Fact, Missing, Readings};
-use crate::probe::{Call, Probe, SharedJob, Subject};
-use crate::verdict::Verdict;
 use manager::Manager;
+
+use super::{Check, Node};
+use crate::facts::{Call, Probe, ProbeContext, Readings, Scope};
+use crate::model::{Fact, Id, Missing};
+use crate::verdict::Verdict;
 
 pub const CHECKS: &[Check] = &[config::CHECK, reachable::CHECK, gpg::CHECK, lock::CHECK, packages::CHECK];
 
@@ -26,29 +27,35 @@ pub static LOCAL: Probe = Probe::new("repo", include_str!("../../../checks/probe
 
 /// What takes the network. It builds on `LOCAL`.
 static MIRRORS: Probe = Probe {
-    shared: Some(SharedJob { plan: trial::plan, holds_for_group: trial::holds_for_group }),
-    loads_a_server: true,
+    scope: Scope::Throttled,
+    uses: &[&LOCAL],
     ..Probe::new("repo-mirrors", include_str!("../../../checks/probes/repo_mirrors.sh"), mirror_calls)
 };
 
-fn local_calls(subject: &Subject) -> Vec<Call> {
+static TRIAL: Probe = Probe {
+    scope: Scope::PerGroup { key: |context| Some(trial::plan(context)?.0), holds_for_group: trial::holds_for_group },
+    uses: &[&MIRRORS],
+    ..Probe::new("package-trial", "", |context| trial::plan(context).map(|(_, calls)| calls).unwrap_or_default())
+};
+
+fn local_calls(context: &ProbeContext) -> Vec<Call> {
     let mut names: Vec<String> = installed::KEY_PACKAGES.iter().map(|name| (*name).to_owned()).collect();
     for manager in [Manager::Dnf, Manager::Apt] {
-        names.extend(manager.wanted(subject.plan, subject.node).into_iter().flatten());
+        names.extend(manager.wanted(context.plan, context.node).into_iter().flatten());
     }
     let mut calls = vec![Call::new("probe_repo").arg(names.join(" "))];
-    if let Ok(Some(manager)) = Manager::read(subject.readings)
+    if let Ok(Some(manager)) = Manager::read(context.readings)
         && manager != Manager::Apt
     {
-        calls.extend(yum::config::further_calls(subject.readings, manager));
+        calls.extend(yum::config::further_calls(context.readings, manager));
     }
     calls
 }
 
-fn mirror_calls(subject: &Subject) -> Vec<Call> {
-    match Manager::read(subject.readings) {
-        Ok(Some(Manager::Apt)) => apt::update::calls(subject.readings, subject.hints),
-        Ok(Some(manager)) => yum::survey::calls(subject, manager),
+fn mirror_calls(context: &ProbeContext) -> Vec<Call> {
+    match Manager::read(context.readings) {
+        Ok(Some(Manager::Apt)) => apt::update::calls(context.readings, context.cache),
+        Ok(Some(manager)) => yum::survey::calls(context, manager),
         _ => Vec::new(),
     }
 }
@@ -69,13 +76,13 @@ pub fn enabled_addresses(readings: &Readings) -> Fact<Vec<String>> {
 fn with_manager(node: &Node, judge: fn(&Node, Manager) -> Fact<Verdict>) -> Fact<Verdict> {
     let judged = match Manager::read(node.readings)? {
         Some(manager) => judge(node, manager),
-        None if manager::is_expected(node.readings)? => Err(Missing::blocked_by("repo.config", manager::ABSENT)),
+        None if manager::is_expected(node.readings)? => Err(Missing::blocked_by(Id::RepoConfig, manager::ABSENT)),
         None => Ok(Verdict::not_applicable(manager::ABSENT)),
     };
     // A cause that the profile or the user has excused must not come back as an error of the checks behind it.
-    let is_excused = |id: &str| id.starts_with("repo.") && !node.fleet.plan.level_on(node.plan, id).lets_fail();
+    let is_excused = |id: Id| id.as_str().starts_with("repo.") && !node.fleet.plan.level_on(node.plan, id).lets_fail();
     match judged {
-        Err(Missing { why, blocker: Some(id) }) if is_excused(id) => {
+        Err(Missing { why, blocker: Some(id), .. }) if is_excused(id) => {
             Ok(Verdict::unverified(format!("not tried: {why}")))
         }
         judged => judged,
@@ -85,7 +92,7 @@ fn with_manager(node: &Node, judge: fn(&Node, Manager) -> Fact<Verdict>) -> Fact
 /// `repository a`, `repositories a, b`
 pub fn repositories_named<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
     let noun = if names.len() == 1 { "repository" } else { "repositories" };
-    format!("{noun} {}", crate::words::some_of(names, 12))
+    format!("{noun} {}", crate::util::humanize::some_of(names, 12))
 }
 
 fn unreadable(repository: &str) -> Missing {

@@ -2,18 +2,18 @@ use wildmatch::WildMatch;
 
 use super::installed::Installed;
 use super::manager::Manager;
-use super::trial::{self, Outcome, Trial};
+use super::trial::{Outcome, Trial};
 use super::yum::repository::{Repository, list};
 use super::yum::survey::Survey;
-use super::{apt, unreadable, with_manager};
-use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
-use crate::probe::quote;
+use super::{apt, trial, unreadable, with_manager};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::model::{Fact, Id};
+use crate::util::humanize::some_of;
+use crate::util::shell::quote;
 use crate::verdict::Verdict;
-use crate::words::some_of;
 
 pub const CHECK: Check = Check {
-    id: "repo.packages",
+    id: Id::RepoPackages,
     title: "The needed packages are installed or installable",
     doc: "\
 ## What it checks
@@ -31,8 +31,8 @@ halfway, one package at a time.
 
 ## How to fix
 Add the package and its dependencies to the mirror and rebuild its metadata, or install them on the node beforehand.",
-    probes: &[&super::LOCAL, &super::MIRRORS],
-    judge: Judge::Node(|node| with_manager(node, judge)),
+    needs: &[Need::Fact(&super::TRIAL)],
+    judge: Judge::Node(&|node: &Node| with_manager(node, judge)),
     ..Check::BASE
 };
 

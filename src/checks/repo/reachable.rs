@@ -1,18 +1,19 @@
 use indexmap::IndexMap;
 
 use super::apt::sources::Source;
-use super::apt::update::{self, State};
+use super::apt::update;
+use super::apt::update::State;
 use super::manager::Manager;
-use super::trial::{self, Outcome};
+use super::trial::Outcome;
 use super::yum::repository::Repository;
 use super::yum::survey::{Survey, Trouble};
-use super::{repositories_named, with_manager};
-use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, Missing};
-use crate::verdict::{Fix, Verdict};
+use super::{repositories_named, trial, with_manager};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::model::{Fact, Fix, Id, Missing};
+use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "repo.reachable",
+    id: Id::RepoReachable,
     title: "Every enabled repository answers",
     doc: "\
 ## What it checks
@@ -30,8 +31,8 @@ the distribution's public repositories, and a cache can hide it until the day of
 
 ## How to fix
 Disable the repository, or point it at the site's mirror. For a `file://` address, mount the disc or image.",
-    probes: &[&super::LOCAL, &super::MIRRORS],
-    judge: Judge::Node(|node| with_manager(node, judge)),
+    needs: &[Need::Fact(&super::TRIAL)],
+    judge: Judge::Node(&|node: &Node| with_manager(node, judge)),
     ..Check::BASE
 };
 
@@ -67,7 +68,7 @@ fn judge_yum(node: &Node, manager: Manager) -> Fact<Verdict> {
                 }
                 Outcome::Crashed(_) | Outcome::Hindered(_) | Outcome::TimedOut => {
                     return Err(Missing::blocked_by(
-                        "repo.packages",
+                        Id::RepoPackages,
                         format!("only {manager} can ask, and it did not finish"),
                     ));
                 }
@@ -170,7 +171,7 @@ mod tests {
     use super::CHECK;
     use crate::checks::repo::samples::{GOOD, yum_node};
     use crate::checks::testing::{expect, judge};
-    use crate::verdict::Status;
+    use crate::model::Status;
 
     const REPOMD: &str = include_str!("../../../tests/data/repo/repomd.xml");
 

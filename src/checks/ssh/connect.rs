@@ -1,12 +1,12 @@
 use crate::access::{AccessFacts, Failure, HostKeyTrust, Program, Session, Stage};
 use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, Missing};
+use crate::model::{Fact, Id, Missing};
 use crate::plan::role;
-use crate::probe::quote;
+use crate::util::shell::quote;
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "ssh.connect",
+    id: Id::SshConnect,
     title: "The installer's user can log in",
     doc: "\
 ## What it checks
@@ -22,7 +22,7 @@ Ansible reports all of these as UNREACHABLE. Many playbooks then carry on withou
 The remedy depends on the stage. For freshly installed nodes, whose host keys are unknown, run once with
 `--accept-new-host-keys`. The node's other checks are blocked until the login works.",
     roles: role::ANY,
-    judge: Judge::Always(judge),
+    judge: Judge::Always(&judge),
     ..Check::BASE
 };
 
@@ -174,9 +174,10 @@ mod tests {
     use super::CHECK;
     use crate::access::{AccessFacts, Stage};
     use crate::checks::testing::{expect, judge_in, snapshot};
-    use crate::facts::{Fact, Readings};
+    use crate::facts::Readings;
+    use crate::model::{Fact, Status};
     use crate::plan::NodePlan;
-    use crate::verdict::{Status, Verdict};
+    use crate::verdict::Verdict;
 
     fn judge(access: AccessFacts) -> Fact<Verdict> {
         let mut snapshot = snapshot(vec![(NodePlan::sample("node1", &["worker"], json!({})), Readings::default())]);

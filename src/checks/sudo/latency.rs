@@ -1,11 +1,11 @@
 use super::{escalation, explain_delay, without_root};
 use crate::access::{Escalation, Outcome};
 use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
+use crate::model::{Fact, Id};
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "sudo.latency",
+    id: Id::SudoLatency,
     title: "sudo answers at once",
     doc: "\
 ## What it checks
@@ -18,7 +18,7 @@ is that sudo looks up the node's own name, and waits for a name server that is o
 ## How to fix
 Put the node's name into its `/etc/hosts`. If it is there, look for a dead directory server in `/etc/nsswitch.conf`.",
     roles: super::ROLES,
-    judge: Judge::Node(judge),
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 

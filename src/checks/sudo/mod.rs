@@ -8,11 +8,11 @@ use std::net::IpAddr;
 
 use super::{Check, Node};
 use crate::access::Escalation;
-use crate::facts::network::Network;
-use crate::facts::{Fact, Missing};
+use crate::facts::system::network::Network;
+use crate::model::{Fact, Fix, Id, Missing};
 use crate::plan::role;
-use crate::probe::quote;
-use crate::verdict::{Fix, Verdict};
+use crate::util::shell::quote;
+use crate::verdict::Verdict;
 
 pub const CHECKS: &[Check] = &[noprompt::CHECK, tty::CHECK, latency::CHECK];
 
@@ -21,7 +21,7 @@ const ROLES: &[&str] = &[role::CONTROL_PLANE, role::WORKER, role::ETCD, role::BA
 
 fn escalation<'a>(node: &Node<'a>) -> Fact<&'a Escalation> {
     let session = node.access.login.as_ref();
-    session.map(|session| &session.escalation).map_err(|_| Missing::blocked_by("ssh.connect", "there is no shell"))
+    session.map(|session| &session.escalation).map_err(|_| Missing::blocked_by(Id::SshConnect, "there is no shell"))
 }
 
 fn without_root() -> Missing {

@@ -2,12 +2,12 @@ use super::{add_rule, escalation, explain_delay, in_sudoers};
 use crate::access::{Method, Outcome};
 use crate::checks::{Check, Judge, Node};
 use crate::control::tools::has_ansible_since;
-use crate::facts::Fact;
-use crate::probe::quote;
+use crate::model::{Fact, Id};
+use crate::util::shell::quote;
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "sudo.noprompt",
+    id: Id::SudoNoprompt,
     title: "The user becomes root without a prompt",
     doc: "\
 ## What it checks
@@ -26,7 +26,7 @@ answers. A rule for a few commands is not enough, since Ansible runs every task 
 Give the user `NOPASSWD: ALL` at the end of `/etc/sudoers`, or give the password with `-K` or `ansible_become_password`.
 If sudo hangs, put the node's name into its `/etc/hosts`. Checks that need no root still run meanwhile.",
     roles: super::ROLES,
-    judge: Judge::Node(judge),
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 

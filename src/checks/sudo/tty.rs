@@ -1,11 +1,11 @@
 use super::{add_rule, escalation, in_sudoers, without_root};
 use crate::access::{Method, Outcome};
 use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
+use crate::model::{Fact, Id};
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "sudo.tty",
+    id: Id::SudoTty,
     title: "sudo needs no terminal",
     doc: "\
 ## What it checks
@@ -18,7 +18,7 @@ releases of CentOS 7 and many hardened images set `requiretty`, and kubespray's 
 ## How to fix
 End `/etc/sudoers` with `Defaults:USER !requiretty`, or set `ansible_pipelining=false`, which slows the install.",
     roles: super::ROLES,
-    judge: Judge::Node(judge),
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 

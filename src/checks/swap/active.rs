@@ -1,11 +1,13 @@
-use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, Missing};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::swap;
+use crate::model::{Fact, Finding, Fix, Id, causes, msg};
 use crate::plan::role;
-use crate::verdict::{Fix, Verdict};
-use crate::words::bytes;
+use crate::util::humanize::bytes;
+
+causes!(SwapOn);
 
 pub const CHECK: Check = Check {
-    id: "swap.active",
+    id: Id::SwapActive,
     title: "Swap is off",
     doc: "\
 ## What it checks
@@ -19,29 +21,25 @@ waiting for the control plane.
 Run `swapoff -a`. Mask a zram device's unit first, or systemd turns it on again at once. `swap.persistent`
 says whether swap would come back at boot.",
     roles: role::KUBELETS,
-    probes: &[&super::PROBE],
-    judge: Judge::Node(judge),
-    ..Check::BASE
+    needs: &[Need::Fact(&swap::PROBE)],
+    causes: &[Cause::CODES],
+    judge: Judge::Node(&judge),
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
-    if let Some(verdict) = super::allowed(node)? {
-        return Ok(verdict);
+fn judge(node: &Node) -> Fact<Finding> {
+    if let Some(finding) = super::allowed(node)? {
+        return Ok(finding);
     }
-    let Some(table) = node.readings.file("/proc/swaps")? else {
-        return Ok(Verdict::pass("the kernel has no swap support"));
+    let Some(areas) = swap::active(node.readings)? else {
+        return Ok(Finding::pass(msg!("the kernel has no swap support")));
     };
-    if !table.starts_with("Filename") {
-        return Err(Missing::garbled("/proc/swaps", table));
+    if areas.is_empty() {
+        return Ok(Finding::pass(msg!("no swap is on")));
     }
-    let rows: Vec<Vec<&str>> = table.lines().skip(1).map(|row| row.split_whitespace().collect()).collect();
-    if rows.is_empty() {
-        return Ok(Verdict::pass("no swap is on"));
-    }
-    let kib = rows.iter().filter_map(|row| row.get(2)?.parse().ok()).fold(0, u64::saturating_add);
-    let devices: Vec<&str> = rows.iter().filter_map(|row| row.first().copied()).collect();
-    let message = format!("{} of swap is on ({})", bytes(kib.saturating_mul(1024)), devices.join(", "));
-    Ok(Verdict::fail(message, remedy(&devices)).fixes([Fix::SwapOff]))
+    let size = bytes(areas.iter().map(|area| area.bytes).fold(0, u64::saturating_add));
+    let devices: Vec<&str> = areas.iter().map(|area| area.device).collect();
+    let message = msg!("{size} of swap is on ({devices})", size, devices = devices.join(", "));
+    Ok(Finding::fail(Cause::SwapOn, message, remedy(&devices)).fixes([Fix::SwapOff]))
 }
 
 /// systemd turns a zram device on again within seconds of `swapoff`, unless its unit is masked.
@@ -58,7 +56,7 @@ mod tests {
     use super::CHECK;
     use crate::checks::testing::{expect, judge};
     use crate::facts::Readings;
-    use crate::verdict::Status;
+    use crate::model::Status;
 
     fn swaps(rows: &str) -> Readings {
         Readings::as_root().with_file("/proc/swaps", &format!("Filename\tType\tSize\tUsed\tPriority\n{rows}"))

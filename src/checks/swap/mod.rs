@@ -4,17 +4,13 @@ mod active;
 mod persistent;
 
 use super::{Check, Node};
-use crate::facts::Fact;
-use crate::probe::{Call, Probe};
-use crate::verdict::Verdict;
+use crate::model::{Fact, Finding, msg};
+use crate::plan::setting;
 
 pub const CHECKS: &[Check] = &[active::CHECK, persistent::CHECK];
 
-static PROBE: Probe =
-    Probe::new("swap", include_str!("../../../checks/probes/swap.sh"), |_| vec![Call::new("probe_swap")]);
-
-fn allowed(node: &Node) -> Fact<Option<Verdict>> {
-    let variable = node.fleet.plan.variable_for("swap_forbidden");
-    let is_allowed = node.settings.flag("swap_forbidden")? == Some(false);
-    Ok(is_allowed.then(|| Verdict::not_applicable(format!("{variable} is false, so the kubelet accepts swap"))))
+fn allowed(node: &Node) -> Fact<Option<Finding>> {
+    let variable = node.fleet.plan.variable_for(setting::SWAP_FORBIDDEN);
+    let is_allowed = node.settings.get(setting::SWAP_FORBIDDEN)? == Some(false);
+    Ok(is_allowed.then(|| Finding::not_applicable(msg!("{variable} is false, so the kubelet accepts swap", variable))))
 }

@@ -1,11 +1,12 @@
 use crate::checks::{Check, Fleet, Judge, Node};
-use crate::facts::{Fact, Missing, Readings};
+use crate::facts::Readings;
+use crate::model::{Fact, Id, Missing};
 use crate::plan::role;
+use crate::util::humanize::counted;
 use crate::verdict::Verdict;
-use crate::words::counted;
 
 pub const CHECK: Check = Check {
-    id: "time.skew",
+    id: Id::TimeSkew,
     title: "The clock agrees with the other nodes",
     doc: "\
 ## What it checks
@@ -19,7 +20,7 @@ ZooKeeper's sessions and Kerberos tickets expire.
 
 ## How to fix
 Point chrony on every node at one server inside the site, then step the clock with `chronyc makestep`.",
-    judge: Judge::Node(judge),
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -126,8 +127,9 @@ mod tests {
     use super::*;
     use crate::checks::testing::{expect, judge_in, snapshot};
     use crate::facts::ClockWindow;
+    use crate::model::Status;
+    use crate::model::Status::{Fail, Pass, Warn};
     use crate::plan::NodePlan;
-    use crate::verdict::Status::{self, Fail, Pass, Warn};
 
     const NOW: f64 = 1_700_000_000.0;
 

@@ -1,11 +1,12 @@
-use crate::checks::{Check, Judge, Node};
-use crate::facts::{Fact, Missing, Readings, processes};
-use crate::plan::role;
-use crate::probe::{Call, Probe, Subject};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::system::processes;
+use crate::facts::{Call, Probe, ProbeContext, Readings};
+use crate::model::{Fact, Id, Missing};
+use crate::plan::{role, setting};
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "time.sync",
+    id: Id::TimeSync,
     title: "The clock follows a time source",
     doc: "\
 ## What it checks
@@ -19,8 +20,8 @@ seconds a week.
 ## How to fix
 Name a time server of the site in `chrony.conf`. Where there is none, make one node the server with `local stratum 10`
 and `allow`.",
-    probes: &[&PROBE],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&PROBE)],
+    judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
@@ -50,9 +51,9 @@ fn daemon(readings: &Readings) -> Fact<Option<&'static str>> {
     Ok(DAEMONS.into_iter().find(|name| running.iter().any(|process| process.name == *name)))
 }
 
-fn calls(subject: &Subject) -> Vec<Call> {
+fn calls(context: &ProbeContext) -> Vec<Call> {
     let mut calls = vec![Call::new("listing").args([TIMESYNCD_FOLDER, TIMESYNCD_MARK])];
-    match daemon(subject.readings) {
+    match daemon(context.readings) {
         Ok(Some("chronyd")) => calls.push(Call::new("probe_chrony")),
         Ok(Some("ntpd")) => calls.push(Call::new("probe_ntpd")),
         _ => {}
@@ -107,7 +108,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
             return Ok(Verdict::pass(format!("{daemon} is synchronised")).evidence([format!("it follows {source}")]));
         }
         Source::Unknown(why) if node.readings.root => return Ok(Verdict::unverified(why)),
-        Source::Unknown(why) => return Err(Missing::blocked_by("sudo.noprompt", why)),
+        Source::Unknown(why) => return Err(Missing::blocked_by(Id::SudoNoprompt, why)),
         Source::OwnClock(daemon) => {
             let on_its_own = |other: &Node| {
                 other.plan.has_any(role::MEMBERS) && matches!(source(other.readings), Ok(Source::OwnClock(_)))
@@ -120,7 +121,8 @@ fn judge(node: &Node) -> Fact<Verdict> {
         Source::Unreached(daemon) => format!("{daemon} runs, but follows no time source"),
         Source::NoDaemon => "no time daemon is running".into(),
     };
-    let verdict = if node.settings.is_on("sets_up_time_sync")? { Verdict::installer_repairs } else { Verdict::risk };
+    let verdict =
+        if node.settings.is_on(setting::SETS_UP_TIME_SYNC)? { Verdict::installer_repairs } else { Verdict::risk };
     Ok(verdict(problem, REMEDY))
 }
 
@@ -130,9 +132,9 @@ mod tests {
 
     use super::*;
     use crate::checks::testing::{expect, judge, judge_in, snapshot};
+    use crate::model::Reason;
+    use crate::model::Status::{Pass, Warn};
     use crate::plan::NodePlan;
-    use crate::verdict::Reason;
-    use crate::verdict::Status::{Pass, Warn};
 
     const SYNCHRONISED: &str = include_str!("../../../tests/data/time/chronyc-synchronised.txt");
     const NO_SOURCE: &str = include_str!("../../../tests/data/time/chronyc-no-source.txt");

@@ -12,7 +12,7 @@ use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::unistd::{AccessFlags, access};
 use tempfile::NamedTempFile;
 
-use crate::interrupt;
+use crate::util::interrupt;
 
 const MAX_LINKS: usize = 40;
 const PIPE_PATIENCE: Duration = Duration::from_secs(10);

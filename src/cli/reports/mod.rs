@@ -9,16 +9,16 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
+use destination::Destination;
+use invocation::Invocation;
 
 use super::exit::{CommandResult, Exit, Stop};
 use super::output::{to_stderr, to_stdout};
 use crate::report::screen::Screen;
-use crate::report::terminal::{self, Step};
-use crate::report::{html, json, junit, playbook};
+use crate::report::terminal::Step;
+use crate::report::{html, json, junit, playbook, terminal};
 use crate::results::Results;
 use crate::snapshot::Snapshot;
-use destination::Destination;
-use invocation::Invocation;
 
 #[derive(clap::Args)]
 pub struct ReportFlags {

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::secret::redact;
+use crate::util::secret::redact;
 
 const SECRET_WORDS: [&str; 7] = ["pass", "pwd", "secret", "token", "key", "cred", "auth"];
 /// These end the names of variables that only say where a secret is, or how it is checked.

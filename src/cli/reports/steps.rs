@@ -6,13 +6,13 @@ use super::invocation::{Argument, Invocation};
 use super::secret_vars;
 use crate::access::{is_become_password, is_login_password};
 use crate::plan::profile_file::{BUILT_IN, DEFAULT};
-use crate::presentable;
-use crate::probe::quote;
 use crate::report::terminal::Step;
 use crate::report::{playbook, recheck};
 use crate::results::Results;
 use crate::snapshot::Snapshot;
-use crate::words::counted;
+use crate::util::humanize::counted;
+use crate::util::sanitize;
+use crate::util::shell::quote;
 
 /// Repeating these would put the reports of a part in place of those of the whole.
 const REPORTS: [&str; 5] = ["json", "junit", "html", "fix_playbook", "save_facts"];
@@ -52,7 +52,7 @@ pub fn after(results: &Results, invocation: &Invocation, written_playbook: Optio
             let command = format!("{} {}", command("ansible-playbook", shared), quote(&path.to_string_lossy()));
             let advice =
                 format!("Read the playbook, which has repairs for {}, then run it:", counted(repaired, "node"));
-            steps.push(Step { advice, command: Some(presentable::commands(command)) });
+            steps.push(Step { advice, command: Some(sanitize::commands(command)) });
         }
         None => {
             let advice = format!("--fix-playbook FILE writes the safe repairs for {}.", counted(repaired, "node"));
@@ -69,8 +69,8 @@ pub fn after(results: &Results, invocation: &Invocation, written_playbook: Optio
         let lacking =
             if repeat.lacking.is_empty() { String::new() } else { format!(" (add {})", repeat.lacking.join(", ")) };
         let command = command(&format!("{} check", quote(&invocation.program)), repeat.arguments.iter());
-        let advice = presentable::line(format!("After the fixes, check {what}{lacking}:"));
-        steps.push(Step { advice, command: Some(presentable::commands(command)) });
+        let advice = sanitize::line(format!("After the fixes, check {what}{lacking}:"));
+        steps.push(Step { advice, command: Some(sanitize::commands(command)) });
     }
     steps
 }

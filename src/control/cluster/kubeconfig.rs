@@ -14,9 +14,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use url::Url;
 
-use crate::secret::Secret;
-use crate::text::Decoded;
-use crate::words::some_of;
+use crate::util::humanize::some_of;
+use crate::util::secret::Secret;
+use crate::util::text::Decoded;
 
 /// A built-in OpenSSL does not know where the distribution keeps its authorities.
 const SYSTEM_BUNDLES: [&str; 3] =
@@ -150,7 +150,7 @@ fn server_url(server: &str) -> Result<Url> {
     let text = if server.contains("://") { server.to_owned() } else { format!("https://{server}") };
     let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     url.with_context(|| {
-        format!("the server \"{}\" is not an https:// or http:// address", crate::secret::redact(server))
+        format!("the server \"{}\" is not an https:// or http:// address", crate::util::secret::redact(server))
     })
 }
 
@@ -215,7 +215,7 @@ fn authorization(user: &User, folder: &Path) -> Result<Option<Secret>> {
         token => ("Bearer", token.to_owned()),
     };
     ensure!(!credential.contains(char::is_control), "the token has a line break in it");
-    crate::secret::remember(&credential);
+    crate::util::secret::remember(&credential);
     Ok(Some(Secret::new(format!("{scheme} {credential}"))))
 }
 

@@ -7,15 +7,14 @@ pub mod objects;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::Serialize;
-
-use super::{local, tools};
-use crate::facts::Readings;
-use crate::selection::Selection;
 use client::Client;
 pub use client::Trouble;
 pub use kubeconfig::Kubeconfig;
 use objects::Listed;
+use serde::Serialize;
+
+use super::{Part, local, tools};
+use crate::facts::Readings;
 
 /// The API server's address. Without this reading, no cluster was named.
 pub const SERVER: &str = "cluster:server";
@@ -23,22 +22,22 @@ pub const VERSION: &str = "cluster:version";
 const GREETING_LIMIT: Duration = Duration::from_secs(15);
 const LIST_LIMIT: Duration = Duration::from_secs(60);
 
-pub fn gather(kubeconfig: &Kubeconfig, selection: &Selection, readings: &mut Readings) {
+pub fn gather(kubeconfig: &Kubeconfig, parts: &[Part], readings: &mut Readings) {
     readings.insert(SERVER, 0, kubeconfig.server.as_str().trim_end_matches('/'));
     let client = Arc::new(Client::new(kubeconfig.clone()));
     if !fetch(VERSION, GREETING_LIMIT, &client, Client::greet, readings) {
         return;
     }
-    if selection.includes("cluster.nodes") {
+    if parts.contains(&Part::Nodes) {
         fetch_list::<objects::Node>(&client, readings);
     }
-    if selection.includes("cluster.apiservices") {
+    if parts.contains(&Part::ApiServices) {
         fetch_list::<objects::ApiService>(&client, readings);
     }
-    if selection.includes("cluster.storage") {
+    if parts.contains(&Part::StorageClasses) {
         fetch_list::<objects::StorageClass>(&client, readings);
     }
-    if selection.includes("cluster.helm") {
+    if parts.contains(&Part::Helm) {
         fetch_list::<objects::Tiller>(&client, readings);
         tools::gather_helm(readings);
     }
@@ -58,7 +57,7 @@ fn fetch<T: Serialize + Send + 'static>(
 ) -> bool {
     let client = Arc::clone(client);
     let outcome = local::within(limit, move || ask(&client));
-    if crate::interrupt::requested() {
+    if crate::util::interrupt::requested() {
         local::keep_unfinished(key, readings);
         return false;
     }

@@ -1,10 +1,14 @@
 //! HAProxy on a node: its process, and the configuration that its `-f` names.
 
 mod config;
+mod probe;
 
 pub use config::{Config, Proxy, Server};
+pub use probe::PROBE;
 
-use super::{Fact, Reading, Readings, processes};
+use crate::facts::system::processes;
+use crate::facts::{Reading, Readings};
+use crate::model::Fact;
 
 /// Stands for the process where none runs, and the usual file was read instead.
 pub const NOT_RUNNING: u32 = 0;

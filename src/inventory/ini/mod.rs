@@ -7,15 +7,15 @@ use std::sync::{Arc, LazyLock};
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexMap;
 use regex::Regex;
+use words::Word;
 
 use super::graph::{Graph, GroupId};
 use super::notes::{Fault, Remark, Remarks};
 use super::text::{Decoded, is_invisible, is_odd_space, odd_character_remark};
-use super::traps::{self, Spot};
+use super::traps::Spot;
 use super::value::{Map, Value};
-use super::{address, compiled, literal};
-use crate::suggest::did_you_mean;
-use words::Word;
+use super::{address, compiled, literal, traps};
+use crate::util::suggest::did_you_mean;
 
 static HEADER: LazyLock<Regex> = LazyLock::new(|| compiled(r"^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:#.*)?$"));
 static CHILD: LazyLock<Regex> = LazyLock::new(|| compiled(r"^([^:\]\s]+)\s*(?:#.*)?$"));

@@ -105,7 +105,7 @@ fn read_file(scope: &Scope, name: &str) -> Result<Jinja, Error> {
     let path = path.ok_or_else(|| invalid(format!("lookup('file') cannot find {name}")))?;
     let file = scope.evaluation.data.reader.text(path).map_err(|error| invalid(format!("{error:#}")))?;
     if file.is_secret {
-        crate::secret::remember(file.text.trim());
+        crate::util::secret::remember(file.text.trim());
     }
     scope.spend(file.text.len() / 1024)?;
     Ok(file.text.trim_end().into())

@@ -15,15 +15,15 @@ use std::sync::{Arc, Mutex};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::ValueKind;
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value as Jinja};
+use scope::{Evaluation, Read, Scope, invalid};
 use serde_json::Value as Json;
 
 use super::graph::GroupId;
 use super::value::MAX_DEPTH;
 use super::vars::Layers;
 use super::{Inventory, traps};
-use crate::secret;
-use crate::threads::lock;
-use scope::{Evaluation, Read, Scope, invalid};
+use crate::util::secret;
+use crate::util::threads::lock;
 
 /// Each level takes stack, and a pool's threads have little.
 const MAX_CHAIN: usize = 24;

@@ -11,7 +11,7 @@ use crate::inventory::Data;
 use crate::inventory::graph::ALL;
 use crate::inventory::value::Value;
 use crate::inventory::vars::Layers;
-use crate::threads::lock;
+use crate::util::threads::lock;
 
 const MAX_STEPS: usize = 1_000_000;
 /// How filters find the scope. No template can spell this name.

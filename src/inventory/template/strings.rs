@@ -10,9 +10,8 @@ use regex::Regex;
 
 use super::scope::{Scope, invalid};
 use super::{defined, items, settle, to_json};
-use crate::inventory::compiled;
 use crate::inventory::config::expand_home;
-use crate::inventory::yaml;
+use crate::inventory::{compiled, yaml};
 
 static URL: LazyLock<Regex> = LazyLock::new(|| {
     let authority = r"(?:(?<username>[^:/@]*)(?::(?<password>[^/]*))?@)?(?:\[(?<v6>[^\]]*)\]|(?<hostname>[^:/?#]*))";

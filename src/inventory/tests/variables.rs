@@ -5,7 +5,7 @@ use serde_json::{Map, Value as Json, json};
 use super::{fixture, load, load_path};
 use crate::inventory::text::Decoded;
 use crate::inventory::{AnsibleConfig, Inventory, Request, toml_format, truthy};
-use crate::secret::redact;
+use crate::util::secret::redact;
 
 fn get(inventory: &Inventory, host: &str, name: &str) -> Json {
     inventory.vars(host).get(name).unwrap().unwrap_or("(not set)".into())

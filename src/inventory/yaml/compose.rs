@@ -7,7 +7,8 @@ use saphyr_parser::{Event, Parser, ScalarStyle, Tag};
 
 use super::scalar;
 use crate::inventory::notes::{Fault, Remark, Remarks};
-use crate::inventory::traps::{self, Spot};
+use crate::inventory::traps;
+use crate::inventory::traps::Spot;
 use crate::inventory::value::{Key, MAX_DEPTH, Map, TOO_DEEP, Value};
 
 const MAX_ALIASED_VALUES: usize = 1_000_000;

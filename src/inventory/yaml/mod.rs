@@ -5,10 +5,11 @@ mod dialect;
 mod scalar;
 mod spaces;
 
+pub use compose::Document;
+
 use super::notes::{Fault, Remarks};
 use super::text::{Decoded, is_invisible, is_odd_space};
 use super::value::{MAX_DEPTH, TOO_DEEP, Value};
-pub use compose::Document;
 
 /// Reads a file as it was meant, with a remark wherever Ansible would not.
 pub fn parse_file(file: &Decoded) -> Result<Document, Fault> {

@@ -11,13 +11,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::{Map, Value};
+use source::Source;
+use validate::Mistake;
 
 use super::profile::{Profile, SettingSource};
 use super::requirements::Assert;
 use crate::inventory::Inventory;
-use crate::suggest::did_you_mean;
-use source::Source;
-use validate::Mistake;
+use crate::util::suggest::did_you_mean;
 
 pub const DEFAULT: &str = "kubernetes";
 const FORMAT: u64 = 1;

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::outline::Outline;
 use super::validate::Mistake;
-use crate::text::{Decoded, is_invisible, is_odd_space};
+use crate::util::text::{Decoded, is_invisible, is_odd_space};
 
 const MAX_BYTES: u64 = 1 << 20;
 

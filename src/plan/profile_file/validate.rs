@@ -8,10 +8,10 @@ use serde_json::Value;
 
 use super::outline::Outline;
 use crate::facts::Reading;
+use crate::model::selection;
 use crate::plan::profile::{PortNumber, Profile};
-use crate::selection;
-use crate::suggest::did_you_mean;
-use crate::version;
+use crate::util::suggest::did_you_mean;
+use crate::util::version;
 
 const MAX_TIMEOUT: u32 = 600;
 const KINDS_OF_DATA: [&str; 4] = ["runtime", "kubelet", "etcd", "download"];

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use super::{Director, STEP, each};
-use crate::facts::sockets::Protocol;
+use crate::model::Protocol;
 use crate::plan::role;
 use crate::rehearsal::endpoints::dial_job;
 use crate::rehearsal::paths::Wanted;

@@ -13,14 +13,14 @@ use super::endpoints::Endpoints;
 use super::paths::Planner;
 use super::player::{Player, Stage};
 use super::record::Record;
-use super::{Options, certificate};
-use crate::collect::visit::Visit;
-use crate::collect::{Job, is_anchor};
-use crate::facts::processes;
-use crate::facts::sockets::{self, Protocol};
+use super::{Options, Part, certificate};
+use crate::collect::{Job, NodeConnection, is_persistent};
+use crate::facts::system::network::cluster_address;
+use crate::facts::system::{processes, sockets};
+use crate::model::Protocol;
 use crate::plan::NodePlan;
 use crate::plan::endpoint::{HostPort, Provider};
-use crate::random::random_hex;
+use crate::util::random::random_hex;
 
 /// Enough for a connection, a greeting and a large packet to time out in turn.
 const STEP: Duration = Duration::from_secs(14);
@@ -31,7 +31,7 @@ type Socket = (usize, Protocol, u16);
 
 struct Director<'a> {
     job: &'a Job<'a>,
-    options: Options,
+    options: Options<'a>,
     token: &'a str,
     planner: Planner<'a>,
     addresses: Vec<String>,
@@ -47,24 +47,26 @@ struct Director<'a> {
     record: Record,
 }
 
-pub fn hold(job: &Job, visits: &mut [Visit], options: Options) -> Record {
-    let selected = |ids: &[&str]| ids.iter().any(|id| job.selection.includes(id));
-    let (all_ports, dials_endpoints) =
-        (selected(&["port.reachable", "net.mtu"]), selected(&["lb.reachable", "lb.backends"]));
+pub fn hold(job: &Job, visits: &mut [NodeConnection], options: Options) -> Record {
+    let needs = |part| options.parts.contains(&part);
+    let (all_ports, dials_endpoints) = (needs(Part::Ports), needs(Part::Endpoints));
     let record = Record {
         listeners_allowed: options.listeners_allowed,
         timeout_seconds: options.timeout.as_secs(),
         ..Record::default()
     };
-    if !all_ports && !dials_endpoints && !selected(&["lb.vip"]) {
+    if options.parts.is_empty() {
         return record;
     }
     job.progress.set_message("rehearsing");
     let nodes = &job.plan.nodes;
     let stage = Stage { token: random_hex::<8>(), patience: options.timeout + 8 * STEP };
-    let mut addresses: Vec<String> = nodes.iter().map(|node| node.cluster_address(None)).collect();
-    visits.iter().for_each(|visit| addresses[visit.index] = nodes[visit.index].cluster_address(Some(visit.readings())));
-    let anchors = (0..nodes.len()).filter(|&index| is_anchor(&nodes[index]) && !nodes[index].is_outside()).collect();
+    let mut addresses: Vec<String> = nodes.iter().map(|node| cluster_address(node, None)).collect();
+    visits
+        .iter()
+        .for_each(|visit| addresses[visit.index] = cluster_address(&nodes[visit.index], Some(visit.readings())));
+    let anchors =
+        (0..nodes.len()).filter(|&index| is_persistent(&nodes[index]) && !nodes[index].is_outside()).collect();
     let mut director = Director {
         job,
         options,
@@ -73,7 +75,7 @@ pub fn hold(job: &Job, visits: &mut [Visit], options: Options) -> Record {
         addresses,
         endpoints: Endpoints::survey(job.plan, visits),
         dials_endpoints,
-        size: if selected(&["net.mtu"]) { "large" } else { "small" },
+        size: if needs(Part::LargePackets) { "large" } else { "small" },
         stand_ins: HashSet::new(),
         real: HashMap::new(),
         unconfirmed: HashMap::new(),
@@ -81,12 +83,12 @@ pub fn hold(job: &Job, visits: &mut [Visit], options: Options) -> Record {
     };
     let players =
         visits.iter_mut().filter(|visit| !nodes[visit.index].roles.is_empty()).map(|visit| Player::new(visit, &stage));
-    let (anchors, workers) = players.partition(|player| is_anchor(&nodes[player.index()]));
+    let (anchors, workers) = players.partition(|player| is_persistent(&nodes[player.index()]));
     director.direct(anchors, workers, all_ports || dials_endpoints);
     director.record
 }
 
-fn membership(visit: &Visit) -> Option<String> {
+fn membership(visit: &NodeConnection) -> Option<String> {
     let sign = processes::membership(visit.readings()).ok()??;
     Some(format!("{sign} on {}", visit.job.plan.nodes[visit.index].name))
 }

@@ -21,8 +21,11 @@ impl Director<'_> {
             .collect();
         let reports = each(anchors, |player| {
             let node = self.node(player);
-            let virtual_address =
-                node.virtual_address().ok().flatten().filter(|_| self.job.selection.includes("lb.vip"));
+            let virtual_address = node
+                .virtual_address()
+                .ok()
+                .flatten()
+                .filter(|_| self.options.parts.contains(&crate::rehearsal::Part::VirtualAddress));
             let mut targets: Vec<(HostPort, Provider)> = self.target(player).into_iter().collect();
             targets.extend(
                 unseen.iter().filter(|_| node.has(role::CONTROL_PLANE)).map(|target| (target.clone(), Provider::User)),

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use super::{Director, STEP, each};
-use crate::facts::sockets::{self, Protocol};
+use crate::facts::system::sockets;
+use crate::model::Protocol;
 use crate::rehearsal::player::{Player, word};
 use crate::rehearsal::record::{Listener, Outcome, Record};
 

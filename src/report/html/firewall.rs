@@ -8,14 +8,13 @@ use minijinja::{Value, context};
 
 use super::list;
 use crate::checks::Fleet;
-use crate::facts::sockets::Protocol;
+use crate::model::{Protocol, Status};
 use crate::plan::endpoint::Endpoint;
 use crate::plan::{NodePlan, Port, role};
-use crate::presentable;
 use crate::rehearsal::record::{Outcome, Path, PathState};
 use crate::report::names;
 use crate::results::Results;
-use crate::verdict::Status;
+use crate::util::sanitize;
 
 /// Each role's hosts.
 type Roles<'a> = IndexMap<&'a str, BTreeSet<usize>>;
@@ -35,7 +34,7 @@ pub fn of(results: &Results) -> Value {
 }
 
 fn text(text: &str) -> String {
-    presentable::line(text)
+    sanitize::line(text)
 }
 
 pub fn purpose(node: &NodePlan, number: u16, protocol: Protocol) -> String {
@@ -139,7 +138,7 @@ fn state(paths: impl Iterator<Item = PathState>) -> &'static str {
 
 fn endpoints(results: &Results) -> Vec<Value> {
     let mut endpoints: IndexMap<_, (IndexSet<&str>, Vec<PathState>)> = IndexMap::new();
-    let verdicts = results.findings().filter(|(_, finding)| finding.check == "lb.reachable");
+    let verdicts = results.all().filter(|(_, finding)| finding.check == "lb.reachable");
     let statuses: BTreeMap<_, _> = verdicts.map(|(host, finding)| (host.node, finding.verdict.status)).collect();
     let nodes = results.snapshot.plan.nodes.iter().enumerate();
     for (index, node) in nodes.filter(|(_, node)| node.has_any(role::KUBELETS)) {

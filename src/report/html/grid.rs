@@ -7,12 +7,12 @@ use indexmap::{IndexMap, IndexSet};
 use minijinja::{Value, context};
 
 use super::list;
-use crate::presentable;
+use crate::model::selection::topic;
+use crate::model::{Reason, Status};
 use crate::report::causes::Cause;
 use crate::report::names;
-use crate::results::{Finding, HostResults, Results};
-use crate::selection::topic;
-use crate::verdict::{Reason, Status};
+use crate::results::{CheckResult, HostResults, Results};
+use crate::util::sanitize;
 
 /// Up to this many hosts, each has a row of its own.
 const FEW_HOSTS: usize = 16;
@@ -30,7 +30,7 @@ enum Mark {
 }
 
 impl Mark {
-    fn of(finding: &Finding) -> Self {
+    fn of(finding: &CheckResult) -> Self {
         match finding.verdict.status {
             Status::Pass => Self::Pass,
             Status::Warn => Self::Warn,
@@ -61,10 +61,10 @@ struct Cell {
 }
 
 pub fn of(results: &Results, causes: &[Cause]) -> Value {
-    let judged = results.findings().filter(|(_, finding)| Mark::of(finding) != Mark::Skip);
+    let judged = results.all().filter(|(_, finding)| Mark::of(finding) != Mark::Skip);
     let judged: IndexSet<&str> = judged.map(|(_, finding)| topic(finding.check)).collect();
     let topics: IndexSet<&str> =
-        results.checks.iter().map(|check| topic(check.id)).filter(|t| judged.contains(t)).collect();
+        results.checks.iter().map(|check| topic(check.id.as_str())).filter(|t| judged.contains(t)).collect();
     let numbers = cause_numbers(causes);
     let mut rows: IndexMap<_, Vec<&str>> = IndexMap::new();
     for host in &results.hosts {
@@ -80,7 +80,7 @@ pub fn of(results: &Results, causes: &[Cause]) -> Value {
         context! {
             label => names::counted_list(hosts, if hosts.len() <= 3 { 3 } else { 1 }),
             hosts => hosts.join(" "),
-            roles => presentable::line(roles.map(|roles| roles.join(", ")).unwrap_or_default()),
+            roles => sanitize::line(roles.map(|roles| roles.join(", ")).unwrap_or_default()),
             cells => list(cells.iter().map(|cell| context! { mark => cell.mark.name(), cause => cell.cause.unwrap_or(0) })),
         }
     });
@@ -94,8 +94,8 @@ fn cause_numbers<'a>(causes: &'a [Cause]) -> HashMap<(&'a str, &'a str), usize> 
         for member in &cause.members {
             let own = &member.finding.verdict;
             let is_same =
-                |other: &&Finding| other.verdict.message == own.message && cause.checks.contains(&other.check);
-            let findings = member.host.findings.iter().filter(is_same);
+                |other: &&CheckResult| other.verdict.message == own.message && cause.checks.contains(&other.check);
+            let findings = member.host.results.iter().filter(is_same);
             numbers.extend(findings.map(|finding| ((member.host.name.as_str(), finding.check), number)));
         }
     }
@@ -104,7 +104,7 @@ fn cause_numbers<'a>(causes: &'a [Cause]) -> HashMap<(&'a str, &'a str), usize> 
 
 fn cells(host: &HostResults, topics: &IndexSet<&str>, numbers: &HashMap<(&str, &str), usize>) -> Vec<Cell> {
     let mut cells = vec![Cell::default(); topics.len()];
-    for finding in &host.findings {
+    for finding in &host.results {
         let Some(column) = topics.get_index_of(topic(finding.check)) else { continue };
         let mark = Mark::of(finding);
         if mark > cells[column].mark {

@@ -13,13 +13,13 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 
-use super::causes::{self, Cause};
-use super::names;
+use super::causes::Cause;
 use super::summary::Summary;
-use crate::presentable;
+use super::{causes, names};
+use crate::model::Status;
 use crate::results::Results;
-use crate::verdict::Status;
-use crate::words::{counted, some_of};
+use crate::util::humanize::{counted, some_of};
+use crate::util::sanitize;
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -41,7 +41,7 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         findings => summary.findings,
         extent => summary.extent,
         started => utc(results.snapshot.started_at),
-        inventories => presentable::line(results.snapshot.selection.inventories.join(", ")),
+        inventories => sanitize::line(results.snapshot.selection.inventories.join(", ")),
         gaps => list(summary.gaps.into_iter().map(|(label, text)| context! { label, text })),
         causes => list(causes.iter().map(cause)),
         grid => grid::of(results, &causes),
@@ -96,7 +96,7 @@ fn checks(results: &Results) -> Value {
     const COLUMNS: [Status; 5] = [Status::Pass, Status::Warn, Status::Fail, Status::Error, Status::Skip];
     let mut counts: HashMap<(&str, Status), usize> = HashMap::new();
     let mut seen: HashMap<&str, &str> = HashMap::new();
-    for (_, finding) in results.findings() {
+    for (_, finding) in results.all() {
         *counts.entry((finding.check, finding.verdict.status)).or_default() += 1;
         if finding.verdict.status == Status::Pass {
             seen.entry(finding.check).or_insert(&finding.verdict.message);
@@ -104,10 +104,10 @@ fn checks(results: &Results) -> Value {
     }
     list(results.checks.iter().map(|check| {
         context! {
-            id => check.id,
+            id => check.id.as_str(),
             title => check.title,
-            counts => list(COLUMNS.map(|status| counts.get(&(check.id, status)).copied().unwrap_or(0))),
-            seen => seen.get(check.id).copied().unwrap_or_default(),
+            counts => list(COLUMNS.map(|status| counts.get(&(check.id.as_str(), status)).copied().unwrap_or(0))),
+            seen => seen.get(check.id.as_str()).copied().unwrap_or_default(),
         }
     }))
 }

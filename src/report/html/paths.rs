@@ -6,13 +6,13 @@ use std::collections::{BTreeMap, HashMap};
 use minijinja::{Value, context};
 
 use super::{firewall, list};
+use crate::model::Status;
 use crate::plan::endpoint::Endpoint;
-use crate::presentable;
 use crate::rehearsal::record::{Outcome, Path, PathState};
 use crate::report::names;
 use crate::results::Results;
-use crate::verdict::Status;
-use crate::words::counted;
+use crate::util::humanize::counted;
+use crate::util::sanitize;
 
 const ROW_HEIGHT: usize = 28;
 const MAX_LABEL_CHARS: usize = 17;
@@ -57,7 +57,7 @@ struct Line {
 
 pub fn panels(results: &Results) -> Value {
     let (plan, record) = (&results.snapshot.plan, &results.snapshot.rehearsal);
-    let mut names: Vec<String> = plan.nodes.iter().map(|node| presentable::line(&node.name)).collect();
+    let mut names: Vec<String> = plan.nodes.iter().map(|node| sanitize::line(&node.name)).collect();
     let mut ports: BTreeMap<_, Vec<Line>> = BTreeMap::new();
     for path in &record.paths {
         let line = Line { from: path.from, to: path.to, state: State::of(path) };
@@ -77,7 +77,7 @@ pub fn panels(results: &Results) -> Value {
 fn endpoint_lines(results: &Results, names: &mut Vec<String>) -> Vec<Line> {
     let mut endpoints = HashMap::new();
     let mut lines = Vec::new();
-    for (host, finding) in results.findings().filter(|(_, finding)| finding.check == "lb.reachable") {
+    for (host, finding) in results.all().filter(|(_, finding)| finding.check == "lb.reachable") {
         let Some(from) = host.node.filter(|index| results.snapshot.rehearsal.endpoint_dials.contains_key(index)) else {
             continue;
         };
@@ -89,7 +89,7 @@ fn endpoint_lines(results: &Results, names: &mut Vec<String>) -> Vec<Line> {
             Status::Warn | Status::Error => State::Unknown,
         };
         let to = *endpoints.entry(target).or_insert_with_key(|target| {
-            names.push(presentable::line(target.to_string()));
+            names.push(sanitize::line(target.to_string()));
             names.len() - 1
         });
         lines.push(Line { from, to, state });

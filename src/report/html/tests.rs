@@ -1,11 +1,10 @@
 use super::*;
-use crate::facts::sockets::Protocol;
+use crate::model::Protocol;
 use crate::rehearsal::record::{Listener, Outcome, Path};
 use crate::report::testing::{Sample, found};
-use crate::results::Finding;
-use crate::verdict::Verdict;
+use crate::results::{CheckResult, Verdict};
 
-fn page(sample: &Sample, findings: Vec<(usize, Finding)>) -> String {
+fn page(sample: &Sample, findings: Vec<(usize, CheckResult)>) -> String {
     let mut out = Vec::new();
     write(&sample.results(findings), &mut out).unwrap();
     String::from_utf8(out).unwrap()

@@ -11,14 +11,14 @@ use std::collections::{BTreeSet, HashSet};
 use std::io::{self, Write};
 
 use indexmap::IndexMap;
-
-use super::causes::{self, Cause, Severity};
-use super::names;
-use super::recheck::is_plain;
-use crate::results::{Finding, HostResults, Results};
-use crate::verdict::Status;
-use crate::words::some_of;
 use repair::Repair;
+
+use super::causes::{Cause, Severity};
+use super::recheck::is_plain;
+use super::{causes, names};
+use crate::model::Status;
+use crate::results::{CheckResult, HostResults, Results};
+use crate::util::humanize::some_of;
 
 /// Ansible cannot work on a host where one of these fails.
 const NEEDED_BY_ANSIBLE: [&str; 4] = ["ssh.connect", "sudo.noprompt", "sudo.tty", "os.python"];
@@ -47,14 +47,14 @@ const PLAY_SETTINGS: &str = "  become: true
 fn reachable_name<'a>(results: &Results<'a>, host: &HostResults) -> Option<&'a str> {
     let (index, snapshot) = (host.node?, results.snapshot);
     let is_barred =
-        |finding: &Finding| finding.verdict.status == Status::Fail && NEEDED_BY_ANSIBLE.contains(&finding.check);
+        |finding: &CheckResult| finding.verdict.status == Status::Fail && NEEDED_BY_ANSIBLE.contains(&finding.check);
     let name = &snapshot.plan.nodes[index].name;
     // A name that had to be masked or escaped for the reports stays out of this one.
-    (snapshot.nodes[index].as_ref()?.access.is_root() && !host.findings.iter().any(is_barred) && *name == host.name)
+    (snapshot.nodes[index].as_ref()?.access.is_root() && !host.results.iter().any(is_barred) && *name == host.name)
         .then_some(name)
 }
 
-fn repairs_of(finding: &Finding) -> impl Iterator<Item = Repair> {
+fn repairs_of(finding: &CheckResult) -> impl Iterator<Item = Repair> {
     let is_due = matches!(finding.verdict.status, Status::Fail | Status::Warn);
     finding.verdict.fixes.iter().filter(move |_| is_due).filter_map(Repair::of)
 }
@@ -63,7 +63,7 @@ fn repairs_of(finding: &Finding) -> impl Iterator<Item = Repair> {
 fn assignments<'a>(results: &Results<'a>) -> IndexMap<BTreeSet<Repair>, Vec<&'a str>> {
     let mut assignments: IndexMap<_, Vec<&str>> = IndexMap::new();
     for host in &results.hosts {
-        let repairs: BTreeSet<Repair> = host.findings.iter().flat_map(repairs_of).collect();
+        let repairs: BTreeSet<Repair> = host.results.iter().flat_map(repairs_of).collect();
         if let Some(name) = reachable_name(results, host).filter(|_| !repairs.is_empty()) {
             assignments.entry(repairs).or_default().push(name);
         }

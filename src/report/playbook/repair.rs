@@ -1,7 +1,7 @@
 //! A `Fix` as data for the playbook's fixed tasks.
 
-use crate::secret::{MASK, redact};
-use crate::verdict::Fix;
+use crate::model::Fix;
+use crate::util::secret::{MASK, redact};
 
 /// In the order of the tasks. sudo is slow until the node's name resolves, a dead repository stops every install, a
 /// package can bring a module, and a module brings its sysctls.

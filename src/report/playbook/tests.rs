@@ -2,12 +2,12 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::access::AccessFacts;
-use crate::facts::sockets::Protocol;
+use crate::model::{Fix, Protocol};
 use crate::report::testing::{Sample, found};
-use crate::verdict::{Fix, Verdict};
+use crate::results::Verdict;
 
 /// The playbook's text, and its one play.
-fn playbook(sample: &Sample, findings: Vec<(usize, Finding)>) -> (String, Value) {
+fn playbook(sample: &Sample, findings: Vec<(usize, CheckResult)>) -> (String, Value) {
     let mut out = Vec::new();
     write(&sample.results(findings), &mut out).unwrap();
     let text = String::from_utf8(out).unwrap();
@@ -15,7 +15,7 @@ fn playbook(sample: &Sample, findings: Vec<(usize, Finding)>) -> (String, Value)
     (text, play)
 }
 
-fn failing(fixes: impl IntoIterator<Item = Fix>) -> Finding {
+fn failing(fixes: impl IntoIterator<Item = Fix>) -> CheckResult {
     found("a.a", Verdict::fail("ill", "the cure").fixes(fixes))
 }
 

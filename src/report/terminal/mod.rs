@@ -8,12 +8,12 @@ use std::io::{self, Write};
 
 use indexmap::IndexMap;
 
-use super::causes::{self, Cause, Severity};
-use super::names;
+use super::causes::{Cause, Severity};
 use super::screen::{BAD, COMMAND, DOUBTFUL, GOOD, STRONG, Screen};
 use super::summary::Summary;
+use super::{causes, names};
 use crate::results::Results;
-use crate::words::{counted, some_of};
+use crate::util::humanize::{counted, some_of};
 
 const HOSTS_SHOWN: usize = 12;
 const VARIANTS_SHOWN: usize = 5;

@@ -1,11 +1,10 @@
 use super::*;
 use crate::report::testing::{Sample, blocked, found};
-use crate::results::Finding;
-use crate::verdict::Verdict;
+use crate::results::{CheckResult, Verdict};
 
 const NARROW: Screen = Screen { colour: false, width: Some(60) };
 
-fn report(sample: &Sample, findings: Vec<(usize, Finding)>, screen: Screen) -> String {
+fn report(sample: &Sample, findings: Vec<(usize, CheckResult)>, screen: Screen) -> String {
     let mut out = Vec::new();
     write(&sample.results(findings), &[], screen, &mut out).unwrap();
     String::from_utf8(out).unwrap()

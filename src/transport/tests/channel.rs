@@ -1,7 +1,8 @@
 use std::time::{Duration, Instant};
 
 use crate::transport::channel::{Channel, ChannelError, Heard, Transcript};
-use crate::transport::{local, quote};
+use crate::transport::local;
+use crate::util::shell::quote;
 
 fn eventually() -> Instant {
     Instant::now() + Duration::from_secs(60)

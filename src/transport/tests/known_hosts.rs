@@ -2,14 +2,17 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use openssl::{hash::MessageDigest, pkey::PKey, sign::Signer};
+use openssl::hash::MessageDigest;
+use openssl::pkey::PKey;
+use openssl::sign::Signer;
 use proptest::prelude::*;
 
 use super::{options, seeded};
+use crate::transport::Stage;
 use crate::transport::host_key::{HostKeyTrust, HostKeys};
 use crate::transport::known_hosts::{KnownHosts, append, entry_name};
 use crate::transport::public_key::PublicKey;
-use crate::transport::{Stage, quote};
+use crate::util::shell::quote;
 
 fn key(kind: &str, fill: u8) -> PublicKey {
     PublicKey([&(kind.len() as u32).to_be_bytes(), kind.as_bytes(), &[0, 0, 0, 1, fill]].concat())

@@ -3,14 +3,15 @@
 use toml::{Table, Value};
 
 use super::{edit, syntax_error, values};
-use crate::checks::docker::live::{self, Answer};
-use crate::checks::shared::intent::{Intent, Release};
-use crate::checks::shared::runtime::{CRI, ContainerdConfig, Kind, Runtime};
-use crate::facts::Fact;
+use crate::checks::docker::live;
+use crate::checks::docker::live::Answer;
+use crate::facts::runtime::planned::{PlannedRuntime, Release};
+use crate::facts::runtime::{CRI, ContainerdConfig, Kind, Runtime};
+use crate::model::Fact;
 use crate::verdict::Verdict;
 
 /// Without `serves_kubelet`, only what keeps the daemon from starting counts.
-pub fn judge(intent: Intent, serves_kubelet: bool) -> Fact<Vec<Verdict>> {
+pub fn judge(intent: PlannedRuntime, serves_kubelet: bool) -> Fact<Vec<Verdict>> {
     let (config, release) = (ContainerdConfig::read(intent.readings)?, intent.release(Kind::Containerd)?);
     let containerd = intent.runtime(Kind::Containerd)?;
     let mut verdicts = Vec::new();
@@ -112,7 +113,7 @@ fn too_new(version: i64, config: &ContainerdConfig, containerd: &Runtime, releas
         .then(|| format!("its format is version {version}, and the newest that it understands is {newest}"))
 }
 
-fn disabled_cri(intent: Intent, config: &ContainerdConfig, release: Release) -> Fact<Option<Verdict>> {
+fn disabled_cri(intent: PlannedRuntime, config: &ContainerdConfig, release: Release) -> Fact<Option<Verdict>> {
     let is_possibly_docker = intent.kinds()?.contains(&Kind::Docker);
     if is_possibly_docker
         && (intent.readings.tool("cri-dockerd")?.is_some() || intent.kubernetes_since(24) == Some(false))

@@ -3,21 +3,22 @@
 use ipnet::IpNet;
 use serde_json::{Map, Value};
 
-use super::keys::{self, Type};
-use super::{edit, syntax_error, values};
-use crate::checks::docker::live::{self, Answer};
-use crate::checks::shared::intent::{Intent, Release};
-use crate::checks::shared::runtime::{DaemonJson, Dockerd, Flag, Kind};
-use crate::facts::Fact;
-use crate::location::authority_of;
-use crate::probe::quote;
-use crate::suggest::did_you_mean;
-use crate::verdict::{Status, Verdict};
+use super::keys::Type;
+use super::{edit, keys, syntax_error, values};
+use crate::checks::docker::live;
+use crate::checks::docker::live::Answer;
+use crate::facts::runtime::planned::{PlannedRuntime, Release};
+use crate::facts::runtime::{DaemonJson, Dockerd, Flag, Kind};
+use crate::model::{Fact, Status};
+use crate::util::location::authority_of;
+use crate::util::shell::quote;
+use crate::util::suggest::did_you_mean;
+use crate::verdict::Verdict;
 
 /// The keys that kubespray's drop-in gives as flags.
 const INSTALLERS_FLAGS: [&str; 4] = ["data-root", "exec-opts", "iptables", "log-opts"];
 
-pub fn judge(intent: Intent) -> Fact<Vec<Verdict>> {
+pub fn judge(intent: PlannedRuntime) -> Fact<Vec<Verdict>> {
     let release = intent.release(Kind::Docker)?;
     let flags = intent.dockerd()?.flags;
     let dockerd = Dockerd { json: DaemonJson::read(intent.readings, &flags)?, flags };
@@ -58,7 +59,7 @@ pub fn judge(intent: Intent) -> Fact<Vec<Verdict>> {
 }
 
 /// An installer that finds Docker running may not restart it, and its pulls then fail.
-fn not_loaded(intent: Intent, dockerd: &Dockerd) -> Fact<Option<Verdict>> {
+fn not_loaded(intent: PlannedRuntime, dockerd: &Dockerd) -> Fact<Option<Verdict>> {
     let Ok(Answer::Given(info)) = live::docker_info(intent.readings) else { return Ok(None) };
     let named = dockerd.values("insecure-registries")?.into_iter().filter(|entry| entry.parse::<IpNet>().is_err());
     let unknown: Vec<&str> =

@@ -5,15 +5,16 @@ mod keys;
 mod tests;
 mod values;
 
-use crate::checks::shared::findings::conclude;
-use crate::checks::shared::intent::Intent;
-use crate::checks::shared::runtime::{self, Kind};
-use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
+use crate::checks::legacy::conclude;
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::runtime;
+use crate::facts::runtime::Kind;
+use crate::facts::runtime::planned::PlannedRuntime;
+use crate::model::{Fact, Id};
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "docker.config",
+    id: Id::DockerConfig,
     title: "The runtime accepts its configuration",
     doc: "\
 ## What it checks
@@ -31,13 +32,13 @@ runtime.v1\".
 
 ## How to fix
 Correct the line that the finding names, and restart the runtime.",
-    probes: &[&runtime::PROBE, &super::live::PROBE],
-    judge: Judge::Node(judge),
+    needs: &[Need::Fact(&runtime::PROBE), Need::Fact(&super::live::PROBE)],
+    judge: Judge::Node(&judge),
     ..super::BASE
 };
 
 fn judge(node: &Node) -> Fact<Verdict> {
-    let intent = Intent::from(node);
+    let intent = PlannedRuntime::from(node);
     let serving = intent.kinds()?;
     let mut kinds = serving.clone();
     if serving == [Kind::Docker]
@@ -61,7 +62,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
 }
 
 /// What makes systemd refuse to start the daemon at all.
-fn unit_faults(intent: Intent, kind: Kind) -> Fact<Vec<Verdict>> {
+fn unit_faults(intent: PlannedRuntime, kind: Kind) -> Fact<Vec<Verdict>> {
     let Some(unit) = intent.runtime(kind)?.unit()? else { return Ok(Vec::new()) };
     let service = kind.service();
     let mut faults = Vec::new();

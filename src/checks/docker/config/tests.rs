@@ -4,10 +4,10 @@ use serde_json::json;
 
 use super::super::sample;
 use super::CHECK;
-use crate::checks::shared::runtime::{CONFIG_TOML, DAEMON_JSON, Kind};
 use crate::checks::testing::{expect, judge};
-use crate::verdict::Reason;
-use crate::verdict::Status::{Fail, Pass, Warn};
+use crate::facts::runtime::{CONFIG_TOML, DAEMON_JSON, Kind};
+use crate::model::Reason;
+use crate::model::Status::{Fail, Pass, Warn};
 
 #[test]
 fn daemon_json_by_version() {

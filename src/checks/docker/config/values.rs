@@ -6,9 +6,9 @@ use ipnet::IpNet;
 use serde_json::Value;
 use url::Url;
 
-use crate::checks::shared::intent::Release;
-use crate::checks::shared::runtime::{Dockerd, Runtime};
-use crate::facts::Fact;
+use crate::facts::runtime::planned::Release;
+use crate::facts::runtime::{Dockerd, Runtime};
+use crate::model::Fact;
 
 const LOG_LEVELS: [&str; 8] = ["trace", "debug", "info", "warn", "warning", "error", "fatal", "panic"];
 const JSON_FILE_OPTIONS: [&str; 10] = [

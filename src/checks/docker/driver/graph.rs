@@ -2,15 +2,16 @@
 
 use super::{overlay_fault, snapshotter};
 use crate::checks::Node;
-use crate::checks::docker::live::{self, Answer, DockerInfo};
-use crate::checks::shared::backing;
-use crate::checks::shared::findings::conclude;
-use crate::checks::shared::intent::{Intent, Release};
-use crate::checks::shared::place::Place;
-use crate::checks::shared::runtime::{Dockerd, Flag, Kind};
-use crate::facts::{Fact, os};
-use crate::probe::quote;
-use crate::verdict::{Status, Verdict};
+use crate::checks::docker::live;
+use crate::checks::docker::live::{Answer, DockerInfo};
+use crate::checks::legacy::conclude;
+use crate::facts::filesystem::PathInfo;
+use crate::facts::runtime::planned::{PlannedRuntime, Release};
+use crate::facts::runtime::{Dockerd, Flag, Kind, storage};
+use crate::facts::system::os;
+use crate::model::{Fact, Status};
+use crate::util::shell::quote;
+use crate::verdict::Verdict;
 
 const USE_OVERLAY2: &str = "# Name overlay2 as the storage driver, or none, and drop the old driver's storage options.\n\
                             # Images must be loaded again afterwards.\nsystemctl restart docker";
@@ -25,13 +26,13 @@ fn removed_in(driver: &str) -> Option<u64> {
     }
 }
 
-pub fn configured(intent: Intent) -> Fact<Option<String>> {
+pub fn configured(intent: PlannedRuntime) -> Fact<Option<String>> {
     let of_environment = intent.runtime(Kind::Docker)?.environment()?.remove("DOCKER_DRIVER");
     let of_settings = intent.dockerd()?.value("storage-driver")?.map(String::from);
     Ok(of_environment.filter(|name| !name.is_empty()).or(of_settings))
 }
 
-pub fn has_thin_pool(intent: Intent) -> bool {
+pub fn has_thin_pool(intent: PlannedRuntime) -> bool {
     let names_pool = |option: &&str| {
         ["dm.thinpooldev", "dm.datadev", "dm.directlvm_device"].iter().any(|own| option.starts_with(own))
     };
@@ -89,16 +90,16 @@ fn size(text: &str) -> Option<f64> {
 /// The daemon's next start.
 struct Start<'a> {
     node: &'a Node<'a>,
-    intent: Intent<'a>,
+    intent: PlannedRuntime<'a>,
     release: Release,
     dockerd: Dockerd<'a>,
-    place: Place,
+    place: PathInfo,
 }
 
 impl<'a> Start<'a> {
     fn read(node: &'a Node<'a>) -> Fact<Self> {
-        let intent = Intent::from(node);
-        let place = backing::store(node.readings, Kind::Docker, &intent.root(Kind::Docker)?)?;
+        let intent = PlannedRuntime::from(node);
+        let place = storage::store(node.readings, Kind::Docker, &intent.root(Kind::Docker)?)?;
         Ok(Self { node, intent, release: intent.release(Kind::Docker)?, dockerd: intent.dockerd()?, place })
     }
 
@@ -106,7 +107,7 @@ impl<'a> Start<'a> {
         let configured = configured(self.intent)?;
         if self.intent.docker_stores_in_containerd()? {
             let owner = if self.intent.docker_needs_containerd() { Kind::Containerd } else { Kind::Docker };
-            let place = backing::store(self.node.readings, owner, &self.intent.root(owner)?)?;
+            let place = storage::store(self.node.readings, owner, &self.intent.root(owner)?)?;
             let remedy = "# Take \"storage-driver\" out of /etc/docker/daemon.json.\nsystemctl restart docker";
             return snapshotter::judge_name(
                 self.node,
@@ -138,7 +139,7 @@ impl<'a> Start<'a> {
         let (release, root) = (self.release, &self.place.path);
         let is_gone = |driver: &&str| removed_in(driver).is_some_and(|major| release.since(major, 0));
         let (gone, earlier): (Vec<&str>, Vec<&str>) =
-            backing::earlier_drivers(self.node.readings, root)?.into_iter().partition(is_gone);
+            storage::earlier_drivers(self.node.readings, root)?.into_iter().partition(is_gone);
         let set_aside = format!(
             "# Set the old images aside; they must be loaded again.\nsystemctl stop docker\ncd {} && mkdir old && mv {} image containers old/",
             quote(root),
@@ -177,7 +178,7 @@ impl<'a> Start<'a> {
         let driver = match self.place.mount.file_system.as_str() {
             "zfs" => "zfs",
             "btrfs" if release.before(23, 0) => "btrfs",
-            _ if release.before(17, 9) && backing::kernel_has(self.node.readings, "aufs")? => "aufs",
+            _ if release.before(17, 9) && storage::kernel_has(self.node.readings, "aufs")? => "aufs",
             _ if self.refuses_backported_overlay2()? => "overlay",
             _ => "overlay2",
         };
@@ -214,7 +215,7 @@ impl<'a> Start<'a> {
             "vfs" => fail("which copies every layer in full"),
             "devicemapper" if !has_thin_pool(self.intent) => fail("which without a thin pool runs on loop files"),
             "devicemapper" if !release.before(23, 0) => risk("which Docker 25 removes"),
-            "aufs" if !backing::kernel_has(self.node.readings, "aufs")? => fail("which this kernel lacks"),
+            "aufs" if !storage::kernel_has(self.node.readings, "aufs")? => fail("which this kernel lacks"),
             "aufs" | "overlay" => risk("which Docker 24 removes"),
             "fuse-overlayfs" => risk("which is slow and meant for rootless Docker"),
             "btrfs" | "zfs"

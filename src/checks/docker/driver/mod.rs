@@ -3,17 +3,17 @@ mod snapshotter;
 #[cfg(test)]
 mod tests;
 
-use crate::checks::shared::backing::{self, Fitness};
-use crate::checks::shared::findings::{conclude, unless_named_by};
-use crate::checks::shared::intent::Intent;
-use crate::checks::shared::place::Place;
-use crate::checks::shared::runtime::Kind;
+use crate::checks::legacy::{conclude, unless_named_by};
 use crate::checks::{Check, Judge, Node};
-use crate::facts::Fact;
+use crate::facts::filesystem::PathInfo;
+use crate::facts::runtime::planned::PlannedRuntime;
+use crate::facts::runtime::storage::Fitness;
+use crate::facts::runtime::{Kind, storage};
+use crate::model::{Fact, Id};
 use crate::verdict::Verdict;
 
 pub const CHECK: Check = Check {
-    id: "docker.driver",
+    id: Id::DockerDriver,
     title: "The storage driver is fit for a cluster",
     doc: "\
 ## What it checks
@@ -29,7 +29,7 @@ the disk; loop files corrupt under load. A driver that was removed keeps the dae
 
 ## How to fix
 Use overlay2, or containerd's overlayfs. Images do not carry over to another driver, so load them again.",
-    judge: Judge::Node(judge),
+    judge: Judge::Node(&judge),
     ..super::BASE
 };
 
@@ -37,7 +37,7 @@ const NEWER_KERNEL: &str =
     "# Boot kernel 4.0 or later (3.10.0-514 or later on CentOS 7), with its modules installed.\nmodprobe overlay";
 
 fn judge(node: &Node) -> Fact<Verdict> {
-    let findings = Intent::from(node).kinds()?.into_iter().map(|kind| match kind {
+    let findings = PlannedRuntime::from(node).kinds()?.into_iter().map(|kind| match kind {
         Kind::Docker => graph::judge(node),
         Kind::Containerd => snapshotter::judge(node),
         Kind::Crio => Ok(Verdict::not_applicable("CRI-O's storage driver is not judged")),
@@ -46,7 +46,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
 }
 
 /// The driver of a runtime that will store its images on this kind of file system without overlayfs.
-pub fn without_overlayfs(intent: Intent, kind: Kind, file_system: &str) -> Option<String> {
+pub fn without_overlayfs(intent: PlannedRuntime, kind: Kind, file_system: &str) -> Option<String> {
     let name = match kind {
         Kind::Docker if graph::has_thin_pool(intent) => return Some("devicemapper".into()),
         Kind::Docker => graph::configured(intent).ok()?.unwrap_or_else(|| "zfs".into()),
@@ -57,14 +57,14 @@ pub fn without_overlayfs(intent: Intent, kind: Kind, file_system: &str) -> Optio
 }
 
 /// Nothing when overlayfs will work in this place. `outcome` says what comes of it when it does not.
-fn overlay_fault(node: &Node, place: &Place, outcome: &str) -> Fact<Option<Verdict>> {
-    if let Some(obstacle) = backing::overlay_obstacle(node.readings)? {
+fn overlay_fault(node: &Node, place: &PathInfo, outcome: &str) -> Fact<Option<Verdict>> {
+    if let Some(obstacle) = storage::overlay_obstacle(node.readings)? {
         return Ok(Some(Verdict::fail(format!("{obstacle}, so {outcome}"), NEWER_KERNEL)));
     }
-    if matches!(backing::fitness(node.readings, &place.mount)?, Fitness::Fit | Fitness::Unknown) {
+    if matches!(storage::fitness(node.readings, &place.mount)?, Fitness::Fit | Fitness::Unknown) {
         return Ok(None);
     }
     let message = format!("overlayfs cannot use the file system of {}, so {outcome}", place.path);
     let verdict = Verdict::fail(message, format!("# Mount ext4, or XFS with ftype=1, at {}.", place.path));
-    unless_named_by(node, "docker.filesystem", verdict.evidence([place.describe()])).map(Some)
+    unless_named_by(node, Id::DockerFilesystem, verdict.evidence([place.describe()])).map(Some)
 }

@@ -2,24 +2,26 @@
 
 use super::overlay_fault;
 use crate::checks::Node;
-use crate::checks::docker::live::{self, Answer};
-use crate::checks::shared::backing;
-use crate::checks::shared::intent::Intent;
-use crate::checks::shared::place::Place;
-use crate::checks::shared::runtime::Kind;
-use crate::facts::{Fact, mounts};
-use crate::verdict::{Status, Verdict};
+use crate::checks::docker::live;
+use crate::checks::docker::live::Answer;
+use crate::facts::filesystem::PathInfo;
+use crate::facts::runtime::planned::PlannedRuntime;
+use crate::facts::runtime::{Kind, storage};
+use crate::facts::system::mounts;
+use crate::model::{Fact, Status};
+use crate::plan::setting;
+use crate::verdict::Verdict;
 
-pub fn configured(intent: Intent) -> Fact<String> {
+pub fn configured(intent: PlannedRuntime) -> Fact<String> {
     let of_file = match intent.containerd()? {
         Some(config) => config.cri_text(&["containerd", "snapshotter"])?.map(String::from),
         None => None,
     };
-    Ok(intent.settings.text("containerd_snapshotter")?.or(of_file).unwrap_or_else(|| "overlayfs".into()))
+    Ok(intent.settings.get(setting::CONTAINERD_SNAPSHOTTER)?.or(of_file).unwrap_or_else(|| "overlayfs".into()))
 }
 
 pub fn judge(node: &Node) -> Fact<Verdict> {
-    let intent = Intent::from(node);
+    let intent = PlannedRuntime::from(node);
     let name = configured(intent)?;
     let remedy = "# Set snapshotter = \"overlayfs\" in /etc/containerd/config.toml (and in the inventory), then:\n\
                   systemctl restart containerd";
@@ -27,7 +29,7 @@ pub fn judge(node: &Node) -> Fact<Verdict> {
         node,
         Kind::Containerd,
         &name,
-        &backing::store(node.readings, Kind::Containerd, &intent.root(Kind::Containerd)?)?,
+        &storage::store(node.readings, Kind::Containerd, &intent.root(Kind::Containerd)?)?,
         remedy,
     )?;
     // Without root the daemon cannot be asked, and the configuration has to do.
@@ -42,8 +44,8 @@ pub fn judge(node: &Node) -> Fact<Verdict> {
     Ok(verdict)
 }
 
-pub fn judge_name(node: &Node, kind: Kind, name: &str, place: &Place, remedy: &str) -> Fact<Verdict> {
-    let intent = Intent::from(node);
+pub fn judge_name(node: &Node, kind: Kind, name: &str, place: &PathInfo, remedy: &str) -> Fact<Verdict> {
+    let intent = PlannedRuntime::from(node);
     let subject = format!("{}'s snapshotter is {name}", kind.name());
     let fail = |why: &str| Ok(Verdict::fail(format!("{subject}, {why}"), remedy));
     let has_section = |path: &[&str]| -> Fact<bool> {
@@ -56,7 +58,7 @@ pub fn judge_name(node: &Node, kind: Kind, name: &str, place: &Place, remedy: &s
         }
         "native" => fail("which copies every layer in full"),
         "aufs" if intent.release(Kind::Containerd)?.since(2, 0) => fail("which containerd 2 has removed"),
-        "aufs" if !backing::kernel_has(node.readings, "aufs")? => fail("which this kernel lacks"),
+        "aufs" if !storage::kernel_has(node.readings, "aufs")? => fail("which this kernel lacks"),
         "aufs" => Ok(Verdict::risk(format!("{subject}, which containerd 2 removes"), remedy)),
         "btrfs" | "zfs" if !has_volume(node, place, name)? => {
             fail(&format!("but {} is on {}", place.path, place.mount.file_system))
@@ -76,7 +78,7 @@ pub fn judge_name(node: &Node, kind: Kind, name: &str, place: &Place, remedy: &s
 }
 
 /// Such a volume is often mounted at the snapshotter's own folder, below the root.
-fn has_volume(node: &Node, place: &Place, file_system: &str) -> Fact<bool> {
+fn has_volume(node: &Node, place: &PathInfo, file_system: &str) -> Fact<bool> {
     let own = format!("{}/io.containerd.snapshotter.v1.{file_system}", place.folder);
     Ok(mounts::holding(node.readings, &own)?.is_some_and(|mount| mount.file_system == file_system))
 }

@@ -2,12 +2,13 @@ use serde_json::json;
 
 use super::super::sample;
 use super::CHECK;
-use crate::checks::shared::runtime::{CONFIG_TOML, DAEMON_JSON, Kind};
 use crate::checks::testing::{expect, judge, judge_in, snapshot};
 use crate::facts::Readings;
+use crate::facts::runtime::{CONFIG_TOML, DAEMON_JSON, Kind};
+use crate::model::Status::{Fail, Pass, Warn};
+use crate::model::{Id, Status};
 use crate::plan::NodePlan;
 use crate::plan::profile::Level;
-use crate::verdict::Status::{self, Fail, Pass, Warn};
 
 #[track_caller]
 fn docker(version: &str, readings: Readings, status: Status, words: &str) {
@@ -81,7 +82,7 @@ fn a_driver_is_found_in_sysconfig_and_in_the_inventory() {
 fn an_unfit_file_system_is_left_to_its_own_check() {
     let readings = sample().with_place("/var/lib/docker", "nfs4 nas:/d rw", 60);
     let missing = judge(&CHECK, json!({"runtime": "docker", "docker_version": "24.0"}), readings).unwrap_err();
-    assert_eq!(missing.blocker, Some("docker.filesystem"));
+    assert_eq!(missing.blocker, Some(Id::DockerFilesystem));
     assert!(missing.why.contains("vfs"));
 }
 
@@ -122,7 +123,7 @@ fn the_file_system_is_named_here_when_its_own_check_cannot_fail() {
         snapshot.plan.profile.levels.insert("docker.filesystem".into(), level);
         judge_in(&CHECK, &snapshot, 0)
     };
-    assert_eq!(with(Level::Default).unwrap_err().blocker, Some("docker.filesystem"));
+    assert_eq!(with(Level::Default).unwrap_err().blocker, Some(Id::DockerFilesystem));
     for level in [Level::Warn, Level::Off] {
         expect(with(level), Fail, "overlayfs cannot use the file system");
     }

@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 
 use super::{DOCKER_CERTS_D, EITHER, Endpoint, HTTP, Inputs, Login, Proviso, is_set, items, texts};
 use crate::checks::registry::name::is_host;
-use crate::checks::shared::runtime::ContainerdConfig;
-use crate::facts::{Fact, Readings};
-use crate::location::{authority_of, without_port};
-use crate::plan::Settings;
-use crate::probe::Call;
-use crate::secret;
+use crate::facts::runtime::ContainerdConfig;
+use crate::facts::{Call, Readings};
+use crate::model::Fact;
+use crate::plan::{Settings, setting};
+use crate::util::location::{authority_of, without_port};
+use crate::util::secret;
 
 pub const CERTS_D: &str = "/etc/containerd/certs.d";
 
@@ -56,7 +56,7 @@ pub fn endpoints(inputs: &Inputs, notes: &mut Vec<String>) -> Fact<Vec<Endpoint>
         let authority = endpoint.authority.as_str();
         let older = || tables["auths"].as_object()?.iter().find(|(address, _)| authority_of(address) == authority);
         let on_node = tables["configs"][authority].get("auth").or_else(|| Some(older()?.1));
-        endpoint.login = Login::in_variable(inputs.settings, "containerd_registry_auth", authority)?
+        endpoint.login = Login::in_variable(inputs.settings, setting::CONTAINERD_REGISTRY_AUTH, authority)?
             .or_else(|| Login::of(on_node?, &config.path));
     }
     Ok(endpoints)
@@ -69,7 +69,7 @@ fn from_node(
     notes: &mut Vec<String>,
 ) -> Fact<Vec<Endpoint>> {
     let host = inputs.host;
-    let will_be_written = !inputs.runtime.is_installed() || inputs.settings.is_on("rewrites_runtime_config")?;
+    let will_be_written = !inputs.runtime.is_installed() || inputs.settings.is_on(setting::REWRITES_RUNTIME_CONFIG)?;
     let has_version = inputs.runtime.version()?.is_some();
     let is_since = |release: &[u64]| !will_be_written && has_version && !inputs.is_before(release);
     let mut roots = config_path(config)?;
@@ -201,18 +201,22 @@ fn from_tables(host: &str, tables: &Value, reads_tls: bool) -> Vec<Endpoint> {
 fn from_variables(inputs: &Inputs) -> Fact<Option<Vec<Endpoint>>> {
     let Inputs { host, settings, .. } = *inputs;
     let folder = format!("{CERTS_D}/{host}");
-    let entries = items(settings.value("containerd_registries_mirrors")?);
+    let entries = items(settings.value(setting::CONTAINERD_REGISTRIES_MIRRORS)?);
     let named = |prefix: &str| entries.iter().find(|entry| entry["prefix"].as_str() == Some(prefix));
     if let Some(entry) = named(host).or_else(|| named("_default")) {
         let mirrors = items(entry.get("mirrors")).iter().filter_map(|mirror| Some((mirror["host"].as_str()?, mirror)));
         return Ok(Some(in_order(host, &folder, mirrors, entry)));
     }
-    for (variable, is_insecure) in
-        [("containerd_insecure_registries", true), ("containerd_registries", false), ("INSECURE_REG", true)]
-    {
+    for (variable, is_insecure) in [
+        (setting::CONTAINERD_INSECURE_REGISTRIES, true),
+        (setting::CONTAINERD_REGISTRIES, false),
+        (setting::INSECURE_REGISTRIES, true),
+    ] {
         let addresses: Vec<String> = match settings.value(variable)? {
             Some(Value::Object(by_host)) => texts(by_host.get(host)).map(String::from).collect(),
-            _ => inputs.listed(variable)?.into_iter().filter(|address| authority_of(address) == host).collect(),
+            _ => {
+                inputs.listed(variable.as_list())?.into_iter().filter(|address| authority_of(address) == host).collect()
+            }
         };
         if !addresses.is_empty() {
             let options = json!({"skip_verify": is_insecure});

@@ -3,13 +3,14 @@
 use serde_json::Value;
 
 use super::{DOCKER_CERTS_D, Endpoint, Inputs, Login, is_set, items, texts};
-use crate::facts::{Fact, Missing};
-use crate::location::authority_of;
+use crate::model::{Fact, Missing};
+use crate::plan::setting;
+use crate::util::location::authority_of;
 
 pub const FILES: [&str; 2] = ["/etc/containers/registries.conf", "/etc/containers/registries.conf.d/*.conf"];
 
 pub fn endpoints(inputs: &Inputs) -> Fact<Vec<Endpoint>> {
-    let mut insecure = inputs.listed("crio_insecure_registries")?;
+    let mut insecure = inputs.listed(setting::CRIO_INSECURE_REGISTRIES)?;
     let mut entries = Vec::new();
     for pattern in FILES {
         for (path, text) in inputs.readings.files(pattern)? {
@@ -19,7 +20,7 @@ pub fn endpoints(inputs: &Inputs) -> Fact<Vec<Endpoint>> {
             entries.extend_from_slice(items(file.get("registry")));
         }
     }
-    entries.extend_from_slice(items(inputs.settings.value("crio_registries")?));
+    entries.extend_from_slice(items(inputs.settings.value(setting::CRIO_REGISTRIES)?));
     let is_for_host =
         |entry: &&Value| entry["prefix"].as_str().or(entry["location"].as_str()).map(authority_of) == Some(inputs.host);
     let entry = entries.iter().rfind(is_for_host).unwrap_or(&Value::Null);
@@ -31,7 +32,7 @@ pub fn endpoints(inputs: &Inputs) -> Fact<Vec<Endpoint>> {
         let endpoint = Endpoint {
             path: format!("/v2{}", folder.trim_end_matches('/')),
             folders: ["/etc/containers/certs.d", DOCKER_CERTS_D].map(|root| format!("{root}/{host}")).into(),
-            login: Login::in_variable(inputs.settings, "crio_registry_auth", host)?,
+            login: Login::in_variable(inputs.settings, setting::CRIO_REGISTRY_AUTH, host)?,
             ..Endpoint::secure(host)
         };
         let is_insecure = is_set(place, "insecure") || insecure.iter().any(|name| authority_of(name) == host);

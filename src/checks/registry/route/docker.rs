@@ -4,18 +4,19 @@ use ipnet::IpNet;
 
 use super::{Endpoint, HTTP, Inputs};
 use crate::checks::registry::name::DOCKER_HUB;
-use crate::checks::shared::runtime::{Dockerd, Flag};
-use crate::facts::Fact;
-use crate::location::authority_of;
-use crate::version;
+use crate::facts::runtime::{Dockerd, Flag};
+use crate::model::Fact;
+use crate::plan::setting;
+use crate::util::location::authority_of;
+use crate::util::version;
 
 pub const CERTS_D: &str = "/etc/docker/certs.d";
 const ALWAYS_INSECURE: [&str; 2] = ["127.0.0.0/8", "::1/128"];
 const FIRST_TO_NEED_ALTERNATIVE_NAMES: [u64; 3] = [20, 10, 8];
 
 pub fn endpoints(inputs: &Inputs) -> Fact<Vec<Endpoint>> {
-    let mut insecure = option(inputs, "insecure-registries", "docker_insecure_registries")?;
-    insecure.extend(inputs.listed("INSECURE_REG")?);
+    let mut insecure = option(inputs, "insecure-registries", setting::DOCKER_INSECURE_REGISTRIES)?;
+    insecure.extend(inputs.listed(setting::INSECURE_REGISTRIES.as_list())?);
     insecure.extend(ALWAYS_INSECURE.map(String::from));
     let (networks, names): (Vec<_>, Vec<_>) = insecure.into_iter().partition(|entry| entry.parse::<IpNet>().is_ok());
     let endpoint = |address: &str| {
@@ -30,16 +31,17 @@ pub fn endpoints(inputs: &Inputs) -> Fact<Vec<Endpoint>> {
         }
     };
     let is_hub = inputs.host == DOCKER_HUB;
-    let mirrors = if is_hub { option(inputs, "registry-mirrors", "docker_registry_mirrors")? } else { Vec::new() };
+    let mirrors =
+        if is_hub { option(inputs, "registry-mirrors", setting::DOCKER_REGISTRY_MIRRORS)? } else { Vec::new() };
     Ok(mirrors.iter().map(String::as_str).chain([inputs.host]).map(endpoint).collect())
 }
 
 /// The values that the daemon has, and those that the installer will give it.
-fn option(inputs: &Inputs, key: &str, variable: &str) -> Fact<Vec<String>> {
+fn option(inputs: &Inputs, key: &str, variable: crate::plan::Setting<Vec<String>>) -> Fact<Vec<String>> {
     let mut values = inputs.listed(variable)?;
     values.extend(Dockerd::read(inputs.readings)?.values(key)?.into_iter().map(String::from));
     // Older samples build docker_options from facts that only a play has, so it may not render.
-    let options = inputs.settings.text("docker_options").ok().flatten().unwrap_or_default();
+    let options = inputs.settings.get(setting::DOCKER_OPTIONS).ok().flatten().unwrap_or_default();
     let flags = Flag::parse_all(&shlex::split(&options).unwrap_or_default());
     values.extend(flags.into_iter().filter(|flag| flag.key == key).map(|flag| flag.value));
     Ok(values)
@@ -50,6 +52,6 @@ pub fn takes_common_name(inputs: &Inputs) -> bool {
         return inputs.is_before(&FIRST_TO_NEED_ALTERNATIVE_NAMES);
     }
     // The variable names a series, and the installer takes its last release.
-    let series = version::numbers(&inputs.settings.text("docker_version").ok().flatten().unwrap_or_default());
+    let series = version::numbers(&inputs.settings.get(setting::DOCKER_VERSION).ok().flatten().unwrap_or_default());
     series.first().is_some_and(|major| *major < FIRST_TO_NEED_ALTERNATIVE_NAMES[0])
 }

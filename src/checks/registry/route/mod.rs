@@ -9,38 +9,18 @@ use std::collections::BTreeMap;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde::Serialize;
-use serde_json::Value;
-
 pub use containerd::CERTS_D as CONTAINERD_CERTS_D;
 pub use docker::CERTS_D as DOCKER_CERTS_D;
 use proxy::Proxy;
+use serde::Serialize;
+use serde_json::Value;
 
 use super::name::{DOCKER_HUB, Registry};
-use crate::checks::shared::runtime::{Kind, Runtime};
-use crate::facts::{Fact, Readings};
-use crate::location::authority_of;
-use crate::plan::Settings;
-use crate::probe::Call;
-
-/// kubespray's, and kubeasz's `INSECURE_REG`.
-pub const VARIABLES: &[&str] = &[
-    "docker_insecure_registries",
-    "docker_options",
-    "docker_registry_mirrors",
-    "containerd_registries_mirrors",
-    "containerd_insecure_registries",
-    "containerd_registries",
-    "containerd_registry_auth",
-    "crio_insecure_registries",
-    "crio_registries",
-    "crio_registry_auth",
-    "INSECURE_REG",
-    "http_proxy",
-    "https_proxy",
-    "no_proxy",
-    "additional_no_proxy",
-];
+use crate::facts::runtime::{Kind, Runtime};
+use crate::facts::{Call, Readings};
+use crate::model::Fact;
+use crate::plan::{Settings, setting};
+use crate::util::location::authority_of;
 
 const HTTPS: &[&str] = &["https"];
 const HTTP: &[&str] = &["http"];
@@ -113,10 +93,10 @@ impl Login {
     }
 
     /// From a list of entries that each name their `registry`.
-    fn in_variable(settings: &Settings, variable: &str, authority: &str) -> Fact<Option<Self>> {
+    fn in_variable(settings: &Settings, variable: crate::plan::Setting<Value>, authority: &str) -> Fact<Option<Self>> {
         let mut entries = items(settings.value(variable)?).iter();
         let entry = entries.find(|entry| entry["registry"].as_str().map(authority_of) == Some(authority));
-        Ok(entry.and_then(|entry| Self::of(entry, variable)))
+        Ok(entry.and_then(|entry| Self::of(entry, variable.name())))
     }
 }
 
@@ -157,8 +137,8 @@ impl Inputs<'_> {
         self.runtime.is_before(release)
     }
 
-    fn listed(&self, variable: &str) -> Fact<Vec<String>> {
-        Ok(self.settings.list(variable)?.unwrap_or_default())
+    fn listed(&self, variable: crate::plan::Setting<Vec<String>>) -> Fact<Vec<String>> {
+        Ok(self.settings.get(variable)?.unwrap_or_default())
     }
 }
 
@@ -193,7 +173,7 @@ impl Route {
         let mut route = Self::to(&registry.host, settings, readings)?;
         let own = route.endpoints.iter().find(|endpoint| endpoint.authority == registry.host);
         let lenient = own.cloned().unwrap_or_else(|| Endpoint::secure(&registry.host)).insecure();
-        route.is_deployed = settings.is_on("deploys_registry")?;
+        route.is_deployed = settings.is_on(setting::DEPLOYS_REGISTRY)?;
         if route.is_deployed {
             route.endpoints = vec![Endpoint { proviso: None, ..lenient }];
         } else if registry.says_http && !route.is_installed {

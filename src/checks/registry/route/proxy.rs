@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Inputs;
-use crate::checks::shared::runtime::{Dockerd, Kind};
-use crate::facts::Fact;
-use crate::plan::{NodePlan, Plan, Settings, role};
+use crate::facts::runtime::{Dockerd, Kind};
+use crate::model::Fact;
+use crate::plan::{NodePlan, Plan, Settings, role, setting};
 
 #[derive(Serialize)]
 pub struct Proxy {
@@ -22,10 +22,13 @@ pub struct Proxy {
 
 impl Proxy {
     pub(super) fn read(inputs: &Inputs, environment: &BTreeMap<String, String>) -> Fact<Self> {
-        let text = |variable| inputs.settings.text(variable);
-        let (http, https) = (text("http_proxy")?, text("https_proxy")?);
+        let text = |variable: crate::plan::Setting<String>| inputs.settings.get(variable);
+        let (http, https) = (text(setting::HTTP_PROXY)?, text(setting::HTTPS_PROXY)?);
         if http.is_some() || https.is_some() {
-            let exempt = inputs.settings.list("no_proxy")?.map_or_else(|| inputs.listed("additional_no_proxy"), Ok)?;
+            let exempt = inputs
+                .settings
+                .get(setting::NO_PROXY)?
+                .map_or_else(|| inputs.listed(setting::ADDITIONAL_NO_PROXY), Ok)?;
             return Ok(Self::new(http, https, exempt.join(","), true));
         }
         let dockerd = (inputs.runtime.kind == Kind::Docker).then(|| Dockerd::read(inputs.readings)).transpose()?;
@@ -47,7 +50,7 @@ impl Proxy {
                 return proxy;
             }
             // Only in a whole URL is a login recognised and masked.
-            proxy.rsplit_once('@').into_iter().for_each(|(login, _)| crate::secret::remember(login));
+            proxy.rsplit_once('@').into_iter().for_each(|(login, _)| crate::util::secret::remember(login));
             format!("http://{proxy}")
         };
         Self { http: http.map(with_scheme), https: https.map(with_scheme), exempt, is_planned }

@@ -1,8 +1,8 @@
 //! The enabled entries of apt's one-line and deb822 files. Whether the files are valid is for apt itself to say.
 
-use crate::facts::{Fact, Missing, Readings};
-use crate::probe::quote;
-use crate::verdict::Fix;
+use crate::facts::Readings;
+use crate::model::{Fact, Fix, Id, Missing};
+use crate::util::shell::quote;
 
 const MAIN_LIST: &str = "/etc/apt/sources.list";
 
@@ -39,7 +39,7 @@ impl Source {
     }
 
     pub fn fix_to_disable(&self) -> Option<Fix> {
-        let line = self.text.clone().filter(|text| !text.contains(crate::secret::MASK))?;
+        let line = self.text.clone().filter(|text| !text.contains(crate::util::secret::MASK))?;
         Some(Fix::DisableAptSource { file: self.file.clone(), line })
     }
 }
@@ -94,9 +94,9 @@ pub fn read(readings: &Readings) -> Fact<Sources<'_>> {
 pub fn usable(readings: &Readings) -> Fact<Vec<Source>> {
     let Sources { sources, refusals, .. } = read(readings)?;
     if !refusals.is_empty() {
-        Err(Missing::blocked_by("repo.config", "apt refuses its configuration"))
+        Err(Missing::blocked_by(Id::RepoConfig, "apt refuses its configuration"))
     } else if !sources.iter().any(|source| source.has_binaries) {
-        Err(Missing::blocked_by("repo.config", "no repository is enabled"))
+        Err(Missing::blocked_by(Id::RepoConfig, "no repository is enabled"))
     } else {
         Ok(sources)
     }

@@ -3,14 +3,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use regex::Regex;
-use regex::regex;
+use regex::{Regex, regex};
 
-use super::sources::{self, Source, site};
+use super::sources;
+use super::sources::{Source, site};
 use crate::checks::repo::trial;
-use crate::facts::{Fact, Missing, Readings, os};
-use crate::location::authority_of;
-use crate::probe::{Call, Hints};
+use crate::facts::system::os;
+use crate::facts::{Call, ProbeCache, Readings};
+use crate::model::{Fact, Missing};
+use crate::util::location::authority_of;
 
 const RELEASES: &str = "repo:apt-releases";
 const RELEASES_AGAIN: &str = "repo:apt-releases-again";
@@ -28,8 +29,8 @@ pub enum State {
     Unproven,
 }
 
-pub fn calls(readings: &Readings, hints: &Hints) -> Vec<Call> {
-    let mut calls = vec![Call::run(SECONDS, RELEASES).args(["repo_apt_releases", "releases"])];
+pub fn calls(readings: &Readings, hints: &ProbeCache) -> Vec<Call> {
+    let mut calls = vec![Call::run(SECONDS, RELEASES, "repo_apt_releases").arg("releases")];
     let key = key_of_last_try(readings);
     if let (Ok(sources), Ok(releases)) = (sources_as_printed(readings), readings.command(key)) {
         let mut deserves_another = false;
@@ -42,7 +43,7 @@ pub fn calls(readings: &Readings, hints: &Hints) -> Vec<Call> {
             }
         }
         if deserves_another && key == RELEASES {
-            return vec![Call::run(SECONDS, RELEASES_AGAIN).args(["repo_apt_releases", "releases-again"])];
+            return vec![Call::run(SECONDS, RELEASES_AGAIN, "repo_apt_releases").arg("releases-again")];
         }
         let is_bare = |source: &&Source| {
             source.has_binaries && !source.is_disc() && state(source, &releases.text) == State::Unproven
@@ -52,7 +53,7 @@ pub fn calls(readings: &Readings, hints: &Hints) -> Vec<Call> {
         };
         let lines: Vec<String> = sources.iter().filter(is_bare).map(line).collect();
         if !lines.is_empty() {
-            calls.push(Call::run(SECONDS, INDEXES).arg("repo_apt_indexes").arg(lines.join("\n")));
+            calls.push(Call::run(SECONDS, INDEXES, "repo_apt_indexes").arg(lines.join("\n")));
         }
     }
     calls

@@ -4,15 +4,18 @@ mod outcome;
 
 use std::fmt::Write;
 
-use super::apt::update::{self, State};
+pub use outcome::{Download, Outcome, Trial};
+
+use super::apt::update;
+use super::apt::update::State;
 use super::installed::Installed;
 use super::manager::Manager;
 use super::unreadable;
 use super::yum::survey::Survey;
 use crate::checks::Node;
-use crate::facts::{Fact, Missing, Readings, os};
-use crate::probe::{Call, Subject};
-pub use outcome::{Download, Outcome, Trial};
+use crate::facts::system::os;
+use crate::facts::{Call, ProbeContext, Readings};
+use crate::model::{Fact, Id, Missing};
 
 const KEY: &str = "repo:trial";
 pub const SECONDS: u32 = 120;
@@ -29,7 +32,7 @@ fn prepare(readings: &Readings, manager: Manager, lacking: &[String], node_name:
                 State::Unreachable(_) => return Err(unreadable(&source.name())),
                 _ if source.is_disc() && !source.is_trusted => return Err(unreadable(&source.name())),
                 State::Untrusted(_) => {
-                    return Err(Missing::blocked_by("repo.gpg", format!("apt does not trust {}", source.name())));
+                    return Err(Missing::blocked_by(Id::RepoGpg, format!("apt does not trust {}", source.name())));
                 }
                 _ => drop(write!(likeness, "{source:?}")),
             }
@@ -71,18 +74,18 @@ fn prepare(readings: &Readings, manager: Manager, lacking: &[String], node_name:
     Ok((format!("{manager} {likeness} {arguments:?}"), arguments))
 }
 
-pub fn plan(subject: &Subject) -> Option<(String, Vec<Call>)> {
-    let readings = subject.readings;
+pub fn plan(context: &ProbeContext) -> Option<(String, Vec<Call>)> {
+    let readings = context.readings;
     let manager = Manager::read(readings).ok()??;
-    let wanted = manager.wanted(subject.plan, subject.node).unwrap_or_default();
+    let wanted = manager.wanted(context.plan, context.node).unwrap_or_default();
     let mut lacking = Installed::read(readings).ok()?.lacking(&wanted);
-    lacking.retain(|_| subject.wants("repo.packages") || subject.wants("repo.gpg"));
+    lacking.retain(|_| context.wants(Id::RepoPackages) || context.wants(Id::RepoGpg));
     // apt's indexes are fetched by the trial alone.
     if lacking.is_empty() && manager != Manager::Apt && !Survey::read(readings, manager).ok()?.needs_own_trial() {
         return None;
     }
-    let (likeness, arguments) = prepare(readings, manager, &lacking, &subject.node.name).ok()?;
-    let call = Call::run(SECONDS, KEY).arg("repo_trial").arg(manager).arg(Manager::program(readings).ok()?);
+    let (likeness, arguments) = prepare(readings, manager, &lacking, &context.node.name).ok()?;
+    let call = Call::run(SECONDS, KEY, "repo_trial").arg(manager).arg(Manager::program(readings).ok()?);
     Some((likeness, vec![call.args(arguments)]))
 }
 
@@ -94,7 +97,7 @@ pub fn holds_for_group(readings: &Readings) -> bool {
 
 /// The trial that answers for this node, if one was made.
 pub fn made_for<'a>(node: &Node<'a>) -> Option<Trial<'a>> {
-    let delegate = node.delegate().ok()?;
+    let delegate = node.representative(&super::TRIAL);
     Some(Trial::new(&delegate.plan.name, delegate.readings.raw(KEY).ok()?))
 }
 
@@ -102,10 +105,8 @@ pub fn made_for<'a>(node: &Node<'a>) -> Option<Trial<'a>> {
 pub fn required_for<'a>(node: &Node<'a>, manager: Manager) -> Fact<Trial<'a>> {
     made_for(node).ok_or_else(|| match prepare(node.readings, manager, &[], "") {
         Err(missing) => missing,
-        Ok(_) => node
-            .delegate()
-            .and_then(|delegate| delegate.readings.raw(KEY).map(drop))
-            .err()
-            .unwrap_or(Missing::because("no trial was made")),
+        Ok(_) => {
+            node.representative(&super::TRIAL).readings.raw(KEY).err().unwrap_or(Missing::because("no trial was made"))
+        }
     })
 }

@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, HashMap};
 
 use wildmatch::WildMatch;
 
-use super::ini::{self, Section, Sections};
+use super::ini::{Section, Sections};
 use super::repository::{Repository, boolean, list};
-use super::variables::{self, Variables};
+use super::variables::Variables;
+use super::{ini, variables};
 use crate::checks::repo::manager::Manager;
-use crate::facts::{Fact, Missing, Readings};
-use crate::location::file_name;
-use crate::probe::{Call, quote};
+use crate::facts::{Call, Readings};
+use crate::model::{Fact, Id, Missing};
+use crate::util::location::file_name;
+use crate::util::shell::quote;
 
 const BOOLEANS: [&str; 5] = ["enabled", "gpgcheck", "repo_gpgcheck", "skip_if_unavailable", "sslverify"];
 const ADDRESSES: [&str; 4] = ["baseurl", "mirrorlist", "metalink", "gpgkey"];
@@ -81,9 +83,9 @@ impl Config {
     pub fn usable(readings: &Readings, manager: Manager) -> Fact<Self> {
         let config = Self::read(readings, manager)?;
         if config.problems.iter().any(|problem| problem.is_fatal) {
-            Err(Missing::blocked_by("repo.config", format!("{manager} refuses its configuration")))
+            Err(Missing::blocked_by(Id::RepoConfig, format!("{manager} refuses its configuration")))
         } else if config.repositories.is_empty() && !config.has_includes {
-            Err(Missing::blocked_by("repo.config", "no repository is enabled"))
+            Err(Missing::blocked_by(Id::RepoConfig, "no repository is enabled"))
         } else {
             Ok(config)
         }
@@ -110,7 +112,7 @@ pub fn further_calls(readings: &Readings, manager: Manager) -> Vec<Call> {
     if unread(variables::ENVIRONMENT.into())
         && repositories.iter().flat_map(Repository::addresses).any(|url| variables::unresolved(url).is_some())
     {
-        calls.push(Call::run(5, variables::ENVIRONMENT).arg("repo_environment"));
+        calls.push(Call::run(5, variables::ENVIRONMENT, "repo_environment"));
     }
     calls
 }
@@ -287,10 +289,10 @@ fn are_urls(value: &str) -> bool {
 /// A password may come from a variable's file, where nothing marks it as one.
 fn remember_credentials(key: &str, value: &str) {
     if key.ends_with("password") {
-        crate::secret::remember(value);
+        crate::util::secret::remember(value);
     } else if value.contains('@') {
         for url in list(value).iter().filter_map(|url| url::Url::parse(url).ok()) {
-            crate::secret::remember(url.password().unwrap_or_default());
+            crate::util::secret::remember(url.password().unwrap_or_default());
         }
     }
 }

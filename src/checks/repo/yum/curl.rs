@@ -4,7 +4,7 @@ use regex::regex;
 
 use super::repository::Repository;
 use crate::checks::repo::manager::Manager;
-use crate::location::authority_of;
+use crate::util::location::authority_of;
 
 /// Longer than the 5 s that a dead first name server costs.
 const CONNECT_SECONDS: u32 = 8;

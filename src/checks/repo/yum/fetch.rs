@@ -7,14 +7,15 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use percent_encoding::percent_decode_str;
 
-use super::curl::{self, Answer, Method, parse_batch, setting};
+use super::curl;
+use super::curl::{Answer, Method, parse_batch, setting};
 use super::repository::Repository;
 use crate::checks::repo::installed::Installed;
 use crate::checks::repo::manager::Manager;
-use crate::facts::{Missing, Readings};
-use crate::location::authority_of;
-use crate::probe::{Call, Hints};
-use crate::version;
+use crate::facts::{Call, ProbeCache, Readings};
+use crate::model::Missing;
+use crate::util::location::authority_of;
+use crate::util::version;
 
 const ROUND: &str = "repo:fetch ";
 const ROUND_SECONDS: u32 = 30;
@@ -39,7 +40,7 @@ pub struct Fetcher<'a> {
     readings: &'a Readings,
     manager: Manager,
     /// Only while the node is being probed.
-    pub hints: Option<&'a Hints>,
+    pub hints: Option<&'a ProbeCache>,
     answers: HashMap<&'a str, Answer>,
     /// Requests for one server with equal options share a curl: by (server, options).
     batches: IndexMap<(String, String), Vec<Request>>,
@@ -47,7 +48,7 @@ pub struct Fetcher<'a> {
 }
 
 impl<'a> Fetcher<'a> {
-    pub fn new(readings: &'a Readings, manager: Manager, hints: Option<&'a Hints>) -> Self {
+    pub fn new(readings: &'a Readings, manager: Manager, hints: Option<&'a ProbeCache>) -> Self {
         let mut answers = HashMap::new();
         let rounds =
             readings.items.range(ROUND.to_owned()..).map_while(|(key, round)| Some((key.strip_prefix(ROUND)?, round)));
@@ -114,7 +115,7 @@ impl<'a> Fetcher<'a> {
             let keys_of =
                 |requests: &[Request]| requests.iter().map(|request| &*request.key).collect::<Vec<_>>().join(" ");
             let all_keys: Vec<String> = self.batches.values().map(|requests| keys_of(requests)).collect();
-            let mut call = Call::run(ROUND_SECONDS, &format!("{ROUND}{}", all_keys.join(" "))).arg("repo_fetch");
+            let mut call = Call::run(ROUND_SECONDS, &format!("{ROUND}{}", all_keys.join(" ")), "repo_fetch");
             for (((_, first_options), requests), keys) in self.batches.iter().zip(all_keys) {
                 let mut config = format!("{first_options}{}", if requests.len() > 1 { "fail-early\n" } else { "" });
                 let mut in_force = first_options;
@@ -156,7 +157,7 @@ impl<'a> Fetcher<'a> {
         let wanted = if method == Method::Get { "text" } else { "size" };
         let key = format!("repo:local:{wanted}:{path}");
         let reading = self.readings.raw(&key).map_err(|missing| {
-            self.local_calls.push(Call::run(5, &key).arg("repo_read_local").arg(wanted).arg(&path));
+            self.local_calls.push(Call::run(5, &key, "repo_read_local").arg(wanted).arg(&path));
             Trouble::Unread(missing)
         })?;
         match reading.code {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::checks::repo::manager::Manager;
-use crate::probe::quote;
+use crate::util::shell::quote;
 
 #[derive(Clone, Debug)]
 pub struct Repository {

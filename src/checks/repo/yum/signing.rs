@@ -4,9 +4,9 @@ use super::openpgp;
 use super::survey::{Surveyed, Trouble};
 use crate::checks::repo::installed::Installed;
 use crate::checks::repo::trial::Download;
-use crate::facts::Fact;
+use crate::model::Fact;
+use crate::util::humanize::some_of;
 use crate::verdict::Verdict;
-use crate::words::some_of;
 
 /// What a repository's `gpgkey` URLs offer.
 #[derive(Default)]

@@ -3,17 +3,18 @@
 
 use std::sync::Arc;
 
-use super::config::{self, Config};
+use super::config::Config;
 use super::curl::Method::{Get, Head, Peek};
 use super::fetch::Fetcher;
 pub use super::fetch::Trouble;
-use super::metadata::{self, Repomd};
+use super::metadata::Repomd;
 use super::repository::Repository;
 use super::variables::{Variables, unresolved};
+use super::{config, metadata};
 use crate::checks::Node;
 use crate::checks::repo::manager::Manager;
-use crate::facts::{Fact, Readings};
-use crate::probe::{Call, Subject};
+use crate::facts::{Call, ProbeContext, Readings};
+use crate::model::{Fact, Id};
 
 /// How many of a repository's base URLs, and of its listed mirrors, are tried.
 const MAX_MIRRORS: usize = 6;
@@ -74,10 +75,10 @@ impl Survey {
     }
 }
 
-pub fn calls(subject: &Subject, manager: Manager) -> Vec<Call> {
-    let mut fetcher = Fetcher::new(subject.readings, manager, Some(subject.hints));
-    let is_configured = config::further_calls(subject.readings, manager).is_empty();
-    if is_configured && Survey::walk(subject.readings, manager, &mut fetcher, subject.wants("repo.gpg")).is_ok() {
+pub fn calls(context: &ProbeContext, manager: Manager) -> Vec<Call> {
+    let mut fetcher = Fetcher::new(context.readings, manager, Some(context.cache));
+    let is_configured = config::further_calls(context.readings, manager).is_empty();
+    if is_configured && Survey::walk(context.readings, manager, &mut fetcher, context.wants(Id::RepoGpg)).is_ok() {
         return fetcher.into_calls();
     }
     Vec::new()
@@ -158,7 +159,7 @@ fn try_base(
         return Err(Trouble::Failed(format!("yum 3 cannot unpack the zstd file {url}")));
     }
     if let Some(hints) = hints.filter(|_| primary.base.is_empty()) {
-        hints.leave(&index_url, &primary.href);
+        hints.insert(&index_url, &primary.href);
     }
     let asked_ahead =
         Some(ahead(&primary.href)).filter(|key| primary.base.is_empty() && fetcher.has_answer(repository, key));

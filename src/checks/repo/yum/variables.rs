@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use regex::regex;
-use regex::{Captures, Regex};
+use regex::{Captures, Regex, regex};
 
 use crate::checks::repo::installed::Installed;
 use crate::checks::repo::manager::Manager;
-use crate::facts::{Fact, Readings, os};
+use crate::facts::Readings;
+use crate::facts::system::os;
+use crate::model::Fact;
 
 pub const ENVIRONMENT: &str = "repo:environment";
 const DNF_RELEASE_CAPABILITIES: [&str; 5] = [

@@ -1,0 +1,7 @@
+# The interpreter that Ansible will use.
+# shellcheck shell=sh
+
+# python_version WORD...: the words are the inventory's interpreter, or the one that find_python found.
+python_version() {
+    env "$@" -V
+}

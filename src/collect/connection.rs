@@ -1,0 +1,167 @@
+//! One node, from login to logout.
+
+use std::collections::{BTreeMap, HashSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use serde::{Deserialize, Serialize};
+
+use super::Job;
+use super::protocol::ShellProtocol;
+use super::sharing::Throttle;
+use crate::access::{AccessFacts, Login};
+use crate::facts::{Call, Probe, ProbeContext, Readings, Scope};
+use crate::util::interrupt;
+
+/// Bounds a probe that keeps finding something more to ask.
+const MAX_ROUNDS: usize = 8;
+
+/// What a node leaves for the snapshot.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NodeFacts {
+    pub access: AccessFacts,
+    pub readings: Readings,
+    /// Probe -> the other node that ran it for this one's group, as an index into the plan.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub representatives: BTreeMap<String, usize>,
+    /// Older snapshots name the representative of the package trial here.
+    #[serde(default, skip_serializing)]
+    pub delegate: Option<usize>,
+}
+
+enum Link {
+    Open(Box<ShellProtocol>),
+    Closed(Readings),
+}
+
+pub struct NodeConnection<'a> {
+    /// Into the plan's nodes.
+    pub index: usize,
+    pub job: &'a Job<'a>,
+    pub(super) probes: Vec<&'static Probe>,
+    pub(super) representatives: BTreeMap<String, usize>,
+    made: HashSet<Call>,
+    login: Option<&'a Login>,
+    access: AccessFacts,
+    link: Link,
+}
+
+impl<'a> NodeConnection<'a> {
+    pub fn open(job: &'a Job<'a>, index: usize) -> Self {
+        let (login, (access, shell)) = match &job.logins[index] {
+            _ if interrupt::requested() => (None, (AccessFacts::interrupted(), None)),
+            Ok(login) => (Some(login), job.connector.open(login)),
+            Err(why) => (None, (AccessFacts::unusable(why.clone()), None)),
+        };
+        let readings = Readings { root: access.is_root(), lost: access.login_problem(), ..Readings::default() };
+        let link = match shell {
+            Some(shell) => Link::Open(Box::new(ShellProtocol::new(shell, readings))),
+            None => Link::Closed(readings),
+        };
+        let probes = (job.probes_for)(&job.plan.nodes[index]);
+        Self { index, job, probes, representatives: BTreeMap::new(), made: HashSet::new(), login, access, link }
+    }
+
+    pub fn readings(&self) -> &Readings {
+        match &self.link {
+            Link::Open(protocol) => &protocol.readings,
+            Link::Closed(readings) => readings,
+        }
+    }
+
+    /// Runs code that parses the node's replies. `None` if it panics: odd output then costs only what that code would
+    /// have asked for, and the checks that need it report it as missing.
+    pub fn consult<T>(&self, parse: impl FnOnce(&ProbeContext) -> T) -> Option<T> {
+        let Job { plan, selection, control, cache, .. } = self.job;
+        let (node, readings, probes) = (&plan.nodes[self.index], self.readings(), &self.probes);
+        let context = ProbeContext { plan, node, readings, selection, probes, control, cache };
+        catch_unwind(AssertUnwindSafe(|| parse(&context))).ok()
+    }
+
+    /// The lines of shell for the calls of this probe that have not been made.
+    pub(super) fn new_lines(&mut self, probe: &Probe) -> Vec<String> {
+        let calls = self.consult(|context| {
+            let new = (probe.calls)(context).into_iter().filter(|call| !self.made.contains(call));
+            new.map(|call| (probe.line(&call), call)).collect::<Vec<_>>()
+        });
+        calls.into_iter().flatten().filter_map(|(line, call)| self.made.insert(call).then_some(line)).collect()
+    }
+
+    /// Runs the probes that are the node's own, round by round.
+    pub(super) fn probe(&mut self, throttle: &Throttle) {
+        let mut probes = self.probes.clone();
+        probes.retain(|probe| !matches!(probe.scope, Scope::PerGroup { .. }));
+        for _ in 0..MAX_ROUNDS {
+            let (mut lines, mut is_throttled) = (Vec::new(), false);
+            for probe in &probes {
+                let new = self.new_lines(probe);
+                is_throttled |= matches!(probe.scope, Scope::Throttled) && !new.is_empty();
+                lines.extend(new);
+            }
+            if lines.is_empty() {
+                break;
+            }
+            let index = self.index;
+            let mut round = || {
+                self.start(&lines);
+                self.finish();
+            };
+            if is_throttled { throttle.pass(index, round) } else { round() }
+        }
+    }
+
+    pub(super) fn start(&mut self, lines: &[String]) {
+        let probes = self.probes.clone();
+        if !lines.is_empty()
+            && let Some(protocol) = self.protocol()
+        {
+            probes.into_iter().for_each(|probe| protocol.load(probe));
+            protocol.start(lines);
+        }
+    }
+
+    pub fn finish(&mut self) {
+        if let Link::Open(protocol) = &mut self.link {
+            protocol.finish();
+        }
+    }
+
+    pub fn is_open(&self) -> bool {
+        matches!(self.link, Link::Open(_))
+    }
+
+    /// The open shell. A node that was logged out of, to save descriptors, is logged in to again.
+    pub fn protocol(&mut self) -> Option<&mut ShellProtocol> {
+        if let (Link::Closed(readings), Some(login)) = (&mut self.link, self.login)
+            && readings.lost.is_none()
+        {
+            match self.job.connector.open(login) {
+                (_, Some(shell)) => {
+                    self.link = Link::Open(Box::new(ShellProtocol::new(shell, std::mem::take(readings))));
+                }
+                (access, None) => readings.lost = access.login_problem().or(Some("a second login failed".into())),
+            }
+        }
+        match &mut self.link {
+            Link::Open(protocol) if protocol.is_alive() => Some(protocol),
+            _ => None,
+        }
+    }
+
+    pub fn log_out(&mut self) {
+        self.link = Link::Closed(std::mem::replace(&mut self.link, Link::Closed(Readings::default())).close());
+    }
+
+    pub(super) fn close(self) -> NodeFacts {
+        let Self { access, link, representatives, .. } = self;
+        NodeFacts { access, readings: link.close(), representatives, delegate: None }
+    }
+}
+
+impl Link {
+    fn close(self) -> Readings {
+        match self {
+            Self::Open(protocol) => protocol.close(),
+            Self::Closed(readings) => readings,
+        }
+    }
+}

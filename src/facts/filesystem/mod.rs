@@ -1,0 +1,123 @@
+//! The file system behind a path that may not exist yet.
+
+use crate::facts::system::mounts;
+use crate::facts::system::mounts::Mount;
+use crate::facts::{Call, Probe, Readings};
+use crate::model::{Fact, Id, Missing};
+
+/// Asks nothing itself: it brings the functions that `PathInfo::call` and `entries_call` name.
+pub static PROBE: Probe = Probe::new("paths", include_str!("probe.sh"), |_| Vec::new());
+
+const REMOTE: [&str; 9] = ["nfs", "cifs", "smb", "ceph", "9p", "vboxsf", "lustre", "fuse", "glusterfs"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// Where a folder must be.
+    File(String),
+    /// To something that does not exist, so that `mkdir -p` fails.
+    DanglingLink(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct PathInfo {
+    pub path: String,
+    /// The nearest folder that exists, without symbolic links.
+    pub folder: String,
+    pub obstacle: Option<Obstacle>,
+    pub mount: Mount,
+    pub size: u64,
+    /// Without the part that is reserved for root, as the kubelet counts.
+    pub available: u64,
+    /// 0 on a file system that has no such limit.
+    pub inodes: u64,
+    pub free_inodes: u64,
+}
+
+impl PathInfo {
+    pub fn call(path: &str) -> Call {
+        Call::new("place").arg(path)
+    }
+
+    pub fn read(readings: &Readings, path: &str) -> Fact<Self> {
+        if !path.starts_with('/') {
+            return Err(Missing::because(format!("the data folder {path:?} is not an absolute path")));
+        }
+        let text = guarded(readings, &format!("place:{path}"), path)?;
+        let garbled = || Missing::garbled(&format!("the file system of {path}"), text);
+        let [folder, obstacle, counts] = text.lines().collect::<Vec<_>>()[..] else { return Err(garbled()) };
+        let counts: Vec<u64> = counts.split(' ').map_while(|count| count.parse().ok()).collect();
+        let [block, blocks, available, inodes, free_inodes] = counts[..] else { return Err(garbled()) };
+        Ok(Self {
+            path: path.to_owned(),
+            folder: folder.to_owned(),
+            obstacle: obstacle.split_once(' ').map(|(kind, path)| match kind {
+                "link" => Obstacle::DanglingLink(path.to_owned()),
+                _ => Obstacle::File(path.to_owned()),
+            }),
+            mount: mounts::holding(readings, folder)?.ok_or_else(garbled)?,
+            size: blocks.saturating_mul(block),
+            available: available.saturating_mul(block),
+            inodes,
+            free_inodes,
+        })
+    }
+
+    /// Also true of two bind mounts of one device.
+    pub fn shares_space_with(&self, other: &Self) -> bool {
+        let same_device = self.mount.source.starts_with("/dev/") && self.mount.source == other.mount.source;
+        self.size == other.size && (same_device || self.mount.point == other.mount.point)
+    }
+
+    /// A line of evidence.
+    pub fn describe(&self) -> String {
+        let Mount { point, file_system, source, .. } = &self.mount;
+        let link = if self.path.starts_with(&self.folder) {
+            String::new()
+        } else {
+            format!(" leads to {}, which", self.folder)
+        };
+        format!("{}{link} is on {source} ({file_system}), mounted at {point}", self.path)
+    }
+}
+
+pub fn is_remote(mount: &Mount) -> bool {
+    REMOTE.iter().any(|kind| mount.file_system.starts_with(kind))
+}
+
+/// The network mount to blame when looking at a path timed out.
+pub fn dead_mount(readings: &Readings, path: &str) -> Option<Mount> {
+    let reading = readings.raw(&format!("place:{path}")).ok().filter(|reading| reading.timed_out())?;
+    let folder = reading.text.lines().next().unwrap_or(path);
+    mounts::holding(readings, folder).ok()?.filter(is_remote)
+}
+
+/// The output of a command that looked into `path`. A timeout is put down to `disk.mounts`.
+pub fn guarded<'a>(readings: &'a Readings, key: &str, path: &str) -> Fact<&'a str> {
+    match readings.raw(key)? {
+        reading if reading.timed_out() => {
+            Err(Missing::blocked_by(Id::DiskMounts, format!("looking at {path} timed out")))
+        }
+        reading if reading.code == 13 => Err(readings.denied(format!("cannot look into {path}"))),
+        _ => readings.output(key),
+    }
+}
+
+pub fn entries_call(folder: &str) -> Call {
+    Call::new("entries").arg(folder)
+}
+
+/// The names in a folder; none when it does not exist.
+pub fn entries<'a>(readings: &'a Readings, folder: &str) -> Fact<Vec<&'a str>> {
+    Ok(guarded(readings, &format!("entries:{folder}"), folder)?.lines().collect())
+}
+
+#[cfg(test)]
+impl Readings {
+    /// Mounts a file system of 100 GiB at `path`, with this much of it free. `kind` is like `xfs /dev/sdb rw`.
+    pub fn with_place(self, path: &str, kind: &str, free_gib: u64) -> Self {
+        let table = self.file("/proc/self/mountinfo").ok().flatten().unwrap_or_default();
+        let table = format!("{table}9 1 8:0 / {path} rw - {kind}\n");
+        let counts = format!("{path}\n\n{} 100 {free_gib} 6000000 5000000\n", 1 << 30);
+        self.with_file("/proc/self/mountinfo", &table).with(&format!("place:{path}"), 0, &counts)
+    }
+}

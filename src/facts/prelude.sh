@@ -1,0 +1,314 @@
+# The functions that every probe is built from. Probes gather text and judge nothing.
+# gapcheck sets `nonce` before it sends this file; every frame of the reply starts with it.
+# shellcheck shell=sh disable=SC2154
+
+LC_ALL=C
+LANG=C
+for _folder in /usr/local/sbin /usr/local/bin /usr/sbin /usr/bin /sbin /bin; do
+    case :$PATH: in *:$_folder:*) ;; *) PATH=$PATH:$_folder ;; esac
+done
+export LC_ALL LANG PATH
+unset LANGUAGE CDPATH
+umask 077
+cd / || exit
+newline='
+'
+pending=
+wanted_files=
+may_be_busy=
+
+# emit KEY CODE TEXT: a reading that the shell already has. Replies are batched, to save packets.
+emit() {
+    pending="$pending$newline$nonce begin 0 $1$newline$3$newline$nonce end $2$newline"
+}
+
+flush() {
+    [ -z "$pending" ] || printf %s "$pending"
+    pending=
+}
+
+# run KEY COMMAND...: the output (with standard error) and exit code of a program or function.
+# Anything that can hang belongs here, even a mere test of a path that may be on a dead mount.
+run() {
+    run_for 5 "$@"
+}
+
+# run_for SECONDS KEY COMMAND...: gives up with code 254.
+run_for() {
+    _seconds=$1
+    pending="$pending$newline$nonce begin $1 $2$newline"
+    shift 2
+    flush
+    guard "$_seconds" print_reading "$@" || pending="$newline$nonce end 254$newline"
+}
+
+print_reading() {
+    ("$@") 2>&1
+    printf '\n%s end %d\n' "$nonce" "$?"
+}
+
+# guard SECONDS FUNCTION ARGUMENT...: fails when the watchdog has ended the function. That is cheaper than
+# timeout(1), and also walks away from a program that cannot be killed, provided that the function does not `exec` it.
+# No signal may interrupt the wait: bash then loses the status of a child that ends at the same moment.
+guard() {
+    _seconds=$1
+    shift
+    "$@" </dev/null 4>&- &
+    echo "$! $_seconds" >&4
+    wait "$!"
+    _code=$?
+    echo >&4
+    return "$_code"
+}
+
+# Reads "tick" each second, "PID SECONDS" when a guarded function starts, and an empty line when it has ended.
+watchdog() {
+    _guarded=
+    while read -r _word _seconds; do
+        if [ "$_word" != tick ]; then
+            _guarded=$_word _left=$_seconds
+        elif [ -n "$_guarded" ] && [ "$_left" -gt 0 ]; then
+            _left=$((_left - 1))
+        elif [ -n "$_guarded" ]; then
+            # Stopped, it cannot report the death of its program as that program's answer.
+            kill -s STOP "$_guarded"
+            end_descendants "$_guarded"
+            kill -s KILL "$_guarded"
+            _guarded=
+        fi
+    done
+}
+
+# end_descendants PID: asks first, because a killed chronyc leaves its socket behind, and a killed rpm its locks.
+end_descendants() {
+    _family=" $1 "
+    for _signal in TERM 0 0 0 0 KILL; do
+        find_living_descendants "$1"
+        [ -n "$_living" ] || return 0
+        # shellcheck disable=SC2086
+        kill -s "$_signal" $_living
+        sleep 0.1
+    done
+} 2>/dev/null
+
+# Sets `_living`. `_family` remembers the members, so that an orphan still counts.
+find_living_descendants() {
+    _known=
+    while [ "$_known" != "$_family" ]; do
+        _known=$_family _living=
+        for _stat in /proc/[0-9]*/stat; do
+            read -r _line <"$_stat" || continue
+            _pid=${_line%% *} _parent=${_line##*) ? }
+            case $_family in
+            *" $_pid "*) ;;
+            *" ${_parent%% *} "*) _family="$_family$_pid " ;;
+            *) continue ;;
+            esac
+            case $_line in "$1 "* | *") Z $_parent") ;; *) _living="$_living $_pid" ;; esac
+        done
+    done
+}
+
+# Succeeds when a folder above PATH is closed to us, so that not finding PATH proves nothing.
+hidden() {
+    _above=$1
+    while [ -n "$_above" ] && [ "$_above" != "${_above%/*}" ]; do
+        _above=${_above%/*}
+        if [ -d "$_above/" ]; then
+            [ ! -x "$_above/" ] || { [ "$2" = pattern ] && [ ! -r "$_above/" ]; }
+            return
+        fi
+    done
+    return 1
+}
+
+# file PATH...: the files' text, read together at the end of the request.
+file() {
+    for _path; do
+        if [ -f "$_path" ]; then
+            wanted_files=$wanted_files$_path$newline
+        elif [ -d "$_path" ] || hidden "$_path" name; then
+            emit "file:$_path" 13 ''
+        elif [ -e "$_path" ]; then
+            emit "file:$_path" 0 ''
+        else
+            emit "file:$_path" 2 ''
+        fi
+    done
+}
+
+# listing PATTERN...: the paths that match each (quoted) pattern, dangling links included.
+listing() {
+    for _pattern; do
+        _matches=
+        _ifs=$IFS IFS=$newline
+        for _match in $_pattern; do
+            if [ -e "$_match" ] || [ -L "$_match" ]; then _matches=$_matches$_match$newline; fi
+        done
+        IFS=$_ifs
+        case $_pattern in *[*?[]*) _kind=pattern ;; *) _kind=name ;; esac
+        if [ -z "$_matches" ] && hidden "$_pattern" "$_kind"; then
+            emit "listing:$_pattern" 13 ''
+        else
+            emit "listing:$_pattern" 0 "$_matches"
+        fi
+    done
+}
+
+# files PATTERN...: the listing, and the text of each regular file in it.
+files() {
+    for _each; do
+        listing "$_each"
+        while [ -n "$_matches" ]; do
+            _match=${_matches%%"$newline"*}
+            _matches=${_matches#*"$newline"}
+            if [ -d "$_match" ]; then emit "file:$_match" 2 ''; else file "$_match"; fi
+        done
+    done
+}
+
+# shellcheck disable=SC2086
+print_wanted_files() {
+    set -f
+    IFS=$newline
+    print_files $wanted_files && return
+    # mawk exits at a file that opens and then cannot be read, which must not cost the files after it.
+    for _path in $wanted_files; do
+        print_files "$_path" || emit "file:$_path" 13 ''
+    done
+    flush
+}
+
+print_files() {
+    awk -v nonce="$nonce" 'BEGIN {
+        for (i = 1; i < ARGC; i++) {
+            if (seen[ARGV[i]]++) continue
+            printf "\n%s begin 0 file:%s\n", nonce, ARGV[i]
+            while ((status = (getline line <ARGV[i])) > 0) print line
+            close(ARGV[i])
+            printf "\n%s end %d\n", nonce, status < 0 ? 13 : 0
+        }
+    }' "$@"
+}
+
+# command_line PID: one argument a line.
+command_line() {
+    run "command-line:$1" print_command_line "$1"
+}
+
+print_command_line() {
+    exec tr '\0' '\n' <"/proc/$1/cmdline"
+}
+
+# find_tool NAME: sets `found` to the program's path, or fails.
+find_tool() {
+    _rest=$PATH:
+    while [ -n "$_rest" ]; do
+        found=${_rest%%:*}/$1
+        _rest=${_rest#*:}
+        if [ -f "$found" ] && [ -x "$found" ]; then return 0; fi
+    done
+    found=
+    return 1
+}
+
+# tool NAME...: where each program is.
+tool() {
+    for _name; do
+        find_tool "$_name"
+        emit "tool:$_name" 0 "$found"
+    done
+}
+
+# Sets `python` to an interpreter that Ansible would find too, or fails.
+find_python() {
+    for _name in python3 platform-python python2 python python2.7 \
+        python3.14 python3.13 python3.12 python3.11 python3.10 python3.9 python3.8 python3.7 python3.6; do
+        if [ -x "/usr/bin/$_name" ]; then python=/usr/bin/$_name && return 0; fi
+        if [ -x "/usr/libexec/$_name" ]; then python=/usr/libexec/$_name && return 0; fi
+        if find_tool "$_name"; then python=$found && return 0; fi
+    done
+    python=
+    return 1
+}
+
+# python_program TEXT: runs a program that, with its arguments, stays out of the process list.
+python_program() {
+    find_python || { echo 'no Python interpreter' && return 127; }
+    printf %s "$1" | "$python" -B -E -S -
+}
+
+# Sets `rpmdb` to the main file of the rpm database, or fails. Asked about one that is absent, rpm would create it.
+find_rpmdb() {
+    for rpmdb in /var/lib/rpm/rpmdb.sqlite /usr/lib/sysimage/rpm/rpmdb.sqlite /var/lib/rpm/Packages \
+        /var/lib/rpm/Packages.db /usr/lib/sysimage/rpm/Packages.db; do
+        if [ -e "$rpmdb" ] || hidden "$rpmdb" name; then return 0; fi
+    done
+    rpmdb=
+    return 1
+}
+
+# query_rpm ARGUMENT...: even a query by root writes to the database's side files, so "nobody" asks first.
+query_rpm() {
+    _answer=$(chroot --userspec=65534:65534 / rpm "$@" 2>&1)
+    _code=$?
+    case $_code:$_answer in
+    127:* | *error:* | *chroot:*)
+        if find_rpmdb; then
+            rpm "$@" 2>&1
+            return
+        fi ;;
+    esac
+    [ -z "$_answer" ] || printf '%s\n' "$_answer"
+    return "$_code"
+}
+
+# Sets `scratch` to a private folder with room in it, which is removed when the channel closes.
+make_scratch() {
+    for _parent in /var/tmp /tmp /dev/shm /run; do
+        scratch=$_parent/gapcheck.$scratch_name
+        if [ -d "$scratch" ] && [ ! -L "$scratch" ]; then
+            # shellcheck disable=SC3067
+            if [ -O "$scratch" ]; then return 0; else continue; fi
+        fi
+        mkdir "$scratch" || continue
+        if echo >"$scratch/.room"; then return 0; fi
+        rm -rf "$scratch"
+    done 2>/dev/null
+    echo 'no temporary folder can be written'
+    return 1
+}
+
+# Runs the function `requested` in the background, so that this shell keeps watching for end of input.
+request() {
+    may_be_busy=1
+    { answer_request 4>&1 >&3 3>&- | watchdog 3>&-; } 3>&1 </dev/null 2>/dev/null &
+}
+
+# Descriptor 4 leads to the watchdog.
+answer_request() {
+    while sleep 1 >/dev/null && echo tick; do :; done >&4 4>&- &
+    _ticker=$!
+    requested
+    flush
+    [ -z "$wanted_files" ] || guard 5 print_wanted_files
+    kill "$_ticker"
+    printf '\n%s done\n' "$nonce"
+}
+
+# The orderly end: every request is done, so nothing needs to be killed by force.
+goodbye() {
+    may_be_busy=
+    exit 0
+}
+
+leave_nothing() {
+    trap '' HUP INT PIPE TERM
+    [ -z "$may_be_busy" ] || end_descendants $$
+    kill -s TERM 0
+    for _parent in /var/tmp /tmp /dev/shm /run; do
+        [ ! -d "$_parent/gapcheck.$scratch_name" ] || rm -rf "$_parent/gapcheck.$scratch_name"
+    done
+}
+trap leave_nothing EXIT
+trap exit HUP INT PIPE TERM

@@ -1,0 +1,113 @@
+//! The node's distribution, kernel and name.
+
+use crate::facts::Readings;
+use crate::model::{Fact, Missing};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    Rpm,
+    Deb,
+    Other,
+}
+
+impl Family {
+    /// The command to paste. dnf answers to `yum` too.
+    pub fn command(self, action: &str, packages: &str) -> String {
+        format!("{} {action} -y {packages}", if self == Self::Deb { "apt-get" } else { "yum" })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Distribution {
+    /// In lower case: `rocky`, `ubuntu`, `kylin`.
+    pub id: String,
+    pub like: Vec<String>,
+    pub name: String,
+    pub version: String,
+}
+
+impl Distribution {
+    pub fn read(readings: &Readings) -> Fact<Self> {
+        let text = match readings.file("/etc/os-release")? {
+            Some(text) => text,
+            None => readings.file("/usr/lib/os-release")?.ok_or(Missing::because("there is no /etc/os-release"))?,
+        };
+        let field = |name| assignment(text, name).unwrap_or_default();
+        let id = field("ID").to_lowercase();
+        if id.is_empty() {
+            return Err(Missing::garbled("/etc/os-release", text));
+        }
+        let like = field("ID_LIKE").split_whitespace().map(str::to_lowercase).collect();
+        let name = assignment(text, "NAME").unwrap_or(&id).to_owned();
+        Ok(Self { id, like, name, version: field("VERSION_ID").to_owned() })
+    }
+
+    pub fn family(&self) -> Family {
+        const RPM: [&str; 12] = [
+            "rhel",
+            "centos",
+            "fedora",
+            "rocky",
+            "almalinux",
+            "ol",
+            "amzn",
+            "kylin",
+            "openeuler",
+            "euleros",
+            "anolis",
+            "uos",
+        ];
+        let is_one_of = |ids: &[&str]| std::iter::once(&self.id).chain(&self.like).any(|id| ids.contains(&id.as_str()));
+        // Debian first: Kylin and UOS have editions of both kinds, and the Debian ones say so in ID_LIKE.
+        if is_one_of(&["debian", "ubuntu"]) {
+            Family::Deb
+        } else if is_one_of(&RPM) {
+            Family::Rpm
+        } else {
+            Family::Other
+        }
+    }
+}
+
+/// The last value of `NAME=value` in a file of shell assignments, without its quotes.
+pub fn assignment<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    let value = text.lines().rev().find_map(|line| line.trim().strip_prefix(name)?.strip_prefix('='))?;
+    Some(value.trim().trim_matches(['"', '\'']))
+}
+
+/// As `uname -m` prints it.
+pub fn architecture(readings: &Readings) -> Fact<&str> {
+    readings.required_file("/proc/sys/kernel/arch").or_else(|_| readings.output("arch")).map(str::trim)
+}
+
+pub fn kernel_release(readings: &Readings) -> Fact<&str> {
+    readings.required_file("/proc/sys/kernel/osrelease").map(str::trim)
+}
+
+pub fn hostname(readings: &Readings) -> Fact<&str> {
+    readings.required_file("/proc/sys/kernel/hostname").map(str::trim)
+}
+
+pub fn runs_systemd(readings: &Readings) -> Fact<bool> {
+    readings.exists("/run/systemd/system")
+}
+
+pub fn python(readings: &Readings) -> Fact<Option<&str>> {
+    Ok(Some(readings.output("python")?).filter(|path| !path.is_empty()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn family(text: &str) -> Family {
+        Distribution::read(&Readings::as_root().with_file("/etc/os-release", text)).unwrap().family()
+    }
+
+    #[test]
+    fn families_follow_id_and_id_like() {
+        assert_eq!(family("ID=\"openEuler\"\n"), Family::Rpm);
+        assert_eq!(family("ID=kylin\nID_LIKE=debian\n"), Family::Deb);
+        assert_eq!(family("ID=sles\n"), Family::Other);
+    }
+}

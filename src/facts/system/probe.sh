@@ -1,0 +1,40 @@
+# What many checks need: the clock, the system's identity, processes, sockets, addresses and mounts.
+# shellcheck shell=sh disable=SC2154
+
+probe_system() {
+    run clock date +%s.%N
+    if [ -r /proc/sys/kernel/arch ]; then file /proc/sys/kernel/arch; else run arch uname -m; fi
+    run processes list_processes
+    run sockets list_sockets
+    file /etc/os-release /usr/lib/os-release /proc/sys/kernel/hostname /proc/sys/kernel/osrelease \
+        /proc/self/mountinfo /proc/net/route /proc/net/ipv6_route /proc/net/fib_trie /proc/net/if_inet6
+    listing /etc/kubernetes/kubelet.conf /run/systemd/system
+    find_python
+    emit python 0 "$python"
+}
+
+# Prints "PID PARENT STATE NAME", leaving out kernel threads. mawk would exit at a process that ends as it is read.
+list_processes() {
+    cat /proc/[0-9]*/stat 2>/dev/null | awk '/^[0-9]+ \(/ && match($0, /\(.*\) /) {
+        split(substr($0, RSTART + RLENGTH), field, " ")
+        if (int(field[7] / 2097152) % 2 == 0) print $1, field[2], field[1], substr($0, RSTART + 1, RLENGTH - 3)
+    }'
+}
+
+# Prints "PROTOCOL ADDRESS:PORT INODE" for each socket that waits for peers. The kernel lists TCP listeners first.
+list_sockets() {
+    exec awk 'BEGIN {
+        for (i = 1; i < ARGC; i++) {
+            path = "/proc/net/" ARGV[i]
+            if ((getline <path) <= 0 && i == 1) exit 1
+            while ((getline <path) > 0) {
+                if (ARGV[i] ~ /tcp/ && $4 != "0A") break
+                if ($4 == "0A" || $4 == "07") print substr(ARGV[i], 1, 3), $2, $10
+            }
+        }
+    }' tcp tcp6 udp udp6
+}
+
+addresses_up() {
+    ip -o address show up
+}

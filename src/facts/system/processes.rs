@@ -1,0 +1,99 @@
+//! The node's processes, and whether they make it a member of a cluster.
+
+use std::collections::HashSet;
+
+use crate::facts::Readings;
+use crate::model::{Fact, Missing};
+
+pub const KUBELET_CONF: &str = "/etc/kubernetes/kubelet.conf";
+const CLUSTER_DAEMONS: [&str; 8] =
+    ["kubelet", "kube-apiserver", "etcd", "hyperkube", "k3s", "k3s-server", "k3s-agent", "rke2"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Process<'a> {
+    pub pid: u32,
+    pub parent: u32,
+    /// As in `ps`: `S`, `R`, `D`, `T`.
+    pub state: &'a str,
+    /// The kernel keeps the first 15 bytes.
+    pub name: &'a str,
+}
+
+/// The node's own processes. Those in a container with a network of its own, such as kind's kubelet, are not.
+pub fn all(readings: &Readings) -> Fact<Vec<Process<'_>>> {
+    let contained = readings.output("contained-processes").unwrap_or_default().split_whitespace();
+    let contained: HashSet<u32> = contained.filter_map(|pid| pid.parse().ok()).collect();
+    Ok(with_contained(readings)?.into_iter().filter(|process| !contained.contains(&process.pid)).collect())
+}
+
+/// Every process but kernel threads and zombies.
+pub fn with_contained(readings: &Readings) -> Fact<Vec<Process<'_>>> {
+    let text = readings.output("processes")?;
+    let processes: Vec<Process> = text.lines().filter_map(parse).filter(|process| process.state != "Z").collect();
+    if processes.iter().any(|process| process.pid == 1) {
+        Ok(processes)
+    } else {
+        Err(readings.denied("cannot see other users' processes"))
+    }
+}
+
+fn parse(line: &str) -> Option<Process<'_>> {
+    let mut fields = line.splitn(4, ' ');
+    let (pid, parent) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
+    Some(Process { pid, parent, state: fields.next()?, name: fields.next()? })
+}
+
+pub fn named<'a>(readings: &'a Readings, names: &[&str]) -> Fact<Vec<Process<'a>>> {
+    Ok(all(readings)?.into_iter().filter(|process| names.contains(&process.name)).collect())
+}
+
+/// The arguments of a process for which a probe called `command_line`.
+pub fn command_line(readings: &Readings, pid: u32) -> Fact<Vec<&str>> {
+    let text = readings.output(&format!("command-line:{pid}"));
+    text.map(|text| text.lines().collect())
+        .map_err(|_| Missing::because(format!("cannot read the arguments of process {pid}")))
+}
+
+/// The Kubernetes daemons that run here.
+pub fn cluster_daemons(readings: &Readings) -> Fact<Vec<Process<'_>>> {
+    named(readings, &CLUSTER_DAEMONS)
+}
+
+/// What shows that the node belongs to a cluster, if anything does.
+pub fn membership(readings: &Readings) -> Fact<Option<String>> {
+    if let Some(daemon) = cluster_daemons(readings)?.first() {
+        return Ok(Some(format!("{} is running", daemon.name)));
+    }
+    Ok(readings.exists(KUBELET_CONF)?.then(|| format!("{KUBELET_CONF} exists")))
+}
+
+/// The value of a flag of a Go program, which takes one dash or two, and the value after `=` or as the next word.
+pub fn flag<'a>(arguments: &'a [impl AsRef<str>], names: &[&str]) -> Option<&'a str> {
+    let value_at = |(position, word): (usize, &'a str)| {
+        let (name, attached) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+        let is_named = name.starts_with('-') && names.contains(&name.trim_start_matches('-'));
+        attached.or(arguments.get(position + 1).map(AsRef::as_ref)).filter(|_| is_named)
+    };
+    // Of a flag that is given twice, the last counts.
+    arguments.iter().map(AsRef::as_ref).enumerate().rev().find_map(value_at)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn node(processes: &str) -> Readings {
+        Readings::as_root().with("processes", 0, processes).with_listing(KUBELET_CONF, &[])
+    }
+
+    #[test]
+    fn a_running_kubelet_is_membership_and_a_dead_one_is_not() {
+        assert_eq!(membership(&node("1 0 S systemd\n70 1 S kubelet\n")), Ok(Some("kubelet is running".into())));
+        assert_eq!(membership(&node("1 0 S systemd\n70 1 Z kubelet\n")), Ok(None));
+    }
+
+    #[test]
+    fn a_list_without_init_is_incomplete() {
+        assert!(membership(&node("900 899 S sh\n")).is_err());
+    }
+}

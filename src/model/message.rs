@@ -1,0 +1,169 @@
+//! Text for people, kept as an English template and its arguments until a report picks the language.
+//!
+//! As with gettext, the English stands beside the judge and is the key of its translations. One run can thus write
+//! its terminal report in one language and its JSON in another. A `Message` has no `Display`, so that `format!`
+//! cannot freeze it in English by accident.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+
+/// `msg!("{size} of swap is on ({devices})", size = bytes(total), devices)`
+///
+/// Every placeholder is named and listed, which the compiler checks, and has no format specifier. Write whole
+/// sentences, since another language orders the words otherwise. An argument is data or another `Message`.
+macro_rules! msg {
+    ($english:literal $(, $name:ident $(= $value:expr)?)* $(,)?) => {{
+        // Behind `concat!`, a template cannot capture a variable that is not listed.
+        let _ = || format!(concat!($english) $(, $name = "")*);
+        $crate::model::Message::template(
+            $english,
+            vec![$((stringify!($name), $crate::model::ToMessage::to_message($crate::model::msg!(@ $name $($value)?)))),*],
+        )
+    }};
+    (@ $name:ident) => { &$name };
+    (@ $name:ident $value:expr) => { &$value };
+}
+
+/// `plural!(nodes.len(), "{count} node", "{count} nodes")`; further arguments as for `msg!`.
+macro_rules! plural {
+    ($count:expr, $one:literal, $many:literal $(, $($arguments:tt)*)?) => {
+        match $count {
+            1 => $crate::model::msg!($one, count = 1 $(, $($arguments)*)?),
+            many => $crate::model::msg!($many, count = many $(, $($arguments)*)?),
+        }
+    };
+}
+
+pub(crate) use msg;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Message(Form);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Form {
+    Verbatim(String),
+    Template(&'static str, Vec<(&'static str, Message)>),
+    Joined(Vec<Message>, &'static str),
+}
+
+/// English template -> the same in another language. A template that is not among them stays English.
+#[derive(Default)]
+pub struct Translations(pub HashMap<String, String>);
+
+/// A message as it is, and anything else as data that no language changes.
+pub trait ToMessage {
+    fn to_message(&self) -> Message;
+}
+
+impl<T: Display + ?Sized> ToMessage for T {
+    fn to_message(&self) -> Message {
+        Message::verbatim(self.to_string())
+    }
+}
+
+impl ToMessage for Message {
+    fn to_message(&self) -> Message {
+        self.clone()
+    }
+}
+
+impl ToMessage for &Message {
+    fn to_message(&self) -> Message {
+        (*self).clone()
+    }
+}
+
+impl Message {
+    /// Words that are not ours: a program's output, a command, or text from the user's profile.
+    pub fn verbatim(text: impl Into<String>) -> Self {
+        Self(Form::Verbatim(text.into()))
+    }
+
+    /// For `msg!`.
+    pub fn template(english: &'static str, arguments: Vec<(&'static str, Self)>) -> Self {
+        Self(Form::Template(english, arguments))
+    }
+
+    pub fn join(parts: impl IntoIterator<Item: ToMessage>, separator: &'static str) -> Self {
+        Self(Form::Joined(parts.into_iter().map(|part| part.to_message()).collect(), separator))
+    }
+
+    /// `a, b, c and 7 more`
+    pub fn some_of(items: impl IntoIterator<Item: ToMessage>, shown: usize) -> Self {
+        let mut items = items.into_iter();
+        let first = Self::join(items.by_ref().take(shown), ", ");
+        match items.count() {
+            0 => first,
+            more => msg!("{first} and {more} more", first, more),
+        }
+    }
+
+    /// For an error that ends the run, and for tests. Reports call `render`.
+    pub fn english(&self) -> String {
+        self.render(&Translations::default())
+    }
+
+    pub fn render(&self, translations: &Translations) -> String {
+        let mut text = String::new();
+        self.write(translations, &mut text);
+        text
+    }
+
+    fn write(&self, translations: &Translations, out: &mut String) {
+        match &self.0 {
+            Form::Verbatim(text) => out.push_str(text),
+            Form::Joined(parts, separator) => {
+                for (position, part) in parts.iter().enumerate() {
+                    out.push_str(if position == 0 { "" } else { separator });
+                    part.write(translations, out);
+                }
+            }
+            Form::Template(english, arguments) => {
+                let mut rest = translations.0.get(*english).map_or(*english, String::as_str);
+                while let Some(brace) = rest.find(['{', '}']) {
+                    out.push_str(&rest[..brace]);
+                    rest = &rest[brace..];
+                    let named = rest[1..].split_once('}').and_then(|(name, after)| {
+                        arguments.iter().find(|(own, _)| *own == name).map(|(_, argument)| (argument, after))
+                    });
+                    if let Some((argument, after)) = named {
+                        argument.write(translations, out);
+                        rest = after;
+                    } else {
+                        debug_assert!(rest[1..].starts_with(&rest[..1]), "{english:?} has a format specifier");
+                        out.push_str(&rest[..1]);
+                        rest = rest[1..].strip_prefix(&rest[..1]).unwrap_or(&rest[1..]);
+                    }
+                }
+                out.push_str(rest);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_translation_reorders_the_arguments_and_reaches_those_within() {
+        let port = 6443;
+        let message = msg!("{nodes} cannot reach {port}", nodes = plural!(2, "{count} node", "{count} nodes"), port);
+        let chinese =
+            [("{nodes} cannot reach {port}", "端口 {port} 对 {nodes}不可达"), ("{count} nodes", "{count} 个节点")];
+        let chinese = Translations(chinese.map(|(english, own)| (english.to_owned(), own.to_owned())).into());
+        assert_eq!(message.english(), "2 nodes cannot reach 6443");
+        assert_eq!(message.render(&chinese), "端口 6443 对 2 个节点不可达");
+    }
+
+    #[test]
+    fn data_is_never_taken_for_a_template() {
+        let (a, b) = ("{b}", "}}");
+        assert_eq!(msg!("{{{a}}} {b}", a, b).english(), "{{b}} }}");
+    }
+
+    #[test]
+    fn a_long_list_is_cut() {
+        assert_eq!([2, 9].map(|last| Message::some_of(1..=last, 2).english()), ["1, 2", "1, 2 and 7 more"]);
+    }
+}

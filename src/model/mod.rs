@@ -1,0 +1,21 @@
+//! The words that all later stages share: check ids, facts that may be missing, findings, and their messages.
+
+mod finding;
+mod fix;
+mod id;
+mod message;
+mod missing;
+mod protocol;
+pub mod selection;
+mod status;
+
+pub(crate) use finding::causes;
+pub use finding::{Code, Finding, Findings, Grade};
+pub use fix::Fix;
+pub use id::Id;
+pub(crate) use message::msg;
+pub use message::{Message, ToMessage, Translations};
+pub use missing::{Fact, Missing};
+pub use protocol::Protocol;
+pub use selection::Selection;
+pub use status::{Reason, Status};

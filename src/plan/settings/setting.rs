@@ -1,0 +1,107 @@
+//! The settings that the code reads, with their types. `checks/profiles/kubernetes.yaml` says what each means and
+//! which of an installer's variables it comes from.
+
+use serde_json::Value;
+
+use super::Setting;
+
+macro_rules! settings {
+    ($($constant:ident: $kind:ty = $name:literal;)+) => {
+        $(pub const $constant: Setting<$kind> = Setting::new($name);)+
+
+        #[test]
+        fn the_default_profile_has_every_setting() {
+            let profile = crate::plan::profile::Profile::sample();
+            $(assert!(profile.settings.contains_key($name), $name);)+
+        }
+    };
+}
+
+settings! {
+    ADDRESS: String = "address";
+    ADDRESS_IPV6: String = "address_ipv6";
+    ACCESS_ADDRESS: String = "access_address";
+    NODE_NAME: String = "node_name";
+    SETS_HOSTNAME: bool = "sets_hostname";
+    WRITES_HOSTS_FILE: bool = "writes_hosts_file";
+    STOPS_FIREWALL: bool = "stops_firewall";
+    SETS_UP_TIME_SYNC: bool = "sets_up_time_sync";
+    PYTHON: String = "python";
+    NEEDS_NAME_SERVER: bool = "needs_name_server";
+    NEEDS_PEER_NAMES: bool = "needs_peer_names";
+    INSTALLER_NO_PROXY: Vec<String> = "installer_no_proxy";
+    USES_KUBEADM: bool = "uses_kubeadm";
+    IGNORED_PREFLIGHTS: Vec<String> = "ignored_preflights";
+    SKIPS_ASSERTS: bool = "skips_asserts";
+    ALLOWS_ANY_DISTRIBUTION: bool = "allows_any_distribution";
+    CONTROL_PLANE_MEMORY_MIB: u64 = "control_plane_memory_mib";
+    WORKER_MEMORY_MIB: u64 = "worker_memory_mib";
+    API_PORT: u16 = "api_port";
+    API_BIND_ADDRESS: String = "api_bind_address";
+    API_ENDPOINT: String = "api_endpoint";
+    BALANCER_ADDRESS: String = "balancer_address";
+    BALANCER_PORT: String = "balancer_port";
+    BALANCER_NAME: String = "balancer_name";
+    DEPLOYS_BALANCER: bool = "deploys_balancer";
+    USES_VIRTUAL_ADDRESS: bool = "uses_virtual_address";
+    VIRTUAL_ADDRESS: String = "virtual_address";
+    VIRTUAL_ADDRESS_BY_BGP: bool = "virtual_address_by_bgp";
+    LOCAL_BALANCER: bool = "local_balancer";
+    LOCAL_BALANCER_PORT: u16 = "local_balancer_port";
+    LOCAL_BALANCER_HEALTH_PORT: u16 = "local_balancer_health_port";
+    LOCAL_BALANCER_ON_CONTROL_PLANES: bool = "local_balancer_on_control_planes";
+    HAPROXY_CONFIG: String = "haproxy_config";
+    RUNTIME: String = "runtime";
+    NAMED_RUNTIME: String = "named_runtime";
+    DOCKER_VERSION: String = "docker_version";
+    DOCKER_ROOT: String = "docker_root";
+    DOCKER_STORAGE_OPTIONS: String = "docker_storage_options";
+    CONTAINERD_ROOT: String = "containerd_root";
+    CONTAINERD_SNAPSHOTTER: String = "containerd_snapshotter";
+    KUBELET_CGROUP_DRIVER: String = "kubelet_cgroup_driver";
+    REWRITES_RUNTIME_CONFIG: bool = "rewrites_runtime_config";
+    PASSES_DOCKER_FLAGS: bool = "passes_docker_flags";
+    INSECURE_REGISTRIES: Value = "insecure_registries";
+    DOCKER_INSECURE_REGISTRIES: Vec<String> = "docker_insecure_registries";
+    DOCKER_OPTIONS: String = "docker_options";
+    DOCKER_REGISTRY_MIRRORS: Vec<String> = "docker_registry_mirrors";
+    CONTAINERD_REGISTRIES_MIRRORS: Value = "containerd_registries_mirrors";
+    CONTAINERD_INSECURE_REGISTRIES: Value = "containerd_insecure_registries";
+    CONTAINERD_REGISTRIES: Value = "containerd_registries";
+    CONTAINERD_REGISTRY_AUTH: Value = "containerd_registry_auth";
+    CRIO_INSECURE_REGISTRIES: Vec<String> = "crio_insecure_registries";
+    CRIO_REGISTRIES: Value = "crio_registries";
+    CRIO_REGISTRY_AUTH: Value = "crio_registry_auth";
+    HTTP_PROXY: String = "http_proxy";
+    HTTPS_PROXY: String = "https_proxy";
+    NO_PROXY: Vec<String> = "no_proxy";
+    ADDITIONAL_NO_PROXY: Vec<String> = "additional_no_proxy";
+    KUBELET_ROOT: String = "kubelet_root";
+    ETCD_ROOT: String = "etcd_root";
+    DOWNLOAD_ROOT: String = "download_root";
+    BIN_DIR: String = "bin_dir";
+    KUBERNETES_VERSION: String = "kubernetes_version";
+    SWAP_FORBIDDEN: bool = "swap_forbidden";
+    REFUSES_CGROUP_V1: bool = "refuses_cgroup_v1";
+    NETWORK_PLUGIN: String = "network_plugin";
+    CALICO_BACKEND: String = "calico_backend";
+    FLANNEL_BACKEND: String = "flannel_backend";
+    CILIUM_TUNNEL: String = "cilium_tunnel";
+    PROXY_MODE: String = "proxy_mode";
+    POD_CIDR: Vec<String> = "pod_cidr";
+    SERVICE_CIDR: Vec<String> = "service_cidr";
+    NODE_PREFIX: u8 = "node_prefix";
+    IPV4_STACK: bool = "ipv4_stack";
+    IPV6_STACK: bool = "ipv6_stack";
+    POD_CIDR_IPV6: Vec<String> = "pod_cidr_ipv6";
+    SERVICE_CIDR_IPV6: Vec<String> = "service_cidr_ipv6";
+    NODE_PREFIX_IPV6: u8 = "node_prefix_ipv6";
+    NODE_LOCAL_DNS: bool = "node_local_dns";
+    MAX_PODS: u64 = "max_pods";
+    PACKAGES: Vec<String> = "packages";
+    REGISTRY: String = "registry";
+    DEPLOYS_REGISTRY: bool = "deploys_registry";
+    IMAGES: Vec<String> = "images";
+    NFS: String = "nfs";
+    SKIP: Vec<String> = "skip";
+}

@@ -1,0 +1,88 @@
+//! A setting's name and type, and how an inventory's value becomes that type.
+
+use std::marker::PhantomData;
+
+use serde_json::Value;
+
+use crate::inventory::truthy;
+use crate::model::{Message, ToMessage, msg};
+
+/// One of the constants in `setting`.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Setting<T>(&'static str, PhantomData<fn() -> T>);
+
+impl<T> Setting<T> {
+    pub(super) const fn new(name: &'static str) -> Self {
+        Self(name, PhantomData)
+    }
+
+    pub const fn name(self) -> &'static str {
+        self.0
+    }
+}
+
+impl Setting<Value> {
+    /// For a setting that is a map in some releases of an installer, and a list in others.
+    pub const fn as_list(self) -> Setting<Vec<String>> {
+        Setting::new(self.0)
+    }
+}
+
+impl<T> Copy for Setting<T> {}
+
+impl<T> Clone for Setting<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+pub trait FromValue: Sized {
+    fn from_value(value: &Value) -> Result<Self, Message>;
+}
+
+pub(super) fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.trim().to_owned()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+impl FromValue for String {
+    fn from_value(value: &Value) -> Result<Self, Message> {
+        scalar(value).ok_or_else(|| msg!("it is not text"))
+    }
+}
+
+impl FromValue for bool {
+    fn from_value(value: &Value) -> Result<Self, Message> {
+        truthy(value).ok_or_else(|| msg!("it is not a boolean"))
+    }
+}
+
+/// A list, or text with commas or spaces between its items, as an INI inventory easily makes of one.
+impl FromValue for Vec<String> {
+    fn from_value(value: &Value) -> Result<Self, Message> {
+        let split = |text: String| {
+            let items = text.trim_matches(['[', ']']).split([',', ' ', '\t', '\n']);
+            items.map(|item| item.trim_matches(['"', '\''])).filter(|item| !item.is_empty()).map(String::from).collect()
+        };
+        let items = match value {
+            Value::Array(items) => items.iter().map(scalar).collect(),
+            _ => scalar(value).map(split),
+        };
+        items.ok_or_else(|| msg!("it is not a list of names"))
+    }
+}
+
+macro_rules! numbers {
+    ($($kind:ty),+) => {$(
+        impl FromValue for $kind {
+            fn from_value(value: &Value) -> Result<Self, Message> {
+                String::from_value(value)?.parse::<Self>().map_err(|error| error.to_message())
+            }
+        }
+    )+};
+}
+
+numbers!(u8, u16, u64);

@@ -1,0 +1,13 @@
+//! Small tools that know nothing of nodes or checks.
+
+pub mod humanize;
+pub mod interrupt;
+pub mod location;
+pub mod random;
+pub mod sanitize;
+pub mod secret;
+pub mod shell;
+pub mod suggest;
+pub mod text;
+pub mod threads;
+pub mod version;
