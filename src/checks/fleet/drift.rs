@@ -25,7 +25,7 @@ for one release may not fit another.
 
 ## How to fix
 Bring the node in line with the others. If the difference is meant, add `fleet.drift` to the node's `gapcheck_skip`.",
-    needs: &[Need::Fact(&repo::LOCAL), Need::Fact(&runtime::PROBE)],
+    needs: &[Need::Fact(&crate::facts::packages::LOCAL), Need::Fact(&runtime::PROBE)],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
@@ -112,9 +112,9 @@ mod tests {
     use serde_json::json;
 
     use super::CHECK;
-    use crate::checks::repo::samples::{GOOD, yum_node};
     use crate::checks::testing::{expect, judge_in, snapshot};
     use crate::facts::Readings;
+    use crate::facts::packages::samples::{GOOD, yum_node};
     use crate::model::Status;
     use crate::model::Status::{Pass, Skip, Warn};
     use crate::plan::NodePlan;

@@ -1,8 +1,8 @@
 //! What nodes are compared in.
 
 use crate::checks::repo;
-use crate::checks::repo::installed::{Installed, KEY_PACKAGES};
 use crate::facts::Readings;
+use crate::facts::packages::installed::{Installed, KEY_PACKAGES};
 use crate::facts::runtime::Runtime;
 use crate::facts::system::os;
 use crate::facts::system::os::Distribution;
@@ -18,7 +18,7 @@ pub struct Trait {
 
 pub fn read(readings: &Readings) -> Vec<Trait> {
     let system = Distribution::read(readings).map(|system| format!("{} {}", system.name, system.version));
-    let addresses = repo::enabled_addresses(readings).map(|mut addresses| {
+    let addresses = crate::facts::packages::enabled_addresses(readings).map(|mut addresses| {
         addresses.iter_mut().for_each(|address| address.truncate(address.trim_end_matches('/').len()));
         addresses.sort();
         addresses.dedup();

@@ -1,8 +1,9 @@
-use super::manager::Manager;
-use super::yum::config::Config;
-use super::{apt, manager, repositories_named};
+use super::repositories_named;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::Readings;
+use crate::facts::packages::manager::Manager;
+use crate::facts::packages::yum::config::Config;
+use crate::facts::packages::{apt, manager};
 use crate::model::{Fact, Id};
 use crate::verdict::Verdict;
 
@@ -22,7 +23,7 @@ that cannot be found.
 
 ## How to fix
 Correct the line that is named. If no repository is enabled, add one that points at the site's mirror.",
-    needs: &[Need::Fact(&super::LOCAL)],
+    needs: &[Need::Fact(&crate::facts::packages::LOCAL)],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
@@ -109,8 +110,8 @@ mod tests {
     use serde_json::json;
 
     use super::CHECK;
-    use crate::checks::repo::samples::{GOOD, yum_node};
     use crate::checks::testing::{expect, judge};
+    use crate::facts::packages::samples::{GOOD, yum_node};
     use crate::model::Status::{Fail, Pass, Warn};
 
     #[test]

@@ -1,13 +1,14 @@
-use super::apt::update;
-use super::apt::update::State;
-use super::installed::Installed;
-use super::manager::Manager;
-use super::trial::Outcome;
-use super::yum::repository::boolean;
-use super::yum::signing;
-use super::yum::survey::Survey;
-use super::{trial, with_manager};
+use super::signing;
+use super::with_manager;
 use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::packages::apt::update;
+use crate::facts::packages::apt::update::State;
+use crate::facts::packages::installed::Installed;
+use crate::facts::packages::manager::Manager;
+use crate::facts::packages::trial;
+use crate::facts::packages::trial::Outcome;
+use crate::facts::packages::yum::repository::boolean;
+use crate::facts::packages::yum::survey::Survey;
 use crate::model::{Fact, Id};
 use crate::verdict::Verdict;
 
@@ -30,7 +31,7 @@ are copied into an air gap often still name a key on the internet.
 ## How to fix
 Copy the key to the node and run `rpm --import` on it. For apt, put it in `/etc/apt/trusted.gpg.d/`, or where
 `signed-by` says, readable by everyone.",
-    needs: &[Need::Fact(&super::TRIAL)],
+    needs: &[Need::Fact(&crate::facts::packages::TRIAL)],
     judge: Judge::Node(&|node: &Node| with_manager(node, judge)),
     ..Check::BASE
 };
@@ -69,7 +70,9 @@ fn judge_yum(node: &Node, manager: Manager) -> Fact<Vec<Verdict>> {
 /// A repository that cannot be read leaves nothing to pass on, but hides no fault of another.
 fn unless_hidden_by(dead: Option<String>, verdicts: Vec<Verdict>) -> Fact<Vec<Verdict>> {
     match dead {
-        Some(name) if verdicts.iter().all(|verdict| verdict.remedy.is_none()) => Err(super::unreadable(&name)),
+        Some(name) if verdicts.iter().all(|verdict| verdict.remedy.is_none()) => {
+            Err(crate::facts::packages::unreadable(&name))
+        }
         _ => Ok(verdicts),
     }
 }

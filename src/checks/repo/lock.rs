@@ -1,8 +1,8 @@
-use super::installed::Installed;
-use super::manager::Manager;
 use super::with_manager;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::Readings;
+use crate::facts::packages::installed::Installed;
+use crate::facts::packages::manager::Manager;
 use crate::facts::system::processes;
 use crate::model::{Fact, Id};
 use crate::util::humanize::some_of;
@@ -24,7 +24,7 @@ waits or stops with \"Could not get lock\".
 ## How to fix
 Let the process finish. Repair rpm's database with `rpm --rebuilddb`, and finish dpkg's work with
 `dpkg --configure -a`.",
-    needs: &[Need::Fact(&super::LOCAL)],
+    needs: &[Need::Fact(&crate::facts::packages::LOCAL)],
     judge: Judge::Node(&|node: &Node| with_manager(node, judge)),
     ..Check::BASE
 };
@@ -125,8 +125,8 @@ mod tests {
     use serde_json::json;
 
     use super::CHECK;
-    use crate::checks::repo::samples::yum_node;
     use crate::checks::testing::{expect, judge};
+    use crate::facts::packages::samples::yum_node;
     use crate::model::Status;
 
     #[test]

@@ -1,12 +1,13 @@
 use wildmatch::WildMatch;
 
-use super::installed::Installed;
-use super::manager::Manager;
-use super::trial::{Outcome, Trial};
-use super::yum::repository::{Repository, list};
-use super::yum::survey::Survey;
-use super::{apt, trial, unreadable, with_manager};
+use super::with_manager;
 use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::packages::installed::Installed;
+use crate::facts::packages::manager::Manager;
+use crate::facts::packages::trial::{Outcome, Trial};
+use crate::facts::packages::yum::repository::{Repository, list};
+use crate::facts::packages::yum::survey::Survey;
+use crate::facts::packages::{apt, trial, unreadable};
 use crate::model::{Fact, Id};
 use crate::util::humanize::some_of;
 use crate::util::shell::quote;
@@ -31,7 +32,7 @@ halfway, one package at a time.
 
 ## How to fix
 Add the package and its dependencies to the mirror and rebuild its metadata, or install them on the node beforehand.",
-    needs: &[Need::Fact(&super::TRIAL)],
+    needs: &[Need::Fact(&crate::facts::packages::TRIAL)],
     judge: Judge::Node(&|node: &Node| with_manager(node, judge)),
     ..Check::BASE
 };
@@ -171,7 +172,7 @@ fn conclude(outcome: Outcome, manager: Manager, lacking: &[String], some_skipped
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::checks::repo::samples::{GOOD, yum_node};
+    use crate::facts::packages::samples::{GOOD, yum_node};
 
     #[test]
     fn a_filter_is_named_only_when_no_repository_is_free_of_it() {

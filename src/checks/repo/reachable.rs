@@ -1,14 +1,15 @@
 use indexmap::IndexMap;
 
-use super::apt::sources::Source;
-use super::apt::update;
-use super::apt::update::State;
-use super::manager::Manager;
-use super::trial::Outcome;
-use super::yum::repository::Repository;
-use super::yum::survey::{Survey, Trouble};
-use super::{repositories_named, trial, with_manager};
+use super::{repositories_named, with_manager};
 use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::packages::apt::sources::Source;
+use crate::facts::packages::apt::update;
+use crate::facts::packages::apt::update::State;
+use crate::facts::packages::manager::Manager;
+use crate::facts::packages::trial;
+use crate::facts::packages::trial::Outcome;
+use crate::facts::packages::yum::repository::Repository;
+use crate::facts::packages::yum::survey::{Survey, Trouble};
 use crate::model::{Fact, Fix, Id, Missing};
 use crate::verdict::Verdict;
 
@@ -31,7 +32,7 @@ the distribution's public repositories, and a cache can hide it until the day of
 
 ## How to fix
 Disable the repository, or point it at the site's mirror. For a `file://` address, mount the disc or image.",
-    needs: &[Need::Fact(&super::TRIAL)],
+    needs: &[Need::Fact(&crate::facts::packages::TRIAL)],
     judge: Judge::Node(&|node: &Node| with_manager(node, judge)),
     ..Check::BASE
 };
@@ -169,8 +170,8 @@ mod tests {
     use serde_json::json;
 
     use super::CHECK;
-    use crate::checks::repo::samples::{GOOD, yum_node};
     use crate::checks::testing::{expect, judge};
+    use crate::facts::packages::samples::{GOOD, yum_node};
     use crate::model::Status;
 
     const REPOMD: &str = include_str!("../../../tests/data/repo/repomd.xml");

@@ -2,7 +2,7 @@
 
 use quick_xml::events::{BytesStart, Event};
 
-use crate::checks::repo::manager::Manager;
+use crate::facts::packages::manager::Manager;
 
 /// A file that `repomd.xml` names.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

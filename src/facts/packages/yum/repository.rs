@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::checks::repo::manager::Manager;
+use crate::facts::packages::manager::Manager;
 use crate::util::shell::quote;
 
 #[derive(Clone, Debug)]

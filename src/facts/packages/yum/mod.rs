@@ -7,6 +7,5 @@ mod ini;
 mod metadata;
 pub mod openpgp;
 pub mod repository;
-pub mod signing;
 pub mod survey;
 mod variables;

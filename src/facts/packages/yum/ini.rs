@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::checks::repo::manager::Manager;
+use crate::facts::packages::manager::Manager;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {

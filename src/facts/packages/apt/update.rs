@@ -7,7 +7,7 @@ use regex::{Regex, regex};
 
 use super::sources;
 use super::sources::{Source, site};
-use crate::checks::repo::trial;
+use crate::facts::packages::trial;
 use crate::facts::system::os;
 use crate::facts::{Call, ProbeCache, Readings};
 use crate::model::{Fact, Missing};

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use regex::{Captures, Regex, regex};
 
-use crate::checks::repo::installed::Installed;
-use crate::checks::repo::manager::Manager;
 use crate::facts::Readings;
+use crate::facts::packages::installed::Installed;
+use crate::facts::packages::manager::Manager;
 use crate::facts::system::os;
 use crate::model::Fact;
 

@@ -12,7 +12,7 @@ use super::repository::Repository;
 use super::variables::{Variables, unresolved};
 use super::{config, metadata};
 use crate::checks::Node;
-use crate::checks::repo::manager::Manager;
+use crate::facts::packages::manager::Manager;
 use crate::facts::{Call, ProbeContext, Readings};
 use crate::model::{Fact, Id};
 

@@ -1,9 +1,9 @@
 //! Whether this node has the keys that a yum repository's packages and metadata are signed with.
 
-use super::openpgp;
-use super::survey::{Surveyed, Trouble};
-use crate::checks::repo::installed::Installed;
-use crate::checks::repo::trial::Download;
+use crate::facts::packages::installed::Installed;
+use crate::facts::packages::trial::Download;
+use crate::facts::packages::yum::openpgp;
+use crate::facts::packages::yum::survey::{Surveyed, Trouble};
 use crate::model::Fact;
 use crate::util::humanize::some_of;
 use crate::verdict::Verdict;

@@ -3,7 +3,7 @@
 use regex::regex;
 
 use super::repository::Repository;
-use crate::checks::repo::manager::Manager;
+use crate::facts::packages::manager::Manager;
 use crate::util::location::authority_of;
 
 /// Longer than the 5 s that a dead first name server costs.

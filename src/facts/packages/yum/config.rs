@@ -8,7 +8,7 @@ use super::ini::{Section, Sections};
 use super::repository::{Repository, boolean, list};
 use super::variables::Variables;
 use super::{ini, variables};
-use crate::checks::repo::manager::Manager;
+use crate::facts::packages::manager::Manager;
 use crate::facts::{Call, Readings};
 use crate::model::{Fact, Id, Missing};
 use crate::util::location::file_name;
