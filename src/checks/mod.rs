@@ -21,7 +21,6 @@ mod port;
 mod preflight;
 #[cfg(test)]
 mod properties;
-mod ranges;
 mod registry;
 mod repo;
 pub mod site;

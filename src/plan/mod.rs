@@ -5,6 +5,7 @@ mod node;
 mod ports;
 pub mod profile;
 pub mod profile_file;
+pub mod ranges;
 pub mod requirements;
 pub mod role;
 #[cfg(test)]

@@ -1,8 +1,8 @@
-use crate::checks::ranges::uses_ipv6;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::system::mounts;
 use crate::facts::{Call, Probe, Readings};
 use crate::model::{Fact, Fix, Id};
+use crate::plan::ranges::uses_ipv6;
 use crate::plan::role;
 use crate::util::shell::quote;
 use crate::verdict::Verdict;

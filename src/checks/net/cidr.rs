@@ -1,13 +1,14 @@
 use std::net::IpAddr;
 
-use crate::checks::ranges::{Range, Ranges, overlap};
+use super::range_faults;
 use crate::checks::{Check, Fleet, Judge, Node};
 use crate::facts::system::network::{Network, Route};
 use crate::facts::system::processes;
-use crate::model::{Fact, Id};
+use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
+use crate::plan::ranges::{Range, Ranges};
 use crate::plan::{role, setting};
-use crate::util::humanize::some_of;
-use crate::verdict::Verdict;
+
+causes!(RangeHoldsNode, RangeHoldsBalancer, RangeInUse, RangeWithinRoute, ClusterRouteLeftOver, BridgeCoversNode);
 
 pub const CHECK: Check = Check {
     id: Id::NetCidr,
@@ -27,6 +28,7 @@ often succeeds, and the ranges cannot be changed afterwards.
 ## How to fix
 Choose ranges that the site does not use, before the install.",
     roles: role::KUBELETS,
+    causes: &[Cause::CODES, range_faults::Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
@@ -49,19 +51,20 @@ fn cluster(fleet: &Fleet) -> Cluster {
     Cluster { kubelets: with_roles(role::KUBELETS).count(), addresses }
 }
 
-fn judge(node: &Node) -> Fact<Verdict> {
-    let (ranges, network) = (Ranges::read(node.settings)?, Network::read(node.readings)?);
+fn judge(node: &Node) -> Fact<Findings> {
+    let ranges = Ranges::read(node.settings)?;
     if ranges.is_empty() {
-        return Ok(Verdict::not_applicable("the inventory names no pod or service range"));
+        return Ok(Finding::not_applicable(msg!("the inventory names no pod or service range")).into());
     }
     let cluster = node.fleet.once(|| cluster(node.fleet));
-    let mut found = ranges.flaws(node.fleet.plan, node.settings, cluster.kubelets)?;
-    for range in &ranges.valid {
-        found.extend(conflict(node, &network, range)?);
-    }
-    found.extend(network.routes.iter().filter_map(|route| hidden_node(node, &cluster, route)));
-    let free = || Verdict::pass(format!("nothing overlaps {}", some_of(ranges.valid.iter().map(|range| range.net), 4)));
-    Ok(Verdict::combine(found).unwrap_or_else(free))
+    let mut found = range_faults::find(node, &ranges, cluster.kubelets);
+    found.add(Network::read(node.readings).map(|network| {
+        let mut found: Findings = ranges.valid.iter().map(|&range| conflict(node, &network, range)).collect();
+        network.routes.iter().for_each(|route| found.add(hidden_node(node, &cluster, route)));
+        found
+    }));
+    let ranges = Message::some_of(ranges.valid.iter().map(|range| range.net), 4);
+    Ok(found.or_pass(msg!("nothing overlaps {ranges}", ranges)))
 }
 
 fn is_docker_bridge(route: &Route) -> bool {
@@ -69,26 +72,30 @@ fn is_docker_bridge(route: &Route) -> bool {
     route.interface == "docker0" || id.is_some_and(|id| id.len() == 12 && id.chars().all(|c| c.is_ascii_hexdigit()))
 }
 
-fn describe(route: &Route) -> String {
+fn describe(route: &Route) -> Message {
+    let Route { destination, interface, .. } = route;
     match route.gateway {
-        Some(gateway) => format!("the route to {} via {gateway}", route.destination),
-        None if route.interface == "*" => format!("the blackhole route to {}", route.destination),
-        None => format!("the network {} on {}", route.destination, route.interface),
+        Some(gateway) => msg!("the route to {destination} via {gateway}", destination, gateway),
+        None if interface == "*" => msg!("the blackhole route to {destination}", destination),
+        None => msg!("the network {destination} on {interface}", destination, interface),
     }
 }
 
 /// The gravest thing that stands in this range's way.
-fn conflict(node: &Node, network: &Network, range: &Range) -> Fact<Option<Verdict>> {
+fn conflict(node: &Node, network: &Network, range: Range) -> Fact<Option<Finding>> {
     let variable = node.fleet.plan.variable_for(range.setting);
-    let remedy = format!("# Set {variable} to a range that the site does not use.");
+    let remedy = msg!("# Set {variable} to a range that the site does not use.", variable);
     let balancer = node.settings.get(setting::BALANCER_ADDRESS).ok().flatten().unwrap_or_default();
-    for (text, whose) in [(node.address(), "the node's own address"), (&balancer, "the API balancer's address")] {
+    for (text, cause, message) in [
+        (node.address(), Cause::RangeHoldsNode, msg!("{range} holds the node's own address", range)),
+        (&balancer, Cause::RangeHoldsBalancer, msg!("{range} holds the API balancer's address", range)),
+    ] {
         if text.parse().is_ok_and(|address: IpAddr| range.net.contains(&address)) {
-            return Ok(Some(Verdict::fail(format!("{range} holds {whose}"), remedy).evidence([text])));
+            return Ok(Some(Finding::fail(cause, message, remedy).about(range.net).evidence([text])));
         }
     }
     // A VPN's pair of /1 routes is a default route.
-    let overlaps = |route: &&Route| route.destination.prefix_len() > 1 && overlap(route.destination, range.net);
+    let overlaps = |route: &&Route| route.destination.prefix_len() > 1 && range.overlaps(route.destination);
     let (mut inside, around): (Vec<&Route>, Vec<&Route>) =
         network.routes.iter().filter(overlaps).partition(|route| range.net.contains(&route.destination));
     let mut addresses: Vec<IpAddr> = network.real_addresses().filter(|address| range.net.contains(address)).collect();
@@ -100,39 +107,41 @@ fn conflict(node: &Node, network: &Network, range: &Range) -> Fact<Option<Verdic
     let (left_over, foreign): (Vec<&Route>, Vec<&Route>) = inside.into_iter().partition(is_left_over);
     let (attached, wider): (Vec<&Route>, Vec<&Route>) =
         around.into_iter().partition(|route| route.gateway.is_none() && route.interface != "*");
-    let said =
-        |routes: &[&Route]| format!("{range} overlaps {}", some_of(routes.iter().map(|route| describe(route)), 3));
+    let said = |routes: &[&Route]| {
+        msg!("{range} overlaps {routes}", range, routes = Message::some_of(routes.iter().copied().map(describe), 3))
+    };
     let taken = [foreign, attached].concat();
-    Ok(if !taken.is_empty() {
-        let docker = "\n# Or move Docker's bridges, with bip and default-address-pools in /etc/docker/daemon.json.";
-        Some(Verdict::fail(
-            said(&taken),
-            remedy + if taken.iter().any(|route| is_docker_bridge(route)) { docker } else { "" },
-        ))
+    let finding = if !taken.is_empty() {
+        let docker = msg!("# Or move Docker's bridges, with bip and default-address-pools in /etc/docker/daemon.json.");
+        let docker = taken.iter().any(|route| is_docker_bridge(route)).then_some(docker);
+        Finding::fail(Cause::RangeInUse, said(&taken), Message::join([remedy].into_iter().chain(docker), "\n"))
     } else if !left_over.is_empty() {
-        Some(Verdict::risk(said(&left_over), "# An earlier install seems to have left it. A reboot removes it."))
+        let remedy = msg!("# An earlier install seems to have left it. A reboot removes it.");
+        Finding::risk(Cause::ClusterRouteLeftOver, said(&left_over), remedy)
     } else if !addresses.is_empty() {
-        let remedy = format!("{remedy}\n# If an earlier install left the address, a reboot removes it.");
-        Some(Verdict::fail(format!("{range} holds the node's address {}", some_of(addresses, 3)), remedy))
+        Finding::fail(
+            Cause::RangeHoldsNode,
+            msg!("{range} holds the node's address {addresses}", range, addresses = Message::some_of(addresses, 3)),
+            msg!("{remedy}\n# If an earlier install left the address, a reboot removes it.", remedy),
+        )
     } else if !wider.is_empty() {
-        Some(Verdict::risk(
-            said(&wider),
-            format!("# This is harmless if no machine of the site is in the range.\n{remedy}"),
-        ))
+        let remedy = msg!("# This is harmless if no machine of the site is in the range.\n{remedy}", remedy);
+        Finding::risk(Cause::RangeWithinRoute, said(&wider), remedy)
     } else {
-        None
-    })
+        return Ok(None);
+    };
+    Ok(Some(finding.about(range.net)))
 }
 
-fn hidden_node(node: &Node, cluster: &Cluster, route: &Route) -> Option<Verdict> {
+fn hidden_node(node: &Node, cluster: &Cluster, route: &Route) -> Option<Finding> {
     let bridge = Some(route.destination).filter(|_| is_docker_bridge(route))?;
     let from = cluster.addresses.partition_point(|(address, _)| *address < bridge.network());
     let mut covered = cluster.addresses[from..].iter().take_while(|(address, _)| bridge.contains(address));
     let (address, index) = covered.find(|(_, index)| *index != node.index)?;
-    Some(Verdict::risk(
-        format!("{} covers {address}, the address of {}", describe(route), node.fleet.name(*index)),
-        "# Move Docker's bridges, with bip and default-address-pools in /etc/docker/daemon.json.",
-    ))
+    let (route, name) = (describe(route), node.fleet.name(*index));
+    let message = msg!("{route} covers {address}, the address of {name}", route, address, name);
+    let remedy = msg!("# Move Docker's bridges, with bip and default-address-pools in /etc/docker/daemon.json.");
+    Some(Finding::risk(Cause::BridgeCoversNode, message, remedy).about(bridge))
 }
 
 #[cfg(test)]
@@ -145,6 +154,7 @@ mod tests {
     use crate::facts::Readings;
     use crate::model::Status::{Fail, Pass, Warn};
     use crate::plan::NodePlan;
+    use crate::results::Verdict;
 
     /// The verdict on a node at 192.168.0.1, beside one at 172.18.0.9. Routes are (interface, network, has a gateway).
     fn judge(settings: Value, routes: &[(&str, &str, bool)], process: &str) -> Fact<Verdict> {

@@ -7,6 +7,7 @@ mod firewall;
 mod mtu;
 mod no_proxy;
 mod proxy;
+mod range_faults;
 mod route;
 
 use super::Check;

@@ -3,12 +3,12 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 
 use super::no_proxy::exempts;
-use crate::checks::ranges::Ranges;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::runtime::Runtime;
 use crate::facts::{Call, Probe, runtime};
 use crate::model::{Fact, Id};
 use crate::plan::endpoint::{Endpoint, HostPort};
+use crate::plan::ranges::Ranges;
 use crate::plan::{role, setting};
 use crate::util::humanize::some_of;
 use crate::util::location::authority_of;
