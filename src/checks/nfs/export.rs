@@ -3,7 +3,7 @@ use super::clients::{Admission, Client};
 use super::{Share, answer, folders};
 use crate::checks::{Check, Judge, Need, Node, placeholder};
 use crate::facts::dial;
-use crate::facts::dial::Fault;
+use crate::facts::dial::{Fault, FaultKind};
 use crate::facts::system::os;
 use crate::model::{Fact, Id, Missing, Status};
 use crate::plan::{role, setting};
@@ -169,13 +169,14 @@ impl Inquiry<'_> {
             "# If other nodes pass, look at this one's firewall and routes.\n\
              # Otherwise, on {server}, start the server and let the nodes in:\n#   systemctl enable --now nfs-server\n{OPEN_FIREWALL}"
         );
-        Ok(match (fault.kind.as_str(), self.version_3_trouble()) {
-            ("unresolved", _) => {
-                Verdict::fail(format!("the NFS server {}", fault.of(server)), dial::add_to_hosts(server))
-            }
-            ("denied", _) if !self.node.readings.root => return Err(self.unprivileged()),
-            ("denied", _) => self.denied(),
-            ("not-offered", Some(trouble)) => {
+        Ok(match (fault.kind, self.version_3_trouble()) {
+            (FaultKind::Unresolved, _) => Verdict::fail(
+                format!("the NFS server {}", fault.of(server).english()),
+                dial::add_to_hosts(server).english(),
+            ),
+            (FaultKind::Denied, _) if !self.node.readings.root => return Err(self.unprivileged()),
+            (FaultKind::Denied, _) => self.denied(),
+            (FaultKind::NotOffered, Some(trouble)) => {
                 Verdict::fail(format!("{server} does not offer NFSv4, and {trouble}"), start)
             }
             (_, trouble) => {
@@ -186,8 +187,8 @@ impl Inquiry<'_> {
 
     fn version_3_trouble(&self) -> Option<String> {
         let (fault, step) = self.answer.version_3_fault.as_ref().zip(self.answer.step.as_ref())?;
-        Some(match fault.kind.as_str() {
-            "not-offered" => format!("no {} for NFSv3 is running", step.service),
+        Some(match fault.kind {
+            FaultKind::NotOffered => format!("no {} for NFSv3 is running", step.service),
             _ => format!("NFSv3's {} at {}", step.service, rpc_trouble(fault, &self.share.server, step.port)),
         })
     }
@@ -237,10 +238,10 @@ fn summary(exports: &[Export]) -> String {
 
 fn rpc_trouble(fault: &Fault, server: &str, port: u16) -> String {
     let place = if server.contains(':') { format!("[{server}]:{port}") } else { format!("{server}:{port}") };
-    match fault.kind.as_str() {
-        "not-rpc" => format!("{place} answers, but not as NFS does"),
-        "denied" => format!("{place} denies this node access"),
-        _ => fault.of(&place),
+    match fault.kind {
+        FaultKind::NotRpc => format!("{place} answers, but not as NFS does"),
+        FaultKind::Denied => format!("{place} denies this node access"),
+        _ => fault.of(&place).english(),
     }
 }
 

@@ -12,14 +12,13 @@ use std::str::FromStr;
 use serde::Serialize;
 
 use super::Check;
-use crate::facts::{Call, Probe, ProbeContext};
+use crate::facts::{Call, Probe, ProbeContext, dial};
 use crate::plan::setting;
 
 pub const CHECKS: &[Check] = &[client::CHECK, export::CHECK];
 
 const NOT_CONFIGURED: &str = "no NFS export is set (gapcheck_nfs)";
-const PROGRAM: &str =
-    concat!(include_str!("../../../checks/node/service_dial.py"), include_str!("../../../checks/node/nfs.py"));
+const PROGRAM: &str = dial::program!(include_str!("../../../checks/node/nfs.py"));
 
 static PROBE: Probe = Probe { python: Some(PROGRAM), ..Probe::new("nfs", "", calls) };
 

@@ -5,7 +5,7 @@ use super::certificate::{Certificate, Flaw, date};
 use super::route::{CONTAINERD_CERTS_D, DOCKER_CERTS_D, Endpoint, Route};
 use super::survey::Visit;
 use crate::facts::Readings;
-use crate::facts::dial::{Fault, add_to_hosts};
+use crate::facts::dial::{Fault, FaultKind, add_to_hosts};
 use crate::facts::runtime::Kind;
 use crate::model::{Fact, Missing};
 use crate::util::humanize::some_of;
@@ -70,62 +70,70 @@ impl Case<'_> {
         if let Some(verdict) = self.visit.proxy.as_deref().and_then(|proxy| self.through_proxy(proxy)) {
             return Ok(verdict);
         }
-        Ok(match self.fault.kind.as_str() {
-            "unresolved" => Verdict::fail(self.fault.of(&subject), add_to_hosts(without_port(self.server()))),
+        Ok(match self.fault.kind {
+            FaultKind::Unresolved => {
+                Verdict::fail(self.fault.of(&subject).english(), add_to_hosts(without_port(self.server())).english())
+            }
             _ if self.fault.is_silence() => Verdict::fail(
-                self.fault.of(&subject),
+                self.fault.of(&subject).english(),
                 format!("# Start the server at {}, and open its port to the nodes.", self.server()),
             ),
-            "speaks-http" => Verdict::fail(
+            FaultKind::SpeaksHttp => Verdict::fail(
                 format!("{subject} speaks plain HTTP, which {runtime} refuses unless it is declared insecure"),
                 declare_insecure(route),
             ),
-            "speaks-https" => Verdict::fail(
+            FaultKind::SpeaksHttps => Verdict::fail(
                 format!("{subject} speaks HTTPS, but {runtime} is told to use plain HTTP"),
                 format!("# Change http://{own} to https://{own} in {runtime}'s registry settings."),
             ),
-            "untrusted" | "misnamed" => self.certificate()?,
-            "handshake" => Verdict::fail(format!("{subject} fails the TLS handshake ({detail})"), check_address),
-            "client-certificate" => Verdict::fail(
+            FaultKind::Untrusted | FaultKind::Misnamed => self.certificate()?,
+            FaultKind::Handshake => {
+                Verdict::fail(format!("{subject} fails the TLS handshake ({detail})"), check_address)
+            }
+            FaultKind::ClientCertificate => Verdict::fail(
                 format!("{subject} wants a client certificate, and {runtime} has none that it accepts"),
                 format!("# Put client.cert and client.key in {}", certificate_folder(route, own)),
             ),
-            "absent-file" => Verdict::fail(
+            FaultKind::AbsentFile => Verdict::fail(
                 format!("{runtime}'s settings for {own} need {detail}, which does not exist"),
                 "# Put the file there. An authority's certificate must end in .crt; a .cert needs its .key beside it.",
             ),
-            "bad-client-pair" => Verdict::fail(
+            FaultKind::BadClientPair => Verdict::fail(
                 format!("the client certificate {detail} and its key cannot be loaded"),
                 "# Replace them with a matching, unencrypted pair in PEM.",
             ),
-            "login" => refused_login(route, self.endpoint, self.visit, self.readings, &format!("{subject} refuses"))?,
-            "status" => {
+            FaultKind::Login => {
+                refused_login(route, self.endpoint, self.visit, self.readings, &format!("{subject} refuses"))?
+            }
+            FaultKind::Status => {
                 Verdict::fail(format!("{subject} answers HTTP {detail} for {}/", self.endpoint.path), check_address)
             }
-            "web-page" => Verdict::fail(format!("{subject} answers with a web page, not as a registry"), check_address),
-            "no-grant" | "bad-address" => Verdict::fail(
+            FaultKind::WebPage => {
+                Verdict::fail(format!("{subject} answers with a web page, not as a registry"), check_address)
+            }
+            FaultKind::NoGrant | FaultKind::BadAddress => Verdict::fail(
                 format!("the registry {own} sends clients to a token service or address that does not work"),
                 "# Correct the registry's external address (in Harbor: hostname and external_url).",
             )
             .evidence(
                 self.visit.url.iter().filter(|_| !detail.is_empty()).map(|url| format!("{url} answers HTTP {detail}")),
             ),
-            "unreadable" => return Err(self.readings.denied(format!("cannot read {detail}"))),
-            _ => return Err(Missing::because(self.fault.of(&subject))),
+            FaultKind::Unreadable => return Err(self.readings.denied(format!("cannot read {detail}"))),
+            _ => return Err(Missing::because(self.fault.of(&subject).english())),
         })
     }
 
     fn through_proxy(&self, proxy: &str) -> Option<Verdict> {
         let (runtime, detail) = (self.route.runtime, &self.fault.detail);
-        let outcome = match self.fault.kind.as_str() {
-            "proxy-kind" => {
+        let outcome = match self.fault.kind {
+            FaultKind::ProxyKind => {
                 return Some(Verdict::unverified(format!(
                     "{} uses a {detail} proxy, which gapcheck cannot try",
                     runtime.name()
                 )));
             }
-            "proxy-refuses" | "status" => format!("the answer is HTTP {detail}"),
-            _ if self.fault.is_silence() => self.fault.of("the proxy"),
+            FaultKind::ProxyRefuses | FaultKind::Status => format!("the answer is HTTP {detail}"),
+            _ if self.fault.is_silence() => self.fault.of("the proxy").english(),
             _ => return None,
         };
         let name = without_port(self.server());

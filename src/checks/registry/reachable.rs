@@ -4,6 +4,7 @@ use super::route::Proviso;
 use super::survey::Visit;
 use super::{Contact, diagnosis};
 use crate::checks::{Check, Judge, Node};
+use crate::facts::dial::FaultKind;
 use crate::facts::runtime::{Kind, Runtime};
 use crate::model::{Fact, Id, Status};
 use crate::plan::setting;
@@ -95,7 +96,8 @@ struct InUse(HashSet<String>);
 /// A server that answers other nodes need not be started.
 fn blame_the_path(verdict: Verdict, contact: &Contact, node: &Node) -> Verdict {
     let is_cut_off = |visit: &Visit| {
-        let is_silent = visit.fault.as_ref().is_some_and(|fault| fault.is_silence() && fault.kind != "unresolved");
+        let is_silent =
+            visit.fault.as_ref().is_some_and(|fault| fault.is_silence() && fault.kind != FaultKind::Unresolved);
         is_silent && visit.proxy.is_none()
     };
     let is_direct = |server: &str, visit: &Visit| visit.url.as_deref().is_none_or(|url| authority_of(url) == server);

@@ -4,13 +4,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::route::Route;
-use crate::facts::dial::Fault;
+use crate::facts::dial::{self, Fault};
 use crate::facts::system::os;
 use crate::facts::{Call, Readings};
 use crate::model::Fact;
 
-pub const PROGRAM: &str = concat!(
-    include_str!("../../../checks/node/service_dial.py"),
+pub const PROGRAM: &str = dial::program!(
     include_str!("../../../checks/node/registry_http.py"),
     include_str!("../../../checks/node/registry.py"),
 );

@@ -1,15 +1,62 @@
-//! The replies of node programs that build on `checks/node/service_dial.py`.
+//! Reaching a service from a node: the Python that other probes' programs start with, and the faults that it reports.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::facts::{Reading, Readings};
-use crate::model::{Fact, Id, Missing};
+use crate::model::{Fact, Id, Message, Missing, ToMessage, msg};
 use crate::util::shell::quote;
+
+/// `program!(include_str!("nfs.py"))`: `service_dial.py` and then these parts, as one constant.
+macro_rules! program {
+    ($($part:expr),+ $(,)?) => {
+        concat!(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/facts/dial/service_dial.py")), $($part),+)
+    };
+}
+
+pub(crate) use program;
+
+/// The `kind` of the Python class `Fault`. Saved facts hold these names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum FaultKind {
+    // Of any connection.
+    Unresolved,
+    Refused,
+    Timeout,
+    NoRoute,
+    Closed,
+    // Of Sun RPC.
+    NotRpc,
+    Denied,
+    NotOffered,
+    // Of TLS, and the files that it needs.
+    Untrusted,
+    Misnamed,
+    Handshake,
+    ClientCertificate,
+    BadClientPair,
+    AbsentFile,
+    Unreadable,
+    // Of HTTP.
+    SpeaksHttp,
+    SpeaksHttps,
+    ProxyKind,
+    ProxyRefuses,
+    BadAddress,
+    Status,
+    Login,
+    NoGrant,
+    WebPage,
+    /// One that a later version saved.
+    #[serde(other)]
+    Other,
+}
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Fault {
-    pub kind: String,
+    pub kind: FaultKind,
     #[serde(default)]
     pub detail: String,
 }
@@ -17,19 +64,21 @@ pub struct Fault {
 impl Fault {
     /// Whether nothing answered at all.
     pub fn is_silence(&self) -> bool {
-        matches!(self.kind.as_str(), "unresolved" | "refused" | "timeout" | "no-route" | "closed")
+        use FaultKind::{Closed, NoRoute, Refused, Timeout, Unresolved};
+        matches!(self.kind, Unresolved | Refused | Timeout | NoRoute | Closed)
     }
 
-    /// A sentence whose subject is `place`.
-    pub fn of(&self, place: &str) -> String {
-        match (self.kind.as_str(), self.detail.as_str()) {
-            ("unresolved", "") => format!("{place} has a name that does not resolve"),
-            ("unresolved", detail) => format!("{place} has a name that does not resolve: {detail}"),
-            ("refused", _) => format!("{place} refused the connection"),
-            ("timeout", _) => format!("{place} does not answer (timed out)"),
-            ("no-route", _) => format!("{place} is unreachable: there is no route, or a firewall rejects it"),
-            ("closed", _) => format!("{place} accepts the connection and closes it"),
-            (kind, detail) => format!("{place} cannot be used ({kind}): {detail}"),
+    /// A sentence whose subject is `place`: an address, or a noun phrase as a message.
+    pub fn of(&self, place: impl ToMessage) -> Message {
+        let Self { kind, detail } = self;
+        match kind {
+            FaultKind::Unresolved if detail.is_empty() => msg!("{place} has a name that does not resolve", place),
+            FaultKind::Unresolved => msg!("{place} has a name that does not resolve: {detail}", place, detail),
+            FaultKind::Refused => msg!("{place} refused the connection", place),
+            FaultKind::Timeout => msg!("{place} does not answer (timed out)", place),
+            FaultKind::NoRoute => msg!("{place} is unreachable: there is no route, or a firewall rejects it", place),
+            FaultKind::Closed => msg!("{place} accepts the connection and closes it", place),
+            _ => msg!("{place} cannot be used ({kind}): {detail}", place, kind, detail),
         }
     }
 }
@@ -37,17 +86,16 @@ impl Fault {
 /// The JSON on the program's last line; the interpreter may have warned before it.
 pub fn answer<T: DeserializeOwned>(readings: &Readings, key: &str) -> Fact<T> {
     let reading = readings.command(key)?;
+    let said = reading.last_line();
     match reading.code {
-        0 => serde_json::from_str(reading.last_line())
-            .map_err(|_| Missing::garbled(&format!("the reply about {key}"), reading.last_line())),
-        Reading::NO_PROGRAM => Err(Missing::blocked_by(Id::OsPython, "the node has no Python to ask with")),
-        _ => Err(Missing::because(format!("the node's Python failed to ask about {key}: {}", reading.last_line()))),
+        0 => serde_json::from_str(said).map_err(|_| Missing::garbled(msg!("the reply about {key}", key), said)),
+        Reading::NO_PROGRAM => Err(Missing::new(msg!("the node has no Python to ask with")).explained_by(Id::OsPython)),
+        _ => Err(Missing::new(msg!("the node's Python failed to ask about {key}: {said}", key, said))),
     }
 }
 
-pub fn add_to_hosts(name: &str) -> String {
-    format!(
-        "# Add the name to DNS, or with the right address run: echo {} >>/etc/hosts",
-        quote(&format!("ADDRESS {name}"))
-    )
+/// The remedy for a name that does not resolve.
+pub fn add_to_hosts(name: &str) -> Message {
+    let command = format!("echo {} >>/etc/hosts", quote(&format!("ADDRESS {name}")));
+    msg!("# Add the name to DNS, or with the right address run: {command}", command)
 }

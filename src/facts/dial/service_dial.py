@@ -1,4 +1,4 @@
-# Reaches a service under a deadline. It is sent ahead of the NFS and registry programs.
+# Reaches a service under a deadline. It is sent ahead of the programs that need it.
 import errno
 import socket
 import threading
