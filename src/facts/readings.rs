@@ -61,6 +61,8 @@ impl Readings {
 
     /// The reading as it is, even of a command that timed out.
     pub fn raw(&self, key: &str) -> Fact<&Reading> {
+        #[cfg(test)]
+        LOOKED_AT.with_borrow_mut(|seen| seen.insert((self.address(), key.to_owned())));
         self.items.get(key).ok_or_else(|| match &self.lost {
             Some(why) => Missing::new(Message::verbatim(why)),
             None => Missing::new(msg!("the node's reply lacks {key}", key)),
@@ -139,7 +141,22 @@ impl Readings {
 }
 
 #[cfg(test)]
+thread_local! {
+    static LOOKED_AT: std::cell::RefCell<std::collections::BTreeSet<(usize, String)>> = Default::default();
+}
+
+#[cfg(test)]
 impl Readings {
+    /// Also gives the `address` and key of each reading that `work` looked at.
+    pub fn watch<T>(work: impl FnOnce() -> T) -> (T, Vec<(usize, String)>) {
+        LOOKED_AT.take();
+        (work(), Vec::from_iter(LOOKED_AT.take()))
+    }
+
+    pub fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
     pub fn as_root() -> Self {
         Self { root: true, ..Self::default() }
     }
