@@ -19,7 +19,7 @@ MYPY = False
 if MYPY:
     from typing import Any, Dict, List, Optional, Tuple
 
-    from registry_http import Browser, Response, Trust, in_network
+    from http_client import Browser, Response, Trust, in_network
     from service_dial import Fault, resolve, run_together
 
 MANIFESTS = ", ".join(

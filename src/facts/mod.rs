@@ -5,6 +5,7 @@ pub mod dial;
 pub mod filesystem;
 pub mod firewall;
 pub mod haproxy;
+pub mod http;
 pub mod packages;
 mod probe;
 mod readings;

@@ -9,10 +9,8 @@ use crate::facts::system::os;
 use crate::facts::{Call, Readings};
 use crate::model::Fact;
 
-pub const PROGRAM: &str = dial::program!(
-    include_str!("../../../checks/node/registry_http.py"),
-    include_str!("../../../checks/node/registry.py"),
-);
+pub const PROGRAM: &str =
+    dial::program!(include_str!("../../facts/http/http_client.py"), include_str!("../../../checks/node/registry.py"),);
 
 /// The names under which an image may be kept, the likeliest first.
 #[derive(Debug, Serialize)]

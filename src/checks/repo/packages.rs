@@ -96,7 +96,7 @@ fn skipped_repositories(node: &Node, manager: Manager, trial: &Trial) -> Fact<Ve
     }
     for each in &Survey::of(node, manager)?.repositories {
         let id = &each.repository.id;
-        match each.failure().or(trial.complaint_about(id)) {
+        match each.failure().map(drop).or(trial.complaint_about(id).map(drop)) {
             Some(_) if each.repository.is_optional() => {
                 skipped.push(format!("tried without {id}, which cannot be read"))
             }

@@ -2,6 +2,7 @@ use indexmap::IndexMap;
 
 use super::{repositories_named, with_manager};
 use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::http::FetchError;
 use crate::facts::packages::apt::sources::Source;
 use crate::facts::packages::apt::update;
 use crate::facts::packages::apt::update::State;
@@ -9,7 +10,7 @@ use crate::facts::packages::manager::Manager;
 use crate::facts::packages::trial;
 use crate::facts::packages::trial::Outcome;
 use crate::facts::packages::yum::repository::Repository;
-use crate::facts::packages::yum::survey::{Survey, Trouble};
+use crate::facts::packages::yum::survey::Survey;
 use crate::model::{Fact, Fix, Id, Missing};
 use crate::verdict::Verdict;
 
@@ -44,20 +45,20 @@ fn judge(node: &Node, manager: Manager) -> Fact<Verdict> {
 fn judge_yum(node: &Node, manager: Manager) -> Fact<Verdict> {
     let survey = Survey::of(node, manager)?;
     let trial = trial::made_for(node);
-    let mut dead: IndexMap<(bool, &str), Vec<&Repository>> = IndexMap::new();
+    let mut dead: IndexMap<(bool, String), Vec<&Repository>> = IndexMap::new();
     let (mut alive, mut unread) = (Vec::new(), None);
     for each in &survey.repositories {
         let complaint = trial.as_ref().and_then(|trial| trial.complaint_about(&each.repository.id));
-        match (each.failure().or(complaint), &each.outcome) {
+        match (each.failure().map(|failure| failure.reason.english()).or(complaint.map(String::from)), &each.outcome) {
             (Some(reason), _) => {
                 dead.entry((each.repository.is_optional(), reason)).or_default().push(&each.repository)
             }
-            (None, Err(Trouble::Unread(missing))) => unread = Some(missing),
+            (None, Err(FetchError::Unread(missing))) => unread = Some(missing),
             (None, _) => alive.push(each.repository.id.as_str()),
         }
     }
-    let finding = |(&(is_optional, reason), repositories): (&(bool, &str), &Vec<&Repository>)| {
-        dead_yum_repositories(repositories, reason, is_optional, !alive.is_empty())
+    let finding = |((is_optional, reason), repositories): (&(bool, String), &Vec<&Repository>)| {
+        dead_yum_repositories(repositories, reason, *is_optional, !alive.is_empty())
     };
     let verdict = Verdict::combine(dead.iter().map(finding));
     if dead.keys().all(|(is_optional, _)| *is_optional) {
@@ -78,7 +79,9 @@ fn judge_yum(node: &Node, manager: Manager) -> Fact<Verdict> {
         }
     }
     let detours = survey.repositories.iter().flat_map(|each| {
-        each.detours.iter().map(|reason| format!("another address of {}: {reason}", each.repository.id))
+        each.detours
+            .iter()
+            .map(|detour| format!("another address of {}: {}", each.repository.id, detour.reason.english()))
     });
     Ok(verdict
         .unwrap_or_else(|| Verdict::pass(format!("the {} can be read", repositories_named(alive.into_iter()))))

@@ -1,9 +1,11 @@
 //! Whether this node has the keys that a yum repository's packages and metadata are signed with.
 
+use crate::facts::dial::FaultKind;
+use crate::facts::http::{Failure, FetchError};
 use crate::facts::packages::installed::Installed;
 use crate::facts::packages::trial::Download;
 use crate::facts::packages::yum::openpgp;
-use crate::facts::packages::yum::survey::{Surveyed, Trouble};
+use crate::facts::packages::yum::survey::Surveyed;
 use crate::model::Fact;
 use crate::util::humanize::some_of;
 use crate::verdict::Verdict;
@@ -22,16 +24,18 @@ impl Offer {
     fn of(surveyed: &Surveyed) -> Fact<Self> {
         let mut offer = Self::default();
         for (url, text) in &surveyed.keys {
-            match text.as_ref().map(|text| (text, openpgp::key_ids(text))) {
+            match text.as_ref().map(|key| (&key.text, openpgp::key_ids(&key.text))) {
                 Ok((_, ids)) if !ids.is_empty() => offer.ids.extend(ids),
                 Ok((text, _)) if text.contains('\0') => offer.is_partly_unknown = true,
                 Ok(_) => offer.fault = Some(format!("{url} holds no public key")),
-                Err(Trouble::Failed(reason)) if url.starts_with("file:") || reason.contains(url) => {
-                    offer.fault = Some(reason.clone());
+                Err(FetchError::Failed(Failure { kind, reason })) => {
+                    let names_it =
+                        url.starts_with("file:") || matches!(kind, FaultKind::Status | FaultKind::BadAddress);
+                    let reason = reason.english();
+                    offer.fault = Some(if names_it { reason } else { format!("{url} cannot be fetched: {reason}") });
                 }
-                Err(Trouble::Failed(reason)) => offer.fault = Some(format!("{url} cannot be fetched: {reason}")),
-                Err(Trouble::Beyond) => offer.is_partly_unknown = true,
-                Err(Trouble::Unread(missing)) => return Err(missing.clone()),
+                Err(FetchError::Unsupported) => offer.is_partly_unknown = true,
+                Err(FetchError::Unread(missing)) => return Err(missing.clone()),
             }
         }
         if surveyed.keys.is_empty() {
@@ -117,17 +121,19 @@ fn unknown(id: &str) -> Verdict {
 pub fn judge_metadata(surveyed: &Surveyed) -> Fact<Verdict> {
     let (offer, id) = (Offer::of(surveyed)?, &surveyed.repository.id);
     let why = match (&surveyed.signature, offer.fault) {
-        (Some(Err(Trouble::Unread(missing))), _) => return Err(missing.clone()),
-        (Some(Err(Trouble::Failed(reason))), _) => format!("its metadata is not signed: {reason}"),
+        (Some(Err(FetchError::Unread(missing))), _) => return Err(missing.clone()),
+        (Some(Err(FetchError::Failed(failure))), _) => {
+            format!("its metadata is not signed: {}", failure.reason.english())
+        }
         (_, Some(fault)) => fault,
-        (Some(Ok(signature)), None) => match openpgp::signer(signature) {
+        (Some(Ok(signature)), None) => match openpgp::signer(&signature.text) {
             Some(signer) if offer.ids.contains(&signer) => {
                 return Ok(Verdict::pass(format!("the key for the metadata of {id} is readable")));
             }
             Some(signer) if !offer.is_partly_unknown => {
                 format!("its gpgkey lacks the key {signer} that signed repomd.xml")
             }
-            None if !signature.contains('\0') => "its repomd.xml.asc is no signature".to_owned(),
+            None if !signature.text.contains('\0') => "its repomd.xml.asc is no signature".to_owned(),
             _ => return Ok(unknown(id)),
         },
         _ => return Ok(unknown(id)),

@@ -1,46 +1,5 @@
-# The way from this node to its repositories, and a trial of the package manager that writes only to the scratch folder.
+# Runs of the package manager that ask its repositories, and write only to the scratch folder.
 # shellcheck shell=sh disable=SC2154
-
-# repo_fetch KEYS CONFIG [KEYS CONFIG]...: one curl for each pair, all at once. A configuration may hold passwords,
-# so it goes through a pipe. Each stage of the pipeline prints its answer after those of the stages before it.
-repo_fetch() {
-    if [ $# -le 2 ]; then
-        repo_curl "$1" "$2"
-    else
-        repo_keys=$1 repo_config=$2
-        shift 2
-        repo_fetch "$@" | {
-            repo_answer=$(repo_curl "$repo_keys" "$repo_config")
-            cat
-            printf '%s\n' "$repo_answer"
-        }
-    fi
-}
-
-repo_curl() {
-    printf '\n@@asked %s\n' "$1"
-    printf %s "$2" | curl -q -K - 2>&1 | repo_excerpt
-}
-
-# Leaves out cookies, private keys, the metadata that is not looked at, and the end of anything huge.
-repo_excerpt() {
-    exec awk '
-        /^@@answered / { size = skipping = header = 0; print; next }
-        /^curl: / { print; next }
-        /^HTTP\/[0-9.]+ [0-9]/ { header = 1; print; next }
-        header && tolower($0) !~ /^content-(length|range):/ { next }
-        /^ *<data type="(filelists|other|group|updateinfo|prestodelta)[^<]*$|BEGIN.*PRIVATE KEY/ { skipping = 1 }
-        !skipping && (size += length($0)) < 262144 { print }
-        /<\/data>|END.*PRIVATE KEY/ { skipping = 0 }'
-}
-
-# repo_read_local text|size PATH
-repo_read_local() {
-    [ -f "$2" ] || { hidden "$2" name && return 13; } || return 2
-    [ -r "$2" ] || return 13
-    if [ "$1" = size ]; then exec stat -L -c 'Content-Length: %s' "$2"; fi
-    repo_excerpt <"$2"
-}
 
 # Sets `repo_work` to a new folder, and sends temporary files there.
 repo_make_workplace() {

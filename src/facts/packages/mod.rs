@@ -10,7 +10,7 @@ pub mod yum;
 
 use manager::Manager;
 
-use crate::facts::{Call, Probe, ProbeContext, Readings, Scope};
+use crate::facts::{Call, Probe, ProbeContext, Readings, Scope, http};
 use crate::model::{Fact, Id, Missing};
 
 /// What the node itself holds: configuration, locks and installed packages.
@@ -19,7 +19,7 @@ pub static LOCAL: Probe = Probe::new("repo", include_str!("probe.sh"), local_cal
 /// What takes the network. It builds on `LOCAL`.
 static MIRRORS: Probe = Probe {
     scope: Scope::Throttled,
-    uses: &[&LOCAL],
+    uses: &[&LOCAL, &http::PROBE],
     ..Probe::new("repo-mirrors", include_str!("mirrors.sh"), mirror_calls)
 };
 

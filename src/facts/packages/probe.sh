@@ -61,7 +61,6 @@ repo_probe_yum() {
         emit repo:installed 0 'exit 0'
         emit repo:release 0 ''
     fi
-    tool curl
 }
 
 # repo_variables FOLDER...: "name=value" lines, a form in which a password is recognised and masked.

@@ -13,6 +13,7 @@ use super::manager::Manager;
 use super::unreadable;
 use super::yum::survey::Survey;
 use crate::checks::Node;
+use crate::facts::dial::FaultKind;
 use crate::facts::system::os;
 use crate::facts::{Call, ProbeContext, Readings};
 use crate::model::{Fact, Id, Missing};
@@ -54,7 +55,7 @@ fn prepare(readings: &Readings, manager: Manager, lacking: &[String], node_name:
             }
         }
         // The manager waits for a silent address again with every file.
-        if survey.repositories.iter().flat_map(|each| &each.detours).any(|reason| reason.contains("timed out")) {
+        if survey.repositories.iter().flat_map(|each| &each.detours).any(|detour| detour.kind == FaultKind::Timeout) {
             arguments.push("--setopt=timeout=3".to_owned());
         }
         if !readings.root {

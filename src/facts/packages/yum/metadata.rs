@@ -87,13 +87,6 @@ pub fn mirrors(text: &str) -> Vec<String> {
     }
 }
 
-/// The file's whole size, from the headers of the last response.
-pub fn announced_size(headers: &str) -> Option<u64> {
-    let last = headers.rsplit("HTTP/").next()?.to_ascii_lowercase();
-    let value = |name| last.lines().find_map(|line| line.strip_prefix(name));
-    value("content-range:").map_or(value("content-length:"), |range| range.rsplit('/').next())?.trim().parse().ok()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -119,12 +112,5 @@ mod tests {
         assert_eq!(mirrors("# repo = x\nhttp://a/9/\r\nrsync://b/\n"), ["http://a/9/"]);
         let metalink = "<metalink><url protocol=\"https\">https://a/9/repodata/repomd.xml</url></metalink>";
         assert_eq!(mirrors(metalink), ["https://a/9/"]);
-    }
-
-    #[test]
-    fn the_size_is_that_of_the_last_response() {
-        assert_eq!(announced_size("HTTP/1.1 302\nContent-Length: 0\nHTTP/2 200\ncontent-length: 9\r\n"), Some(9));
-        assert_eq!(announced_size("HTTP/1.1 206\nContent-Length: 1\nContent-Range: bytes 0-0/70\n"), Some(70));
-        assert_eq!(announced_size("HTTP/1.1 302\nContent-Length: 0\nHTTP/1.1 200\n"), None);
     }
 }

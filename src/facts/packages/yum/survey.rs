@@ -4,17 +4,20 @@
 use std::sync::Arc;
 
 use super::config::Config;
-use super::curl::Method::{Get, Head, Peek};
-use super::fetch::Fetcher;
-pub use super::fetch::Trouble;
 use super::metadata::Repomd;
 use super::repository::Repository;
+use super::request::request;
 use super::variables::{Variables, unresolved};
 use super::{config, metadata};
 use crate::checks::Node;
+use crate::facts::dial::FaultKind;
+use crate::facts::http::Wanted::{Body, Size, SizeByRange};
+use crate::facts::http::{FIRST_CURL_TO_BATCH, Failure, FetchError, Fetcher, Response};
+use crate::facts::packages::installed::Installed;
 use crate::facts::packages::manager::Manager;
 use crate::facts::{Call, ProbeContext, Readings};
-use crate::model::{Fact, Id};
+use crate::model::{Fact, Id, Message, msg};
+use crate::util::version;
 
 /// How many of a repository's base URLs, and of its listed mirrors, are tried.
 const MAX_MIRRORS: usize = 6;
@@ -29,21 +32,18 @@ pub struct Reached {
 #[derive(Debug)]
 pub struct Surveyed {
     pub repository: Repository,
-    pub outcome: Result<Reached, Trouble>,
+    pub outcome: Result<Reached, FetchError>,
     /// Why other addresses of it failed.
-    pub detours: Vec<String>,
+    pub detours: Vec<Failure>,
     /// The text at each `gpgkey` URL, where signatures are checked.
-    pub keys: Vec<(String, Result<String, Trouble>)>,
+    pub keys: Vec<(String, Result<Response, FetchError>)>,
     /// `repomd.xml.asc`, where `repo_gpgcheck` is on.
-    pub signature: Option<Result<String, Trouble>>,
+    pub signature: Option<Result<Response, FetchError>>,
 }
 
 impl Surveyed {
-    pub fn failure(&self) -> Option<&str> {
-        match &self.outcome {
-            Err(Trouble::Failed(reason)) => Some(reason),
-            _ => None,
-        }
+    pub fn failure(&self) -> Option<&Failure> {
+        self.outcome.as_ref().err()?.failure()
     }
 }
 
@@ -59,7 +59,7 @@ impl Survey {
     }
 
     pub fn read(readings: &Readings, manager: Manager) -> Fact<Self> {
-        Self::walk(readings, manager, &mut Fetcher::new(readings, manager, None), true)
+        Self::walk(readings, manager, &mut Fetcher::new(readings), true)
     }
 
     fn walk(readings: &Readings, manager: Manager, fetcher: &mut Fetcher, with_keys: bool) -> Fact<Self> {
@@ -71,12 +71,15 @@ impl Survey {
 
     /// Whether only a run of the manager on this very node can tell if its repositories answer.
     pub fn needs_own_trial(&self) -> bool {
-        self.config.has_includes || self.repositories.iter().any(|each| matches!(each.outcome, Err(Trouble::Beyond)))
+        self.config.has_includes
+            || self.repositories.iter().any(|each| matches!(each.outcome, Err(FetchError::Unsupported)))
     }
 }
 
 pub fn calls(context: &ProbeContext, manager: Manager) -> Vec<Call> {
-    let mut fetcher = Fetcher::new(context.readings, manager, Some(context.cache));
+    let curl = Installed::read(context.readings).ok().and_then(|installed| installed.version("curl"));
+    let can_batch = curl.map_or(manager != Manager::Yum, |curl| version::numbers(curl)[..] >= FIRST_CURL_TO_BATCH[..]);
+    let mut fetcher = Fetcher::probing(context.readings, context.cache, can_batch);
     let is_configured = config::further_calls(context.readings, manager).is_empty();
     if is_configured && Survey::walk(context.readings, manager, &mut fetcher, context.wants(Id::RepoGpg)).is_ok() {
         return fetcher.into_calls();
@@ -85,51 +88,53 @@ pub fn calls(context: &ProbeContext, manager: Manager) -> Vec<Call> {
 }
 
 fn survey(repository: Repository, variables: &Variables, fetcher: &mut Fetcher, with_keys: bool) -> Surveyed {
-    let mut troubles = Vec::new();
-    let reached = reach(&repository, variables, fetcher, &mut troubles);
+    let mut errors = Vec::new();
+    let reached = reach(&repository, variables, fetcher, &mut errors);
     let (mut keys, mut signature) = (Vec::new(), None);
+    let mut fetch =
+        |purpose: &str, url: &str| fetcher.fetch(request(&repository, variables.manager, purpose, url, Body));
     if with_keys && (repository.checks_packages() || repository.checks_metadata()) {
         for (number, url) in repository.key_urls.iter().enumerate() {
-            keys.push((url.clone(), fetcher.fetch(&repository, &format!("key{number}"), url, Get)));
+            keys.push((url.clone(), fetch(&format!("key{number}"), url)));
         }
     }
     if let Some(reached) = reached.as_ref().filter(|_| with_keys && repository.checks_metadata()) {
         let url = join(&reached.base_url, "repodata/repomd.xml.asc");
-        signature = Some(fetcher.fetch(&repository, "signature", &url, Get));
+        signature = Some(fetch("signature", &url));
     }
     // The repository has failed only when every address has.
-    troubles.sort_by_key(|trouble| matches!(trouble, Trouble::Failed(_)));
-    troubles.dedup();
-    let outcome = reached.ok_or_else(|| if troubles.is_empty() { Trouble::Beyond } else { troubles.remove(0) });
-    let reason = |trouble| if let Trouble::Failed(reason) = trouble { Some(reason) } else { None };
-    Surveyed { repository, outcome, detours: troubles.into_iter().filter_map(reason).collect(), keys, signature }
+    errors.sort_by_key(|error| matches!(error, FetchError::Failed(_)));
+    errors.dedup();
+    let outcome = reached.ok_or_else(|| if errors.is_empty() { FetchError::Unsupported } else { errors.remove(0) });
+    let detours = errors.iter().filter_map(FetchError::failure).cloned().collect();
+    Surveyed { repository, outcome, detours, keys, signature }
 }
 
 fn reach(
     repository: &Repository,
     variables: &Variables,
     fetcher: &mut Fetcher,
-    troubles: &mut Vec<Trouble>,
+    errors: &mut Vec<FetchError>,
 ) -> Option<Reached> {
     let named = |kind: &str, urls: Vec<String>| -> Vec<(String, String)> {
         urls.into_iter().take(MAX_MIRRORS).enumerate().map(|(number, url)| (format!("{kind}{number}"), url)).collect()
     };
     let mut bases = named("base", repository.base_urls.clone());
     if let Some(url) = &repository.mirror_list {
-        match fetcher.fetch(repository, "list", url, Get).map(|text| metadata::mirrors(&text)) {
-            Ok(mirrors) if mirrors.is_empty() => troubles.push(Trouble::Failed(format!("{url} lists no mirror"))),
+        let list = fetcher.fetch(request(repository, variables.manager, "list", url, Body));
+        match list.map(|list| metadata::mirrors(&list.text)) {
+            Ok(mirrors) if mirrors.is_empty() => errors.push(unfit(msg!("{url} lists no mirror", url))),
             Ok(mirrors) => bases.extend(named("mirror", mirrors.iter().map(|url| variables.expand(url)).collect())),
-            Err(trouble) => troubles.push(trouble),
+            Err(error) => errors.push(error),
         }
     }
     for (name, base_url) in bases {
         match try_base(repository, variables.manager, fetcher, &name, &base_url) {
             Ok(identity) => return Some(Reached { base_url, identity }),
-            Err(Trouble::Failed(reason)) => troubles.push(Trouble::Failed(match unresolved(&base_url) {
-                Some(variable) => format!("{reason} ({variable} has no value on this node)"),
+            Err(error) => errors.push(error.map_reason(|reason| match unresolved(&base_url) {
+                Some(variable) => msg!("{reason} ({variable} has no value on this node)", reason, variable),
                 None => reason,
             })),
-            Err(trouble) => troubles.push(trouble),
         }
     }
     None
@@ -141,45 +146,45 @@ fn try_base(
     fetcher: &mut Fetcher,
     name: &str,
     base: &str,
-) -> Result<String, Trouble> {
+) -> Result<String, FetchError> {
     let index_url = join(base, "repodata/repomd.xml");
     let ahead = |href: &str| format!("{name}-ahead-{}", hex::encode(&openssl::sha::sha256(href.as_bytes())[..8]));
     // The primary file that other nodes saw is asked for at once. The answer counts if this node's index names it too.
-    let hints = fetcher.hints;
-    let text = fetcher.fetch(repository, name, &index_url, Get).inspect_err(|trouble| {
-        if let (Trouble::Unread(_), Some(href)) = (trouble, hints.and_then(|hints| hints.get(&index_url))) {
-            fetcher.ask_ahead(repository, name, &ahead(&href), &join(base, &href));
+    let cache = fetcher.cache;
+    let request = |purpose: &str, url: &str, wanted| request(repository, manager, purpose, url, wanted);
+    let index = fetcher.fetch(request(name, &index_url, Body)).inspect_err(|error| {
+        if let (FetchError::Unread(_), Some(href)) = (error, cache.and_then(|cache| cache.get(&index_url))) {
+            fetcher.ask_ahead(name, request(&ahead(&href), &join(base, &href), Size));
         }
     })?;
-    let repomd = Repomd::parse(&text).map_err(|what| Trouble::Failed(format!("{index_url} {what}")))?;
-    let primary =
-        repomd.primary(manager).ok_or_else(|| Trouble::Failed(format!("{index_url} names no primary file")))?;
+    let repomd = Repomd::parse(&index.text).map_err(|what| unfit(msg!("{index_url} {what}", index_url, what)))?;
+    let primary = repomd.primary(manager).ok_or_else(|| unfit(msg!("{index_url} names no primary file", index_url)))?;
     let url = join(if primary.base.is_empty() { base } else { &primary.base }, &primary.href);
     if manager == Manager::Yum && primary.href.ends_with(".zst") {
-        return Err(Trouble::Failed(format!("yum 3 cannot unpack the zstd file {url}")));
+        return Err(unfit(msg!("yum 3 cannot unpack the zstd file {url}", url)));
     }
-    if let Some(hints) = hints.filter(|_| primary.base.is_empty()) {
-        hints.insert(&index_url, &primary.href);
+    if let Some(cache) = cache.filter(|_| primary.base.is_empty()) {
+        cache.insert(&index_url, &primary.href);
     }
-    let asked_ahead =
-        Some(ahead(&primary.href)).filter(|key| primary.base.is_empty() && fetcher.has_answer(repository, key));
-    let mut ask = |what: &str, method| {
-        let key = asked_ahead.clone().filter(|_| method == Head).unwrap_or_else(|| format!("{name}-{what}"));
-        let headers = fetcher.fetch(repository, &key, &url, method)?;
-        match (metadata::announced_size(&headers), primary.size) {
-            (Some(found), Some(named)) if found != named => {
-                Err(Trouble::Failed(format!("{url} has {found} bytes, not {named}")))
-            }
-            _ => Ok(repomd.identity()),
+    let head = Some(request(&ahead(&primary.href), &url, Size))
+        .filter(|ahead| primary.base.is_empty() && fetcher.has_answer(ahead))
+        .unwrap_or_else(|| request(&format!("{name}-head"), &url, Size));
+    let mut ask = |request| match (fetcher.fetch(request)?.size(), primary.size) {
+        (Some(found), Some(named)) if found != named => {
+            Err(unfit(msg!("{url} has {found} bytes, not {named}", url, found, named)))
         }
+        _ => Ok(repomd.identity()),
     };
-    match ask("head", Head) {
-        Err(Trouble::Failed(_)) => ask("peek", Peek).map_err(|trouble| match trouble {
-            Trouble::Failed(reason) => Trouble::Failed(format!("its primary file is missing or damaged: {reason}")),
-            other => other,
+    match ask(head) {
+        Err(FetchError::Failed(_)) => ask(request(&format!("{name}-peek"), &url, SizeByRange)).map_err(|error| {
+            error.map_reason(|reason| msg!("its primary file is missing or damaged: {reason}", reason))
         }),
         outcome => outcome,
     }
+}
+
+fn unfit(reason: Message) -> FetchError {
+    FetchError::failed(FaultKind::Other, reason)
 }
 
 /// A query stays at the end.

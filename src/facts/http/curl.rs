@@ -1,0 +1,214 @@
+//! What curl is told for a request, and what its output means.
+
+use regex::regex;
+
+use super::request::{IpVersion, Request, Wanted};
+use super::response::Failure;
+use crate::facts::dial::FaultKind;
+use crate::model::msg;
+use crate::util::location::authority_of;
+
+/// An older curl cannot stop at the first failure, and would wait for a dead server once for each URL.
+pub const FIRST_TO_FAIL_EARLY: [u64; 2] = [7, 52];
+/// Longer than the 5 s that a dead first name server costs.
+const CONNECT_SECONDS: u32 = 8;
+/// A busy mirror may take nearly as long as the package manager would wait.
+const TRANSFER_SECONDS: u32 = 25;
+const TIMED_OUT: u32 = 28;
+const TOO_LARGE: u32 = 63;
+/// curl's exit codes that are about the server or the proxy, whatever the path.
+const ABOUT_THE_SERVER: [u32; 10] = [5, 6, 7, TIMED_OUT, 35, 51, 56, 58, 60, 77];
+
+/// What curl printed for one URL.
+#[derive(Clone, Debug, Default)]
+pub struct Answer {
+    status: u16,
+    redirected: bool,
+    pub text: String,
+    /// The exit code, and curl's words.
+    error: Option<(u32, String)>,
+}
+
+impl Answer {
+    pub fn timed_out() -> Self {
+        Self { error: Some((TIMED_OUT, String::new())), ..Self::default() }
+    }
+
+    pub fn is_from_the_server(&self) -> bool {
+        self.status != 0
+    }
+
+    pub fn timed_out_connecting(&self) -> bool {
+        matches!(&self.error, Some((TIMED_OUT, said)) if said.to_lowercase().contains("connect"))
+    }
+
+    /// A file of certificates on the node could not be used.
+    pub fn lacks_own_certificate(&self) -> bool {
+        matches!(self.error, Some((58 | 77, _)))
+    }
+
+    /// curl told neither a status nor an error, so its output is cut short.
+    pub fn is_blank(&self) -> bool {
+        self.status == 0 && self.error.is_none()
+    }
+
+    pub fn failure(&self, request: &Request) -> Option<Failure> {
+        let (url, server) = (&request.url, authority_of(&request.url));
+        let error = self.error.as_ref().filter(|(code, _)| (*code, request.wanted) != (TOO_LARGE, Wanted::SizeByRange));
+        let (kind, reason) = match (error, self.status) {
+            (Some((code, said)), _) => {
+                let said = regex!(r" after \d+ ms").replace(said, "");
+                match *code {
+                    5 | 6 => {
+                        let name = regex!(r"resolve \w+:? '?([^';\s]+)").captures(&said).and_then(|found| found.get(1));
+                        let name = name.map_or(server, |name| name.as_str());
+                        (FaultKind::Unresolved, msg!("the name {name} does not resolve", name))
+                    }
+                    7 => (FaultKind::Refused, msg!("the connection is refused or has no route ({said})", said)),
+                    TIMED_OUT => (FaultKind::Timeout, msg!("{server} gives no answer (timed out)", server)),
+                    51 | 60 => (
+                        FaultKind::Untrusted,
+                        msg!("the certificate of {server} is not trusted ({said})", server, said),
+                    ),
+                    9 | 19 | 78 => (FaultKind::Status, msg!("{url} does not exist", url)),
+                    _ => (FaultKind::Other, msg!("the request to {server} fails ({said})", server, said)),
+                }
+            }
+            (None, 401) => (FaultKind::Login, msg!("{server} wants another username or password (HTTP 401)", server)),
+            (None, 407) => (FaultKind::ProxyRefuses, msg!("the proxy wants another username or password (HTTP 407)")),
+            (None, status @ 300..) if url.starts_with("http") => {
+                (FaultKind::Status, msg!("HTTP {status} for {url}", status, url))
+            }
+            (None, _) => return None,
+        };
+        let reason = match request.proxy.for_url(url) {
+            Some(proxy) => msg!("{reason}, through the proxy {proxy}", reason, proxy = authority_of(proxy)),
+            None => reason,
+        };
+        Some(Failure { kind, reason })
+    }
+}
+
+/// The configuration file for one curl that makes these requests in turn.
+pub fn config(requests: &[Request]) -> String {
+    let (mut config, mut in_force) = (String::new(), None);
+    for request in requests {
+        let own = options(request);
+        match in_force {
+            None => config.extend([own.as_str(), if requests.len() > 1 { "fail-early\n" } else { "" }]),
+            Some(earlier) if earlier != own => config.extend(["next\n", &own]),
+            Some(_) => {}
+        }
+        in_force = Some(own);
+        config += &setting("url", &request.url);
+        config += if request.wanted == Wanted::SizeByRange { "output = /dev/null\n" } else { "" };
+    }
+    config
+}
+
+/// The lines of a configuration file for all of a request but its URL.
+pub fn options(request: &Request) -> String {
+    let Request { proxy, trust, .. } = request;
+    let mut config = format!(
+        "silent\nshow-error\nstderr = \"-\"\ngloboff\nlocation\nconnect-timeout = {CONNECT_SECONDS}\n\
+             max-time = {TRANSFER_SECONDS}\nwrite-out = \"\\n@@answered %{{http_code}} %{{num_redirects}}\\n\"\n"
+    );
+    config += match request.wanted {
+        Wanted::Body => "max-filesize = 4000000\n",
+        Wanted::Size => "head\n",
+        Wanted::SizeByRange => "range = 0-0\nmax-filesize = 1\ndump-header = \"-\"\n",
+    };
+    let client = trust.clients.first();
+    let values = [
+        ("user-agent", Some(request.user_agent.as_str())),
+        ("proxy", proxy.for_url(&request.url)),
+        ("noproxy", Some(proxy.exempt.as_str()).filter(|list| !list.is_empty())),
+        ("user", request.credentials.as_ref().map(|credentials| credentials.0.as_str())),
+        ("proxy-user", proxy.credentials.as_ref().map(|credentials| credentials.0.as_str())),
+        ("cacert", trust.authorities.first().map(String::as_str)),
+        ("cert", client.map(|[certificate, _]| certificate.as_str())),
+        ("key", client.filter(|[certificate, key]| key != certificate).map(|[_, key]| key.as_str())),
+        ("proxy-cacert", proxy.trust.authorities.first().map(String::as_str)),
+    ];
+    config.extend(values.into_iter().filter_map(|(name, value)| Some(setting(name, value?))));
+    let switches = [
+        ("proxy-anyauth\n", proxy.credentials.is_some()),
+        ("insecure\n", !trust.verifies),
+        ("proxy-insecure\n", !proxy.trust.verifies),
+        ("ipv4\n", matches!(request.ip_version, Some(IpVersion::V4))),
+        ("ipv6\n", matches!(request.ip_version, Some(IpVersion::V6))),
+    ];
+    config.extend(switches.into_iter().filter_map(|(line, is_on)| is_on.then_some(line)));
+    config
+}
+
+fn setting(name: &str, value: &str) -> String {
+    format!("{name} = \"{}\"\n", value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
+}
+
+/// One curl's output. It stops at its first error, which it prints before or after that URL's trailer, by version.
+pub fn parse_batch(output: &str) -> Vec<(&str, Answer)> {
+    let (keys, output) = output.split_once('\n').unwrap_or((output, ""));
+    let (mut answers, mut text, mut error) = (Vec::new(), String::new(), None);
+    for line in output.lines() {
+        if let Some((status, redirects)) = line.strip_prefix("@@answered ").and_then(|rest| rest.split_once(' ')) {
+            let (status, text) = (status.parse().unwrap_or(0), std::mem::take(&mut text));
+            answers.push(Answer { status, redirected: redirects != "0", text, error: None });
+        } else if let Some((code, said)) = line.split_once("curl: (").and_then(|(_, rest)| rest.split_once(") ")) {
+            error = code.parse().ok().map(|code: u32| (code, said.to_owned()));
+        } else {
+            text.extend([line, "\n"]);
+        }
+    }
+    let keys: Vec<&str> = keys.split(' ').collect();
+    if let Some(error) = error {
+        if answers.is_empty() {
+            answers.push(Answer::default());
+        }
+        let (count, code) = (answers.len(), error.0);
+        let last = &mut answers[count - 1];
+        last.error = Some(error);
+        if count == 1 && !last.redirected && ABOUT_THE_SERVER.contains(&code) {
+            answers = vec![last.clone(); keys.len()];
+        }
+    }
+    keys.into_iter().zip(answers).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_name_that_does_not_resolve_is_found_in_each_wording() {
+        for said in [
+            "Could not resolve host: m.invalid",
+            "Couldn't resolve host 'm.invalid'",
+            "Could not resolve proxy: m.invalid; Unknown error",
+        ] {
+            let answer = Answer { error: Some((6, said.into())), ..Answer::default() };
+            let failure = answer.failure(&Request::sample("http://other/")).unwrap();
+            assert_eq!(failure.reason.english(), "the name m.invalid does not resolve");
+        }
+    }
+
+    fn errors(output: &str) -> Vec<(&str, Option<u32>)> {
+        parse_batch(output).into_iter().map(|(key, answer)| (key, answer.error.map(|(code, _)| code))).collect()
+    }
+
+    #[test]
+    fn a_dead_server_answers_for_the_whole_batch_in_either_order() {
+        for output in ["a b\ncurl: (7) no\n\n@@answered 000 0\n", "a b\n\n@@answered 000 0\ncurl: (7) no\n"] {
+            assert_eq!(errors(output), [("a", Some(7)), ("b", Some(7))]);
+        }
+    }
+
+    #[test]
+    fn what_follows_another_error_is_left_to_be_asked_again() {
+        assert_eq!(errors("a b\ncurl: (7) no\n\n@@answered 302 1\n"), [("a", Some(7))]);
+        assert_eq!(
+            errors("a b c\nx\n@@answered 200 0\ncurl: (28) no\n@@answered 000 0\n"),
+            [("a", None), ("b", Some(28))]
+        );
+    }
+}

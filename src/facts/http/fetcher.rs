@@ -1,0 +1,173 @@
+//! Makes requests with curl. The same `fetch` names a request that is still to be made and, once the node has replied,
+//! gives its outcome, so one walk over a server's files serves both the probe and the checks.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+use percent_encoding::percent_decode_str;
+
+use super::curl::{self, Answer};
+use super::request::{Request, Wanted};
+use super::response::{FetchError, Response};
+use crate::facts::dial::FaultKind;
+use crate::facts::{Call, ProbeCache, Reading, Readings};
+use crate::model::{Message, Missing, msg};
+use crate::util::location::authority_of;
+
+/// Followed by the keys of the round's requests. Saved facts fix this name and the next.
+const ROUND: &str = "repo:fetch ";
+const LOCAL: &str = "repo:local:";
+const ROUND_SECONDS: u32 = 30;
+
+pub struct Fetcher<'a> {
+    readings: &'a Readings,
+    /// Only while the node is being probed.
+    pub cache: Option<&'a ProbeCache>,
+    can_batch: bool,
+    answers: HashMap<&'a str, Answer>,
+    /// Requests for one server with equal options share a curl: by (server, options).
+    batches: IndexMap<(String, String), Vec<Request>>,
+    calls: Vec<Call>,
+}
+
+impl<'a> Fetcher<'a> {
+    pub fn new(readings: &'a Readings) -> Self {
+        let mut answers = HashMap::new();
+        let rounds =
+            readings.items.range(ROUND.to_owned()..).map_while(|(key, round)| Some((key.strip_prefix(ROUND)?, round)));
+        for (keys, round) in rounds {
+            answers.extend(round.text.split("\n@@asked ").skip(1).flat_map(curl::parse_batch));
+            for key in keys.split(' ').filter(|_| round.timed_out()) {
+                answers.entry(key).or_insert(Answer::timed_out());
+            }
+        }
+        Self { readings, cache: None, can_batch: false, answers, batches: IndexMap::new(), calls: Vec::new() }
+    }
+
+    /// For `into_calls`. `can_batch` says that the node's curl is at least `FIRST_CURL_TO_BATCH`.
+    pub fn probing(readings: &'a Readings, cache: &'a ProbeCache, can_batch: bool) -> Self {
+        Self { cache: Some(cache), can_batch, ..Self::new(readings) }
+    }
+
+    /// What has not been asked yet is noted for `into_calls`.
+    pub fn fetch(&mut self, mut request: Request) -> Result<Response, FetchError> {
+        let url = &request.url;
+        let (scheme, rest) = url.split_once(':').unwrap_or_default();
+        match scheme.to_ascii_lowercase().as_str() {
+            "file" => return self.read_local(rest, request.wanted),
+            "http" | "https" | "ftp" => {}
+            "s3" | "cos" | "oss" | "media" | "glob" => return Err(FetchError::Unsupported),
+            _ => {
+                let reason = msg!("{url} does not start with http://, https://, ftp:// or file://", url);
+                return Err(FetchError::failed(FaultKind::BadAddress, reason));
+            }
+        }
+        if self.readings.tool("curl").map_err(FetchError::Unread)?.is_none() {
+            return Err(FetchError::Unsupported);
+        }
+        let server = format!("{scheme}://{}", authority_of(url));
+        let unread = match &self.readings.lost {
+            Some(why) => Message::verbatim(why),
+            None => msg!("the node gave no answer about {url}", url),
+        };
+        if self.is_tried_again(&request.key(), &server) {
+            request.purpose += "-again";
+        }
+        match self.answers.get(request.key().as_str()) {
+            Some(answer) if answer.is_blank() => {}
+            Some(answer) => return self.outcome(answer, &request, &server),
+            None => {
+                let shared_by = if self.can_batch { server } else { request.key() };
+                self.batches.entry((shared_by, curl::options(&request))).or_default().push(request);
+            }
+        }
+        Err(FetchError::Unread(Missing::new(unread)))
+    }
+
+    fn outcome(&self, answer: &Answer, request: &Request, server: &str) -> Result<Response, FetchError> {
+        if let Some(cache) = self.cache.filter(|_| answer.is_from_the_server()) {
+            cache.note_answer_from(server);
+        }
+        if answer.lacks_own_certificate() && !self.readings.root {
+            let why = msg!("cannot use the certificates of {owner}", owner = request.owner);
+            return Err(FetchError::Unread(self.readings.denied(why)));
+        }
+        match answer.failure(request) {
+            Some(failure) => Err(FetchError::Failed(failure)),
+            None => Ok(Response { text: answer.text.clone() }),
+        }
+    }
+
+    pub fn has_answer(&self, request: &Request) -> bool {
+        self.answers.contains_key(request.key().as_str())
+    }
+
+    /// Adds a request to the curl that is about to make its owner's request for the purpose `after`, which saves a
+    /// process and a round trip.
+    pub fn ask_ahead(&mut self, after: &str, request: Request) {
+        let is_earlier = |other: &Request| other.owner == request.owner && other.purpose == after;
+        let batch = self.batches.values_mut().find(|batch| batch.iter().any(is_earlier));
+        if let Some(batch) = batch.filter(|_| self.can_batch && request.url.starts_with("http")) {
+            batch.push(request);
+        }
+    }
+
+    pub fn into_calls(mut self) -> Vec<Call> {
+        if !self.batches.is_empty() {
+            let keys_of = |batch: &Vec<Request>| batch.iter().map(Request::key).collect::<Vec<_>>().join(" ");
+            let keys: Vec<String> = self.batches.values().map(keys_of).collect();
+            let call = Call::run(ROUND_SECONDS, &format!("{ROUND}{}", keys.join(" ")), "http_fetch");
+            let pairs =
+                keys.into_iter().zip(self.batches.values()).flat_map(|(keys, batch)| [keys, curl::config(batch)]);
+            self.calls.push(call.args(pairs));
+        }
+        self.calls
+    }
+
+    fn is_tried_again(&self, key: &str, server: &str) -> bool {
+        let deserves_it = self.answers.get(key).is_some_and(Answer::timed_out_connecting)
+            && self.cache.is_some_and(|cache| cache.has_answered(server));
+        deserves_it || self.answers.contains_key(format!("{key}-again").as_str())
+    }
+
+    fn read_local(&mut self, location: &str, wanted: Wanted) -> Result<Response, FetchError> {
+        let path = location.strip_prefix("//localhost/").unwrap_or(location).trim_start_matches('/');
+        if location.strip_prefix("//").is_some_and(|rest| !rest.starts_with('/') && !rest.starts_with("localhost/")) {
+            // Whether the first folder is taken for a host depends on the program and its version.
+            return Err(FetchError::Unsupported);
+        }
+        let path = format!("/{}", percent_decode_str(path).decode_utf8_lossy());
+        let wanted = if wanted == Wanted::Body { "text" } else { "size" };
+        let key = format!("{LOCAL}{wanted}:{path}");
+        let reading = self.readings.raw(&key).map_err(|missing| {
+            self.calls.push(Call::run(5, &key, "http_read_local").arg(wanted).arg(&path));
+            FetchError::Unread(missing)
+        })?;
+        Err(match reading.code {
+            0 => return Ok(Response { text: reading.text.clone() }),
+            Reading::ABSENT => FetchError::failed(FaultKind::Status, msg!("{path} does not exist", path)),
+            Reading::TIMED_OUT => FetchError::failed(FaultKind::Timeout, msg!("reading {path} timed out", path)),
+            _ if !self.readings.root => FetchError::Unread(self.readings.denied(msg!("cannot read {path}", path))),
+            _ => FetchError::failed(FaultKind::Unreadable, msg!("{path} cannot be read", path)),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_status_from_the_server_is_a_response() {
+        let fetch = |code, output: &str| {
+            let readings = Readings::as_root().with_tool("curl", Some("curl")).with("repo:fetch a/b", code, output);
+            let outcome = Fetcher::new(&readings).fetch(Request::sample("http://mirror/file"));
+            outcome.map(|response| response.size()).map_err(|error| error.failure().map(|failure| failure.kind))
+        };
+        assert_eq!(fetch(0, "\n@@asked a/b\nHTTP/1.1 200\nContent-Length: 7\n@@answered 200 0\n"), Ok(Some(7)));
+        assert_eq!(fetch(0, "\n@@asked a/b\n@@answered 404 0\n"), Err(Some(FaultKind::Status)));
+        assert_eq!(fetch(Reading::TIMED_OUT, "\n@@asked a/b\n"), Err(Some(FaultKind::Timeout)));
+        assert_eq!(fetch(0, "\n@@asked a/b\n@@answered 000 0\n"), Err(None));
+        assert_eq!(fetch(0, ""), Err(None));
+    }
+}

@@ -1,0 +1,108 @@
+//! What is asked of a server, and by which way. `http_client.py` reads the serialised fields.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::Serialize;
+
+#[derive(Clone)]
+pub struct Request {
+    /// Whose settings these are, such as a repository's id.
+    pub owner: String,
+    /// One word that tells the owner's requests apart.
+    pub purpose: String,
+    pub url: String,
+    pub wanted: Wanted,
+    pub proxy: Proxy,
+    pub trust: Trust,
+    pub credentials: Option<Credentials>,
+    /// Some servers and proxies let only a package manager in.
+    pub user_agent: String,
+    pub ip_version: Option<IpVersion>,
+}
+
+impl Request {
+    /// Answers are found by this and never by the URL, whose credentials are masked before the checks run.
+    pub(super) fn key(&self) -> String {
+        format!("{}/{}", self.owner, self.purpose)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    /// Of a small text file.
+    Body,
+    /// By HEAD.
+    Size,
+    /// By a GET of the first byte, for servers that answer HEAD wrongly.
+    SizeByRange,
+}
+
+#[derive(Clone, Copy)]
+pub enum IpVersion {
+    V4,
+    V6,
+}
+
+/// Where it names none, curl takes the proxy of the node's environment, and the Python client goes direct.
+#[derive(Clone, Default, Serialize)]
+pub struct Proxy {
+    /// For every scheme but `https`.
+    pub http: Option<String>,
+    pub https: Option<String>,
+    /// As `NO_PROXY` lists them.
+    pub exempt: String,
+    /// Those that are not in its URL; only curl takes them.
+    #[serde(skip)]
+    pub credentials: Option<Credentials>,
+    /// For a proxy that speaks TLS itself, which only curl can use.
+    #[serde(skip)]
+    pub trust: Trust,
+}
+
+impl Proxy {
+    pub(super) fn for_url(&self, url: &str) -> Option<&str> {
+        if url.starts_with("https:") { self.https.as_deref() } else { self.http.as_deref() }
+    }
+}
+
+/// The certificates on the node that count for a server.
+#[derive(Clone, Serialize)]
+pub struct Trust {
+    pub verifies: bool,
+    /// Files. curl takes the first in place of the system's; the Python client takes all beside them.
+    pub authorities: Vec<String>,
+    /// The files of a client certificate and of its key.
+    pub clients: Vec<[String; 2]>,
+    /// With `*.crt` for authorities, and `*.cert` and `*.key` for clients. Only the Python client reads them.
+    pub folders: Vec<String>,
+}
+
+impl Default for Trust {
+    fn default() -> Self {
+        Self { verifies: true, authorities: Vec::new(), clients: Vec::new(), folders: Vec::new() }
+    }
+}
+
+/// `user:password`. It has no `Debug`, so that it cannot slip into a message.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Credentials(pub String);
+
+impl Credentials {
+    pub fn new(user: &str, password: &str) -> Self {
+        Self(format!("{user}:{password}"))
+    }
+
+    /// As the header `Authorization: Basic` carries them.
+    pub fn basic(&self) -> String {
+        BASE64_STANDARD.encode(&self.0)
+    }
+}
+
+#[cfg(test)]
+impl Request {
+    pub fn sample(url: &str) -> Self {
+        let (proxy, trust, credentials, user_agent, ip_version) = Default::default();
+        let (owner, purpose, url, wanted) = ("a".into(), "b".into(), url.into(), Wanted::Size);
+        Self { owner, purpose, url, wanted, proxy, trust, credentials, user_agent, ip_version }
+    }
+}
