@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use crate::collect::frames::Decoder;
 use crate::facts::haproxy::Config;
-use crate::inventory::{AnsibleConfig, Inventory, Request};
+use crate::input::ansible::{AnsibleConfig, Inventory, Request};
 
 /// The frames must not depend on how the bytes arrive. The first byte is the size of a read.
 pub fn frames(bytes: &[u8]) {

@@ -10,7 +10,7 @@ mod control;
 mod facts;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
-mod inventory;
+mod input;
 mod logs;
 mod model;
 mod plan;

@@ -23,6 +23,10 @@ role_fallbacks:
 derived_groups:
   k8s_cluster: [kube_node, kube_control_plane, calico_rr]
 
+# kubespray reaches every other host through the host of this name, in a group of that name or not.
+login:
+  jump_host: bastion
+
 # What kubespray's roles define, and inventories use in their own templates.
 defaults:
   kube_apiserver_port: 6443

@@ -5,6 +5,10 @@ extends: kubernetes
 recognised_by: [kube_control_plane, k8s_cluster, k8s-cluster, calico_rr, calico-rr, kube_network_plugin,
                 etcd_member_name]
 
+# As its own ansible.cfg says, which gapcheck reads only when run in kubespray's folder.
+login:
+  pipelining: true
+
 defaults:
   kube_proxy_mode: ipvs
   container_manager: containerd

@@ -7,10 +7,12 @@ use anyhow::Context;
 
 use super::Shell;
 use super::diagnosis::diagnose;
-use super::escalation::{Dialogue, Greeting, Reply, unprivileged_script};
+use super::escalation::{EscalationAttempt, Greeting, Reply, unprivileged_script};
 use super::facts::{AccessFacts, Escalation, Method, Outcome, Session};
-use super::login::{AccessFlags, Login};
+use super::login::Login;
+use super::script::{Part, Script};
 use crate::transport::{Client, Connection, Failure, Program, Request, Stage};
+use crate::util::interrupt;
 use crate::util::random::random_hex;
 use crate::util::secret::Secret;
 
@@ -22,7 +24,7 @@ pub struct Connector {
 
 impl Connector {
     /// Asks for passwords and passphrases, once each. Contacts no node.
-    pub fn new(logins: &[&Login], flags: &AccessFlags) -> anyhow::Result<Connector> {
+    pub fn new(logins: &[&Login], accept_new_host_keys: bool) -> anyhow::Result<Connector> {
         let has_terminal = std::fs::File::open("/dev/tty").is_ok();
         let ask_secret = |wanted: bool, prompt: &str| -> anyhow::Result<Option<Secret>> {
             let answer = wanted.then(|| if has_terminal { ask(prompt) } else { read_line() }).transpose();
@@ -35,7 +37,7 @@ impl Connector {
         let become_password = ask_secret(asks_become_password, prompt)?;
         let become_password = become_password.or(password.clone().filter(|_| asks_become_password));
 
-        let mut client = Client::new(flags.accept_new_host_keys, password);
+        let mut client = Client::new(accept_new_host_keys, password);
         if has_terminal {
             client.unlock_keys(&logins.iter().map(|login| &login.destination).collect::<Vec<_>>(), &ask);
         }
@@ -44,7 +46,7 @@ impl Connector {
 
     pub fn open(&self, login: &Login) -> (AccessFacts, Option<Shell>) {
         let target = self.client.target(&login.destination);
-        match (Visit { connector: self, login, marker: format!("gapcheck{}", random_hex::<8>()) }).open() {
+        match (LoginSequence { connector: self, login, marker: format!("gapcheck{}", random_hex::<8>()) }).open() {
             Ok((session, shell)) => (AccessFacts { target, login: Ok(session) }, Some(shell)),
             Err(failure) => (AccessFacts { target, login: Err(failure) }, None),
         }
@@ -52,7 +54,7 @@ impl Connector {
 }
 
 fn ask(prompt: &str) -> io::Result<String> {
-    if crate::util::interrupt::requested() {
+    if interrupt::requested() {
         return Err(io::ErrorKind::Interrupted.into());
     }
     rpassword::prompt_password(prompt)
@@ -62,14 +64,15 @@ fn read_line() -> io::Result<String> {
     io::stdin().lines().next().unwrap_or_else(|| Err(io::ErrorKind::UnexpectedEof.into()))
 }
 
-struct Visit<'a> {
+/// The logins to one node, until one of them gives a shell to keep.
+struct LoginSequence<'a> {
     connector: &'a Connector,
     login: &'a Login,
     marker: String,
 }
 
 /// One login, and what became of it.
-struct Try {
+struct Opened {
     shell: Shell,
     connection: Connection,
     pid: Option<u32>,
@@ -79,7 +82,7 @@ struct Try {
     reply_ms: u64,
 }
 
-impl Visit<'_> {
+impl LoginSequence<'_> {
     fn open(&self) -> Result<(Session, Shell), Failure> {
         let settings = &self.login.escalation;
         let mut last = if settings.is_on { self.first_escalation()? } else { self.unprivileged(false)? };
@@ -99,7 +102,7 @@ impl Visit<'_> {
             took_ms: last.reply_ms,
             requires_tty,
             pipelining: settings.pipelining,
-            ansible_has_tty: settings.ansible_has_tty,
+            installer_has_tty: settings.installer_has_tty,
             wraps_prompt: last.reply.wraps_prompt,
             evidence: last.reply.evidence,
             name_lookup: None,
@@ -111,8 +114,8 @@ impl Visit<'_> {
             if let Some(pid) = last.pid.filter(|_| escalation.outcome == Outcome::NoAnswer) {
                 // What hangs does not notice that its connection is gone. This ends a wrapper, but not sudo itself,
                 // which is wholly root's by the time that it looks up a name.
-                let command = format!("kill -s KILL -- -{pid} {pid}\n");
-                let _ = shell.send(command.as_bytes(), Instant::now() + self.login.destination.timeout);
+                let kill = Part::KillHung.with(&[("PID", &Script::word(&pid.to_string()))]);
+                let _ = kill.send(&mut shell, Instant::now() + self.login.destination.timeout);
             }
         }
         if diagnose(&mut shell, &self.marker, &mut escalation).is_err() && !escalation.gave_root() {
@@ -121,7 +124,7 @@ impl Visit<'_> {
         Ok((Session { connection, login_ms, home_is_closed, escalation }, shell))
     }
 
-    fn first_escalation(&self) -> Result<Try, Failure> {
+    fn first_escalation(&self) -> Result<Opened, Failure> {
         // Ansible gives su a terminal, and older versions of su insist on one.
         let terminal = self.login.escalation.method == Method::Su;
         let first = match self.escalate(terminal, false) {
@@ -134,35 +137,35 @@ impl Visit<'_> {
         Ok(if agent_may_do { self.escalate(terminal, true).unwrap_or(first) } else { first })
     }
 
-    fn escalate(&self, terminal: bool, use_openssh: bool) -> Result<Try, Failure> {
+    fn escalate(&self, terminal: bool, use_openssh: bool) -> Result<Opened, Failure> {
         let settings = &self.login.escalation;
         let password = settings.password.as_ref().or(self.connector.become_password.as_ref());
-        let dialogue = Dialogue { settings, password, marker: &self.marker, terminal };
-        let mut attempt = self.start(&dialogue.script(), terminal, use_openssh)?;
+        let escalation = EscalationAttempt { login: self.login, password, marker: &self.marker, terminal };
+        let mut attempt = self.start(&escalation.script(), terminal, use_openssh)?;
         if attempt.reply.outcome != Outcome::AlreadyRoot {
             let asked = Instant::now();
-            let reply = dialogue.hold(&mut attempt.shell, asked + self.login.destination.patience());
+            let reply = escalation.run(&mut attempt.shell, asked + self.login.destination.patience());
             attempt.reply = reply.map_err(|_| Stage::Interrupted)?;
             attempt.reply_ms = asked.elapsed().as_millis() as u64;
         }
         Ok(attempt)
     }
 
-    fn unprivileged(&self, use_openssh: bool) -> Result<Try, Failure> {
-        self.start(&unprivileged_script(&self.marker), false, use_openssh)
+    fn unprivileged(&self, use_openssh: bool) -> Result<Opened, Failure> {
+        self.start(&unprivileged_script(self.login, &self.marker), false, use_openssh)
     }
 
-    fn start(&self, script: &str, terminal: bool, use_openssh: bool) -> Result<Try, Failure> {
+    fn start(&self, script: &Script, terminal: bool, use_openssh: bool) -> Result<Opened, Failure> {
         let began = Instant::now();
-        let request = Request { script, marker: &self.marker, terminal, use_openssh };
+        let request = Request { script: script.as_str(), marker: &self.marker, terminal, use_openssh };
         let started = self.connector.client.start(&self.login.destination, &request)?;
         let greeting = Greeting::parse(&started.greeting);
         let outcome = if greeting.is_root { Outcome::AlreadyRoot } else { Outcome::SwitchedOff };
-        Ok(Try {
+        Ok(Opened {
             shell: started.channel,
             connection: started.connection,
             pid: greeting.pid.filter(|&pid| pid > 1),
-            home_is_closed: greeting.home_is_closed && self.login.works_in_home,
+            home_is_closed: greeting.home_is_closed && self.login.folder_in_home.is_some(),
             login_ms: began.elapsed().as_millis() as u64,
             reply: Reply { outcome, evidence: Vec::new(), wraps_prompt: false },
             reply_ms: 0,

@@ -3,23 +3,17 @@
 use std::time::{Duration, Instant};
 
 use super::facts::{Escalation, Method, NameLookup, Outcome};
+use super::script::{Part, Script};
 use crate::transport::{Channel, ChannelError, Transcript};
 
 const PATIENCE: Duration = Duration::from_secs(5);
-/// Reads files only: a real lookup would hang as sudo did.
-const NAME_LOOKUP: &str = r#"read -r name </proc/sys/kernel/hostname; echo "name $name"
-sed 's/#.*//' /etc/hosts | tr -s ' \t' '\n\n' | grep -qixF -- "$name" && echo listed yes
-grep '^nameserver' /etc/resolv.conf | head -n 3
-grep -E '^(hosts|passwd|group|sudoers):' /etc/nsswitch.conf | sed 's/^/source /'"#;
-/// sudo lists the rules without a password if any one of them needs none.
-const RULES: &str = "LC_ALL=C sudo -k -n -l";
 
 /// After an error the shell may be stuck in a command, and is of no further use.
 pub fn diagnose(shell: &mut Channel, marker: &str, escalation: &mut Escalation) -> Result<(), ChannelError> {
     if escalation.took_ms > Escalation::SLOW_MS && escalation.outcome != Outcome::WrongPassword {
-        escalation.name_lookup = parse_name_lookup(&ask(shell, marker, NAME_LOOKUP)?);
+        escalation.name_lookup = parse_name_lookup(&ask(shell, marker, Part::NameLookup)?);
     } else if escalation.method == Method::Sudo && escalation.outcome == Outcome::NeedsPassword {
-        let listing = ask(shell, marker, RULES)?;
+        let listing = ask(shell, marker, Part::SudoRules)?;
         let rules: Vec<_> = listing.iter().filter(|line| line.starts_with('(')).collect();
         if !rules.is_empty() && !rules.iter().any(|rule| allows_everything(rule)) {
             escalation.outcome = Outcome::OnlySomeCommands;
@@ -29,9 +23,9 @@ pub fn diagnose(shell: &mut Channel, marker: &str, escalation: &mut Escalation) 
     Ok(())
 }
 
-fn ask(shell: &mut Channel, marker: &str, script: &str) -> Result<Vec<String>, ChannelError> {
+fn ask(shell: &mut Channel, marker: &str, question: Part) -> Result<Vec<String>, ChannelError> {
     let deadline = Instant::now() + PATIENCE;
-    shell.send(format!("({script}) </dev/null 2>/dev/null; echo; echo {marker} done\n").as_bytes(), deadline)?;
+    Part::Ask.with(&[("QUESTION", &question.into()), ("MARKER", &Script::word(marker))]).send(shell, deadline)?;
     let mut transcript = Transcript::default();
     shell.expect(marker, |_| false, &mut transcript, deadline)?;
     Ok(transcript.into_lines())

@@ -1,4 +1,4 @@
-//! The scripts that start a shell and make it root's, and the dialogue with sudo or su.
+//! Starts a shell, makes it root's, and answers sudo or su.
 
 use std::cell::Cell;
 use std::sync::LazyLock;
@@ -7,16 +7,11 @@ use std::time::{Duration, Instant};
 use regex::Regex;
 
 use super::facts::{Method, Outcome};
+use super::login::{EscalationSettings, Login};
+use super::script::{Part, Script};
 use crate::transport::{Channel, ChannelError, Heard, Transcript};
 use crate::util::secret::Secret;
-use crate::util::shell::{quote, quote_all};
 
-/// Makes a terminal carry bytes unchanged.
-const RAW_TERMINAL: &str = "stty raw -echo -iexten";
-/// bash knows the number without a fork.
-const USER_ID: &str = "${EUID:-$(id -u)}";
-/// Whether the nearest folder that exists on the way to Ansible's own can be written.
-const TRY_HOME: &str = r#"h=open; d=$HOME/.ansible/tmp; while [ -n "$d" ] && [ ! -e "$d" ] && [ "$d" != "${d%/*}" ]; do d=${d%/*}; done; [ -z "$HOME" ] || { [ -d "$d/" ] && [ -w "$d/" ]; } || h=closed"#;
 /// Older versions of su discard input just after they have printed the prompt.
 const SU_SETTLES: Duration = Duration::from_millis(50);
 
@@ -46,25 +41,12 @@ const REFUSALS: [(&str, Outcome); 19] = [
 
 static QUOTED_SCRIPT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r" -c .*'").expect("the pattern is valid"));
 
-/// Ansible's `become` settings for one node.
-pub struct Become {
-    pub is_on: bool,
-    pub method: Method,
-    pub user: String,
-    pub program: Option<Vec<String>>,
-    pub flags: Option<Vec<String>>,
-    pub password: Option<Secret>,
-    pub shell: String,
-    pub pipelining: bool,
-    pub ansible_has_tty: bool,
-}
-
 /// What the login shell's script says first.
 pub struct Greeting {
     pub is_root: bool,
     /// Also sudo's, since the script replaces itself with it.
     pub pid: Option<u32>,
-    /// The user cannot have `~/.ansible/tmp`.
+    /// The user cannot write `Login::folder_in_home`.
     pub home_is_closed: bool,
 }
 
@@ -79,21 +61,18 @@ impl Greeting {
     }
 }
 
-fn greet(marker: &str) -> String {
-    format!("u={USER_ID}; {TRY_HOME}; echo; echo {marker} $$ $u $h")
+fn greet(login: &Login, marker: &str) -> Script {
+    let folder = Script::word(login.folder_in_home.unwrap_or_default());
+    Part::Greet.with(&[("FOLDER", &folder), ("MARKER", &Script::word(marker))])
 }
 
-/// On a terminal, `cat` keeps the shell from turning interactive, and ends its input when the line drops.
-fn serve(terminal: bool) -> &'static str {
-    if terminal { "exec 2>/dev/null; cat | /bin/sh; exit" } else { "exec /bin/sh 2>/dev/null" }
+pub fn unprivileged_script(login: &Login, marker: &str) -> Script {
+    Script::sequence([greet(login, marker), Part::Serve.into()])
 }
 
-pub fn unprivileged_script(marker: &str) -> String {
-    format!("{}; {}", greet(marker), serve(false))
-}
-
-pub struct Dialogue<'a> {
-    pub settings: &'a Become,
+/// One try to become root.
+pub struct EscalationAttempt<'a> {
+    pub login: &'a Login,
     pub password: Option<&'a Secret>,
     pub marker: &'a str,
     pub terminal: bool,
@@ -105,52 +84,50 @@ pub struct Reply {
     pub wraps_prompt: bool,
 }
 
-impl Dialogue<'_> {
+impl EscalationAttempt<'_> {
     /// Greets, runs sudo or su unless it is root already, and tells its user id from within.
-    pub fn script(&self) -> String {
-        let raw = if self.terminal { format!("{RAW_TERMINAL}; ") } else { String::new() };
-        let (greet, serve) = (greet(self.marker), serve(self.terminal));
-        // No dollar sign, which `sudo -i` would let root's login shell expand. Running `id` also exposes `noexec`.
-        let command = quote_all(&self.command(format!("{raw}echo; echo \"{} `id -u`\"; {serve}", self.marker)));
-        format!("{raw}{greet}; if [ \"$u\" = 0 ]; then {serve}; fi; export LC_ALL=C; exec 2>&1; exec {command}")
+    pub fn script(&self) -> Script {
+        let raw = self.terminal.then(|| Script::from(Part::RawTerminal));
+        let serve = Script::from(if self.terminal { Part::ServeOnTerminal } else { Part::Serve });
+        let confirm = Part::Confirm.with(&[("MARKER", &Script::word(self.marker))]);
+        let as_root = Script::sequence(raw.clone().into_iter().chain([confirm, serve.clone()]));
+        let escalate = Part::Escalate.with(&[("SERVE", &serve), ("SUDO_OR_SU", &self.command(&as_root))]);
+        Script::sequence(raw.into_iter().chain([greet(self.login, self.marker), escalate]))
     }
 
     fn prompt(&self) -> String {
         format!("password-{}:", self.marker)
     }
 
-    /// The command line of Ansible's become plugin, around another script.
-    fn command(&self, script: String) -> Vec<String> {
-        let Become { method, user, program, flags, shell, .. } = self.settings;
-        let mut words = program.clone().unwrap_or_else(|| vec![method.name().into()]);
+    fn command(&self, as_root: &Script) -> Script {
+        let EscalationSettings { method, user, program, flags, shell, .. } = &self.login.escalation;
+        let shell = Part::RootShell.with(&[("SHELL", &Script::word(shell)), ("SCRIPT", &as_root.quoted())]);
+        let user = Script::word(user);
         if *method == Method::Su {
-            words.extend(flags.iter().flatten().cloned());
-            words.extend([user.clone(), "-c".into(), format!("{} -c {}", quote(shell), quote(&script))]);
-            return words;
+            let su = Script::words(program.iter().chain(flags));
+            return Part::Su.with(&[("SU", &su), ("USER", &user), ("ROOT_SHELL", &shell.quoted())]);
         }
-        if matches!(words.as_slice(), [only] if only.ends_with("sudo")) {
-            // A cached timestamp would be gone by the middle of the install.
-            words.push("-k".into());
-        }
-        let flags = flags.clone().unwrap_or_else(|| ["-H", "-S", "-n"].map(String::from).into());
-        words.extend(flags.into_iter().filter_map(|flag| match self.password {
+        // A cached timestamp would be gone by the middle of the install.
+        let afresh = matches!(program.as_slice(), [only] if only.ends_with("sudo")).then(|| "-k".to_owned());
+        let flags = flags.iter().cloned().filter_map(|flag| match self.password {
             Some(_) => without_non_interactive(flag),
             None => Some(flag),
-        }));
-        words.extend(["-p".into(), self.prompt(), "-u".into(), user.clone(), shell.clone(), "-c".into(), script]);
-        words
+        });
+        let (sudo, prompt) =
+            (Script::words(program.iter().cloned().chain(afresh).chain(flags)), Script::word(&self.prompt()));
+        Part::Sudo.with(&[("SUDO", &sudo), ("PROMPT", &prompt), ("USER", &user), ("ROOT_SHELL", &shell)])
     }
 
     fn is_prompt(&self, line: &str) -> bool {
         let asks_for_one = ["password", "密码", "口令"].iter().any(|word| line.to_lowercase().contains(word));
-        match self.settings.method {
+        match self.login.escalation.method {
             Method::Sudo => line.contains(&self.prompt()),
             Method::Su => asks_for_one && line.trim_end().ends_with([':', '：']),
         }
     }
 
     /// Sends the password only to a prompt, and only once. After any outcome but root, drop the channel.
-    pub fn hold(&self, channel: &mut Channel, deadline: Instant) -> Result<Reply, ChannelError> {
+    pub fn run(&self, channel: &mut Channel, deadline: Instant) -> Result<Reply, ChannelError> {
         let mut transcript = Transcript::default();
         let mut unsent = self.password;
         let wraps_prompt = Cell::new(false);
@@ -168,7 +145,7 @@ impl Dialogue<'_> {
                 Ok(Heard::Prompt) if has_sent => break Outcome::WrongPassword,
                 Ok(Heard::Prompt) => {
                     let Some(password) = unsent.take() else { break Outcome::NeedsPassword };
-                    if self.settings.method == Method::Su {
+                    if self.login.escalation.method == Method::Su {
                         std::thread::sleep(SU_SETTLES);
                     }
                     // A failure to send shows as the next thing heard.
@@ -197,7 +174,7 @@ fn refusal(lines: &[String]) -> Option<Outcome> {
     REFUSALS.iter().find(|(words, _)| said.contains(words)).map(|&(_, outcome)| outcome)
 }
 
-/// With a password, Ansible takes `-n` out, also from a bundle such as `-HSn`.
+/// With a password `-n` is taken out, also from a bundle such as `-HSn`.
 fn without_non_interactive(flag: String) -> Option<String> {
     match flag.as_str() {
         "-n" | "--non-interactive" => None,

@@ -15,7 +15,7 @@ pub struct Session {
     pub connection: Connection,
     /// From the first packet to the shell's first word.
     pub login_ms: u64,
-    /// Ansible's temporary folder is in the user's home, and cannot be made or written.
+    /// The installer's temporary folder is in the user's home, and cannot be made or written.
     #[serde(default)]
     pub home_is_closed: bool,
     pub escalation: Escalation,
@@ -44,7 +44,7 @@ pub enum Outcome {
     AlreadyRoot,
     Granted,
     GrantedWithPassword,
-    /// `ansible_become` is false, so nothing was tried.
+    /// The input turns it off, so nothing was tried.
     SwitchedOff,
     /// The user to become is not root.
     NotRoot,
@@ -74,8 +74,9 @@ pub struct Escalation {
     /// sudo's `requiretty`. The outcome is then that of a second try, on a terminal.
     pub requires_tty: bool,
     pub pipelining: bool,
-    /// Whether Ansible's own tasks would have a terminal.
-    pub ansible_has_tty: bool,
+    /// Whether the installer's own tasks would have a terminal.
+    #[serde(rename = "ansible_has_tty")]
+    pub installer_has_tty: bool,
     /// sudo-rs puts words of its own around the prompt that it is given.
     pub wraps_prompt: bool,
     pub evidence: Vec<String>,
@@ -95,7 +96,7 @@ pub struct NameLookup {
 }
 
 impl Escalation {
-    /// Slower than this, it is worth a warning: Ansible pays it on every task.
+    /// Slower than this, it is worth a warning: the installer pays it on every task.
     pub const SLOW_MS: u64 = 1500;
 
     pub fn gave_root(&self) -> bool {

@@ -1,19 +1,17 @@
-//! From a node's connection settings to a root shell on it, or the reason why there is none.
+//! From a node's `Login` to a root shell on it, or the reason why there is none.
 
 mod connector;
 mod diagnosis;
 mod escalation;
 mod facts;
 mod login;
-mod settings;
-#[cfg(test)]
-mod tests;
+mod script;
 mod wording;
 
 pub use connector::Connector;
 pub use facts::{AccessFacts, Escalation, Method, Outcome, Session};
-pub use login::{AccessFlags, Login};
-pub use settings::{is_become_password, is_login_password};
+pub use login::{EscalationSettings, Login};
+pub use script::listing;
 
 pub use crate::transport::{ChannelError, Failure, HostKeyTrust, Program, Stage};
 

@@ -11,16 +11,17 @@ use super::exit::{CommandResult, Stop};
 use super::output::to_stderr;
 use super::reports::ReportFlags;
 use super::sources::Sources;
-use crate::access::{AccessFlags, Connector, Login};
+use crate::access::{Connector, Login};
 use crate::checks::{Check, Judge};
 use crate::collect::descriptors::Budget;
 use crate::collect::protocol::now;
 use crate::collect::{Job, descriptors};
 use crate::control::cluster::Kubeconfig;
 use crate::facts::{ProbeCache, Readings};
+use crate::input::AccessFlags;
 use crate::model::Selection;
 use crate::model::selection::names;
-use crate::plan::{Inputs, Plan, profile_file};
+use crate::plan::{Plan, profile_file, setting};
 use crate::snapshot::Snapshot;
 use crate::util::interrupt;
 use crate::{checks, collect, control, rehearsal, snapshot};
@@ -75,7 +76,7 @@ pub fn run(args: &Args) -> CommandResult {
     let prepared = prepare(args)?;
     let visited = prepared.plan.nodes.iter().zip(&prepared.logins).filter(|(node, _)| collect::is_visited(node));
     let logins: Vec<&Login> = visited.filter_map(|(_, login)| login.as_ref().ok()).collect();
-    let connector = Connector::new(&logins, &args.access)?;
+    let connector = Connector::new(&logins, args.access.accept_new_host_keys)?;
     interrupt::watch().map_err(|error| Stop::Internal(error.into()))?;
     let snapshot = take_snapshot(args, prepared, connector).map_err(Stop::Internal)?;
     args.reports.deliver(&snapshot)
@@ -87,18 +88,15 @@ fn prepare(args: &Args) -> Result<Prepared> {
     let catalogue = checks::catalogue(&profile);
     let (selection, checks) = select(args, &catalogue)?;
     let kubeconfig = args.kubeconfig.as_deref().map(Kubeconfig::read).transpose()?;
-    let (config, inventory) = args.sources.load()?;
-    ensure!(!inventory.host_names().is_empty(), "the inventory has no host");
-    let hint = args.profile.is_none().then(|| profile_file::recognise(&inventory)).flatten();
-    let inputs = Inputs { inventory, config: &config, flags: &args.access, limit: args.sources.limit.as_deref() };
-    let (plan, mut logins) = Plan::make(profile, inputs)?;
+    let input = args.sources.load()?;
+    let hint = args.profile.is_none().then(|| profile_file::recognise(&*input)).flatten();
+    let hosts = input.hosts(&profile.conventions(), &args.access, args.sources.limit.as_deref())?;
+    let (plan, mut logins) = Plan::make(profile, hosts)?;
     ensure!(plan.nodes.iter().any(collect::is_visited), "no node is left to check");
     for node in &plan.nodes {
         let origin = format!("gapcheck_skip of {}", node.name);
-        let waivers = node
-            .settings
-            .get(crate::plan::setting::SKIP)
-            .map_err(|missing| anyhow!("{origin}: {}", missing.message.english()))?;
+        let waivers =
+            node.settings.get(setting::SKIP).map_err(|missing| anyhow!("{origin}: {}", missing.message.english()))?;
         waivers.iter().flatten().try_for_each(|term| checks::ensure_waivable(term, &catalogue, &origin))?;
     }
     let mut control = Readings { root: true, ..Readings::default() };

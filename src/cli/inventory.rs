@@ -27,7 +27,7 @@ struct View {
 }
 
 pub fn run(args: &Args) -> CommandResult {
-    let (_, inventory) = args.sources.load_as_ansible()?;
+    let inventory = args.sources.load_as_ansible()?;
     for problem in inventory.unread() {
         to_stderr(&format!("warning: {problem}"));
     }

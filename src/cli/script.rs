@@ -5,14 +5,14 @@ use std::io::{self, Write};
 use super::exit::{CommandResult, Exit};
 use super::output::to_stdout;
 use super::profile_flag::ProfileFlag;
-use crate::checks;
 use crate::facts::PRELUDE;
+use crate::{access, checks};
 
 const INTRODUCTION: &str = "\
 # Everything that gapcheck can run on a node. This text is for reading; running it does nothing useful.
 #
-# gapcheck logs in once, starts /bin/sh as root the way Ansible would (sudo or su), and sends it the
-# shell functions below. It then calls them with values from the inventory, each quoted as one word.
+# gapcheck logs in and starts /bin/sh as root the way the installer would, as the first section shows. It
+# sends that shell the functions of the other sections, and calls them with values from the inventory, each quoted as one word.
 # The Python programs are passed to the node's own interpreter through a pipe.
 #
 # Nothing is installed, and no setting, package or service is changed. A private temporary folder is made
@@ -30,6 +30,7 @@ pub fn run(args: &Args) -> CommandResult {
     let catalogue = checks::catalogue(&profile);
     to_stdout(|out| {
         writeln!(out, "{INTRODUCTION}")?;
+        section(out, "login (sh), for every run", &access::listing())?;
         section(out, "prelude (sh)", PRELUDE)?;
         for probe in checks::all_probes(&catalogue) {
             let uses_it = |check: &&checks::Check| check.probes().iter().any(|own| own.name == probe.name);

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::inventory::{AnsibleConfig, Inventory, Request};
+use crate::input::Input;
+use crate::input::ansible::{AnsibleConfig, Inventory, Request};
 
 #[derive(clap::Args, Default)]
 pub struct Sources {
@@ -27,14 +28,14 @@ pub struct Sources {
 
 impl Sources {
     /// Reads the whole inventory or fails: a file that is passed over would shrink the run.
-    pub fn load(&self) -> Result<(AnsibleConfig, Inventory)> {
-        let (config, inventory) = self.load_as_ansible()?;
+    pub fn load(&self) -> Result<Box<dyn Input>> {
+        let inventory = self.load_as_ansible()?;
         ensure!(inventory.unread().is_empty(), inventory.unread().join("\n"));
-        Ok((config, inventory))
+        Ok(Box::new(inventory))
     }
 
     /// Carries on past a source that does not parse, as long as another one does.
-    pub fn load_as_ansible(&self) -> Result<(AnsibleConfig, Inventory)> {
+    pub fn load_as_ansible(&self) -> Result<Inventory> {
         let config = AnsibleConfig::find()?;
         let request = Request {
             sources: &self.inventory,
@@ -42,7 +43,6 @@ impl Sources {
             vault_password_files: &self.vault_password_file,
             ask_vault_password: self.ask_vault_pass,
         };
-        let inventory = Inventory::load(&request, &config)?;
-        Ok((config, inventory))
+        Inventory::load(&request, &config)
     }
 }

@@ -1,4 +1,4 @@
-//! Inventory + profile -> each node's roles and what is expected of it.
+//! Hosts + profile -> each node's roles and what is expected of it.
 
 pub mod endpoint;
 mod node;
@@ -11,8 +11,8 @@ pub mod role;
 #[cfg(test)]
 mod samples;
 mod settings;
-
-use std::collections::{HashMap, HashSet};
+#[cfg(test)]
+mod tests;
 
 use anyhow::Result;
 pub use node::{LoginSummary, NodePlan};
@@ -22,57 +22,41 @@ use profile::{Level, Profile};
 use serde::{Deserialize, Serialize};
 pub use settings::{Setting, Settings, setting};
 
-use crate::access::{AccessFlags, Login};
-use crate::inventory::{AnsibleConfig, Inventory, SyntaxNote};
+use crate::access::Login;
+use crate::input::{Conventions, Host, Hosts, SyntaxNote};
 use crate::model::Id;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
     pub profile: Profile,
-    /// Every host of the inventory, in its order.
+    /// Every host of the input, in its order.
     pub nodes: Vec<NodePlan>,
     pub syntax_notes: Vec<SyntaxNote>,
     /// False when no group gives any host a role, and all are checked as workers.
     pub has_roles: bool,
 }
 
-/// What a plan is made from.
-pub struct Inputs<'a> {
-    pub inventory: Inventory,
-    pub config: &'a AnsibleConfig,
-    pub flags: &'a AccessFlags,
-    pub limit: Option<&'a str>,
-}
-
 impl Plan {
     /// Also gives each node's login, which holds secrets and so is no part of the plan.
-    pub fn make(profile: Profile, inputs: Inputs) -> Result<(Self, Vec<Result<Login, String>>)> {
-        let Inputs { mut inventory, config, flags, limit } = inputs;
-        see_as_the_installer_does(&mut inventory, &profile)?;
-        let scope: Option<HashSet<&str>> =
-            limit.map(|limit| inventory.limit(limit)).transpose()?.map(HashSet::from_iter);
-        let mut roles = assign_roles(&inventory, &profile);
-        let has_roles = roles.values().flatten().any(|role| role != role::OUTSIDE);
+    pub fn make(profile: Profile, Hosts { hosts, notes }: Hosts) -> Result<(Self, Vec<Result<Login, String>>)> {
+        let roles = assign_roles(&hosts, &profile);
+        let has_roles = roles.iter().flatten().any(|role| role != role::OUTSIDE);
         let (mut nodes, mut logins) = (Vec::new(), Vec::new());
-        for name in inventory.host_names() {
-            let vars = inventory.vars(name);
-            settings::refuse_unknown_variables(name, &vars, &profile)?;
-            let login = Login::resolve(name, &inventory, config, flags);
+        for (host, roles) in hosts.into_iter().zip(roles) {
+            settings::refuse_unknown_variables(&host, &profile)?;
             let mut node = NodePlan {
-                name: name.to_owned(),
-                in_scope: scope.as_ref().is_none_or(|scope| scope.contains(name)),
-                roles: roles
-                    .remove(name)
-                    .unwrap_or_else(|| if has_roles { vec![] } else { vec![role::WORKER.to_owned()] }),
-                login: LoginSummary::of(name, &login),
-                settings: Settings::resolve(&vars, &profile),
+                in_scope: host.in_scope,
+                roles: if roles.is_empty() && !has_roles { vec![role::WORKER.to_owned()] } else { roles },
+                login: LoginSummary::of(&host.name, &host.login),
+                settings: Settings::resolve(&host.vars, &profile),
                 ports: Ok(Vec::new()),
+                name: host.name,
             };
             node.ports = ports_of(&node, &profile).map_err(|missing| missing.message.english());
             nodes.push(node);
-            logins.push(login);
+            logins.push(host.login);
         }
-        Ok((Self { profile, nodes, syntax_notes: inventory.notes().to_vec(), has_roles }, logins))
+        Ok((Self { profile, nodes, syntax_notes: notes, has_roles }, logins))
     }
 
     pub fn with_role<'a>(&'a self, role: &'a str) -> impl Iterator<Item = &'a NodePlan> {
@@ -96,33 +80,26 @@ impl Plan {
     }
 }
 
-fn see_as_the_installer_does(inventory: &mut Inventory, profile: &Profile) -> Result<()> {
-    for (group, children) in &profile.derived_groups {
-        inventory.derive_group(group, &children.iter().map(String::as_str).collect::<Vec<_>>())?;
+impl Profile {
+    /// What an input needs to know of this installer to give its hosts.
+    pub fn conventions(&self) -> Conventions<'_> {
+        let Self { derived_groups, vars_files, login, .. } = self;
+        Conventions { derived_groups, vars_files, defaults: settings::defaults(self), login }
     }
-    for file in &profile.vars_files {
-        inventory.add_vars_file(file)?;
-    }
-    inventory.set_defaults(settings::defaults(profile));
-    Ok(())
 }
 
-fn assign_roles<'a>(inventory: &'a Inventory, profile: &Profile) -> HashMap<&'a str, Vec<String>> {
-    let holders = |role: &str| -> HashSet<&'a str> {
-        profile.roles.get(role).into_iter().flatten().flat_map(|group| inventory.hosts_in(group)).collect()
+/// The roles of each host.
+fn assign_roles(hosts: &[Host], profile: &Profile) -> Vec<Vec<String>> {
+    let holds = |host: &Host, role: &str| {
+        let is_jump_host = role == role::OUTSIDE && profile.login.jump_host.as_ref() == Some(&host.name);
+        let mut groups = profile.roles.get(role).into_iter().flatten();
+        is_jump_host || groups.any(|group| host.groups.iter().any(|own| **own == **group))
     };
-    let mut roles: HashMap<&str, Vec<String>> = HashMap::new();
+    let mut roles = vec![Vec::new(); hosts.len()];
     for role in profile.roles.keys() {
-        let mut hosts = holders(role);
-        if let Some(fallback) = profile.role_fallbacks.get(role).filter(|_| hosts.is_empty()) {
-            hosts = holders(fallback);
-        }
-        // kubespray's jump host is a host named "bastion", in a group of that name or not.
-        if role == role::OUTSIDE && inventory.host_names().contains(&"bastion") {
-            hosts.insert("bastion");
-        }
-        for host in hosts {
-            roles.entry(host).or_default().push(role.clone());
+        let fallback = profile.role_fallbacks.get(role).filter(|_| !hosts.iter().any(|host| holds(host, role)));
+        for (_, own) in hosts.iter().zip(&mut roles).filter(|(host, _)| holds(host, fallback.unwrap_or(role))) {
+            own.push(role.clone());
         }
     }
     roles

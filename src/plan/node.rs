@@ -2,11 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Port, Settings, role};
+use super::{Port, Settings, role, setting};
 use crate::access::Login;
 use crate::model::selection::names;
 use crate::model::{Fact, Message, Missing, Protocol};
-use crate::plan::setting;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NodePlan {
@@ -42,7 +41,7 @@ impl LoginSummary {
         match login {
             Ok(login) => Self {
                 address: login.address().to_owned(),
-                port: login.port(),
+                port: login.port,
                 local: login.is_local(),
                 uses_password: login.uses_password(),
             },

@@ -1,6 +1,6 @@
 //! What a profile says: the file format of `checks/profiles/*.yaml`, after `extends` has been applied.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
 use indexmap::IndexMap;
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::requirements::Requirements;
+use crate::input::LoginDefaults;
 use crate::model::selection::topic;
 use crate::model::{Code, Id, Protocol};
 use crate::util::threads::lock;
@@ -33,6 +34,8 @@ pub struct Profile {
     /// Files beside the inventory that the installer reads variables from.
     #[serde(skip_serializing)]
     pub vars_files: Vec<String>,
+    #[serde(skip_serializing)]
+    pub login: LoginDefaults,
     /// The installer's own defaults for its variables.
     #[serde(skip_serializing)]
     pub defaults: Map<String, Value>,
@@ -55,6 +58,9 @@ pub struct SettingSource {
     /// A value, or a Jinja template over the host's variables.
     #[serde(skip_serializing)]
     pub default: Value,
+    /// The entries of `defaults` that `default` beats, since it comes from a later profile in the chain of `extends`.
+    #[serde(skip)]
+    pub overrides: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -10,7 +10,7 @@ use std::process::Command;
 use nix::sys::statvfs::{FsFlags, statvfs};
 use tempfile::TempDir;
 
-use super::process::LastWill;
+use super::process::CleanupGuard;
 use crate::util::random::random_hex;
 use crate::util::secret::Secret;
 use crate::util::shell::quote;
@@ -25,7 +25,7 @@ const LONGEST_PARENT: usize = 50;
 
 pub struct Scratch {
     folder: TempDir,
-    _will: LastWill,
+    _guard: CleanupGuard,
 }
 
 impl Scratch {
@@ -44,7 +44,7 @@ impl Scratch {
         let askpass = folder.path().join("askpass");
         std::fs::write(&askpass, ASKPASS)?;
         std::fs::set_permissions(&askpass, private)?;
-        Ok(Self { _will: LastWill::new(r#"rm -rf -- "$1""#, folder.path())?, folder })
+        Ok(Self { _guard: CleanupGuard::new(r#"rm -rf -- "$1""#, folder.path())?, folder })
     }
 
     pub fn new_socket_path(&self) -> PathBuf {

@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use super::auth::{Accepted, Credentials, authenticate};
 use super::channel::{Channel, last_lines};
-use super::client::{Connection, Destination, Program, Request, Started};
+use super::connection::{Connection, Program, REMOTE_SHELL, Request, Started};
+use super::destination::Destination;
 use super::dial::dial;
 use super::failure::{Failure, Stage};
 use super::greeting::await_greeting;
@@ -21,6 +22,7 @@ use super::process::{Process, ProcessPipe, detached};
 use super::shared::Shared;
 use super::{jump, openssh};
 use crate::util::interrupt;
+use crate::util::random::random_bytes;
 use crate::util::secret::Secret;
 use crate::util::shell::{quote, quote_all};
 
@@ -84,14 +86,14 @@ impl Attempt<'_> {
         await_greeting(link.run(&self.remote_command(), request.terminal)?, connection, request, deadline)
     }
 
-    /// `None` when libssh2's login stands: it needed nothing old, or OpenSSH's client cannot speak for Ansible.
+    /// `None` when libssh2's login stands: it needed nothing old, or OpenSSH's client cannot speak for the installer.
     fn repeat_if_legacy(
         &self,
         link: &Link,
         accepted: &Accepted,
         password: Option<&Secret>,
     ) -> Option<Result<Started, Failure>> {
-        if self.to.is_paramiko || self.to.inline_key.is_some() {
+        if self.to.installer_has_own_client || self.to.inline_key.is_some() {
             return None;
         }
         let legacy = Legacy::of(&link.session, accepted.may_have_signed_with_sha1)?;
@@ -101,9 +103,8 @@ impl Attempt<'_> {
         }
     }
 
-    /// The login shell parses this, and may be csh or fish.
     fn remote_command(&self) -> String {
-        format!("exec /bin/sh -c {}", quote(self.request.script))
+        format!("{REMOTE_SHELL} {}", quote(self.request.script))
     }
 
     /// The words of a command that reaches the node through the jump host's shared login, if there is one.
@@ -132,7 +133,7 @@ impl Attempt<'_> {
             }
             let jump_host_is_busy = failure.mentions("_exchange_identification");
             redials += u32::from(!jump_host_is_busy);
-            let [jitter] = crate::util::random::random_bytes();
+            let [jitter] = random_bytes();
             let pause = Duration::from_millis(50 + 2 * u64::from(jitter));
             let has_time = Instant::now() + 2 * pause < deadline && !interrupt::requested();
             if failure.stage != Stage::Dropped || redials > REDIALS || !has_time {

@@ -2,109 +2,21 @@
 
 use std::collections::HashSet;
 use std::io;
-use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::attempt::Attempt;
-use super::channel::Channel;
+use super::connection::{Program, Request, Started};
+use super::destination::{Destination, Target};
 use super::failure::{Failure, Stage};
 use super::greeting::await_greeting;
-use super::host_key::HostKeyTrust;
 use super::jump::Route;
 use super::local;
 use super::options::{SshOptions, local_user};
 use super::shared::Shared;
-use super::ssh_args::SshArgs;
 use crate::util::interrupt;
 use crate::util::secret::Secret;
-
-/// A short timeout is meant for dead nodes. One that has answered gets at least this long to log in.
-const LEAST_PATIENCE: Duration = Duration::from_secs(10);
-
-/// A node, as Ansible would name it on ssh's command line.
-#[derive(Default)]
-pub struct Destination {
-    pub is_local: bool,
-    pub host: String,
-    pub args: SshArgs,
-    /// `ansible_ssh_executable`, if it is set.
-    pub program: Option<String>,
-    /// Ansible would log in with paramiko, so what OpenSSH's client allows does not count.
-    pub is_paramiko: bool,
-    pub timeout: Duration,
-    pub password: Option<Secret>,
-    pub jump_password: Option<Secret>,
-    pub inline_key: Option<(Secret, Option<Secret>)>,
-    pub resolved: Resolved,
-}
-
-/// Filled in on first use, since it may take a run of `ssh -G`.
-#[derive(Default)]
-pub struct Resolved(OnceLock<Result<(SshOptions, Route), Failure>>);
-
-impl Destination {
-    pub(super) fn program(&self) -> &str {
-        self.program.as_deref().unwrap_or("ssh")
-    }
-
-    pub fn patience(&self) -> Duration {
-        self.timeout.max(LEAST_PATIENCE)
-    }
-}
-
-/// Where a login goes once every ssh option is applied.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Target {
-    pub is_local: bool,
-    pub address: String,
-    pub port: u16,
-    pub user: String,
-    /// The jump host.
-    pub via: Option<String>,
-    pub timeout_s: u64,
-}
-
-pub struct Request<'a> {
-    /// One line for `/bin/sh`, which soon prints a line that starts with the marker.
-    pub script: &'a str,
-    pub marker: &'a str,
-    pub terminal: bool,
-    pub use_openssh: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Program {
-    Local,
-    Libssh2,
-    Openssh,
-}
-
-/// How a login went. Only libssh2 tells the details.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Connection {
-    pub program: Program,
-    pub server: Option<String>,
-    pub credential: Option<String>,
-    pub host_key: Option<HostKeyTrust>,
-}
-
-impl From<Program> for Connection {
-    fn from(program: Program) -> Self {
-        Self { program, server: None, credential: None, host_key: None }
-    }
-}
-
-pub struct Started {
-    pub channel: Channel,
-    pub connection: Connection,
-    /// The rest of the marker's line.
-    pub greeting: String,
-}
 
 pub struct Client(Shared);
 

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::channel::{Channel, ChannelError, Heard, Transcript, last_lines};
-use super::client::{Connection, Program, Request, Started};
+use super::connection::{Connection, Program, Request, Started};
 use super::failure::{Failure, Stage};
 use super::host_key::HostKeyTrust;
 use super::openssh;

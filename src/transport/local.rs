@@ -1,4 +1,4 @@
-//! `ansible_connection=local`: a shell on the control machine itself.
+//! A shell on the control machine itself.
 
 use std::io;
 use std::os::fd::OwnedFd;
@@ -9,6 +9,9 @@ use nix::pty::{grantpt, posix_openpt, ptsname_r, unlockpt};
 
 use super::channel::Channel;
 use super::process::{ProcessPipe, detached};
+
+/// The first terminal that a session's leader opens becomes its controlling one.
+pub const OPEN_LOCAL_TERMINAL: &str = r#"exec <>"$1" >&0 2>&0"#;
 
 /// Never killed: the shell may be root's, and it cleans up by itself when its input ends.
 struct LocalShell(Option<Child>);
@@ -36,8 +39,7 @@ pub fn start(script: &str, terminal: bool) -> io::Result<Channel> {
     let master = posix_openpt(OFlag::O_RDWR | OFlag::O_NOCTTY | OFlag::O_CLOEXEC)?;
     grantpt(&master)?;
     unlockpt(&master)?;
-    // The first terminal that a session's leader opens becomes its controlling one.
-    shell.args(["-c", &format!(r#"exec <>"$1" >&0 2>&0; {script}"#), "sh", &ptsname_r(&master)?]);
+    shell.args(["-c", &format!("{OPEN_LOCAL_TERMINAL}; {script}"), "sh", &ptsname_r(&master)?]);
     let master = OwnedFd::from(master);
     Ok(Channel::new(ProcessPipe::new(master.try_clone()?, master, None, LocalShell::spawn(&mut shell)?)?, true))
 }

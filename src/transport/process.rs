@@ -29,9 +29,9 @@ pub fn detached(program: impl AsRef<OsStr>) -> Command {
 }
 
 /// A shell that runs its script only if gapcheck dies, even by SIGKILL, while this value lives.
-pub struct LastWill(Child);
+pub struct CleanupGuard(Child);
 
-impl LastWill {
+impl CleanupGuard {
     pub fn new(script: &str, argument: impl AsRef<OsStr>) -> io::Result<Self> {
         let mut shell = detached("/bin/sh");
         shell.args(["-c", &format!("read -r _; {script}"), "gapcheck"]).arg(argument).stdin(Stdio::piped());
@@ -39,7 +39,7 @@ impl LastWill {
     }
 }
 
-impl Drop for LastWill {
+impl Drop for CleanupGuard {
     fn drop(&mut self) {
         let _ = self.0.kill();
         let _ = self.0.wait();
@@ -49,14 +49,14 @@ impl Drop for LastWill {
 /// A [`detached`] process whose whole group is killed on drop.
 pub struct Process {
     child: Child,
-    will: Option<LastWill>,
+    guard: Option<CleanupGuard>,
     log: Option<File>,
     exit: Option<ExitStatus>,
 }
 
 impl Process {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        Ok(Self { child: command.spawn()?, will: None, log: None, exit: None })
+        Ok(Self { child: command.spawn()?, guard: None, log: None, exit: None })
     }
 
     /// Standard error goes to a file without a name, which nobody has to drain.
@@ -72,7 +72,7 @@ impl Process {
 
     /// For a process that would not notice that gapcheck is gone.
     pub fn tethered(mut self) -> io::Result<Self> {
-        self.will = Some(LastWill::new(r#"kill -s TERM -- "-$1""#, self.child.id().to_string())?);
+        self.guard = Some(CleanupGuard::new(r#"kill -s TERM -- "-$1""#, self.child.id().to_string())?);
         Ok(self)
     }
 
@@ -82,7 +82,7 @@ impl Process {
             self.exit = self.child.try_wait().ok().flatten();
             if self.exit.is_some() {
                 // Its number is free for another process now.
-                self.will = None;
+                self.guard = None;
             } else if ready() || Instant::now() >= deadline || interrupt::requested() {
                 break;
             } else {
@@ -101,7 +101,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.will = None;
+        self.guard = None;
         if self.exit.is_none() {
             let _ = killpg(Pid::from_raw(self.child.id() as i32), Signal::SIGKILL);
             let _ = self.child.wait();

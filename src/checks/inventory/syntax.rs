@@ -1,7 +1,7 @@
 use indexmap::IndexSet;
 
 use crate::checks::{Check, Fleet, Judge};
-use crate::inventory::SyntaxNote;
+use crate::input::SyntaxNote;
 use crate::model::{Fact, Id};
 use crate::util::shell::quote;
 use crate::verdict::Verdict;

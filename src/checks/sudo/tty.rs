@@ -37,7 +37,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
         }
         _ if !escalation.requires_tty => return Err(without_root()),
         Outcome::NeedsTty => "the SSH server gives none",
-        _ if escalation.ansible_has_tty => {
+        _ if escalation.installer_has_tty => {
             return Ok(Verdict::risk("sudo needs a tty (requiretty), and fails if pipelining is turned on", remedy));
         }
         _ if escalation.pipelining => "with pipelining Ansible has none",

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::invocation::{Argument, Invocation};
 use super::secret_vars;
-use crate::access::{is_become_password, is_login_password};
+use crate::input::ansible::{is_become_password, is_login_password};
 use crate::plan::profile_file::{BUILT_IN, DEFAULT};
 use crate::report::terminal::Step;
 use crate::report::{playbook, recheck};

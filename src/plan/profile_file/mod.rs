@@ -6,7 +6,6 @@ mod source;
 mod tests;
 mod validate;
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -16,13 +15,11 @@ use validate::Mistake;
 
 use super::profile::{Profile, SettingSource};
 use super::requirements::Assert;
-use crate::inventory::Inventory;
+use crate::input::Input;
 use crate::util::suggest::did_you_mean;
 
 pub const DEFAULT: &str = "kubernetes";
 const FORMAT: u64 = 1;
-/// An installer's variables are set for whole groups, so a few hosts show them.
-const HOSTS_TO_RECOGNISE_BY: usize = 20;
 const NOT_INHERITED: [&str; 3] = ["name", "description", "recognised_by"];
 /// The maps from which a null takes an inherited entry.
 const REMOVABLE: [&str; 7] = [
@@ -50,17 +47,15 @@ pub fn load(name: &str, check_ids: &[&str]) -> Result<Profile> {
     let source = find(name, Path::new("")).map_err(anyhow::Error::msg)?;
     let (_, mut profile) = resolve(&source, check_ids, &mut Vec::new())?;
     for (name, assert) in &profile.requirements.asserts {
-        let source = SettingSource { from: Vec::new(), default: assert.template().into() };
+        let source = SettingSource { default: assert.template().into(), ..SettingSource::default() };
         profile.settings.insert(Assert::setting(name), source);
     }
     Ok(profile)
 }
 
-/// The built-in profile that this inventory seems to be written for.
-pub fn recognise(inventory: &Inventory) -> Option<&'static str> {
-    let hosts = inventory.host_names();
-    let vars: Vec<_> = hosts.iter().take(HOSTS_TO_RECOGNISE_BY).map(|host| inventory.vars(host)).collect();
-    let names: HashSet<&str> = vars.iter().flat_map(|vars| vars.names()).chain(inventory.group_names()).collect();
+/// The built-in profile that this input seems to be written for.
+pub fn recognise(input: &dyn Input) -> Option<&'static str> {
+    let names = input.signs();
     let fits = |text: &str| {
         let own: Value = serde_yaml::from_str(text).unwrap_or_default();
         let signs = own.get("recognised_by").and_then(Value::as_array);
@@ -97,17 +92,30 @@ fn resolve(source: &Source, check_ids: &[&str], chain: &mut Vec<PathBuf>) -> Res
     // A heading with nothing under it changes nothing.
     own.retain(|_, section| !section.is_null());
     own.entry("name").or_insert_with(|| source.stem().into());
-    overlay(&mut whole, own.into());
+    let own = Value::from(own);
+    overlay(&mut whole, own.clone());
     for pointer in REMOVABLE {
         if let Some(Value::Object(entries)) = whole.pointer_mut(pointer) {
             entries.retain(|_, entry| !entry.is_null());
         }
     }
-    let profile = validate::typed(&whole).map_err(|mistake| source.blame(mistake))?;
+    let mut profile = validate::typed(&whole).map_err(|mistake| source.blame(mistake))?;
+    rank_defaults(&mut profile, &parent, &own);
     if source.path.is_some() {
         validate::references(&profile, &parent, check_ids).map_err(|mistake| source.blame(mistake))?;
     }
     Ok((whole, profile))
+}
+
+/// Between a setting's `default` and the `defaults` of its variables, the later profile wins; within one, `defaults`.
+fn rank_defaults(profile: &mut Profile, parent: &Profile, own: &Value) {
+    for (name, source) in &mut profile.settings {
+        source.overrides = match own["settings"][name].get("default") {
+            Some(_) => parent.defaults.keys().cloned().collect(),
+            None => parent.settings.get(name).map(|inherited| inherited.overrides.clone()).unwrap_or_default(),
+        };
+        source.overrides.retain(|variable| own["defaults"].get(variable).is_none());
+    }
 }
 
 fn ensure_format(own: &Map<String, Value>) -> Result<(), Mistake> {

@@ -1,4 +1,4 @@
-//! Which key is on which line of a YAML or JSON text.
+//! Which key is on which line of a YAML text.
 
 use std::collections::HashSet;
 
@@ -77,16 +77,6 @@ impl Outline {
             }
         }
         line
-    }
-
-    /// The path of the last entry that starts on or before this line.
-    pub fn path_at(&self, line: usize) -> Vec<String> {
-        let mut path = Vec::new();
-        for entry in self.entries.iter().take_while(|entry| entry.line <= line) {
-            path.truncate(entry.depth - 1);
-            path.push(entry.step.clone());
-        }
-        path
     }
 }
 

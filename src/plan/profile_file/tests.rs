@@ -3,6 +3,7 @@ use std::fs;
 use super::outline::Outline;
 use super::*;
 use crate::checks;
+use crate::facts::Reading;
 use crate::plan::profile::Level;
 
 const SITE_CHECK: &str = "site_checks:\n  ca:\n    title: CA\n    command: test -f /ca\n    remedy: copy it\n";
@@ -70,6 +71,7 @@ fn a_mistake_gets_its_line_and_cause() {
         (site("expect: 1"), 7, "did you mean \"expect_exit\"?"),
         (site("roles: [master]"), 7, "unknown role \"master\""),
         (site("timeout: 0"), 7, "1 to 600 seconds"),
+        (site(&format!("expect_exit: {}", Reading::TIMED_OUT)), 7, "give a code from 0"),
         ("extends: kubspray\n".into(), 2, "did you mean \"kubespray\"?"),
         ("extends: ./site.yaml\n".into(), 2, "in a circle"),
         ("levels:\n\u{3000}swap: off\n".into(), 3, "U+3000"),

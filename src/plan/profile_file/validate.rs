@@ -3,17 +3,17 @@
 use std::path::Path;
 
 use minijinja::Environment;
-use serde::Deserialize;
 use serde_json::Value;
+use serde_path_to_error::Segment;
 
-use super::outline::Outline;
-use crate::facts::Reading;
 use crate::model::selection;
 use crate::plan::profile::{PortNumber, Profile};
 use crate::util::suggest::did_you_mean;
 use crate::util::version;
 
 const MAX_TIMEOUT: u32 = 600;
+/// The exit code by which a node reports a timeout, so no site check can expect it.
+const TIMED_OUT: i32 = 254;
 const KINDS_OF_DATA: [&str; 4] = ["runtime", "kubelet", "etcd", "download"];
 
 pub struct Mistake {
@@ -31,17 +31,13 @@ impl Mistake {
 
 /// Keys and types are judged after merging, so that a profile can change one field of an inherited entry.
 pub fn typed(whole: &Value) -> Result<Profile, Mistake> {
-    Profile::deserialize(whole).map_err(|error| {
-        // Only an error from text has a position, and pretty JSON has one key on each line.
-        let json = format!("{whole:#}");
-        let line = serde_json::from_str::<Profile>(&json).err().map_or(0, |error| error.line());
-        let mut path = Outline::of(&json).path_at(line);
-        let cause = error.to_string();
-        if cause.starts_with("missing field") {
-            let closing = json.lines().nth(line.saturating_sub(1)).unwrap_or_default();
-            path.truncate((closing.len() - closing.trim_start().len()) / 2);
-        }
-        Mistake { path, cause: reworded(&cause) }
+    serde_path_to_error::deserialize(whole).map_err(|error| {
+        let path = error.path().iter().filter_map(|segment| match segment {
+            Segment::Map { key } => Some(key.clone()),
+            Segment::Seq { index } => Some(index.to_string()),
+            Segment::Enum { .. } | Segment::Unknown => None,
+        });
+        Mistake { path: path.collect(), cause: reworded(&error.inner().to_string()) }
     })
 }
 
@@ -153,7 +149,7 @@ fn site_checks(profile: &Profile) -> Checked {
         let is_bounded = site.timeout.is_none_or(|seconds| (1..=MAX_TIMEOUT).contains(&seconds));
         ensure(is_bounded, &["site_checks", name, "timeout"], || format!("give 1 to {MAX_TIMEOUT} seconds"))?;
 
-        let is_code = site.expect_exit.is_none_or(|code| (0..=255).contains(&code) && code != Reading::TIMED_OUT);
+        let is_code = site.expect_exit.is_none_or(|code| (0..=255).contains(&code) && code != TIMED_OUT);
         ensure(is_code, &["site_checks", name, "expect_exit"], || "give a code from 0 to 253, or 255".into())?;
     }
     Ok(())

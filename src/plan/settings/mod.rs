@@ -13,7 +13,7 @@ pub use typed::Setting;
 use typed::{FromValue, scalar};
 
 use super::profile::Profile;
-use crate::inventory::HostVars;
+use crate::input::{Host, HostVars};
 use crate::model::{Fact, Message, Missing, ToMessage, msg};
 use crate::util::suggest::did_you_mean;
 use crate::util::version;
@@ -38,12 +38,12 @@ fn default_variable(setting: &str) -> String {
     format!("_default_of_{setting}")
 }
 
-pub(super) fn refuse_unknown_variables(host: &str, vars: &HostVars, profile: &Profile) -> Result<()> {
+pub(super) fn refuse_unknown_variables(host: &Host, profile: &Profile) -> Result<()> {
     let known = || profile.settings.values().flat_map(|source| &source.from).map(String::as_str);
-    let mut own = vars.names().into_iter().filter(|name| name.starts_with(OWN_PREFIX));
+    let mut own = host.vars.names().into_iter().filter(|name| name.starts_with(OWN_PREFIX));
     if let Some(name) = own.find(|name| !known().any(|known| known == *name)) {
         let nearest = did_you_mean(name, known().filter(|known| known.starts_with(OWN_PREFIX)));
-        bail!("unknown variable \"{name}\" on host {host}{nearest}");
+        bail!("unknown variable \"{name}\" on host {}{nearest}", host.label());
     }
     Ok(())
 }
@@ -53,7 +53,11 @@ impl Settings {
         let mut settings = Self::default();
         for (name, source) in &profile.settings {
             let default = default_variable(name);
-            settings.take_first(name, vars, source.from.iter().chain([&default]).map(String::as_str));
+            let counts = |path: &&String| {
+                let variable = path.split('.').next().unwrap_or(path);
+                !source.overrides.contains(variable) || vars.names().contains(variable)
+            };
+            settings.take_first(name, vars, source.from.iter().filter(counts).chain([&default]).map(String::as_str));
         }
         settings
     }

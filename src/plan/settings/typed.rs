@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use serde_json::Value;
 
-use crate::inventory::truthy;
+use crate::input::truthy;
 use crate::model::{Message, ToMessage, msg};
 
 /// One of the constants in `setting`.

@@ -221,5 +221,5 @@ fn texts(value: Option<&Value>) -> impl Iterator<Item = &str> {
 }
 
 fn is_set(entry: &Value, key: &str) -> bool {
-    entry.get(key).and_then(crate::inventory::truthy) == Some(true)
+    entry.get(key).and_then(crate::input::truthy) == Some(true)
 }

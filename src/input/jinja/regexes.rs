@@ -1,0 +1,92 @@
+//! Ansible's filters and tests that take a regular expression.
+
+use std::sync::LazyLock;
+
+use minijinja::value::{Kwargs, Rest};
+use minijinja::{Environment, Error, Value as Jinja};
+use regex::{Captures, Regex, RegexBuilder};
+
+use super::scope::invalid;
+use super::strings::text;
+use crate::input::compiled;
+
+static BACK_REFERENCE: LazyLock<Regex> = LazyLock::new(|| compiled(r"\\(?:([0-9]{1,2})|g<(\w+)>|([nt\\]))"));
+
+pub fn add_to(environment: &mut Environment<'_>) {
+    environment.add_filter("regex_replace", regex_replace);
+    environment.add_filter("regex_search", regex_search);
+    environment.add_filter("regex_findall", regex_findall);
+    for (name, anchor) in [("match", r"\A"), ("search", ""), ("regex", "")] {
+        environment.add_test(name, move |value: Jinja, source: &str, options: Kwargs| {
+            Ok::<_, Error>(compile(&format!("{anchor}(?:{source})"), &options)?.is_match(&text(&value)?))
+        });
+    }
+}
+
+fn compile(source: &str, options: &Kwargs) -> Result<Regex, Error> {
+    let flag = |name| options.get::<Option<bool>>(name).map(|flag| flag == Some(true));
+    let regex = RegexBuilder::new(source).case_insensitive(flag("ignorecase")?).multi_line(flag("multiline")?).build();
+    regex.map_err(|_| invalid("a regular expression is invalid, or has look-around or a back-reference"))
+}
+
+/// Unlike the `regex` crate, Python also finds an empty match right after another match, so `(.*)` matches twice.
+fn all_matches<'t>(regex: &Regex, text: &'t str) -> impl Iterator<Item = Captures<'t>> {
+    std::iter::successors(regex.captures(text), |last| {
+        let last = last.get_match();
+        let step = if last.is_empty() { text[last.end()..].chars().next()?.len_utf8() } else { 0 };
+        regex.captures_at(text, last.end() + step)
+    })
+}
+
+fn group<'t>(found: &Captures<'t>, name: &str) -> Option<&'t str> {
+    name.parse().map_or(found.name(name), |index| found.get(index)).map(|part| part.as_str())
+}
+
+fn group_name<'t>(reference: &Captures<'t>) -> Option<&'t str> {
+    reference.get(1).or(reference.get(2)).map(|name| name.as_str())
+}
+
+/// Fills in `\1` and `\g<name>`.
+fn expand(replacement: &str, found: &Captures<'_>) -> String {
+    let fill = |reference: &Captures<'_>| match group_name(reference) {
+        Some(name) => group(found, name).unwrap_or(""),
+        None if &reference[3] == "n" => "\n",
+        None if &reference[3] == "t" => "\t",
+        None => "\\",
+    };
+    BACK_REFERENCE.replace_all(replacement, fill).into_owned()
+}
+
+fn regex_replace(value: Jinja, source: &str, replacement: Rest<Jinja>, options: Kwargs) -> Result<String, Error> {
+    let replacement = replacement.first().map(text).transpose()?.unwrap_or_default();
+    let count = options.get::<Option<usize>>("count")?.filter(|count| *count > 0).unwrap_or(usize::MAX);
+    let regex = compile(source, &options)?;
+    options.assert_all_used()?;
+    let text = text(&value)?;
+    let (mut replaced, mut copied) = (String::new(), 0);
+    for found in all_matches(&regex, &text).take(count) {
+        replaced += &text[copied..found.get_match().start()];
+        replaced += &expand(&replacement, &found);
+        copied = found.get_match().end();
+    }
+    Ok(replaced + &text[copied..])
+}
+
+fn regex_search(value: Jinja, source: &str, groups: Rest<Jinja>, options: Kwargs) -> Result<Jinja, Error> {
+    Ok(match compile(source, &options)?.captures(&text(&value)?) {
+        None => ().into(),
+        Some(found) if groups.is_empty() => found[0].into(),
+        Some(found) => {
+            let part = |reference: &Jinja| group(&found, group_name(&BACK_REFERENCE.captures(reference.as_str()?)?)?);
+            groups.iter().map(|reference| part(reference).map_or(().into(), Jinja::from)).collect()
+        }
+    })
+}
+
+fn regex_findall(value: Jinja, source: &str, options: Kwargs) -> Result<Jinja, Error> {
+    let one = |found: Captures<'_>| {
+        let part = |index| Jinja::from(found.get(index).map_or("", |part| part.as_str()));
+        if found.len() <= 2 { part(found.len() - 1) } else { (1..found.len()).map(part).collect() }
+    };
+    Ok(all_matches(&compile(source, &options)?, &text(&value)?).map(one).collect())
+}
