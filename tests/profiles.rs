@@ -160,3 +160,22 @@ fn the_manuals_example_loads() {
     let run = Run::new(SAMPLES[0].1, &["--profile", file.path().to_str().unwrap()]);
     assert_eq!(run.result("inventory.roles"), "fail: cluster_name is still cluster.local");
 }
+
+#[test]
+fn the_manual_names_every_setting() {
+    let (manual, run) = (include_str!("../docs/profiles.md"), Run::new("inventory/localhost.ini", &[]));
+    for name in run.facts["plan"]["profile"]["settings"].as_object().unwrap().keys() {
+        assert!(manual.contains(&format!("`{name}`")), "{name}");
+    }
+}
+
+#[test]
+fn a_settings_default_beats_the_inherited_default_of_its_variable() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let settings = "{api_port: {default: 8443}, network_plugin: {default: flannel}, pod_cidr: {default: 10.9.0.0/16}}";
+    fs::write(&file, format!("format: 1\nextends: kubespray\nsettings: {settings}\n")).unwrap();
+    let run =
+        Run::on_text("[masters]\na\nb kube_network_plugin=cilium\n", &["--profile", file.path().to_str().unwrap()]);
+    assert_eq!(run.settings(0, "api_port network_plugin pod_cidr"), "8443 flannel 10.9.0.0/16");
+    assert_eq!(run.settings(1, "network_plugin"), "cilium");
+}

@@ -6,7 +6,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::checks::Node;
-use crate::model::{Fact, Id, Missing};
+use crate::model::{Fact, Id, Missing, msg};
+use crate::plan::Setting;
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let words = r"should_be_replaced|(change|replace)[-_]?me|your[-_](ip|host|server|domain|registry)\w*";
@@ -27,11 +28,12 @@ pub fn in_text(text: &str) -> Option<&str> {
 }
 
 /// Leaves a setting that holds one to `inventory.roles`, which names it once for all nodes.
-pub fn ensure_none(node: &Node, setting: crate::plan::Setting<String>) -> Fact<()> {
+pub fn ensure_none(node: &Node, setting: Setting<String>) -> Fact<()> {
     const CHECK: Id = Id::InventoryRoles;
     match node.settings.value(setting)?.and_then(within).filter(|_| node.can_fail(CHECK)) {
         Some(found) => {
-            Err(Missing::blocked_by(CHECK, format!("the setting {} holds a sample's {found}", setting.name())))
+            let message = msg!("the setting {name} holds a sample's {found}", name = setting.name(), found);
+            Err(Missing::new(message).explained_by(CHECK))
         }
         None => Ok(()),
     }

@@ -34,7 +34,7 @@ macro_rules! plural {
     };
 }
 
-pub(crate) use msg;
+pub(crate) use {msg, plural};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Message(Form);

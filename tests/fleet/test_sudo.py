@@ -125,6 +125,16 @@ def test_requiretty(lab):
     lab.check(*ONLY, "-l", "pipelined").expect("pipelined", "sudo.tty", "pass")
 
 
+def test_kubespray_pipelines_unless_told_not_to(lab):
+    del lab.vars["ansible_pipelining"]
+    setup = sudoers("Defaults requiretty", FREE)
+    lab.boot(Host("silent", setup), Host("told", setup, ansible_pipelining=False))
+    lab.check(*ONLY).expect("silent", "sudo.tty", "warn", "requiretty")
+    run = lab.check(*ONLY, "--profile", "kubespray")
+    run.expect("silent", "sudo.tty", "fail", "requiretty.*pipelining")
+    run.expect("told", "sudo.tty", "warn", "requiretty")
+
+
 def test_a_hung_or_slow_sudo_is_traced_to_the_nodes_own_name(lab):
     stuck = file("/usr/local/bin/sudo", "#!/bin/sh", "cat >/tmp/stolen; sleep 600") + "chmod +x /usr/local/bin/sudo"
     hangs, _, other = lab.boot(Host("hangs", dead_dns(12)), Host("slow", dead_dns(2)), Host("other", stuck))

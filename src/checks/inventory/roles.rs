@@ -2,10 +2,10 @@ use indexmap::IndexMap;
 
 use super::variables;
 use crate::checks::{Check, Fleet, Judge};
-use crate::model::{Fact, Id};
+use crate::model::{Finding, Findings, Id, Message, causes, msg, plural};
 use crate::plan::{NodePlan, Plan, profile_file, role, setting};
-use crate::util::humanize::{counted, some_of};
-use crate::verdict::Verdict;
+
+causes!(RolesMissing, ControlPlaneMissing, EtcdCountEven, HostWithoutRole, MachineListedTwice);
 
 pub const CHECK: Check = Check {
     id: Id::InventoryRoles,
@@ -22,70 +22,74 @@ left out of the cluster without a word.
 
 ## How to fix
 Correct the inventory. If your groups have names of their own, map them to roles in a profile.",
+    causes: &[Cause::CODES, variables::Cause::CODES],
     judge: Judge::Control(&judge),
     ..Check::BASE
 };
 
 const SHOWN: usize = 5;
 
-fn judge(fleet: &Fleet) -> Fact<Verdict> {
+fn judge(fleet: &Fleet) -> Findings {
     let plan = fleet.plan;
     let mut found = roles(plan);
-    found.extend(shared_addresses(plan));
-    found.extend(variables::placeholders(plan));
-    found.extend(variables::broken_asserts(plan)?);
-    let count = |role, noun| counted(plan.with_role(role).count(), noun);
-    let sound = || {
-        let (planes, members) = (count(role::CONTROL_PLANE, "control plane"), count(role::ETCD, "etcd member"));
-        Verdict::pass(format!("{planes}, {members}, {}", count(role::WORKER, "worker")))
-    };
-    Ok(Verdict::combine(found).unwrap_or_else(sound))
+    found.add(shared_addresses(plan));
+    found.add(variables::placeholders(plan));
+    found.add(variables::broken_asserts(plan));
+    let count = |role| plan.with_role(role).count();
+    let counts = [
+        plural!(count(role::CONTROL_PLANE), "{count} control plane", "{count} control planes"),
+        plural!(count(role::ETCD), "{count} etcd member", "{count} etcd members"),
+        plural!(count(role::WORKER), "{count} worker", "{count} workers"),
+    ];
+    found.or_pass(Message::join(counts, ", "))
 }
 
-fn names<'a>(nodes: impl Iterator<Item = &'a NodePlan>) -> String {
-    some_of(nodes.map(|node| &node.name), SHOWN)
+fn names<'a>(nodes: impl Iterator<Item = &'a NodePlan>) -> Message {
+    Message::some_of(nodes.map(|node| &node.name), SHOWN)
 }
 
-fn roles(plan: &Plan) -> Vec<Verdict> {
-    let groups = |role: &str| some_of(plan.profile.roles.get(role).into_iter().flatten(), 3);
-    let advice = format!(
-        "# Put control planes in one of the groups {}, and workers in one of {}.\n\
+fn roles(plan: &Plan) -> Findings {
+    let groups = |role: &str| Message::some_of(plan.profile.roles.get(role).into_iter().flatten(), 3);
+    let advice = msg!(
+        "# Put control planes in one of the groups {control_planes}, and workers in one of {workers}.\n\
          # Or give your own groups those roles in a profile.",
-        groups(role::CONTROL_PLANE),
-        groups(role::WORKER)
+        control_planes = groups(role::CONTROL_PLANE),
+        workers = groups(role::WORKER)
     );
     if !plan.has_roles {
+        let message = msg!("no group names a control plane or any other role, so every host is checked as a worker");
         // A bare list of machines is a fair thing to check, but no installer takes one.
-        let grade = if plan.profile.name == profile_file::DEFAULT { Verdict::risk } else { Verdict::fail };
-        return vec![grade(
-            "no group names a control plane or any other role, so every host is checked as a worker",
-            advice,
-        )];
+        let has_installer = plan.profile.name != profile_file::DEFAULT;
+        return Finding::fail(Cause::RolesMissing, message, advice).fails_only_if(has_installer).into();
     }
-    let mut found = Vec::new();
+    let mut found = Findings::default();
     if plan.with_role(role::CONTROL_PLANE).next().is_none() {
-        found.push(Verdict::fail("no host is a control plane", &advice));
+        found.add(Finding::fail(Cause::ControlPlaneMissing, msg!("no host is a control plane"), &advice));
     }
-    let members = plan.with_role(role::ETCD).count();
-    if members > 0 && members.is_multiple_of(2) {
-        let message = format!("etcd has an even number of members ({members}): {}", names(plan.with_role(role::ETCD)));
-        found.push(Verdict::fail(
-            message,
-            format!("# List {} or {} hosts in the group etcd.", members - 1, members + 1),
+    let count = plan.with_role(role::ETCD).count();
+    if count > 0 && count.is_multiple_of(2) {
+        let members = names(plan.with_role(role::ETCD));
+        let message = msg!("etcd has an even number of members ({count}): {members}", count, members);
+        let remedy = msg!("# List {fewer} or {more} hosts in the group etcd.", fewer = count - 1, more = count + 1);
+        found.add(Finding::fail(Cause::EtcdCountEven, message, remedy));
+    }
+    let idle = || plan.nodes.iter().filter(|node| node.roles.is_empty());
+    if idle().next().is_some() {
+        found.add(Finding::risk(
+            Cause::HostWithoutRole,
+            msg!("no group gives a role to {hosts}", hosts = names(idle())),
+            advice,
         ));
-    }
-    let idle = names(plan.nodes.iter().filter(|node| node.roles.is_empty()));
-    if !idle.is_empty() {
-        found.push(Verdict::risk(format!("no group gives a role to {idle}"), advice));
     }
     found
 }
 
-fn shared_addresses(plan: &Plan) -> Vec<Verdict> {
+fn shared_addresses(plan: &Plan) -> Findings {
     // A balancer or registry may well be a second name for one of the nodes.
     let members = || plan.nodes.iter().filter(|node| node.has_any(role::MEMBERS));
     let mut holders: IndexMap<String, Vec<&NodePlan>> = IndexMap::new();
     for node in members() {
+        // An address that only the node can tell is compared by `host.unique`.
         let (login, declared) = (node.login.machine(), node.settings.get(setting::ADDRESS).ok().flatten());
         for address in declared.filter(|declared| *declared != login).into_iter().chain([login]) {
             holders.entry(address).or_default().push(node);
@@ -93,8 +97,9 @@ fn shared_addresses(plan: &Plan) -> Vec<Verdict> {
     }
     let shared = holders.into_iter().filter(|(_, nodes)| nodes.len() > 1).take(SHOWN);
     let finding = |(address, nodes): (String, Vec<&NodePlan>)| {
-        let remedy = "# Give each machine one inventory name, and list that name in all of its groups.";
-        Verdict::fail(format!("{} are the same address, {address}", names(nodes.into_iter())), remedy)
+        let message = msg!("{hosts} are the same address, {address}", hosts = names(nodes.into_iter()), address);
+        let remedy = msg!("# Give each machine one inventory name, and list that name in all of its groups.");
+        Finding::fail(Cause::MachineListedTwice, message, remedy).about(address)
     };
     shared.map(finding).collect()
 }
@@ -104,9 +109,11 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::checks::testing::{expect, judge_in, snapshot};
+    use crate::checks::testing::{codes, expect, judge_in, snapshot};
     use crate::facts::Readings;
+    use crate::model::Fact;
     use crate::model::Status::{Fail, Pass, Warn};
+    use crate::results::Verdict;
 
     fn node(name: &str, roles: &[&str]) -> NodePlan {
         NodePlan::sample(name, roles, json!({}))
@@ -124,6 +131,13 @@ mod tests {
         expect(judge(vec![node("stray", &[]), node("bastion", &["outside"])]), Warn, "a role to stray");
         let workers_only = snapshot(vec![(node("w", &["worker"]), Readings::as_root())]);
         expect(judge_in(&CHECK, &workers_only, 0), Fail, "no host is a control plane");
+    }
+
+    #[test]
+    fn each_fault_is_a_finding() {
+        let unfilled = NodePlan::sample("m2", &["etcd"], json!({"nfs": "CHANGEME:/data"}));
+        let found = codes(judge(vec![unfilled, node("stray", &[])]));
+        assert_eq!(found, ["etcd-count-even", "placeholder-left", "host-without-role"]);
     }
 
     #[test]

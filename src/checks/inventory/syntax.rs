@@ -1,10 +1,11 @@
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use crate::checks::{Check, Fleet, Judge};
 use crate::input::SyntaxNote;
-use crate::model::{Fact, Id};
+use crate::model::{Finding, Findings, Id, Message, causes, msg};
 use crate::util::shell::quote;
-use crate::verdict::Verdict;
+
+causes!(InventoryMisread, InventorySuspicious);
 
 pub const CHECK: Check = Check {
     id: Id::InventorySyntax,
@@ -21,31 +22,46 @@ it has cut short shows only as a refused login.
 
 ## How to fix
 Change each line as its finding says.",
+    causes: &[Cause::CODES],
     judge: Judge::Control(&judge),
     ..Check::BASE
 };
 
-fn judge(fleet: &Fleet) -> Fact<Verdict> {
+fn judge(fleet: &Fleet) -> Findings {
     let mut notes: Vec<&SyntaxNote> = fleet.plan.syntax_notes.iter().collect();
     notes.sort_by_key(|note| !note.fatal);
-    let Some((first, others)) = notes.split_first() else {
-        return Ok(Verdict::pass("nothing that Ansible would misread"));
+    // One slip, repeated on many lines or in many files, has one remedy and is one fault.
+    let mut faults: IndexMap<&str, Vec<&SyntaxNote>> = IndexMap::new();
+    for note in notes {
+        faults.entry(&note.remedy).or_default().push(note);
+    }
+    let found: Findings = faults.values().map(|notes| finding(notes)).collect();
+    found.or_pass(msg!("nothing that Ansible would misread"))
+}
+
+fn finding(notes: &[&SyntaxNote]) -> Option<Finding> {
+    let (first, others) = notes.split_first()?;
+    let describe = |note: &&SyntaxNote| format!("{}: {}", note.place(), note.cause);
+    let message = match others.len() {
+        0 => Message::verbatim(describe(first)),
+        more => msg!("{first} (and {more} more)", first = describe(first), more),
     };
-    let more = if others.is_empty() { String::new() } else { format!(" (and {} more)", others.len()) };
-    let mut advised = IndexSet::new();
-    let advice = notes.iter().filter(|note| advised.insert((&note.file, &note.remedy)));
+    let mut files = IndexSet::new();
+    let advice = notes.iter().filter(|note| files.insert(&note.file));
     let advice = advice.map(|note| format!("# {}: {}", note.place(), note.remedy.replace("FILE", &quote(&note.file))));
-    let remedy = advice.map(|line| line.replace('\n', " ")).collect::<Vec<_>>().join("\n");
-    let grade = if first.fatal { Verdict::fail } else { Verdict::risk };
-    let verdict = grade(format!("{}: {}{more}", first.place(), first.cause), remedy);
-    Ok(verdict.evidence(others.iter().map(|note| format!("{}: {}", note.place(), note.cause))))
+    let remedy = Message::join(advice.map(|line| line.replace('\n', " ")), "\n");
+    let cause = if first.fatal { Cause::InventoryMisread } else { Cause::InventorySuspicious };
+    let finding = Finding::fail(cause, message, remedy).fails_only_if(first.fatal);
+    Some(finding.about(describe(first)).evidence(others.iter().map(describe)))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::checks::testing::{expect, judge_in, snapshot};
+    use crate::model::Fact;
     use crate::model::Status::{Fail, Pass, Warn};
+    use crate::results::Verdict;
 
     fn with_notes(lines: &[(usize, bool)]) -> Fact<Verdict> {
         let note = |&(line, fatal): &(usize, bool)| SyntaxNote {

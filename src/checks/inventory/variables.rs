@@ -3,18 +3,18 @@
 use indexmap::IndexMap;
 
 use crate::checks::placeholder;
-use crate::checks::preflight::assert_error;
-use crate::model::Fact;
+use crate::checks::preflight::enforced_by_assert;
+use crate::model::{Fact, Finding, Findings, Message, causes, msg};
 use crate::plan::requirements::Assert;
 use crate::plan::{NodePlan, Plan, role};
-use crate::util::humanize::some_of;
-use crate::verdict::Verdict;
 
-fn hosts_line(nodes: &[&NodePlan]) -> String {
-    format!("on {}", some_of(nodes.iter().map(|node| &node.name), 5))
+causes!(PlaceholderLeft, AssertFalse, AssertUnevaluated);
+
+fn hosts_line(nodes: &[&NodePlan]) -> Message {
+    msg!("on {hosts}", hosts = Message::some_of(nodes.iter().map(|node| &node.name), 5))
 }
 
-pub fn placeholders(plan: &Plan) -> Vec<Verdict> {
+pub fn placeholders(plan: &Plan) -> Findings {
     let mut places: IndexMap<&str, (&str, Vec<&NodePlan>)> = IndexMap::new();
     for node in plan.nodes.iter().filter(|node| !node.is_outside()) {
         let in_login = placeholder::in_text(&node.login.address).map(|found| ("ansible_host", found));
@@ -26,34 +26,45 @@ pub fn placeholders(plan: &Plan) -> Vec<Verdict> {
     }
     let finding = |(name, (placeholder, nodes)): (&str, (&str, Vec<&NodePlan>))| {
         let what = match plan.profile.settings.get(name) {
-            Some(source) if source.from.is_empty() => format!("the setting {name}"),
-            Some(source) => format!("the setting {name} ({})", source.from.join(" or ")),
-            None => name.to_owned(),
+            Some(source) if source.from.is_empty() => msg!("the setting {name}", name),
+            Some(source) => {
+                let variables = source.from.iter().map(Message::verbatim);
+                let variables = variables.reduce(|one, other| msg!("{one} or {other}", one, other));
+                msg!("the setting {name} ({variables})", name, variables = Message::join(variables, ""))
+            }
+            None => Message::verbatim(name),
         };
-        let remedy =
-            format!("# Search the inventory and its variables for {placeholder}, and put in the site's value.");
-        Verdict::fail(format!("{what} still holds a sample's {placeholder}"), remedy).evidence([hosts_line(&nodes)])
+        let message = msg!("{what} still holds a sample's {placeholder}", what, placeholder);
+        let remedy = msg!(
+            "# Search the inventory and its variables for {placeholder}, and put in the site's value.",
+            placeholder
+        );
+        Finding::fail(Cause::PlaceholderLeft, message, remedy).about(name).evidence([hosts_line(&nodes)])
     };
     places.into_iter().map(finding).collect()
 }
 
-pub fn broken_asserts(plan: &Plan) -> Fact<Vec<Verdict>> {
-    let mut found = Vec::new();
-    for (name, assert) in &plan.profile.requirements.asserts {
-        let setting = Assert::setting(name);
-        let members = || plan.nodes.iter().filter(|node| node.has_any(role::MEMBERS));
-        let broken: Vec<&NodePlan> = members().filter(|node| node.settings.values.contains_key(&setting)).collect();
-        if let Some(first) = broken.first() {
-            let message = first.settings.named::<String>(&setting)?.unwrap_or_default();
-            let verdict = match assert.warn_only {
-                true => Verdict::risk(message, &assert.remedy),
-                false => assert_error(&first.settings, message, &assert.remedy)?,
-            };
-            found.push(verdict.evidence([hosts_line(&broken)]));
-        } else if let Some(why) = members().find_map(|node| node.settings.unusable.get(&setting)) {
+pub fn broken_asserts(plan: &Plan) -> Findings {
+    plan.profile.requirements.asserts.iter().map(|(name, assert)| broken_assert(plan, name, assert)).collect()
+}
+
+fn broken_assert(plan: &Plan, name: &str, assert: &Assert) -> Fact<Option<Finding>> {
+    let setting = Assert::setting(name);
+    let members = || plan.nodes.iter().filter(|node| node.has_any(role::MEMBERS));
+    let broken: Vec<&NodePlan> = members().filter(|node| node.settings.values.contains_key(&setting)).collect();
+    let Some(first) = broken.first() else {
+        return Ok(members().find_map(|node| node.settings.unusable.get(&setting)).map(|why| {
             let cause = why.split_once(": ").map_or(why.as_str(), |(_, cause)| cause);
-            found.push(Verdict::unverified(format!("cannot work out the assert {name}: {cause}")));
-        }
-    }
-    Ok(found)
+            let message = msg!("cannot work out the assert {name}: {cause}", name, cause);
+            Finding::unverified(Cause::AssertUnevaluated, message).about(name)
+        }));
+    };
+    let message = Message::verbatim(first.settings.named::<String>(&setting)?.unwrap_or_default());
+    let failure =
+        Finding::fail(Cause::AssertFalse, message, &assert.remedy).about(name).evidence([hosts_line(&broken)]);
+    Ok(Some(if assert.warn_only {
+        failure.fails_only_if(false)
+    } else {
+        enforced_by_assert(&first.settings, failure)?
+    }))
 }

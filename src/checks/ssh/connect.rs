@@ -1,9 +1,11 @@
-use crate::access::{AccessFacts, Failure, HostKeyTrust, Program, Session, Stage};
+use super::failure;
+use crate::access::{AccessFacts, Connection, HostKeyTrust, Program, Session};
 use crate::checks::{Check, Judge, Node};
-use crate::model::{Fact, Id, Missing};
+use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
 use crate::plan::role;
 use crate::util::shell::quote;
-use crate::verdict::Verdict;
+
+causes!(HomeNotWritable);
 
 pub const CHECK: Check = Check {
     id: Id::SshConnect,
@@ -22,26 +24,26 @@ Ansible reports all of these as UNREACHABLE. Many playbooks then carry on withou
 The remedy depends on the stage. For freshly installed nodes, whose host keys are unknown, run once with
 `--accept-new-host-keys`. The node's other checks are blocked until the login works.",
     roles: role::ANY,
+    causes: &[Cause::CODES, failure::Cause::CODES],
     judge: Judge::Always(&judge),
     ..Check::BASE
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Findings> {
     let access = node.access;
-    let failure = match &access.login {
+    match &access.login {
         Ok(session) => {
-            let verdict = logged_in(access, session);
-            return Ok(
-                Verdict::combine(closed_home(access, session).into_iter().chain([verdict.clone()])).unwrap_or(verdict)
-            );
+            let mut found = Findings::from(closed_home(access, session));
+            found.add(logged_in(access, &session.connection));
+            Ok(found)
         }
-        Err(failure) => failure,
-    };
-    let message = access.summary(failure);
-    let remedy = remedy(access, failure).ok_or_else(|| Missing::because(&message))?;
-    let details = failure.evidence.iter().filter(|line| !message.ends_with(*line)).cloned();
-    let evidence: Vec<String> = place(access).into_iter().chain(details).collect();
-    Ok(Verdict::fail(message, remedy).evidence(evidence))
+        Err(failure) => {
+            let message = access.summary(failure);
+            let said = message.english();
+            let details = failure.evidence.iter().filter(|line| !said.ends_with(*line));
+            Ok(failure::finding(access, failure, message)?.evidence(place(access)).evidence(details).into())
+        }
+    }
 }
 
 fn place(access: &AccessFacts) -> Option<String> {
@@ -49,124 +51,43 @@ fn place(access: &AccessFacts) -> Option<String> {
     is_known.then(|| format!("{}@{}", access.target.user, access.endpoint()))
 }
 
-fn logged_in(access: &AccessFacts, Session { connection, .. }: &Session) -> Verdict {
+fn logged_in(access: &AccessFacts, connection: &Connection) -> Fact<Finding> {
     let user = &access.target.user;
     if let Some(HostKeyTrust::Suspect(objection)) = &connection.host_key {
-        let message = format!("{}; the login works only because host key checking is off", access.summary(objection));
-        return Verdict::risk(message, remedy(access, objection).unwrap_or_default()).evidence(&objection.evidence);
+        let fault = access.summary(objection);
+        let message = msg!("{fault}; the login works only because host key checking is off", fault);
+        return Ok(failure::finding(access, objection, message)?.fails_only_if(false).evidence(&objection.evidence));
     }
-    let through = access.target.via.as_ref().map(|via| format!(" through {via}")).unwrap_or_default();
-    let message = match (connection.program, &connection.credential) {
-        (Program::Local, _) => format!("a local shell runs as {user}"),
-        (_, Some(credential)) => format!("logged in as {user} with {credential}{through}"),
-        (_, None) => format!("logged in as {user} with OpenSSH's client{through}"),
+    let means = connection.credential.as_ref().map_or_else(|| msg!("OpenSSH's client"), Message::verbatim);
+    let message = match (connection.program, &access.target.via) {
+        (Program::Local, _) => msg!("a local shell runs as {user}", user),
+        (_, Some(via)) => msg!("logged in as {user} with {means} through {via}", user, means, via),
+        (_, None) => msg!("logged in as {user} with {means}", user, means),
     };
     let host_key = match connection.host_key {
-        Some(HostKeyTrust::Added) => Some("its host key was added to known_hosts"),
-        Some(HostKeyTrust::Unchecked) => Some("its host key is unknown, and was not checked"),
+        Some(HostKeyTrust::Added) => Some(msg!("its host key was added to known_hosts")),
+        Some(HostKeyTrust::Unchecked) => Some(msg!("its host key is unknown, and was not checked")),
         _ => None,
     };
-    Verdict::pass(message).evidence(place(access)).evidence(&connection.server).evidence(host_key)
+    Ok(Finding::pass(message).evidence(place(access)).evidence(&connection.server).evidence(host_key))
 }
 
-fn closed_home(access: &AccessFacts, session: &Session) -> Option<Verdict> {
-    let user = quote(&access.target.user);
-    let remedy = format!(
-        "# Set ansible_remote_tmp to a folder that the user can write, or:\n\
-         home=$(getent passwd {user} | cut -d: -f6) && install -d -m 700 -o {user} \"$home/.ansible\" \"$home/.ansible/tmp\""
-    );
-    let cause = format!("{} cannot write to ~/.ansible/tmp", access.target.user);
-    session.home_is_closed.then(|| match session.escalation.pipelining {
-        true => Verdict::risk(format!("{cause}, which Ansible needs for every file that it copies"), remedy),
-        false => Verdict::fail(format!("{cause}, which Ansible needs for every task"), remedy),
+fn closed_home(access: &AccessFacts, session: &Session) -> Option<Finding> {
+    session.home_is_closed.then(|| {
+        let (user, pipelining) = (&access.target.user, session.escalation.pipelining);
+        let message = match pipelining {
+            true => msg!("{user} cannot write to ~/.ansible/tmp, which Ansible needs for every file that it copies", user),
+            false => msg!("{user} cannot write to ~/.ansible/tmp, which Ansible needs for every task", user),
+        };
+        let command = format!(
+            r#"home=$(getent passwd {0} | cut -d: -f6) && install -d -m 700 -o {0} "$home/.ansible" "$home/.ansible/tmp""#,
+            quote(user)
+        );
+        let remedy = msg!("# Set ansible_remote_tmp to a folder that the user can write, or:\n{command}", command);
+        Finding::fail(Cause::HomeNotWritable, message, remedy).about(user).fails_only_if(!pipelining)
     })
 }
 
-/// None when the login was never put to the test.
-fn remedy(access: &AccessFacts, failure: &Failure) -> Option<String> {
-    let (user, port) = (quote(&access.target.user), access.target.port);
-    let advice = match failure.stage {
-        Stage::NotTried | Stage::Interrupted => return None,
-        Stage::Options => {
-            "# Correct ansible_ssh_common_args, ansible_ssh_extra_args, ssh_args or the ssh config.".into()
-        }
-        Stage::JumpHost if failure.mentions("prohibited") => {
-            "# On the jump host, set AllowTcpForwarding yes in /etc/ssh/sshd_config, and let PermitOpen name the nodes."
-                .into()
-        }
-        Stage::JumpHost => "# Make a plain ssh login to the jump host work from this machine, without a prompt.\n\
-             # ssh gives the jump host neither ansible_user nor the inventory's key: name them in ~/.ssh/config."
-            .into(),
-        Stage::Resolve => {
-            "# Set ansible_host to the node's address, or add the name to /etc/hosts on this machine.".into()
-        }
-        Stage::Refused => format!(
-            "# On the node's console; if sshd uses another port than {port}, set ansible_port instead.\n\
-             systemctl enable --now sshd || systemctl enable --now ssh"
-        ),
-        Stage::Unreachable | Stage::TimedOut => {
-            format!(
-                "# Check ansible_host, that the node is up, and that each firewall on the way admits TCP port {port}."
-            )
-        }
-        Stage::NoGreeting => format!(
-            "# Set ansible_port to sshd's port; if this is it, look in /etc/hosts.deny. To see what holds it:\n\
-             ss -ltnp 'sport = :{port}'"
-        ),
-        Stage::NotSsh => {
-            format!("# Set ansible_port to sshd's port. To see what holds this one:\nss -ltnp 'sport = :{port}'")
-        }
-        Stage::Dropped => "# From OpenSSH 9.8, sshd bans an address for a while after failed logins.\n\
-             # Look also for a ban in /etc/hosts.deny or fail2ban, and for the reason in sshd's log:\n\
-             journalctl -t sshd -n 20"
-            .into(),
-        Stage::Algorithms if failure.fix.is_some() => {
-            "# Update sshd or use an ECDSA key, or else allow the old algorithm.".into()
-        }
-        Stage::Algorithms => {
-            "# Allow one that the server offers: ansible_ssh_common_args='-o KexAlgorithms=+NAME', or its like.".into()
-        }
-        Stage::UnknownHostKey => "# Run gapcheck once with --accept-new-host-keys: it adds the keys to known_hosts.\n\
-             # To verify a fingerprint first, on the node's console:\n\
-             for key in /etc/ssh/ssh_host_*.pub; do ssh-keygen -lf \"$key\"; done"
-            .into(),
-        Stage::ChangedHostKey => {
-            "# If the node was reinstalled, remove its old key with ssh-keygen -R, and run gapcheck\n\
-             # with --accept-new-host-keys. If not, find out what answers at this address."
-                .into()
-        }
-        Stage::RevokedHostKey => "rm /etc/ssh/ssh_host_* && ssh-keygen -A && systemctl restart sshd".into(),
-        Stage::Authentication if failure.fix.is_some() => "# The key cannot be used as it is.".into(),
-        Stage::Authentication if failure.mentions("account has expired") => format!("chage -E -1 {user}"),
-        Stage::Authentication if failure.mentions("account is barred") => "# Name one key with IdentitiesOnly=yes, and look for /etc/nologin. sshd logs its reason:\njournalctl -t sshd -n 20".into(),
-Stage::Authentication if wants_a_password(failure) => "# The server wants a password, in place of a key or after it: give it with -k or ansible_password.".into(),
-Stage::Authentication => format!(
-            "# Check ansible_user, and give the right key (--private-key) or password (-k).\n\
-             # To install a key, run `ssh-copy-id` for {user} from this machine. sshd logs why it refuses one:\n\
-             journalctl -t sshd -n 20"
-        ),
-        Stage::Stalled => "# sshd is usually waiting for a dead name server. Unless the node is overloaded:\n\
-             sed -i '1i UseDNS no' /etc/ssh/sshd_config && systemctl reload sshd"
-            .into(),
-        Stage::ExpiredPassword => format!("passwd {user}"),
-        Stage::NoShell => format!(
-            "# Also look for a ForceCommand in sshd_config, and a command= in authorized_keys.\nusermod -s /bin/bash {user}"
-        ),
-        Stage::SlowShell | Stage::FloodingShell => format!(
-            "# In the start-up files of {user}, such as ~/.bashrc, keep what waits or prints for interactive shells."
-        ),
-    };
-    Some(match &failure.fix {
-        Some(fix) => format!("{advice}\n# On this machine, not on the node:\n{fix}"),
-        None => advice,
-    })
-}
-
-fn wants_a_password(failure: &Failure) -> bool {
-    let methods = failure.evidence.iter().find_map(|line| line.strip_prefix("the server accepts: "));
-    methods.is_some_and(|methods| methods.contains("password") && !methods.contains("publickey"))
-        && !failure.mentions("the password was")
-}
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -177,7 +98,7 @@ mod tests {
     use crate::facts::Readings;
     use crate::model::{Fact, Status};
     use crate::plan::NodePlan;
-    use crate::verdict::Verdict;
+    use crate::results::Verdict;
 
     fn judge(access: AccessFacts) -> Fact<Verdict> {
         let mut snapshot = snapshot(vec![(NodePlan::sample("node1", &["worker"], json!({})), Readings::default())]);
@@ -188,7 +109,7 @@ mod tests {
     #[test]
     fn a_login_that_was_not_tried_is_no_verdict() {
         assert!(judge(AccessFacts::interrupted()).is_err());
-        assert!(judge(AccessFacts::unusable("bad port".into())).unwrap_err().why.contains("bad port"));
+        assert!(judge(AccessFacts::unusable("bad port".into())).unwrap_err().message.english().contains("bad port"));
     }
 
     #[test]
@@ -198,6 +119,7 @@ mod tests {
             let saved = json!({"target": target, "login": {"Err": {"stage": Stage::Refused}}});
             expect(judge(serde_json::from_value(saved).unwrap()), Status::Fail, address)
         });
+        assert_eq!((first.findings[0].code.unwrap().0, first.findings[0].subject.as_str()), ("ssh-refused", "22"));
         assert_eq!((first.message, first.remedy), (second.message, second.remedy));
     }
 }

@@ -1,6 +1,7 @@
 //! `ssh.*`: everything else needs a login.
 
 mod connect;
+mod failure;
 
 use super::Check;
 

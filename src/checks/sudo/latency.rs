@@ -1,8 +1,7 @@
-use super::{escalation, explain_delay, without_root};
+use super::{already_root, delay, escalation, without_root};
 use crate::access::{Escalation, Outcome};
 use crate::checks::{Check, Judge, Node};
-use crate::model::{Fact, Id};
-use crate::verdict::Verdict;
+use crate::model::{Fact, Finding, Id, msg};
 
 pub const CHECK: Check = Check {
     id: Id::SudoLatency,
@@ -18,20 +17,23 @@ is that sudo looks up the node's own name, and waits for a name server that is o
 ## How to fix
 Put the node's name into its `/etc/hosts`. If it is there, look for a dead directory server in `/etc/nsswitch.conf`.",
     roles: super::ROLES,
+    causes: &[delay::Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Finding> {
     let escalation = escalation(node)?;
-    let (program, took) = (escalation.method.name(), [format!("it took {:.2} s", escalation.took_ms as f64 / 1000.0)]);
+    let program = escalation.method.name();
+    let took = msg!("it took {seconds} s", seconds = format!("{:.2}", escalation.took_ms as f64 / 1000.0));
     if escalation.outcome == Outcome::AlreadyRoot {
-        Ok(Verdict::pass("the login is root, and needs no sudo"))
+        Ok(already_root())
     } else if !escalation.gave_root() {
         Err(without_root())
     } else if escalation.took_ms <= Escalation::SLOW_MS {
-        Ok(Verdict::pass(format!("{program} answers within 1.5 s")).evidence(took))
+        Ok(Finding::pass(msg!("{program} answers within 1.5 s", program)).evidence([took]))
     } else {
-        Ok(explain_delay(node, escalation, Verdict::risk(format!("{program} takes over 1.5 s"), "").evidence(took)))
+        Ok(delay::finding(node, escalation, msg!("{program} takes over 1.5 s", program), Some(took))
+            .fails_only_if(false))
     }
 }

@@ -1,10 +1,23 @@
-use super::{add_rule, escalation, explain_delay, in_sudoers};
-use crate::access::{Method, Outcome};
+use super::{already_root, delay, escalation, sudoers, tty};
+use crate::access::{Escalation, Method, Outcome};
 use crate::checks::{Check, Judge, Node};
 use crate::control::tools::has_ansible_since;
-use crate::model::{Fact, Id};
+use crate::model::{Fact, Finding, Id, Message, causes, msg};
 use crate::util::shell::quote;
-use crate::verdict::Verdict;
+
+causes!(
+    SudoAsksPassword,
+    SudoPromptUnrecognised,
+    SudoPasswordMissing,
+    SudoPasswordWrong,
+    BecomeTurnedOff,
+    BecomeUserNotRoot,
+    PasswordExpired,
+    NotInSudoers,
+    SudoRulesTooNarrow,
+    SudoNotInstalled,
+    SudoFailed,
+);
 
 pub const CHECK: Check = Check {
     id: Id::SudoNoprompt,
@@ -26,91 +39,111 @@ answers. A rule for a few commands is not enough, since Ansible runs every task 
 Give the user `NOPASSWD: ALL` at the end of `/etc/sudoers`, or give the password with `-K` or `ansible_become_password`.
 If sudo hangs, put the node's name into its `/etc/hosts`. Checks that need no root still run meanwhile.",
     roles: super::ROLES,
+    causes: &[Cause::CODES, tty::Cause::CODES, delay::Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Finding> {
     let escalation = escalation(node)?;
-    let (user, program) = (&node.access.target.user, escalation.method.name());
-    let allow = add_rule(&format!("{} ALL=(ALL) NOPASSWD: ALL", in_sudoers(user)));
-    let or_allow = |advice: &str| match escalation.method {
-        Method::Sudo => format!("# {advice}, or:\n{allow}"),
-        Method::Su => format!("# {advice}. su wants the password of {}.", escalation.user),
+    let (user, target, program) = (&node.access.target.user, &escalation.user, escalation.method.name());
+    let is_su = escalation.method == Method::Su;
+    let allow = Message::verbatim(sudoers::allow_everything(user));
+    let or_allow = |advice: Message| match is_su {
+        true => msg!("# {advice}. su wants the password of {target}.", advice, target),
+        false => msg!("# {advice}, or:\n{allow}", advice, allow),
     };
-    let verdict = match escalation.outcome {
-        Outcome::AlreadyRoot => return Ok(Verdict::pass("the login is root, and needs no sudo")),
-        Outcome::Granted => return Ok(Verdict::pass(format!("{program} gives {user} a root shell without a prompt"))),
+    let fail = |cause: Cause, message, remedy: Message| Finding::fail(cause, message, remedy).about(user);
+    let finding = match escalation.outcome {
+        Outcome::AlreadyRoot => return Ok(already_root()),
+        Outcome::Granted => {
+            return Ok(Finding::pass(msg!("{program} gives {user} a root shell without a prompt", program, user)));
+        }
         Outcome::GrantedWithPassword
             if escalation.wraps_prompt && !has_ansible_since(&node.fleet.snapshot.control, &[2, 21, 6]) =>
         {
-            Verdict::fail(
-                format!(
-                    "sudo-rs asks {user} for a password, at a prompt that ansible-core before 2.21.6 never answers"
+            fail(
+                Cause::SudoPromptUnrecognised,
+                msg!(
+                    "sudo-rs asks {user} for a password, at a prompt that ansible-core before 2.21.6 never answers",
+                    user
                 ),
-                or_allow("Name the original sudo in ansible_become_exe (on Ubuntu: sudo.ws)"),
+                or_allow(msg!("Name the original sudo in ansible_become_exe (on Ubuntu: sudo.ws)")),
             )
         }
         Outcome::GrantedWithPassword => {
-            let message = format!("{program} asks {user} for a password, and accepts the given one");
-            return Ok(Verdict::risk(message, or_allow("Give the installer the same password")));
+            let message = msg!("{program} asks {user} for a password, and accepts the given one", program, user);
+            let remedy = or_allow(msg!("Give the installer the same password"));
+            return Ok(Finding::risk(Cause::SudoAsksPassword, message, remedy).about(user));
         }
-        Outcome::SwitchedOff => Verdict::fail(
-            format!("ansible_become is false, and {user} is not root"),
-            "# Set ansible_become=true in the inventory: the variable overrides the installer's plays.",
+        Outcome::SwitchedOff => fail(
+            Cause::BecomeTurnedOff,
+            msg!("ansible_become is false, and {user} is not root", user),
+            msg!("# Set ansible_become=true in the inventory: the variable overrides the installer's plays."),
         ),
-        Outcome::NotRoot => Verdict::fail(
-            format!("{program} gives a shell as {}, which is not root", escalation.user),
-            "# Remove ansible_become_user from the inventory, or set it to root.",
+        Outcome::NotRoot => fail(
+            Cause::BecomeUserNotRoot,
+            msg!("{program} gives a shell as {target}, which is not root", program, target),
+            msg!("# Remove ansible_become_user from the inventory, or set it to root."),
+        )
+        .about(target),
+        Outcome::NeedsPassword => fail(
+            Cause::SudoPasswordMissing,
+            msg!("{program} asks {user} for a password, and none is given", program, user),
+            or_allow(msg!("Give it with -K or ansible_become_password")),
         ),
-        Outcome::NeedsPassword => Verdict::fail(
-            format!("{program} asks {user} for a password, and none is given"),
-            or_allow("Give it with -K or ansible_become_password"),
-        ),
-        Outcome::WrongPassword => Verdict::fail(
-            format!("{program} rejects the password given for {user}"),
-            or_allow("Correct ansible_become_password, or the answer to -K"),
+        Outcome::WrongPassword => fail(
+            Cause::SudoPasswordWrong,
+            msg!("{program} rejects the password given for {user}", program, user),
+            or_allow(msg!("Correct ansible_become_password, or the answer to -K")),
         ),
         Outcome::ExpiredAccount => {
-            let account = if escalation.method == Method::Su { &escalation.user } else { user };
-            let message = format!("{program} refuses: the password or account of {account} has expired");
-            Verdict::fail(message, format!("chage -E -1 {0} && passwd {0}", quote(account)))
+            let account = if is_su { target } else { user };
+            let message = msg!("{program} refuses: the password or account of {account} has expired", program, account);
+            let remedy = format!("chage -E -1 {0} && passwd {0}", quote(account));
+            Finding::fail(Cause::PasswordExpired, message, remedy).about(account)
         }
         // sudo-rs has one refusal for a user without rules and for one with too few.
-        Outcome::NotListed if escalation.evidence.iter().any(|line| line.contains("I'm afraid")) => {
-            Verdict::fail(format!("no rule in sudoers lets {user} run the shell that Ansible runs"), allow)
-        }
-        Outcome::NotListed => Verdict::fail(format!("{user} is not in sudoers"), allow),
+        Outcome::NotListed if escalation.evidence.iter().any(|line| line.contains("I'm afraid")) => fail(
+            Cause::NotInSudoers,
+            msg!("no rule in sudoers lets {user} run the shell that Ansible runs", user),
+            allow,
+        ),
+        Outcome::NotListed => fail(Cause::NotInSudoers, msg!("{user} is not in sudoers", user), allow),
         Outcome::OnlySomeCommands => {
-            Verdict::fail(format!("sudo allows {user} only some commands, and not the shell that Ansible runs"), allow)
+            let message = msg!("sudo allows {user} only some commands, and not the shell that Ansible runs", user);
+            fail(Cause::SudoRulesTooNarrow, message, allow)
         }
         Outcome::Missing => {
-            let package = if escalation.method == Method::Su { "util-linux" } else { "sudo" };
+            let package = if is_su { "util-linux" } else { "sudo" };
+            let message = msg!("{program} is not installed, or not found on the PATH of {user}", program, user);
             let remedy = format!("yum install -y {package} || apt-get install -y {package}");
-            Verdict::fail(format!("{program} is not installed, or not found on the PATH of {user}"), remedy)
+            Finding::fail(Cause::SudoNotInstalled, message, remedy).about(program)
         }
-        Outcome::NeedsTty => Verdict::fail("sudo wants a tty, and the SSH server gives none", super::tty::remedy(user)),
+        Outcome::NeedsTty => tty::failure(user, msg!("sudo wants a tty, and the SSH server gives none")),
         Outcome::NoAnswer => {
-            let message = format!("{program} gives no answer in {} s", escalation.took_ms / 1000);
-            explain_delay(node, escalation, Verdict::fail(message, ""))
+            let symptom =
+                msg!("{program} gives no answer in {seconds} s", program, seconds = escalation.took_ms / 1000);
+            delay::finding(node, escalation, symptom, None)
         }
-        Outcome::Failed => {
-            // These only follow from the line before them.
-            let is_aftermath =
-                |line: &&String| line.contains("error initializing") || line.contains("no valid sudoers");
-            let last_words = escalation
-                .evidence
-                .iter()
-                .rfind(|line| !is_aftermath(line))
-                .or(escalation.evidence.last())
-                .map_or("it gives no reason", String::as_str);
-            let remedy = format!(
-                "# Look for noexec and secure_path in sudoers, a lost setuid bit and PAM rules. To see it again, as {}:\n# {}",
-                quote(user),
-                if escalation.method == Method::Su { "su root -c id" } else { "sudo -n /bin/sh -c id" }
-            );
-            Verdict::fail(format!("{program} gives {user} no root shell: {last_words}"), remedy)
-        }
+        Outcome::Failed => unexplained(escalation, user),
     };
-    Ok(verdict.evidence(&escalation.evidence))
+    Ok(finding.evidence(&escalation.evidence))
+}
+
+fn unexplained(escalation: &Escalation, user: &str) -> Finding {
+    // These only follow from the line before them.
+    let is_aftermath = |line: &&String| line.contains("error initializing") || line.contains("no valid sudoers");
+    let said = escalation.evidence.iter().rfind(|line| !is_aftermath(line)).or(escalation.evidence.last());
+    let reason = said.map_or_else(|| msg!("it gives no reason"), Message::verbatim);
+    let remedy = msg!(
+        "# Look for noexec and secure_path in sudoers, a lost setuid bit and PAM rules. To see it again, as {user}:\n\
+         # {command}",
+        user = quote(user),
+        command = if escalation.method == Method::Su { "su root -c id" } else { "sudo -n /bin/sh -c id" }
+    );
+    let message =
+        msg!("{program} gives {user} no root shell: {reason}", program = escalation.method.name(), user, reason);
+    // Only its own words tell one such fault from another.
+    Finding::fail(Cause::SudoFailed, message, remedy).about(said.map_or("", String::as_str))
 }

@@ -1,8 +1,9 @@
-use super::{add_rule, escalation, in_sudoers, without_root};
+use super::{already_root, escalation, sudoers, without_root};
 use crate::access::{Method, Outcome};
 use crate::checks::{Check, Judge, Node};
-use crate::model::{Fact, Id};
-use crate::verdict::Verdict;
+use crate::model::{Fact, Finding, Id, Message, causes, msg};
+
+causes!(SudoRequiresTty);
 
 pub const CHECK: Check = Check {
     id: Id::SudoTty,
@@ -10,6 +11,7 @@ pub const CHECK: Check = Check {
     doc: "\
 ## What it checks
 Whether sudoers has `requiretty`. Fails when Ansible's tasks have no terminal, as with pipelining; warns otherwise.
+The profile `kubespray` takes pipelining to be on, unless the inventory or an `ansible.cfg` turns it off.
 
 ## Why it matters
 Every task fails with \"sudo: sorry, you must have a tty to run sudo\", while sudo works when tried by hand. Early
@@ -18,30 +20,28 @@ releases of CentOS 7 and many hardened images set `requiretty`, and kubespray's 
 ## How to fix
 End `/etc/sudoers` with `Defaults:USER !requiretty`, or set `ansible_pipelining=false`, which slows the install.",
     roles: super::ROLES,
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-pub fn remedy(user: &str) -> String {
-    add_rule(&format!("Defaults:{} !requiretty", in_sudoers(user)))
+pub fn failure(user: &str, message: Message) -> Finding {
+    Finding::fail(Cause::SudoRequiresTty, message, sudoers::allow_without_tty(user)).about(user)
 }
 
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Finding> {
     let escalation = escalation(node)?;
-    let remedy = remedy(&node.access.target.user);
-    let why_not = match escalation.outcome {
-        Outcome::AlreadyRoot => return Ok(Verdict::pass("the login is root, and needs no sudo")),
-        _ if escalation.method == Method::Su => return Ok(Verdict::not_applicable("ansible_become_method is su")),
-        _ if !escalation.requires_tty && escalation.gave_root() => {
-            return Ok(Verdict::pass("sudo works without a tty"));
-        }
+    let fail = |message| failure(&node.access.target.user, message);
+    Ok(match escalation.outcome {
+        Outcome::AlreadyRoot => already_root(),
+        _ if escalation.method == Method::Su => Finding::not_applicable(msg!("ansible_become_method is su")),
+        _ if !escalation.requires_tty && escalation.gave_root() => Finding::pass(msg!("sudo works without a tty")),
         _ if !escalation.requires_tty => return Err(without_root()),
-        Outcome::NeedsTty => "the SSH server gives none",
+        Outcome::NeedsTty => fail(msg!("sudo needs a tty (requiretty), and the SSH server gives none")),
         _ if escalation.installer_has_tty => {
-            return Ok(Verdict::risk("sudo needs a tty (requiretty), and fails if pipelining is turned on", remedy));
+            fail(msg!("sudo needs a tty (requiretty), and fails if pipelining is turned on")).fails_only_if(false)
         }
-        _ if escalation.pipelining => "with pipelining Ansible has none",
-        _ => "with usetty off Ansible has none",
-    };
-    Ok(Verdict::fail(format!("sudo needs a tty (requiretty), and {why_not}"), remedy))
+        _ if escalation.pipelining => fail(msg!("sudo needs a tty (requiretty), and with pipelining Ansible has none")),
+        _ => fail(msg!("sudo needs a tty (requiretty), and with usetty off Ansible has none")),
+    })
 }
