@@ -143,7 +143,10 @@ def test_running_hung_and_stopped_daemons(lab):
     run.expect("no-curl", "docker.driver", "pass", "runs on")
     run.expect("suspended", "docker.daemon", "fail", "hangs", remedy="CONT")
     run.expect("stuck", "docker.daemon", "fail", "hangs")
-    run.expect_healthy("suspended", "stuck", but="docker.daemon")
+    for name in ("suspended", "stuck"):
+        run.expect(name, "docker.driver", "skip", "hangs", reason="blocked")
+        run.expect(name, "docker.cgroup", "skip", "hangs", reason="blocked")
+    run.expect_healthy("suspended", "stuck", but="docker.daemon docker.driver docker.cgroup")
     run.expect("by-hand", "docker.driver", "fail", "runs on the vfs")
     run.expect("by-hand", "docker.filesystem", "fail", "/opt/docker")
     run.expect("stopped", "docker.daemon", "pass", "stopped")
@@ -186,8 +189,8 @@ def test_config_toml_fails_exactly_when_containerd_serves_no_cri(lab):
 
 def test_packages_that_conflict_with_dockers(lab):
     for name in ("podman", "runc"):
-        add_rpm(lab.mirror / "rivals", name)
-    install = f"dnf -qy --repofrompath rivals,{MIRROR}/rivals --nogpgcheck install "
+        add_rpm(lab.mirror / "conflicts", name)
+    install = f"dnf -qy --repofrompath conflicts,{MIRROR}/conflicts --nogpgcheck install "
     lab.vars["container_manager"] = "docker"
     lab.boot(
         Host("both", install + "podman runc", MASTER),
@@ -224,7 +227,8 @@ def test_a_users_own_daemon_is_never_run_as_root(lab):
     start = "cc -o /tmp/containerd /tmp/main.c; (setpriv --reuid 4242 --regid 4242 --clear-groups /tmp/containerd &); "
     start += "until pgrep -x containerd; do sleep .05; done"
     lab.boot(Host("cp", NO_UNITS + "rm /usr/bin/ctr; " + program + start, MASTER))
-    lab.check("--only", "docker.daemon").expect("cp", "docker.daemon", "pass", says=r"containerd 1\.7\.4242 ")
+    run = lab.check("--only", "docker.daemon")
+    run.expect("cp", "docker.daemon", "warn", says=r"no local way.*containerd 1\.7\.4242 ", reason="unverified")
 
 
 def test_an_insecure_registry_that_the_daemon_has_not_loaded(lab):

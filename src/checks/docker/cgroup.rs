@@ -1,16 +1,14 @@
 use toml::Value;
 
-use super::live;
-use super::live::Answer;
+use super::answer;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::runtime::planned::PlannedRuntime;
-use crate::facts::runtime::{CONFIG_TOML, ContainerdConfig, DAEMON_JSON, Dockerd, Kind};
-use crate::facts::system::processes::flag;
-use crate::facts::system::{mounts, os, processes};
-use crate::facts::{Call, Probe, ProbeContext, filesystem, runtime};
-use crate::model::{Fact, Id};
-use crate::plan::setting;
-use crate::verdict::Verdict;
+use crate::facts::runtime::{CONFIG_TOML, ContainerdConfig, DAEMON_JSON, Dockerd, Kind, daemons, kubelet};
+use crate::facts::system::{mounts, os};
+use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
+use crate::plan::{role, setting};
+
+causes!(RuntimeLacksCgroupV2, CgroupDriversDiffer, CgroupDriverNotSystemd);
 
 pub const CHECK: Check = Check {
     id: Id::DockerCgroup,
@@ -28,95 +26,87 @@ the control plane's pods are killed every few minutes.
 ## How to fix
 Set `\"exec-opts\": [\"native.cgroupdriver=systemd\"]` in `daemon.json`, or `SystemdCgroup = true` among runc's options in
 `config.toml`, and restart the runtime.",
-    needs: &[Need::Fact(&runtime::PROBE), Need::Fact(&live::PROBE), Need::Fact(&PROBE)],
+    roles: role::KUBELETS,
+    needs: &[Need::Fact(&daemons::PROBE), Need::Fact(&kubelet::PROBE)],
+    causes: &[Cause::CODES, answer::Cause::CODES],
     judge: Judge::Node(&judge),
-    ..super::BASE
 };
 
-const KUBELET_CONFIG: &str = "kubelet-cgroup-driver";
-
-static PROBE: Probe =
-    Probe { uses: &[&live::PROBE, &crate::facts::filesystem::PROBE], ..Probe::new("kubelet-cgroup", "", calls) };
-
-fn calls(context: &ProbeContext) -> Vec<Call> {
-    let Some(kubelet) = processes::named(context.readings, &["kubelet"]).unwrap_or_default().pop() else {
-        return vec![];
-    };
-    let arguments = processes::command_line(context.readings, kubelet.pid).unwrap_or_default();
-    let search = |path| Call::run(5, KUBELET_CONFIG, "kubelet_cgroup_driver").arg(path);
-    [Call::new("command_line").arg(kubelet.pid)].into_iter().chain(flag(&arguments, &["config"]).map(search)).collect()
-}
-
-fn kubelet_driver(node: &Node) -> Fact<Option<String>> {
-    let named = node.settings.get(setting::KUBELET_CGROUP_DRIVER)?;
-    let (None, Some(kubelet)) = (&named, processes::named(node.readings, &["kubelet"])?.pop()) else {
-        return Ok(named);
-    };
-    let arguments = processes::command_line(node.readings, kubelet.pid)?;
-    let driver = match (flag(&arguments, &["cgroup-driver"]), flag(&arguments, &["config"])) {
-        (None, Some(path)) => {
-            filesystem::guarded(node.readings, KUBELET_CONFIG, path)?.trim().trim_matches(['"', '\''])
-        }
-        (driver, _) => driver.unwrap_or_default(),
-    };
-    Ok((!driver.is_empty()).then(|| driver.to_owned()))
-}
-
-fn judge(node: &Node) -> Fact<Verdict> {
-    let intent = PlannedRuntime::from(node);
+fn judge(node: &Node) -> Fact<Findings> {
+    let planned = super::planned(node);
     let is_chosen = || ContainerdConfig::read(node.readings).and_then(|config| systemd_cgroup(&config));
-    let kind = match intent.kinds()?[..] {
+    let kind = match planned.kinds()?[..] {
         [only] => only,
         // Of the two, the kubelet will use containerd if somebody has chosen a driver for it.
         [_, Kind::Containerd] if is_chosen() != Ok(None) => Kind::Containerd,
         _ => Kind::Docker,
     };
-    let release = intent.release(kind)?;
-    let is_unified = mounts::has_unified_cgroups(node.readings)?;
-    if is_unified && (release.before(1, 4) || (kind == Kind::Docker && release.before(20, 0))) {
+    let release = planned.release(kind)?;
+    let needs_v1 = release.before(1, 4) || (kind == Kind::Docker && release.before(20, 0));
+    if needs_v1 && mounts::has_unified_cgroups(node.readings)? {
+        let message = msg!("{release} cannot start containers on this node's cgroup v2", release);
         let remedy =
-            "# Install Docker 20.10 or containerd 1.4 or later, or boot with systemd.unified_cgroup_hierarchy=0.";
-        return Ok(Verdict::fail(format!("{release} cannot start containers on this node's cgroup v2"), remedy));
+            msg!("# Install Docker 20.10 or containerd 1.4 or later, or boot with systemd.unified_cgroup_hierarchy=0.");
+        return Ok(Finding::fail(Cause::RuntimeLacksCgroupV2, message, remedy).about(kind.name()).into());
     }
-    let rewritten = intent.installer_configures()?;
+    let mut found = Findings::default();
     let own = match kind {
-        Kind::Docker => docker_driver(intent, is_unified),
-        Kind::Containerd => containerd_driver(intent),
-        Kind::Crio => return Ok(Verdict::not_applicable("CRI-O's cgroup manager is not judged")),
+        Kind::Docker => match answer::given(kind, daemons::docker_info(node.readings), &mut found) {
+            Some(info) => Ok(Some(info.cgroup_driver)),
+            None => docker_driver(planned),
+        },
+        Kind::Containerd => containerd_driver(planned),
+        Kind::Crio => return Ok(Finding::not_applicable(msg!("CRI-O's cgroup manager is not judged")).into()),
     };
+    found.add(compare(planned, kind, own));
+    Ok(found)
+}
+
+/// Holds the runtime's own driver against the kubelet's.
+fn compare(planned: PlannedRuntime, kind: Kind, own: Fact<Option<String>>) -> Fact<Finding> {
+    let (runtime, rewritten) = (kind.name(), planned.installer_configures()?);
     let own = match own {
         Err(missing) if rewritten && missing.blocker == Some(Id::DockerConfig) => None,
         own => own?,
     };
     let Some(own) = own else {
-        return Ok(Verdict::not_applicable(format!("the install will choose {}'s cgroup driver", kind.name())));
+        return Ok(Finding::not_applicable(msg!("the install will choose {runtime}'s cgroup driver", runtime)));
     };
-    let uses = format!("{} uses the {own} cgroup driver", kind.name());
-    let verdict = match kubelet_driver(node)? {
-        Some(kubelets) if kubelets == own => Verdict::pass(format!("{uses}, as the kubelet does")),
-        _ if kind == Kind::Containerd && release.since(2, 0) && intent.kubernetes_since(31) == Some(true) => {
-            Verdict::pass(format!("{uses}, and the kubelet will follow it"))
+    let kubelets = match planned.settings.get(setting::KUBELET_CGROUP_DRIVER)? {
+        None => kubelet::cgroup_driver(planned.readings)?,
+        named => named,
+    };
+    let kubelet_asks =
+        kind == Kind::Containerd && planned.release(kind)?.since(2, 0) && planned.kubernetes_since(31) == Some(true);
+    let uses = msg!("{runtime} uses the {own} cgroup driver", runtime, own);
+    let finding = match kubelets {
+        Some(kubelets) if kubelets == own => Finding::pass(msg!("{uses}, as the kubelet does", uses)),
+        _ if kubelet_asks => Finding::pass(msg!("{uses}, and the kubelet will follow it", uses)),
+        Some(kubelets) => {
+            let message = msg!("{uses}, and the kubelet uses {kubelets}", uses, kubelets);
+            Finding::fail(Cause::CgroupDriversDiffer, message, remedy(kind, &kubelets))
+                .about(format!("{runtime} {own}"))
         }
-        Some(kubelets) => Verdict::fail(format!("{uses}, and the kubelet uses {kubelets}"), remedy(kind, &kubelets)),
-        None if own == "systemd" || intent.kubernetes_since(22) == Some(false) => Verdict::pass(uses),
-        None => Verdict::risk(format!("{uses}, and kubeadm gives the kubelet systemd"), remedy(kind, "systemd")),
+        None if own == "systemd" || planned.kubernetes_since(22) == Some(false) => Finding::pass(uses),
+        None => {
+            let message = msg!("{uses}, and kubeadm gives the kubelet systemd", uses);
+            Finding::risk(Cause::CgroupDriverNotSystemd, message, remedy(kind, "systemd")).about(runtime)
+        }
     };
-    Ok(if rewritten { verdict.repaired() } else { verdict })
+    Ok(finding.repaired_if(rewritten))
 }
 
-fn docker_driver(intent: PlannedRuntime, is_unified: bool) -> Fact<Option<String>> {
-    if let Answer::Given(info) = live::docker_info(intent.readings)? {
-        return Ok(Some(info.cgroup_driver));
-    }
-    let dockerd = Dockerd::read(intent.readings)?;
-    let default = if is_unified && os::runs_systemd(intent.readings)? { "systemd" } else { "cgroupfs" };
-    let default = intent.runtime(Kind::Docker)?.is_installed().then_some(default);
+fn docker_driver(planned: PlannedRuntime) -> Fact<Option<String>> {
+    let is_unified = mounts::has_unified_cgroups(planned.readings)?;
+    let dockerd = Dockerd::read(planned.readings)?;
+    let default = if is_unified && os::runs_systemd(planned.readings)? { "systemd" } else { "cgroupfs" };
+    let default = planned.runtime(Kind::Docker)?.is_installed().then_some(default);
     Ok(dockerd.option("exec-opts", "native.cgroupdriver")?.or(default).map(String::from))
 }
 
-fn containerd_driver(intent: PlannedRuntime) -> Fact<Option<String>> {
-    let default = intent.runtime(Kind::Containerd)?.is_installed().then_some(false);
-    let chosen = systemd_cgroup(&ContainerdConfig::read(intent.readings)?)?;
+fn containerd_driver(planned: PlannedRuntime) -> Fact<Option<String>> {
+    let default = planned.runtime(Kind::Containerd)?.is_installed().then_some(false);
+    let chosen = systemd_cgroup(&ContainerdConfig::read(planned.readings)?)?;
     Ok(chosen.or(default).map(|is_systemd| if is_systemd { "systemd" } else { "cgroupfs" }.to_owned()))
 }
 
@@ -127,12 +117,19 @@ fn systemd_cgroup(config: &ContainerdConfig) -> Fact<Option<bool>> {
     Ok(config.cri(&["systemd_cgroup"])?.and_then(Value::as_bool).filter(|is_on| *is_on).or(option))
 }
 
-fn remedy(kind: Kind, driver: &str) -> String {
-    let edit = match kind {
-        Kind::Docker => format!("In {DAEMON_JSON} set \"exec-opts\": [\"native.cgroupdriver={driver}\"]"),
-        _ => format!("In {CONFIG_TOML} set SystemdCgroup = {} among runc's options", driver == "systemd"),
-    };
-    format!("# {edit}, then:\nsystemctl restart {}", kind.service())
+fn remedy(kind: Kind, driver: &str) -> Message {
+    match kind {
+        Kind::Docker => msg!(
+            "# In {path} set \"exec-opts\": [\"native.cgroupdriver={driver}\"], then:\nsystemctl restart docker",
+            path = DAEMON_JSON,
+            driver
+        ),
+        _ => msg!(
+            "# In {path} set SystemdCgroup = {value} among runc's options, then:\nsystemctl restart containerd",
+            path = CONFIG_TOML,
+            value = driver == "systemd"
+        ),
+    }
 }
 
 #[cfg(test)]

@@ -1,11 +1,24 @@
-use super::live::Answer;
-use super::{config, driver, filesystem, live, rivals};
-use crate::checks::legacy::{conclude, unless_named_by};
-use crate::checks::{Check, Judge, Node};
+use super::answer;
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::runtime::daemons::{self, Answer, Fault};
 use crate::facts::runtime::planned::PlannedRuntime;
-use crate::facts::runtime::{Kind, Runtime};
-use crate::model::{Fact, Id, Status};
-use crate::verdict::Verdict;
+use crate::facts::runtime::unit_state::{self, Failure};
+use crate::facts::runtime::{Kind, conflicts};
+use crate::facts::system::os::Distribution;
+use crate::model::{Fact, Finding, Findings, Grade, Id, causes, msg};
+use crate::plan::role;
+
+causes!(
+    RuntimeProgramBroken,
+    RuntimeUnitMasked,
+    RuntimeUnitFailed,
+    RuntimeSuspended,
+    RuntimeHangs,
+    RuntimeSocketNotServed,
+    CriNotLoaded,
+    DockerIsPodman,
+    RuntimePackagesConflict,
+);
 
 pub const CHECK: Check = Check {
     id: Id::DockerDaemon,
@@ -14,8 +27,9 @@ pub const CHECK: Check = Check {
 ## What it checks
 Fails when the runtime's daemon is suspended or gives no answer, when its unit has failed or is masked, when its program
 does not run, or when containerd's CRI plugin did not load. A daemon that is merely stopped passes, and is not started:
-gapcheck connects only to one that is running. Where Docker is yet to be installed, it fails when `docker` is podman's
-stand-in, or when the podman and runc packages conflict with Docker's.
+gapcheck connects only to one that is running. One that runs and cannot be asked, such as CRI-O or containerd without
+`ctr`, is unverified. Where Docker is yet to be installed, it fails when `docker` is podman's stand-in, or when the
+podman and runc packages conflict with Docker's.
 
 ## Why it matters
 Every `docker` command waits for ever on a hung daemon, and the installer with it. An installer that finds podman's
@@ -23,84 +37,112 @@ Every `docker` command waits for ever on a hung daemon, and the installer with i
 
 ## How to fix
 Read `journalctl -u docker` or `journalctl -u containerd`, and restart the unit. Remove conflicting packages.",
+    roles: role::KUBELETS,
+    needs: &[Need::Fact(&daemons::PROBE), Need::Fact(&unit_state::PROBE), Need::Fact(&conflicts::PROBE)],
+    causes: &[Cause::CODES, answer::Cause::CODES],
     judge: Judge::Node(&judge),
-    ..super::BASE
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
-    let intent = PlannedRuntime::from(node);
-    let serving = intent.kinds()?;
-    let mut findings: Vec<_> = rivals::conflict(intent).transpose().into_iter().collect();
-    findings.extend(serving.iter().map(|&kind| state(node, &intent.runtime(kind)?, true)));
-    if serving == [Kind::Docker] && intent.docker_needs_containerd() {
-        let containerd = state(node, &intent.runtime(Kind::Containerd)?, false);
-        if containerd.as_ref().is_ok_and(|verdict| verdict.status == Status::Fail) {
-            // dockerd hangs and fails with the containerd below it.
-            return containerd;
-        }
-        findings.push(containerd);
+/// The checks that name why a daemon does not start.
+const START_CHECKS: [Id; 3] = [Id::DockerConfig, Id::DockerFilesystem, Id::DockerDriver];
+
+fn judge(node: &Node) -> Fact<Findings> {
+    let planned = super::planned(node);
+    let serving = planned.kinds()?;
+    let mut found = Findings::from(conflict(planned));
+    let below = Findings::from(containerd_below_docker(planned, &serving));
+    // dockerd hangs and fails with the containerd below it.
+    if below.iter().all(|finding| finding.grade != Grade::Fail) {
+        serving.iter().for_each(|&kind| found.add(state(planned, kind, true)));
     }
-    conclude(findings, "")
+    found.add(below);
+    Ok(found)
 }
 
-fn state(node: &Node, runtime: &Runtime, serves_kubelet: bool) -> Fact<Verdict> {
-    let (kind, readings) = (runtime.kind, node.readings);
-    let (name, daemon, service) = (kind.name(), kind.daemon(), kind.service());
-    let restart = format!("journalctl --no-pager -n 50 -u {service}\nsystemctl restart {service}");
-    let Some(program) = &runtime.program else { return Ok(Verdict::pass(format!("{name} is not installed yet"))) };
-    let trial = readings.command(&format!("version:{program}"))?;
-    if trial.code != 0 && readings.root {
-        let remedy = format!("# Reinstall {name} from packages for this system and architecture.");
-        return Ok(Verdict::fail(format!("{program} does not run"), remedy).evidence([trial.last_line()]));
+fn containerd_below_docker(planned: PlannedRuntime, serving: &[Kind]) -> Fact<Option<Finding>> {
+    let is_needed = serving == [Kind::Docker] && planned.docker_needs_containerd()?;
+    is_needed.then(|| state(planned, Kind::Containerd, false)).transpose()
+}
+
+fn state(planned: PlannedRuntime, kind: Kind, serves_kubelet: bool) -> Fact<Finding> {
+    let (runtime, readings) = (planned.runtime(kind)?, planned.readings);
+    let (name, service) = (kind.name(), kind.service());
+    let Some(program) = &runtime.program else { return Ok(Finding::pass(msg!("{name} is not installed yet", name))) };
+    if let Some(complaint) = runtime.failure_to_run()? {
+        let message = msg!("{program} does not run", program);
+        let remedy = msg!("# Reinstall {name} from packages for this system and architecture.", name);
+        return Ok(Finding::fail(Cause::RuntimeProgramBroken, message, remedy).about(service).evidence([complaint]));
     }
     let version = runtime.version()?.unwrap_or_default();
     if runtime.unit()?.is_some_and(|unit| unit.masked) {
-        return Ok(Verdict::fail(format!("{service}.service is masked"), format!("systemctl unmask {service}")));
+        let (message, remedy) = (msg!("{service}.service is masked", service), format!("systemctl unmask {service}"));
+        return Ok(Finding::fail(Cause::RuntimeUnitMasked, message, remedy).about(service));
     }
-    let Some(process) = runtime.process else {
-        let Some(failure) = live::unit_failure(readings, kind)? else {
-            return Ok(Verdict::pass(format!("{name} {version} is installed and stopped")));
+    if runtime.process.is_none() {
+        let message = match unit_state::failure(readings, kind)? {
+            None => return Ok(Finding::pass(msg!("{name} {version} is installed and stopped", name, version))),
+            Some(Failure::Restarting) => msg!("{service}.service keeps failing and restarting", service),
+            Some(Failure::Failed(result)) => msg!("{service}.service has failed ({result})", service, result),
         };
-        let verdict = Verdict::fail(format!("{service}.service {failure}"), restart);
-        return unless_explained(node, verdict.evidence(live::last_complaint(readings, kind)));
+        let failure = Finding::fail(Cause::RuntimeUnitFailed, message, restart(kind)).about(service);
+        return Ok(failure.evidence(unit_state::last_complaint(readings, kind)).explained_by(START_CHECKS));
+    }
+    let works = match kind {
+        Kind::Docker => daemons::docker_info(readings)?.map(|_| true),
+        Kind::Containerd => {
+            daemons::containerd_plugins(readings)?.map(|plugins| !serves_kubelet || plugins.serves_cri() != Some(false))
+        }
+        Kind::Crio => daemons::suspension(&runtime).map_or(Answer::CannotAsk, Answer::Broken),
     };
-    if live::is_suspended(runtime) {
-        let remedy = format!("pkill -CONT -x {}", process.name);
-        return Ok(Verdict::fail(format!("{daemon} hangs: a signal has stopped it"), remedy)
-            .evidence([format!("process {} is in state T", process.pid)]));
-    }
-    let broken = |how| Ok(Verdict::fail(format!("{daemon} {how}"), &restart));
-    match kind {
-        Kind::Docker => match live::docker_info(readings)? {
-            Answer::Broken(how) => return broken(how),
-            Answer::NotAsked => return Ok(Verdict::unverified("dockerd runs, but there is no local way to ask it")),
-            Answer::Given(_) => {}
-        },
-        Kind::Containerd => match live::containerd_plugins(readings)? {
-            Answer::Broken(how) => return broken(how),
-            Answer::Given(plugins) if serves_kubelet && plugins.serves_cri() == Some(false) => {
-                let verdict = Verdict::fail("containerd runs, but its CRI plugin failed to load", restart);
-                return match PlannedRuntime::from(node).installer_configures()? {
-                    true => Ok(verdict.repaired()),
-                    false => unless_explained(node, verdict),
-                };
-            }
-            _ => {}
-        },
-        Kind::Crio => {}
-    }
-    Ok(Verdict::pass(format!("{name} {version} is running")))
+    let running = msg!("{name} {version} is running", name, version);
+    Ok(match works {
+        Answer::Given(true) => Finding::pass(running),
+        Answer::Given(false) => {
+            let message = msg!("containerd runs, but its CRI plugin failed to load");
+            let failure = Finding::fail(Cause::CriNotLoaded, message, restart(kind));
+            if planned.installer_configures()? { failure.repaired_if(true) } else { failure.explained_by(START_CHECKS) }
+        }
+        Answer::Broken(fault) => broken(kind, &fault).about(service),
+        Answer::CannotAsk | Answer::NotRunning => answer::not_asked(kind).evidence([running]),
+    })
 }
 
-fn unless_explained(node: &Node, verdict: Verdict) -> Fact<Verdict> {
-    let fails = |check: &Check| match check.judge {
-        Judge::Node(judge) => judge.judge(node).iter().any(|found| found.grade == crate::model::Grade::Fail),
-        _ => false,
-    };
-    match [config::CHECK, filesystem::CHECK, driver::CHECK].into_iter().find(fails) {
-        Some(cause) => unless_named_by(node, cause.id, verdict),
-        None => Ok(verdict),
+fn broken(kind: Kind, fault: &Fault) -> Finding {
+    let message = answer::describe(kind, fault);
+    match fault {
+        Fault::Suspended { pid, name } => {
+            Finding::fail(Cause::RuntimeSuspended, message, format!("pkill -CONT -x {name}"))
+                .evidence([msg!("process {pid} is in state T", pid)])
+        }
+        Fault::Hangs { .. } => Finding::fail(Cause::RuntimeHangs, message, restart(kind)),
+        Fault::Refuses { .. } => Finding::fail(Cause::RuntimeSocketNotServed, message, restart(kind)),
     }
+}
+
+fn restart(kind: Kind) -> String {
+    format!("journalctl --no-pager -n 50 -u {0}\nsystemctl restart {0}", kind.service())
+}
+
+fn conflict(planned: PlannedRuntime) -> Fact<Option<Finding>> {
+    let wants_docker = Kind::planned(planned.settings)? == Kind::Docker;
+    if wants_docker && let Some(path) = conflicts::podman_as_docker(planned.readings)? {
+        let remedy = Distribution::read(planned.readings)?.family().command("remove", "podman-docker");
+        let message = msg!("{path} is not Docker: it starts podman", path);
+        return Ok(Some(Finding::fail(Cause::DockerIsPodman, message, remedy)));
+    }
+    let installed = conflicts::packages(planned)?;
+    let (names, remedy) = (installed.join(", "), format!("yum remove -y {}", installed.join(" ")));
+    // containerd.io replaces runc, which dnf refuses while another package needs it.
+    let holds_runc = installed.contains(&"runc") && installed.len() > 1;
+    Ok(if wants_docker && (holds_runc || installed.contains(&"podman-docker")) {
+        let message = msg!("installed packages conflict with docker-ce and containerd.io: {names}", names);
+        Some(Finding::fail(Cause::RuntimePackagesConflict, message, remedy).about(names))
+    } else if holds_runc || (wants_docker && !installed.is_empty()) {
+        let message = msg!("installed packages can conflict with containerd.io: {names}", names);
+        Some(Finding::risk(Cause::RuntimePackagesConflict, message, remedy).about(names))
+    } else {
+        None
+    })
 }
 
 #[cfg(test)]
@@ -109,11 +151,11 @@ mod tests {
 
     use super::super::sample;
     use super::CHECK;
-    use crate::checks::testing::{expect, judge};
-    use crate::facts::Readings;
-    use crate::facts::runtime::{DAEMON_JSON, Kind};
+    use crate::checks::testing::{codes, expect, judge};
+    use crate::facts::runtime::Kind;
+    use crate::facts::{Reading, Readings};
     use crate::model::{Fact, Status};
-    use crate::verdict::Verdict;
+    use crate::results::Verdict;
 
     fn for_docker(readings: Readings) -> Fact<Verdict> {
         judge(&CHECK, json!({"runtime": "docker"}), readings)
@@ -139,9 +181,35 @@ mod tests {
     }
 
     #[test]
-    fn a_unit_that_fails_on_its_configuration_is_one_failure() {
-        let verdict = for_docker(unit("failed", "failed", 1).with_file(DAEMON_JSON, "{"));
-        assert_eq!(verdict.unwrap_err().blocker, Some(crate::model::Id::DockerConfig));
+    fn a_daemon_that_was_not_asked_is_unverified() {
+        for kind in Kind::ALL {
+            let running = sample().with_runtime(kind, "1.7.2").with_running_runtime(kind, &[]);
+            let readings = running.with("docker-info", Reading::NO_PROGRAM, "docker: not found");
+            assert_eq!(codes(judge(&CHECK, json!({"runtime": kind.service()}), readings)), ["runtime-not-asked"]);
+        }
+    }
+
+    #[test]
+    fn only_a_whole_list_of_plugins_is_an_answer() {
+        let answering = |code, text| {
+            let running = sample().with_runtime(Kind::Containerd, "1.7.2").with_running_runtime(Kind::Containerd, &[]);
+            let readings = running.with_tool("ctr", Some("/usr/bin/ctr")).with("containerd-plugins", code, text);
+            judge(&CHECK, json!({}), readings)
+        };
+        let row = "io.containerd.grpc.v1 cri linux/amd64 ok\n";
+        expect(answering(0, row), Status::Pass, "is running");
+        expect(answering(Reading::TIMED_OUT, row), Status::Fail, "hangs");
+        expect(answering(1, "ctr: unknown service io.containerd.introspection"), Status::Fail, "does not serve");
+        expect(answering(Reading::NO_PROGRAM, ""), Status::Warn, "no local way");
+        assert!(answering(0, "").is_err());
+    }
+
+    #[test]
+    fn packages_that_were_not_looked_up_may_conflict() {
+        for (code, text) in [(0, ""), (Reading::NO_PROGRAM, "rpm: not found"), (Reading::TIMED_OUT, "")] {
+            assert!(for_docker(sample().with("rivals", code, text)).is_err(), "{code}");
+        }
+        assert!(for_docker(sample().with("file:/etc/os-release", 13, "")).is_err());
     }
 
     #[test]

@@ -1,13 +1,14 @@
-use super::driver;
-use crate::checks::legacy::conclude;
-use crate::checks::{Check, Judge, Node};
+use super::or_use_docker;
+use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::filesystem::PathInfo;
+use crate::facts::runtime::overlay::{self, Support};
 use crate::facts::runtime::planned::PlannedRuntime;
-use crate::facts::runtime::storage::Fitness;
-use crate::facts::runtime::{Kind, storage};
-use crate::model::{Fact, Id, Status};
+use crate::facts::runtime::{Kind, data_root, storage};
+use crate::model::{Fact, Finding, Findings, Grade, Id, causes, msg};
+use crate::plan::role;
 use crate::util::shell::quote;
-use crate::verdict::Verdict;
+
+causes!(DataRootReadOnly, DataRootLacksDType, DataRootUnfitForOverlay, DataRootOnZfs, DataRootFilesystemUnknown);
 
 pub const CHECK: Check = Check {
     id: Id::DockerFilesystem,
@@ -27,65 +28,70 @@ upgrade does not change it.
 ## How to fix
 `ftype` is set when a file system is made. Mount another one at the data root (`mkfs.xfs -n ftype=1`, or ext4), or move
 the data root.",
+    roles: role::KUBELETS,
+    needs: &[Need::Fact(&storage::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
-    ..super::BASE
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
-    let intent = PlannedRuntime::from(node);
-    let findings = intent.roots().into_iter().map(|root| {
-        let (kind, root) = root?;
-        let place = storage::store(node.readings, kind, &root)?;
-        let mut verdict = judge_root(intent, kind, &place)?.evidence([place.describe()]);
-        if let Some(advice) = intent.docker_advice().filter(|_| kind != Kind::Docker && verdict.status == Status::Fail)
-        {
-            verdict.remedy = verdict.remedy.map(|remedy| format!("{remedy}\n{advice}"));
-        }
-        Ok(verdict)
-    });
-    conclude(findings.collect(), "")
+fn judge(node: &Node) -> Findings {
+    let planned = super::planned(node);
+    let finding = |root: Fact<(Kind, String)>| -> Fact<Finding> {
+        let (kind, path) = root?;
+        let root = data_root::read(node.readings, kind, &path)?;
+        let finding = judge_root(planned, kind, &root)?.about(path).evidence([root.describe()]);
+        Ok(if kind != Kind::Docker && finding.grade == Grade::Fail { or_use_docker(planned, finding) } else { finding })
+    };
+    planned.roots().into_iter().map(finding).collect()
 }
 
-fn judge_root(intent: PlannedRuntime, kind: Kind, place: &PathInfo) -> Fact<Verdict> {
-    let (root, file_system) = (&place.path, place.mount.file_system.as_str());
-    let subject = format!("{}'s data root {root}", kind.name());
-    if place.mount.has_option("ro") {
-        let remedy = format!(
-            "mount -o remount,rw {}\n# If errors made it read-only, dmesg shows them.",
-            quote(&place.mount.point)
-        );
-        return Ok(Verdict::fail(format!("{subject} is read-only"), remedy));
+fn judge_root(planned: PlannedRuntime, kind: Kind, root: &PathInfo) -> Fact<Finding> {
+    let (path, mount, file_system) = (&root.path, &root.mount, root.mount.file_system.as_str());
+    let root = msg!("{runtime}'s data root {path}", runtime = kind.name(), path);
+    if mount.has_option("ro") {
+        let point = quote(&mount.point);
+        let remedy = msg!("mount -o remount,rw {point}\n# If errors made it read-only, dmesg shows them.", point);
+        return Ok(Finding::fail(Cause::DataRootReadOnly, msg!("{root} is read-only", root), remedy));
     }
-    if let Some(driver) = driver::without_overlayfs(intent, kind, file_system) {
-        return Ok(Verdict::pass(format!("{subject} is on {file_system}, which will do for {driver}")));
+    if let Some(driver) = storage::driver_without_overlayfs(planned, kind, file_system) {
+        return Ok(Finding::pass(msg!(
+            "{root} is on {file_system}, which will do for {driver}",
+            root,
+            file_system,
+            driver
+        )));
     }
-    let replace = format!(
-        "# Mount a spare local disk there, and add it to /etc/fstab. mkfs erases DEVICE.\n\
-         mkfs.xfs -n ftype=1 DEVICE && mkdir -p {0} && mount DEVICE {0}",
-        quote(root)
+    let replace = msg!(
+        "# Mount a spare local disk there, and add it to /etc/fstab. mkfs erases DEVICE.\n{commands}",
+        commands = format!("mkfs.xfs -n ftype=1 DEVICE && mkdir -p {0} && mount DEVICE {0}", quote(path))
     );
-    Ok(match storage::fitness(intent.readings, &place.mount)? {
-        Fitness::Fit if file_system == "xfs" => Verdict::pass(format!("{subject} is on XFS with ftype=1")),
-        Fitness::Fit if file_system == "tmpfs" => {
-            Verdict::pass(format!("{subject} is on tmpfs, which a reboot empties"))
+    Ok(match (overlay::support(planned.readings, mount)?, file_system) {
+        (Support::Fit, "xfs") => Finding::pass(msg!("{root} is on XFS with ftype=1", root)),
+        (Support::Fit, "tmpfs") => Finding::pass(msg!("{root} is on tmpfs, which a reboot empties", root)),
+        (Support::Fit, _) => Finding::pass(msg!("{root} is on {file_system}", root, file_system)),
+        (Support::NoDType, "xfs") => {
+            let message = msg!("{root} is on XFS made with ftype=0, which lacks the d_type that overlayfs needs", root);
+            Finding::fail(Cause::DataRootLacksDType, message, replace)
         }
-        Fitness::Fit => Verdict::pass(format!("{subject} is on {file_system}")),
-        Fitness::NoDType if file_system == "xfs" => Verdict::fail(
-            format!("{subject} is on XFS made with ftype=0, which lacks the d_type that overlayfs needs"),
-            replace,
-        ),
-        Fitness::NoDType => Verdict::fail(
-            format!("{subject} is on {file_system} without filetype, so it lacks the d_type that overlayfs needs"),
-            replace,
-        ),
-        Fitness::WrongKind => {
-            Verdict::fail(format!("{subject} is on {file_system}, where overlayfs cannot keep its layers"), replace)
+        (Support::NoDType, _) => {
+            let message = msg!(
+                "{root} is on {file_system} without filetype, so it lacks the d_type that overlayfs needs",
+                root,
+                file_system
+            );
+            Finding::fail(Cause::DataRootLacksDType, message, replace)
         }
-        Fitness::Unknown if file_system == "zfs" => {
-            Verdict::risk(format!("{subject} is on ZFS, which carries overlayfs only from OpenZFS 2.2"), replace)
+        (Support::WrongKind, _) => {
+            let message = msg!("{root} is on {file_system}, where overlayfs cannot keep its layers", root, file_system);
+            Finding::fail(Cause::DataRootUnfitForOverlay, message, replace)
         }
-        Fitness::Unknown => {
-            Verdict::unverified(format!("{subject} is on {file_system}, which may not carry overlayfs"))
+        (Support::Unknown, "zfs") => {
+            let message = msg!("{root} is on ZFS, which carries overlayfs only from OpenZFS 2.2", root);
+            Finding::risk(Cause::DataRootOnZfs, message, replace)
+        }
+        (Support::Unknown, _) => {
+            let message = msg!("{root} is on {file_system}, which may not carry overlayfs", root, file_system);
+            Finding::unverified(Cause::DataRootFilesystemUnknown, message)
         }
     })
 }

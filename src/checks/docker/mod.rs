@@ -1,24 +1,31 @@
 //! `docker.*`: the container runtime, whether it is running, installed or yet to come.
 
+mod answer;
 mod cgroup;
 mod config;
 mod daemon;
 mod driver;
 mod filesystem;
-mod live;
 #[cfg(test)]
 mod recorded;
-mod rivals;
+#[cfg(test)]
+mod tests;
 
-use super::{Check, Need};
-use crate::facts::runtime::storage;
-use crate::plan::role;
+use super::{Check, Node};
+use crate::facts::runtime::planned::PlannedRuntime;
+use crate::model::{Finding, Message};
 
 pub const CHECKS: &[Check] = &[config::CHECK, filesystem::CHECK, driver::CHECK, daemon::CHECK, cgroup::CHECK];
 
-/// The checks consult each other to name a cause once, so they share their probes.
-const BASE: Check =
-    Check { roles: role::KUBELETS, needs: &[Need::Fact(&storage::PROBE), Need::Fact(&live::PROBE)], ..Check::BASE };
+fn planned<'a>(node: &Node<'a>) -> PlannedRuntime<'a> {
+    PlannedRuntime::new(node.fleet.plan, node.settings, node.readings)
+}
+
+/// Adds to the remedy for a failure of containerd, on a node that may be meant to use Docker.
+fn or_use_docker(planned: PlannedRuntime, failure: Finding) -> Finding {
+    let remedy = Message::join(failure.remedy.iter().chain(&planned.docker_advice()), "\n");
+    failure.remedy(remedy)
+}
 
 /// Rocky Linux on ext4, with a current kernel and no runtime.
 #[cfg(test)]
@@ -34,7 +41,7 @@ fn sample() -> crate::facts::Readings {
         .with("superblock:/dev/a", 2, "")
         .with("driver-data:/var/lib/docker", 0, "")
         .with("podman-as-docker", 0, "")
-        .with("rivals", 4, "")
+        .with("rivals", 4, "package podman is not installed\n")
         .with_tool("ctr", None)
         .with_tool("podman", None)
         .with_tool("cri-dockerd", None)

@@ -124,7 +124,7 @@ mod tests {
         let readings = yum_node("dnf", "", &[GOOD])
             .with_file("/etc/os-release", "ID=rocky\nVERSION_ID=9.4\n")
             .with_file("/proc/sys/kernel/osrelease", kernel);
-        ["dockerd", "containerd", "crio"].into_iter().fold(readings, |readings, name| readings.with_tool(name, None))
+        Readings { items: Readings::without_runtimes().items.into_iter().chain(readings.items).collect(), ..readings }
     }
 
     fn fleet(nodes: impl IntoIterator<Item = (&'static str, Readings)>) -> Snapshot {

@@ -23,7 +23,15 @@ pub const EXCUSED: &[Excuse] = &[
     // port, lb, net.mtu, net.firewall
     //
     //
-    // docker
+    // docker: an empty unit is a masked one, for which docker.daemon fails once its program is installed.
+    excuse("docker.*", "file:/usr/lib/systemd/system/*.service", &[Empty]),
+    // A fresh data root holds no driver's data. Either of the other two is enough to show that overlay is there.
+    excuse("docker.driver", "driver-data:*", &[Empty]),
+    excuse("docker.driver", "file:/proc/filesystems", &[Empty]),
+    excuse("docker.driver", "storage-modules", &[Empty]),
+    // Every version has the same default data root and snapshotter; docker.daemon says whether the program runs.
+    excuse("docker.filesystem", "version:*", ANY),
+    excuse("docker.driver", "version:*/containerd", &[Lost, TimedOut]),
     //
     //
     // repo, fleet

@@ -5,7 +5,7 @@ use toml::{Table, Value};
 use super::{Kind, Runtime};
 use crate::facts::Readings;
 use crate::facts::system::processes::flag;
-use crate::model::{Fact, Id, Missing};
+use crate::model::{Fact, Id, Missing, msg};
 
 pub const CONFIG_TOML: &str = "/etc/containerd/config.toml";
 
@@ -15,13 +15,15 @@ pub const CRI: &str = "io.containerd.grpc.v1.cri";
 const CRI_IMAGES: &str = "io.containerd.cri.v1.images";
 const CRI_RUNTIME: &str = "io.containerd.cri.v1.runtime";
 
+/// The main file, or one that it imports.
 #[derive(Clone, Debug)]
 pub struct ConfigFile {
     pub path: String,
+    pub text: String,
     /// Its content, or the line and the reason why it is no TOML.
     pub table: Result<Table, (usize, String)>,
     /// Absolute paths or patterns.
-    pub imports: Vec<String>,
+    imports: Vec<String>,
 }
 
 impl ConfigFile {
@@ -39,11 +41,26 @@ impl ConfigFile {
         };
         let list = table.as_ref().ok().and_then(|table| table.get("imports")?.as_array());
         let imports = list.into_iter().flatten().filter_map(Value::as_str).map(absolute).collect();
-        Self { path: path.to_owned(), table, imports }
+        Self { path: path.to_owned(), text: text.to_owned(), table, imports }
     }
 
     pub fn version(&self) -> Option<i64> {
         version_of(self.table.as_ref().ok()?)
+    }
+
+    /// The entries of a list outside the plugins, such as `disabled_plugins`.
+    pub fn texts(&self, key: &str) -> impl Iterator<Item = &str> + use<'_> {
+        let list = self.table.as_ref().ok().and_then(|table| table.get(key)?.as_array());
+        list.into_iter().flatten().filter_map(Value::as_str)
+    }
+
+    /// The files that it imports by name, and that do not exist.
+    pub fn absent_imports(&self, readings: &Readings) -> Fact<Vec<&str>> {
+        let mut absent = Vec::new();
+        for import in self.imports.iter().filter(|import| !import.contains('*')) {
+            absent.extend((!readings.exists(import)?).then_some(import.as_str()));
+        }
+        Ok(absent)
     }
 }
 
@@ -69,7 +86,8 @@ pub struct ContainerdConfig {
     /// The main file and then its imports; empty when there is no configuration.
     pub files: Vec<ConfigFile>,
     arguments: Vec<String>,
-    reader: Reader,
+    /// Missing with the version, which only the settings of plugins depend on.
+    reader: Fact<Reader>,
 }
 
 pub(super) fn config_path(containerd: &Runtime) -> Fact<String> {
@@ -109,18 +127,19 @@ impl ContainerdConfig {
         let containerd = Runtime::read(readings, Kind::Containerd)?;
         let path = config_path(&containerd)?;
         let (files, unread) = load(&containerd, &path);
-        let reader = match containerd.version() {
+        let reader = containerd.working_version().map(|version| match version {
+            None => Reader::NotInstalled,
             _ if containerd.is_before(&[2]) => Reader::Original,
             _ if containerd.is_before(&[2, 3]) => Reader::TranslatesWhole,
-            Ok(Some(_)) => Reader::TranslatesEach,
-            _ => Reader::NotInstalled,
-        };
+            _ => Reader::TranslatesEach,
+        });
         unread.map_or(Ok(Self { path, files, arguments: containerd.arguments()?, reader }), Err)
     }
 
     /// The files' contents, the one that wins first. A broken file is put down to `docker.config`.
     fn tables(&self) -> Fact<Vec<&Table>> {
-        let broken = |path| Missing::blocked_by(Id::DockerConfig, format!("{path} is not valid TOML"));
+        let broken =
+            |path: &String| Missing::new(msg!("{path} is not valid TOML", path)).explained_by(Id::DockerConfig);
         self.files.iter().rev().map(|file| file.table.as_ref().map_err(|_| broken(&file.path))).collect()
     }
 
@@ -146,13 +165,13 @@ impl ContainerdConfig {
             _ => (CRI_RUNTIME, path),
         };
         // The translation overlooks those in a section that has no runtimes.
-        let needs_runtimes = is_about_unpacking && self.reader != Reader::NotInstalled;
+        let needs_runtimes = is_about_unpacking && self.reader != Ok(Reader::NotInstalled);
         for table in self.tables()? {
             for name in self.sections_read(table)? {
                 let Some(section) = descend(table, &["plugins", name]).and_then(Value::as_table) else { continue };
                 let value = match name {
                     // An import that names a plugin replaces all of that plugin's settings.
-                    _ if self.reader == Reader::Original => return Ok(descend(section, path)),
+                    _ if self.reader == Ok(Reader::Original) => return Ok(descend(section, path)),
                     CRI_IMAGES | CRI_RUNTIME => descend(section, moved.1).filter(|_| name == moved.0),
                     _ if needs_runtimes && descend(section, &["containerd", "runtimes"]).is_none() => None,
                     _ => descend(section, path),
@@ -168,7 +187,7 @@ impl ContainerdConfig {
     /// The names under which this release looks for the CRI plugin's settings in one file.
     fn sections_read(&self, table: &Table) -> Fact<Vec<&'static str>> {
         let (whole, own) = (self.version()?, version_of(table).unwrap_or(1));
-        let translates = match self.reader {
+        let translates = match self.reader.clone()? {
             Reader::Original => return Ok(vec![if whole <= 1 { SHORT_CRI } else { CRI }]),
             Reader::TranslatesWhole => self.tables()?.into_iter().filter_map(version_of).find(|n| *n > 1) == Some(2),
             Reader::TranslatesEach => own <= 3,
@@ -227,7 +246,7 @@ impl ContainerdConfig {
 
     pub fn socket(&self) -> Fact<&str> {
         let of_plugin = self.get(&["plugins", "io.containerd.server.v1.grpc", "address"])?;
-        let named = of_plugin.filter(|_| self.reader == Reader::TranslatesEach).or(self.get(&["grpc", "address"])?);
+        let named = of_plugin.filter(|_| self.reader == Ok(Reader::TranslatesEach)).or(self.get(&["grpc", "address"])?);
         let of_file = named.and_then(Value::as_str).filter(|path| !path.is_empty());
         Ok(flag(&self.arguments, &["address", "a"]).or(of_file).unwrap_or("/run/containerd/containerd.sock"))
     }
@@ -268,6 +287,13 @@ mod tests {
         };
         assert_eq!(sandbox(&node("1.7.24")), None);
         assert_eq!(sandbox(&node("2.1.0")).as_deref(), Some("p"));
+    }
+
+    #[test]
+    fn plugins_cannot_be_read_without_the_version() {
+        let readings = Readings::without_runtimes().with_runtime(Kind::Containerd, "").with_file(CONFIG_TOML, "");
+        let missing = ContainerdConfig::read(&readings).unwrap().cri(&["sandbox_image"]).unwrap_err();
+        assert_eq!(missing.blocker, Some(Id::DockerDaemon));
     }
 
     /// containerd 2.3.4 was seen to listen there.

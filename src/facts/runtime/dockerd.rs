@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::{Kind, Runtime};
 use crate::facts::Readings;
-use crate::model::{Fact, Id, Missing};
+use crate::model::{Fact, Id, Missing, msg};
 
 pub const DAEMON_JSON: &str = "/etc/docker/daemon.json";
 
@@ -133,7 +133,8 @@ impl<'a> Dockerd<'a> {
 
     /// The keys of `daemon.json`. A broken file is put down to `docker.config`.
     pub fn keys(&self) -> Fact<&Map<String, Value>> {
-        let broken = |_| Missing::blocked_by(Id::DockerConfig, format!("{} is not valid JSON", self.json.path));
+        let broken =
+            |_| Missing::new(msg!("{path} is not valid JSON", path = self.json.path)).explained_by(Id::DockerConfig);
         self.json.keys.as_ref().map_err(broken)
     }
 

@@ -1,23 +1,28 @@
-//! The container runtimes on a node, for every topic that needs them. List `PROBE` among the check's probes.
+//! The container runtimes on a node: which are installed, and how they are configured and started.
 
+pub mod conflicts;
 mod containerd;
+pub mod daemons;
+pub mod data_root;
 mod dockerd;
+pub mod kubelet;
+pub mod overlay;
 pub mod planned;
 #[cfg(test)]
 mod samples;
 pub mod storage;
 mod unit;
+pub mod unit_state;
 
 use std::collections::BTreeMap;
 
-pub use containerd::{CONFIG_TOML, CRI, ContainerdConfig};
+pub use containerd::{CONFIG_TOML, CRI, ConfigFile, ContainerdConfig};
 pub use dockerd::{DAEMON_JSON, DaemonJson, Dockerd, Flag};
 pub use unit::Unit;
 
-use crate::facts::system::processes;
-use crate::facts::system::processes::Process;
+use crate::facts::system::processes::{self, Process};
 use crate::facts::{Call, Probe, ProbeContext, Reading, Readings};
-use crate::model::{Fact, Missing};
+use crate::model::{Fact, Id, Missing, msg};
 use crate::plan::{Settings, setting};
 use crate::util::location::file_name;
 use crate::util::version;
@@ -46,7 +51,7 @@ impl Kind {
             "docker" => Ok(Self::Docker),
             "containerd" => Ok(Self::Containerd),
             "crio" | "cri-o" => Ok(Self::Crio),
-            other => Err(Missing::because(format!("the inventory names the runtime {other:?}, which is unknown"))),
+            other => Err(Missing::new(msg!("the inventory names the runtime \"{other}\", which is unknown", other))),
         }
     }
 
@@ -96,13 +101,21 @@ impl<'a> Runtime<'a> {
     pub fn read(readings: &'a Readings, kind: Kind) -> Fact<Self> {
         let process = own_daemon(&processes::all(readings)?, kind);
         let on_path = readings.tool(kind.daemon())?.map(str::to_owned);
-        let unit = Unit::read(readings, kind.service()).ok().flatten();
+        let unit = Unit::read(readings, kind.service());
         // A unit that outlived its package names a program that is gone.
         let is_there =
             |path: &String| !readings.raw(&format!("version:{path}")).is_ok_and(|run| run.code == Reading::NO_PROGRAM);
-        let of_unit = unit.and_then(|unit| unit.program).filter(|path| kind.is_daemon(file_name(path)));
+        let of_unit = unit
+            .as_ref()
+            .ok()
+            .and_then(|unit| unit.as_ref()?.program.clone())
+            .filter(|path| kind.is_daemon(file_name(path)));
         let running = process.map(|process| format!("/proc/{}/exe", process.pid));
-        Ok(Self { kind, program: of_unit.filter(is_there).or(on_path).or(running), process, readings })
+        match (of_unit.filter(is_there).or(on_path).or(running), unit) {
+            // The unit that could not be read may name a program that is not on the path.
+            (None, Err(missing)) => Err(missing),
+            (program, _) => Ok(Self { kind, program, process, readings }),
+        }
     }
 
     /// The runtimes that are installed or running.
@@ -121,7 +134,19 @@ impl<'a> Runtime<'a> {
         let text = self.readings.output(&format!("version:{program}"))?;
         let mut words = text.split([' ', ',', '\t', '\n']).map(|word| word.trim_start_matches('v'));
         let version = words.find(|word| version::numbers(word).len() >= 2);
-        version.map(Some).ok_or_else(|| Missing::garbled(&format!("the version of {program}"), text))
+        version.map(Some).ok_or_else(|| Missing::garbled(msg!("the version of {program}", program), text))
+    }
+
+    /// As `version`, for those who leave it to `docker.daemon` to say that the program does not run.
+    fn working_version(&self) -> Fact<Option<&'a str>> {
+        self.version().map_err(|missing| Missing { blocker: missing.blocker.or(Some(Id::DockerDaemon)), ..missing })
+    }
+
+    /// What the program said when it could not even tell its version. Without root that proves nothing.
+    pub fn failure_to_run(&self) -> Fact<Option<&'a str>> {
+        let Some(program) = &self.program else { return Ok(None) };
+        let trial = self.readings.command(&format!("version:{program}"))?;
+        Ok((trial.code != 0 && self.readings.root).then(|| trial.last_line()))
     }
 
     /// False when there is no version to go by.
@@ -150,7 +175,9 @@ impl<'a> Runtime<'a> {
     pub fn arguments(&self) -> Fact<Vec<String>> {
         match self.process {
             Some(process) => {
-                Ok(processes::command_line(self.readings, process.pid)?.into_iter().skip(1).map(String::from).collect())
+                let words = processes::command_line(self.readings, process.pid)?;
+                let garbled = || Missing::garbled(msg!("the arguments of process {pid}", pid = process.pid), "");
+                Ok(words.get(1..).ok_or_else(garbled)?.iter().map(|word| word.to_string()).collect())
             }
             None => Ok(self.unit_arguments()?.unwrap_or_default()),
         }
@@ -232,6 +259,12 @@ mod tests {
             let readings = Readings::without_runtimes().with_runtime(Kind::Docker, text);
             assert_eq!(Runtime::read(&readings, Kind::Docker).unwrap().version(), Ok(Some(version)));
         }
+    }
+
+    #[test]
+    fn a_unit_that_cannot_be_read_may_hide_an_installation() {
+        let readings = Readings::without_runtimes().with("file:/etc/systemd/system/docker.service", 13, "");
+        assert!(Runtime::read(&readings, Kind::Docker).is_err());
     }
 
     #[test]

@@ -4,11 +4,10 @@ use std::fmt::{self, Display};
 
 use serde_json::{Map, Value};
 
-use super::{ContainerdConfig, Dockerd, Flag, Kind, Runtime};
-use crate::checks::Node;
+use super::{ContainerdConfig, Dockerd, Flag, Kind, Runtime, STORAGE_CONF, data_root};
 use crate::facts::system::os;
 use crate::facts::{ProbeContext, Readings};
-use crate::model::{Fact, Id, Missing};
+use crate::model::{Fact, Message, Missing, msg};
 use crate::plan::{Plan, Settings, setting};
 use crate::util::version;
 
@@ -50,17 +49,12 @@ impl Display for Release {
     }
 }
 
+/// A node's runtimes, seen through what the installer will do to them.
 #[derive(Clone, Copy)]
 pub struct PlannedRuntime<'a> {
-    plan: &'a Plan,
+    pub plan: &'a Plan,
     pub settings: &'a Settings,
     pub readings: &'a Readings,
-}
-
-impl<'a> From<&Node<'a>> for PlannedRuntime<'a> {
-    fn from(node: &Node<'a>) -> Self {
-        Self::new(node.fleet.plan, node.settings, node.readings)
-    }
 }
 
 impl<'a> PlannedRuntime<'a> {
@@ -85,16 +79,16 @@ impl<'a> PlannedRuntime<'a> {
     }
 
     /// Advice for a fault of containerd on a node that may be meant to use Docker.
-    pub fn docker_advice(self) -> Option<String> {
+    pub fn docker_advice(self) -> Option<Message> {
         let variable = self.plan.variable_for(setting::RUNTIME);
-        let advice = format!("# If the cluster is to use Docker, say so in the inventory instead: {variable}=docker");
+        let advice =
+            msg!("# If the cluster is to use Docker, say so in the inventory instead: {variable}=docker", variable);
         self.kinds().is_ok_and(|kinds| kinds.len() > 1).then_some(advice)
     }
 
     /// The installed version, else the one that the inventory names.
     pub fn release(self, kind: Kind) -> Fact<Release> {
-        let installed =
-            self.runtime(kind)?.version().map_err(|missing| Missing::blocked_by(Id::DockerDaemon, missing.why))?;
+        let installed = self.runtime(kind)?.working_version()?;
         let named = if kind == Kind::Docker { self.settings.get(setting::DOCKER_VERSION)? } else { None };
         Ok(Release::new(kind, installed.or(named.as_deref())))
     }
@@ -117,14 +111,15 @@ impl<'a> PlannedRuntime<'a> {
         Ok(self.installer_configures()? && !(kind == Kind::Docker && self.installer_passes_flags()?))
     }
 
-    /// The flags of the inventory's `docker_storage_options`.
+    /// The storage flags that the inventory gives dockerd.
     pub fn storage_flags(self) -> Fact<Vec<Flag>> {
         let text = self.settings.get(setting::DOCKER_STORAGE_OPTIONS)?.unwrap_or_default();
-        Ok(Flag::parse_all(&shlex::split(&text).ok_or_else(|| Missing::garbled("docker_storage_options", &text))?))
+        let garbled = || Missing::garbled(self.plan.variable_for(setting::DOCKER_STORAGE_OPTIONS), &text);
+        Ok(Flag::parse_all(&shlex::split(&text).ok_or_else(garbled)?))
     }
 
-    /// dockerd's settings at its next start. The flags of a daemon that was started by hand count too.
-    pub fn dockerd(self) -> Fact<Dockerd<'a>> {
+    /// Those of its unit, and those of a daemon that was started by hand.
+    fn dockerd_arguments(self) -> Fact<Vec<String>> {
         let docker = self.runtime(Kind::Docker)?;
         let mut arguments = docker.unit_arguments()?;
         if let Some(process) = docker.process
@@ -132,8 +127,12 @@ impl<'a> PlannedRuntime<'a> {
         {
             arguments.get_or_insert_default().extend(docker.arguments()?);
         }
-        let arguments = arguments.unwrap_or_default();
-        let mut dockerd = Dockerd::with_arguments(self.readings, &arguments)?;
+        Ok(arguments.unwrap_or_default())
+    }
+
+    /// dockerd's settings at its next start.
+    pub fn dockerd(self) -> Fact<Dockerd<'a>> {
+        let mut dockerd = Dockerd::with_arguments(self.readings, &self.dockerd_arguments()?)?;
         if self.installer_replaces_file_of(Kind::Docker)? {
             dockerd.json.keys = Ok(Map::new());
         }
@@ -154,7 +153,7 @@ impl<'a> PlannedRuntime<'a> {
                 dockerd.value("data-root")?.or(dockerd.value("graph")?).map(String::from)
             }
             Kind::Containerd => ContainerdConfig::read(self.readings)?.root()?.map(String::from),
-            Kind::Crio => self.readings.file(super::STORAGE_CONF)?.and_then(graph_root),
+            Kind::Crio => self.readings.file(STORAGE_CONF)?.and_then(graph_root),
         };
         // A service starts in the root folder.
         let absolute = |path: String| if path.starts_with('/') { path } else { format!("/{path}") };
@@ -176,19 +175,22 @@ impl<'a> PlannedRuntime<'a> {
 
     /// Each folder that will hold images, with the runtime that owns it.
     pub fn roots(self) -> Vec<Fact<(Kind, String)>> {
-        let mut kinds = match self.kinds() {
+        let kinds = match self.kinds() {
             Ok(kinds) => kinds,
             Err(missing) => return vec![Err(missing)],
         };
-        if kinds == [Kind::Docker] && self.docker_stores_in_containerd() == Ok(true) && self.docker_needs_containerd() {
-            kinds.push(Kind::Containerd);
-        }
-        kinds.into_iter().map(|kind| Ok((kind, self.root(kind)?))).collect()
+        let store_of_docker = || -> Fact<Option<Kind>> {
+            let is_used =
+                kinds == [Kind::Docker] && self.docker_needs_containerd()? && self.docker_stores_in_containerd()?;
+            Ok(is_used.then_some(Kind::Containerd))
+        };
+        let owners = kinds.iter().copied().map(Ok).chain(store_of_docker().transpose());
+        owners.map(|kind| kind.and_then(|kind| Ok((kind, self.root(kind)?)))).collect()
     }
 
     /// Whether dockerd uses the node's containerd rather than starting its own.
-    pub fn docker_needs_containerd(self) -> bool {
-        self.dockerd().is_ok_and(|dockerd| dockerd.flags.iter().any(|flag| flag.key == "containerd"))
+    pub fn docker_needs_containerd(self) -> Fact<bool> {
+        Ok(Flag::parse_all(&self.dockerd_arguments()?).iter().any(|flag| flag.key == "containerd"))
     }
 
     /// containerd's image store is an option from Docker 24, and the default of a fresh Docker 29.
@@ -201,7 +203,7 @@ impl<'a> PlannedRuntime<'a> {
             None => {
                 let is_classic =
                     dockerd.value("storage-driver")?.is_some_and(|name| name != "overlayfs" && name != "native");
-                !is_classic && super::storage::earlier_drivers(self.readings, &self.root(Kind::Docker)?)?.is_empty()
+                !is_classic && data_root::earlier_drivers(self.readings, &self.root(Kind::Docker)?)?.is_empty()
             }
         })
     }

@@ -22,7 +22,7 @@ pub struct Unit {
     /// Paths or patterns.
     pub environment_files: Vec<String>,
     /// Those of them that are not marked optional with `-`.
-    pub required_files: Vec<String>,
+    required_files: Vec<String>,
     variables: BTreeMap<String, String>,
 }
 
@@ -82,6 +82,15 @@ impl Unit {
                 _ => {}
             }
         }
+    }
+
+    /// The environment files without which systemd does not start the service, and that do not exist.
+    pub fn absent_files(&self, readings: &Readings) -> Fact<Vec<&str>> {
+        let mut absent = Vec::new();
+        for path in self.required_files.iter().filter(|path| !is_pattern(path)) {
+            absent.extend(readings.file(path)?.is_none().then_some(path.as_str()));
+        }
+        Ok(absent)
     }
 
     /// `Environment=`, overridden by the environment files.

@@ -5,97 +5,118 @@ use serde_json::{Map, Value};
 
 use super::keys::Type;
 use super::{edit, keys, syntax_error, values};
-use crate::checks::docker::live;
-use crate::checks::docker::live::Answer;
+use crate::checks::docker::answer;
 use crate::facts::runtime::planned::{PlannedRuntime, Release};
-use crate::facts::runtime::{DaemonJson, Dockerd, Flag, Kind};
-use crate::model::{Fact, Status};
+use crate::facts::runtime::{DaemonJson, Dockerd, Flag, Kind, daemons};
+use crate::model::{Fact, Finding, Findings, Grade, Message, ToMessage, causes, msg};
 use crate::util::location::authority_of;
 use crate::util::shell::quote;
 use crate::util::suggest::did_you_mean;
-use crate::verdict::Verdict;
+
+causes!(
+    DaemonJsonByteOrderMark,
+    DaemonJsonEmpty,
+    DaemonJsonInUtf16,
+    DockerFlagRemoved,
+    DockerOptionAlsoFlag,
+    DockerOptionAlsoSetByInstaller,
+    DockerOptionIgnored,
+    DockerOptionInvalid,
+    DockerOptionMistyped,
+    DockerOptionRemoved,
+    DockerOptionTooNew,
+    DockerOptionUnknown,
+    InsecureRegistryNotLoaded,
+);
 
 /// The keys that kubespray's drop-in gives as flags.
 const INSTALLERS_FLAGS: [&str; 4] = ["data-root", "exec-opts", "iptables", "log-opts"];
 
-pub fn judge(intent: PlannedRuntime) -> Fact<Vec<Verdict>> {
-    let release = intent.release(Kind::Docker)?;
-    let flags = intent.dockerd()?.flags;
-    let dockerd = Dockerd { json: DaemonJson::read(intent.readings, &flags)?, flags };
+pub fn judge(planned: PlannedRuntime) -> Fact<Findings> {
+    let release = planned.release(Kind::Docker)?;
+    let flags = planned.dockerd()?.flags;
+    let dockerd = Dockerd { json: DaemonJson::read(planned.readings, &flags)?, flags };
     let (path, text) = (&dockerd.json.path, dockerd.json.text);
-    let file = match &dockerd.json.keys {
-        Ok(keys) => keys,
-        Err((line, cause)) => {
-            return Ok(vec![syntax_error(Kind::Docker, path, text.unwrap_or_default(), *line, cause)]);
-        }
+    let settings = match &dockerd.json.keys {
+        Ok(keys) => flattened(keys),
+        Err((line, why)) => return Ok(syntax_error(Kind::Docker, path, text.unwrap_or_default(), *line, why).into()),
     };
-    let mut verdicts: Vec<Verdict> = text.and_then(|text| form_fault(path, text, release)).into_iter().collect();
-    let settings = flattened(file);
-    verdicts.extend(settings.iter().filter_map(|(key, value)| key_fault(path, key, value, release)));
-    verdicts.extend(dockerd.flags.iter().filter_map(|flag| removed_flag(flag, release)));
+    let mut found = Findings::from(text.and_then(|text| form_fault(path, text, release)));
+    settings.iter().for_each(|(key, value)| found.add(key_fault(path, key, value, release)));
+    dockerd.flags.iter().for_each(|flag| found.add(removed_flag(flag, release)));
     let is_in_file = |key: &str| key != "runtimes" && settings.iter().any(|(own, _)| *own == key);
-    for flag in dockerd.flags.iter().filter(|flag| is_in_file(&flag.key)) {
-        let message =
-            format!("\"{}\" is set both in {path} and by dockerd's flag {}, so it does not start", flag.key, flag.name);
-        let remedy =
-            format!("# Keep it in one place: take it out of {path}, or out of the unit.\nsystemctl cat docker");
-        verdicts.push(Verdict::fail(message, remedy).evidence([format!("flag: {} {}", flag.name, flag.value)]));
+    dockerd.flags.iter().filter(|flag| is_in_file(&flag.key)).for_each(|flag| found.add(set_twice(path, flag)));
+    let keys = INSTALLERS_FLAGS.into_iter().filter(|key| is_in_file(key)).collect::<Vec<_>>().join(", ");
+    if planned.installer_passes_flags()? && !keys.is_empty() {
+        let message = msg!("{path} sets {keys}, which the installer gives as flags; dockerd refuses both", path, keys);
+        let remedy = msg!("# Move those settings from {path} into the inventory.", path);
+        found.add(Finding::risk(Cause::DockerOptionAlsoSetByInstaller, message, remedy).about(keys));
     }
-    let clashing: Vec<&str> = INSTALLERS_FLAGS.into_iter().filter(|key| is_in_file(key)).collect();
-    if intent.installer_passes_flags()? && !clashing.is_empty() {
-        let message =
-            format!("{path} sets {}, which the installer gives as flags; dockerd refuses both", clashing.join(", "));
-        verdicts.push(Verdict::risk(message, format!("# Move those settings from {path} into the inventory.")));
+    for (key, why) in values::refused(&dockerd, &planned.runtime(Kind::Docker)?, release)? {
+        let origin = if is_in_file(key) { path.to_message() } else { msg!("dockerd's flags") };
+        let message = msg!("\"{key}\" in {origin}: {why}", key, origin, why);
+        let remedy = edit(Kind::Docker, msg!("Correct it in {origin}", origin));
+        found.add(Finding::fail(Cause::DockerOptionInvalid, message, remedy).about(key));
     }
-    for (key, why) in values::refused(&dockerd, &intent.runtime(Kind::Docker)?, release)? {
-        let origin = if is_in_file(key) { path } else { "dockerd's flags" };
-        verdicts.push(Verdict::fail(format!("\"{key}\" in {origin}: {why}"), edit(Kind::Docker, origin, "Correct it")));
+    if found.iter().all(|finding| finding.grade != Grade::Fail) {
+        found.add(not_loaded(planned, &dockerd));
     }
-    if verdicts.iter().all(|verdict| verdict.status != Status::Fail) {
-        verdicts.extend(not_loaded(intent, &dockerd)?);
-    }
-    verdicts.push(Verdict::pass(text.map_or(format!("there is no {path}"), |_| format!("{release} accepts {path}"))));
-    Ok(verdicts)
-}
-
-/// An installer that finds Docker running may not restart it, and its pulls then fail.
-fn not_loaded(intent: PlannedRuntime, dockerd: &Dockerd) -> Fact<Option<Verdict>> {
-    let Ok(Answer::Given(info)) = live::docker_info(intent.readings) else { return Ok(None) };
-    let named = dockerd.values("insecure-registries")?.into_iter().filter(|entry| entry.parse::<IpNet>().is_err());
-    let unknown: Vec<&str> =
-        named.map(authority_of).filter(|host| info.takes_as_insecure(host) == Some(false)).collect();
-    Ok((!unknown.is_empty()).then(|| {
-        Verdict::risk(
-            format!(
-                "the running Docker has not loaded {}: it does not take {} as insecure",
-                dockerd.json.path,
-                unknown.join(", ")
-            ),
-            "systemctl reload docker",
-        )
+    Ok(found.or_pass(match text {
+        Some(_) => msg!("{release} accepts {path}", release, path),
+        None => msg!("there is no {path}", path),
     }))
 }
 
+fn set_twice(path: &str, flag: &Flag) -> Finding {
+    let Flag { name, key, value } = flag;
+    let message =
+        msg!("\"{key}\" is set both in {path} and by dockerd's flag {name}, so it does not start", key, path, name);
+    let remedy = msg!("# Keep it in one place: take it out of {path}, or out of the unit.\nsystemctl cat docker", path);
+    let failure = Finding::fail(Cause::DockerOptionAlsoFlag, message, remedy).about(key);
+    failure.evidence([msg!("flag: {name} {value}", name, value)])
+}
+
+/// An installer that finds Docker running may not restart it, and its pulls then fail.
+fn not_loaded(planned: PlannedRuntime, dockerd: &Dockerd) -> Fact<Findings> {
+    let mut found = Findings::default();
+    let mut named = dockerd.values("insecure-registries")?;
+    named.retain(|entry| entry.parse::<IpNet>().is_err());
+    if !named.is_empty()
+        && let Some(info) = answer::given(Kind::Docker, daemons::docker_info(planned.readings), &mut found)
+    {
+        let unknown = named.into_iter().map(authority_of).filter(|host| info.takes_as_insecure(host) == Some(false));
+        let (path, hosts) = (&dockerd.json.path, unknown.collect::<Vec<_>>().join(", "));
+        let message =
+            msg!("the running Docker has not loaded {path}: it does not take {hosts} as insecure", path, hosts);
+        let risk = Finding::risk(Cause::InsecureRegistryNotLoaded, message, "systemctl reload docker").about(&hosts);
+        found.add((!hosts.is_empty()).then_some(risk));
+    }
+    Ok(found)
+}
+
 /// Docker 23 changed its reader: it takes a byte order mark and an empty file, and refuses text after the object.
-fn form_fault(path: &str, text: &str, release: Release) -> Option<Verdict> {
-    let (what, remedy) = if text.trim().is_empty() {
-        ("is empty", format!("echo '{{}}' >{}", quote(path)))
+fn form_fault(path: &str, text: &str, release: Release) -> Option<Finding> {
+    let file = quote(path);
+    let (cause, fault, remedy) = if text.trim().is_empty() {
+        (Cause::DaemonJsonEmpty, msg!("{path} is empty", path), format!("echo '{{}}' >{file}"))
     } else if text.starts_with('\u{feff}') {
-        ("starts with a byte order mark (BOM)", format!(r"sed -i '1s/^\xEF\xBB\xBF//' {}", quote(path)))
+        let remedy = format!(r"sed -i '1s/^\xEF\xBB\xBF//' {file}");
+        (Cause::DaemonJsonByteOrderMark, msg!("{path} starts with a byte order mark (BOM)", path), remedy)
     } else if text.starts_with('\u{fffd}') {
-        ("is in UTF-16", format!("iconv -f UTF-16 -t UTF-8 -o {0}.new {0} && mv {0}.new {0}", quote(path)))
+        let remedy = format!("iconv -f UTF-16 -t UTF-8 -o {file}.new {file} && mv {file}.new {file}");
+        (Cause::DaemonJsonInUtf16, msg!("{path} is in UTF-16", path), remedy)
     } else {
         let line = serde_json::from_str::<Value>(text).err()?.line();
-        let fault = syntax_error(Kind::Docker, path, text, line, "text follows the closing brace");
-        return Some(match release.since(23, 0) {
-            true => fault,
-            false => Verdict::risk(format!("{}, and is ignored", fault.message), fault.remedy?),
-        });
+        let failure = syntax_error(Kind::Docker, path, text, line, &msg!("text follows the closing brace"));
+        let message = msg!("{fault}, and is ignored", fault = failure.message);
+        return Some(if release.since(23, 0) { failure } else { Finding { grade: Grade::Risk, message, ..failure } });
     };
-    match release.number {
-        None => Some(Verdict::risk(format!("{path} {what}, which Docker refuses before version 23"), remedy)),
-        _ => release.before(23, 0).then(|| Verdict::fail(format!("{path} {what}, which {release} refuses"), remedy)),
-    }
+    let finding = match release.number {
+        None => Finding::risk(cause, msg!("{fault}, which Docker refuses before version 23", fault), remedy),
+        _ if release.since(23, 0) => return None,
+        _ => Finding::fail(cause, msg!("{fault}, which {release} refuses", fault, release), remedy),
+    };
+    Some(finding.about(path))
 }
 
 /// dockerd matches the members of an object such as `proxies` against its flags, and not the object's own name.
@@ -110,42 +131,52 @@ fn flattened(file: &Map<String, Value>) -> Vec<(&str, &Value)> {
     settings
 }
 
-fn key_fault(path: &str, key: &str, value: &Value, release: Release) -> Option<Verdict> {
-    let subject = format!("\"{key}\" in {path}");
-    let remedy = |advice: &str| edit(Kind::Docker, path, &format!("{advice} \"{key}\""));
+fn key_fault(path: &str, key: &str, value: &Value, release: Release) -> Option<Finding> {
+    let option = msg!("\"{key}\" in {path}", key, path);
+    let fail =
+        |cause: Cause, message, advice: Message| Finding::fail(cause, message, edit(Kind::Docker, advice)).about(key);
     let nearest = || did_you_mean(key, keys::effective());
     let Some(kind) = keys::type_of(key) else {
-        let message = format!("{subject} is no option of dockerd{}", nearest());
+        let message = msg!("{option} is no option of dockerd{nearest}", option, nearest = nearest());
+        let failure = fail(Cause::DockerOptionUnknown, message, msg!("Correct or remove {option}", option));
         let (major, minor) = keys::FIRST_UNKNOWN;
-        let report = if release.since(major, minor) { Verdict::risk } else { Verdict::fail };
-        return Some(report(message, remedy("Correct or remove")));
+        return Some(failure.fails_only_if(!release.since(major, minor)));
     };
-    let replacement = if key == "graph" { "Write \"data-root\" for" } else { "Remove" };
+    let remove = msg!("Remove {option}", option);
+    let replace = if key == "graph" { msg!("Write \"data-root\" for {option}", option) } else { remove.clone() };
     // From Docker 23, the first version without an option still takes its key, if the value is blank.
     let is_blank = value.is_null() || *value == "" || *value == 0;
-    match (keys::removed_in(key), keys::added_in(key), kind.refuses(value)) {
-        (Some(major), ..) if release.since(major + u64::from(is_blank && major >= 23), 0) => Some(Verdict::fail(
-            format!("{subject} is refused from Docker {major} on, and this is {release}"),
-            remedy(replacement),
-        )),
+    Some(match (keys::removed_in(key), keys::added_in(key), kind.refuses(value)) {
+        (Some(major), ..) if release.since(major + u64::from(is_blank && major >= 23), 0) => {
+            let message =
+                msg!("{option} is refused from Docker {major} on, and this is {release}", option, major, release);
+            fail(Cause::DockerOptionRemoved, message, replace)
+        }
         (_, Some((major, minor)), _) if release.before(major, minor) => {
-            Some(Verdict::fail(format!("{subject} is newer than {release}, which refuses it"), remedy("Remove")))
+            let message = msg!("{option} is newer than {release}, which refuses it", option, release);
+            fail(Cause::DockerOptionTooNew, message, remove)
         }
         (.., Some(wanted)) => {
-            Some(Verdict::fail(format!("{subject} must be {wanted}"), remedy("Correct the value of")))
+            let message = msg!("{option} must be {wanted}", option, wanted);
+            fail(Cause::DockerOptionMistyped, message, msg!("Correct the value of {option}", option))
         }
         (Some(major), ..) if release.number.is_none() => {
-            Some(Verdict::risk(format!("{subject} is refused from Docker {major} on"), remedy(replacement)))
+            let message = msg!("{option} is refused from Docker {major} on", option, major);
+            Finding::risk(Cause::DockerOptionRemoved, message, edit(Kind::Docker, replace)).about(key)
         }
         _ if kind == Type::Ignored => {
-            Some(Verdict::risk(format!("{subject} has no effect{}", nearest()), remedy("Use the plural of")))
+            let message = msg!("{option} has no effect{nearest}", option, nearest = nearest());
+            let remedy = edit(Kind::Docker, msg!("Use the plural of {option}", option));
+            Finding::risk(Cause::DockerOptionIgnored, message, remedy).about(key)
         }
-        _ => None,
-    }
+        _ => return None,
+    })
 }
 
-fn removed_flag(flag: &Flag, release: Release) -> Option<Verdict> {
-    let major = keys::removed_in(&flag.key).filter(|major| release.since(*major, 0))?;
-    let message = format!("dockerd's flag {} is refused from Docker {major} on, and this is {release}", flag.name);
-    Some(Verdict::fail(message, "# Take it out of the unit or its environment file:\nsystemctl cat docker"))
+fn removed_flag(flag: &Flag, release: Release) -> Option<Finding> {
+    let (name, major) = (&flag.name, keys::removed_in(&flag.key).filter(|major| release.since(*major, 0))?);
+    let message =
+        msg!("dockerd's flag {name} is refused from Docker {major} on, and this is {release}", name, major, release);
+    let remedy = msg!("# Take it out of the unit or its environment file:\nsystemctl cat docker");
+    Some(Finding::fail(Cause::DockerFlagRemoved, message, remedy).about(&flag.key))
 }

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::model::{Message, msg};
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Type {
     Flag,
@@ -120,28 +122,30 @@ pub fn effective() -> impl Iterator<Item = &'static str> {
 
 impl Type {
     /// What the value should have been, if it is something else. Go takes null for anything.
-    pub fn refuses(self, value: &Value) -> Option<&'static str> {
+    pub fn refuses(self, value: &Value) -> Option<Message> {
         let is_text = |item: &Value| item.is_string() || item.is_null();
         let is_pool = |pool: &Value| pool.is_object() && is_text(&pool["base"]) && !pool["size"].is_string();
         let (fits, wanted) = match self {
-            Self::Flag => (value.is_boolean(), "true or false, without quotes"),
-            Self::Number => (value.is_i64(), "a whole number, without quotes"),
-            Self::Count => (value.is_u64(), "a whole number that is not negative, without quotes"),
-            Self::Text => (value.is_string(), "text in quotes"),
-            Self::Texts => (value.as_array().is_some_and(|items| items.iter().all(is_text)), "a list of quoted texts"),
+            Self::Flag => (value.is_boolean(), msg!("true or false, without quotes")),
+            Self::Number => (value.is_i64(), msg!("a whole number, without quotes")),
+            Self::Count => (value.is_u64(), msg!("a whole number that is not negative, without quotes")),
+            Self::Text => (value.is_string(), msg!("text in quotes")),
+            Self::Texts => {
+                (value.as_array().is_some_and(|items| items.iter().all(is_text)), msg!("a list of quoted texts"))
+            }
             Self::TextMap => (
                 value.as_object().is_some_and(|map| map.values().all(is_text)),
-                "an object whose values are all quoted",
+                msg!("an object whose values are all quoted"),
             ),
             Self::FlagMap => (
                 value.as_object().is_some_and(|map| map.values().all(|item| item.is_boolean() || item.is_null())),
-                "an object whose values are true or false, without quotes",
+                msg!("an object whose values are true or false, without quotes"),
             ),
             Self::Pools => (
                 value.as_array().is_some_and(|pools| pools.iter().all(is_pool)),
-                r#"a list like [{"base": "172.30.0.0/16", "size": 24}]"#,
+                msg!("a list like {example}", example = r#"[{"base": "172.30.0.0/16", "size": 24}]"#),
             ),
-            Self::Object => (value.is_object(), "an object"),
+            Self::Object => (value.is_object(), msg!("an object")),
             Self::Any | Self::Ignored => return None,
         };
         (!fits && !value.is_null()).then_some(wanted)

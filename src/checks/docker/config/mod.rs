@@ -1,17 +1,21 @@
+//! `docker.config`: the runtime's configuration files and its unit.
+
 mod config_toml;
+mod cri;
 mod daemon_json;
 mod keys;
 #[cfg(test)]
 mod tests;
 mod values;
 
-use crate::checks::legacy::conclude;
+use super::answer;
 use crate::checks::{Check, Judge, Need, Node};
-use crate::facts::runtime;
-use crate::facts::runtime::Kind;
 use crate::facts::runtime::planned::PlannedRuntime;
-use crate::model::{Fact, Id};
-use crate::verdict::Verdict;
+use crate::facts::runtime::{Kind, daemons};
+use crate::model::{Fact, Finding, Findings, Id, Message, ToMessage, causes, msg};
+use crate::plan::role;
+
+causes!(RuntimeConfigSyntax, RuntimeExecStartRepeated, RuntimeEnvironmentFileMissing);
 
 pub const CHECK: Check = Check {
     id: Id::DockerConfig,
@@ -32,74 +36,83 @@ runtime.v1\".
 
 ## How to fix
 Correct the line that the finding names, and restart the runtime.",
-    needs: &[Need::Fact(&runtime::PROBE), Need::Fact(&super::live::PROBE)],
+    roles: role::KUBELETS,
+    needs: &[Need::Fact(&daemons::PROBE)],
+    causes: &[
+        Cause::CODES,
+        daemon_json::Cause::CODES,
+        config_toml::Cause::CODES,
+        cri::Cause::CODES,
+        answer::Cause::CODES,
+    ],
     judge: Judge::Node(&judge),
-    ..super::BASE
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
-    let intent = PlannedRuntime::from(node);
-    let serving = intent.kinds()?;
-    let mut kinds = serving.clone();
-    if serving == [Kind::Docker]
-        && (intent.docker_needs_containerd() || intent.runtime(Kind::Containerd)?.process.is_some())
-    {
-        kinds.push(Kind::Containerd);
+fn judge(node: &Node) -> Fact<Findings> {
+    let planned = super::planned(node);
+    let serving = planned.kinds()?;
+    let mut found: Findings = serving.iter().map(|&kind| judge_runtime(planned, kind, true)).collect();
+    if serving == [Kind::Docker] {
+        found.add(containerd_beside_docker(planned));
     }
-    let findings = kinds.into_iter().map(|kind| {
-        let mut verdicts = match kind {
-            Kind::Docker => daemon_json::judge(intent)?,
-            Kind::Containerd => config_toml::judge(intent, serving.contains(&kind))?,
-            Kind::Crio => return Ok(Verdict::not_applicable("CRI-O's configuration is not judged")),
-        };
-        if intent.installer_replaces_file_of(kind)? && serving.contains(&kind) {
-            verdicts = verdicts.into_iter().map(Verdict::repaired).collect();
-        }
-        verdicts.extend(unit_faults(intent, kind)?);
-        conclude(verdicts.into_iter().map(Ok).collect(), "")
-    });
-    conclude(findings.collect(), "")
+    Ok(found)
+}
+
+fn containerd_beside_docker(planned: PlannedRuntime) -> Fact<Option<Findings>> {
+    let is_used = planned.runtime(Kind::Containerd)?.process.is_some() || planned.docker_needs_containerd()?;
+    is_used.then(|| judge_runtime(planned, Kind::Containerd, false)).transpose()
+}
+
+fn judge_runtime(planned: PlannedRuntime, kind: Kind, serves_kubelet: bool) -> Fact<Findings> {
+    let of_files = match kind {
+        Kind::Docker => daemon_json::judge(planned),
+        Kind::Containerd => config_toml::judge(planned, serves_kubelet),
+        Kind::Crio => return Ok(Finding::not_applicable(msg!("CRI-O's configuration is not judged")).into()),
+    };
+    let is_replaced = serves_kubelet && planned.installer_replaces_file_of(kind)?;
+    let mut found = Findings::from(of_files).map(|finding| finding.repaired_if(is_replaced));
+    found.add(unit_faults(planned, kind));
+    Ok(found)
 }
 
 /// What makes systemd refuse to start the daemon at all.
-fn unit_faults(intent: PlannedRuntime, kind: Kind) -> Fact<Vec<Verdict>> {
-    let Some(unit) = intent.runtime(kind)?.unit()? else { return Ok(Vec::new()) };
-    let service = kind.service();
-    let mut faults = Vec::new();
+fn unit_faults(planned: PlannedRuntime, kind: Kind) -> Fact<Findings> {
+    let (service, mut found) = (kind.service(), Findings::default());
+    let Some(unit) = planned.runtime(kind)?.unit()? else { return Ok(found) };
     if let [_, .., (file, _)] = &unit.starts[..] {
+        let message = msg!("{service}.service has more than one ExecStart", service);
         let remedy =
-            format!("# Put a line with only ExecStart= above the command in {file}, then:\nsystemctl daemon-reload");
+            msg!("# Put a line with only ExecStart= above the command in {file}, then:\nsystemctl daemon-reload", file);
         let commands = unit.starts.iter().map(|(file, command)| format!("{file}: {command}"));
-        faults.push(Verdict::fail(format!("{service}.service has more than one ExecStart"), remedy).evidence(commands));
+        found.add(Finding::fail(Cause::RuntimeExecStartRepeated, message, remedy).about(service).evidence(commands));
     }
-    for path in unit.required_files.iter().filter(|path| intent.readings.file(path) == Ok(None)) {
-        let message = format!("{service}.service needs the environment file {path}, which does not exist");
-        let remedy = format!("# Restore it, or take its line out of the unit:\nsystemctl cat {service}");
-        faults.push(match path.starts_with("/run/") {
-            // Another unit, such as flannel's, writes it before this one starts.
-            true => Verdict::risk(message, remedy),
-            false => Verdict::fail(message, remedy),
-        });
-    }
-    Ok(faults)
-}
-
-fn syntax_error(kind: Kind, path: &str, text: &str, line: usize, cause: &str) -> Verdict {
-    let shown = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
-    let hint = if shown.contains(['“', '”', '，', '：', '\u{a0}', '\u{3000}']) {
-        " (the line has a full-width or typographic character)"
-    } else if kind == Kind::Docker && shown.trim_start().starts_with(['#', '/']) {
-        " (JSON has no comments)"
-    } else {
-        ""
+    let absence = |path: &str| {
+        let message = msg!("{service}.service needs the environment file {path}, which does not exist", service, path);
+        let remedy = msg!("# Restore it, or take its line out of the unit:\nsystemctl cat {service}", service);
+        let failure = Finding::fail(Cause::RuntimeEnvironmentFileMissing, message, remedy).about(path);
+        // Another unit, such as flannel's, writes such a file before this one starts.
+        failure.fails_only_if(!path.starts_with("/run/"))
     };
-    let verdict = Verdict::fail(
-        format!("{path} has a syntax error at line {line}: {cause}{hint}"),
-        edit(kind, path, "Correct that line"),
-    );
-    verdict.evidence((!shown.trim().is_empty()).then(|| format!("line {line}: {}", shown.trim())))
+    found.add(unit.absent_files(planned.readings).map(|paths| paths.into_iter().map(absence).collect::<Findings>()));
+    Ok(found)
 }
 
-fn edit(kind: Kind, path: &str, advice: &str) -> String {
-    format!("# {advice} in {path}, then:\nsystemctl restart {}", kind.service())
+fn syntax_error(kind: Kind, path: &str, text: &str, line: usize, why: &impl ToMessage) -> Finding {
+    let shown = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+    let error = msg!("{path} has a syntax error at line {line}: {why}", path, line, why = *why);
+    let message = if shown.contains(['“', '”', '，', '：', '\u{a0}', '\u{3000}']) {
+        msg!("{error} (the line has a full-width or typographic character)", error)
+    } else if kind == Kind::Docker && shown.trim_start().starts_with(['#', '/']) {
+        msg!("{error} (JSON has no comments)", error)
+    } else {
+        error
+    };
+    let (shown, remedy) = (shown.trim(), edit(kind, msg!("Correct that line in {path}", path)));
+    let failure = Finding::fail(Cause::RuntimeConfigSyntax, message, remedy).about(path);
+    failure.evidence((!shown.is_empty()).then(|| msg!("line {line}: {shown}", line, shown)))
+}
+
+/// A remedy from a sentence that says what to change, and where.
+fn edit(kind: Kind, advice: Message) -> Message {
+    msg!("# {advice}, then:\nsystemctl restart {service}", advice, service = kind.service())
 }

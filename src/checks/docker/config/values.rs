@@ -8,7 +8,7 @@ use url::Url;
 
 use crate::facts::runtime::planned::Release;
 use crate::facts::runtime::{Dockerd, Runtime};
-use crate::model::Fact;
+use crate::model::{Fact, Message, msg};
 
 const LOG_LEVELS: [&str; 8] = ["trace", "debug", "info", "warn", "warning", "error", "fatal", "panic"];
 const JSON_FILE_OPTIONS: [&str; 10] = [
@@ -25,10 +25,10 @@ const JSON_FILE_OPTIONS: [&str; 10] = [
 ];
 
 /// A key, the test for each of its values, and what they should be.
-type Rule<'a> = (&'static str, &'a dyn Fn(&str) -> bool, &'static str);
+type Rule<'a> = (&'static str, &'a dyn Fn(&str) -> bool, Message);
 
 /// The key, and what is wrong with its value.
-pub fn refused(dockerd: &Dockerd, docker: &Runtime, release: Release) -> Fact<Vec<(&'static str, String)>> {
+pub fn refused(dockerd: &Dockerd, docker: &Runtime, release: Release) -> Fact<Vec<(&'static str, Message)>> {
     let takes_path = !release.before(24, 0) && !docker.is_before(&[24, 0, 8]);
     let mirror = |value: &str| Url::parse(value).is_ok_and(|url| is_mirror(&url) && (url.path() == "/" || takes_path));
     let log_level =
@@ -38,32 +38,32 @@ pub fn refused(dockerd: &Dockerd, docker: &Runtime, release: Release) -> Fact<Ve
         value.split_once('=').is_some_and(|(name, _)| is_known(name))
     };
     let rules: [Rule; 10] = [
-        ("registry-mirrors", &mirror, "a URL like https://host:port"),
-        ("insecure-registries", &is_insecure_registry, "host:port without a path, or a network"),
-        ("dns", &|value| value.split('%').next().is_some_and(|ip| ip.parse::<IpAddr>().is_ok()), "an IP address"),
-        ("bip", &|value| value.parse::<IpNet>().is_ok(), "an address with a prefix, like 172.17.0.1/16"),
-        ("dns-search", &|value| !value.trim().contains([' ', ',']), "one domain"),
-        ("hosts", &is_listener, "an address like unix:///path or tcp://host:port"),
-        ("labels", &|value| value.contains('='), "name=value"),
-        ("log-level", &log_level, "debug, info, warn, error or fatal"),
-        ("exec-opts", &exec_option, "like native.cgroupdriver=systemd"),
-        ("storage-opts", &|value| value.contains('='), "name=value"),
+        ("registry-mirrors", &mirror, msg!("a URL like https://host:port")),
+        ("insecure-registries", &is_insecure_registry, msg!("host:port without a path, or a network")),
+        ("dns", &|value| value.split('%').next().is_some_and(|ip| ip.parse::<IpAddr>().is_ok()), msg!("an IP address")),
+        ("bip", &|value| value.parse::<IpNet>().is_ok(), msg!("an address with a prefix, like 172.17.0.1/16")),
+        ("dns-search", &|value| !value.trim().contains([' ', ',']), msg!("one domain")),
+        ("hosts", &is_listener, msg!("an address like unix:///path or tcp://host:port")),
+        ("labels", &|value| value.contains('='), msg!("name=value")),
+        ("log-level", &log_level, msg!("debug, info, warn, error or fatal")),
+        ("exec-opts", &exec_option, msg!("like native.cgroupdriver=systemd")),
+        ("storage-opts", &|value| value.contains('='), msg!("name=value")),
     ];
     let mut faults = Vec::new();
     for (key, is_valid, wanted) in rules {
         let bad = dockerd.values(key)?.into_iter().filter(|value| !is_valid(value));
-        faults.extend(bad.map(|value| (key, format!("{value:?} is not {wanted}"))));
+        faults.extend(bad.map(|value| (key, msg!("\"{value}\" is not {wanted}", value, wanted))));
     }
     // A template leaves these behind when its variable is empty.
     for key in ["registry-mirrors", "insecure-registries"].into_iter().chain(release.before(25, 0).then_some("dns")) {
         if dockerd.keys()?.get(key).and_then(Value::as_array).is_some_and(|list| list.iter().any(|entry| entry == "")) {
-            faults.push((key, "an entry is empty".to_owned()));
+            faults.push((key, msg!("an entry is empty")));
         }
     }
     if let Some(driver) =
         dockerd.option("exec-opts", "native.cgroupdriver")?.filter(|own| !["systemd", "cgroupfs", ""].contains(own))
     {
-        faults.push(("exec-opts", format!("the cgroup driver {driver:?} is neither systemd nor cgroupfs")));
+        faults.push(("exec-opts", msg!("the cgroup driver \"{driver}\" is neither systemd nor cgroupfs", driver)));
     }
     let has_entry = |key: &str, name: &str| -> Fact<bool> {
         let in_file = dockerd.keys()?.get(key).is_some_and(|entries| entries.get(name).is_some());
@@ -72,23 +72,24 @@ pub fn refused(dockerd: &Dockerd, docker: &Runtime, release: Release) -> Fact<Ve
     if let Some(driver @ ("journald" | "syslog")) = dockerd.value("log-driver")?
         && (has_entry("log-opts", "max-size")? || has_entry("log-opts", "max-file")?)
     {
-        faults.push(("log-opts", format!("the {driver} log driver takes neither max-size nor max-file")));
+        faults.push(("log-opts", msg!("the {driver} log driver takes neither max-size nor max-file", driver)));
     }
     if dockerd.value("log-driver")?.is_none_or(|driver| driver == "json-file") {
         let names = dockerd.keys()?.get("log-opts").and_then(Value::as_object).into_iter().flat_map(|map| map.keys());
         let unknown = names.filter(|name| !JSON_FILE_OPTIONS.contains(&name.as_str()) && !name.starts_with("cache-"));
-        faults.extend(unknown.map(|name| ("log-opts", format!("the json-file log driver has no option {name:?}"))));
+        faults
+            .extend(unknown.map(|name| ("log-opts", msg!("the json-file log driver has no option \"{name}\"", name))));
     }
     let is_in_file = |key| dockerd.keys().is_ok_and(|keys| keys.get(key).is_some_and(|path| path != ""));
     if is_in_file("graph") && is_in_file("data-root") && !release.since(23, 0) {
-        faults.push(("graph", "it cannot be set together with data-root".to_owned()));
+        faults.push(("graph", msg!("it cannot be set together with data-root")));
     }
     // A name with a dot is a containerd shim, which needs no entry.
     if let Some(name) =
         dockerd.value("default-runtime")?.filter(|name| !["runc", "oci"].contains(name) && !name.contains('.'))
         && !has_entry("runtimes", name)?
     {
-        faults.push(("default-runtime", format!("{name:?} is not among the runtimes")));
+        faults.push(("default-runtime", msg!("\"{name}\" is not among the runtimes", name)));
     }
     Ok(faults)
 }

@@ -1,16 +1,44 @@
+//! `docker.driver`: the storage driver or snapshotter, now and at the next start.
+
 mod graph;
+mod running;
 mod snapshotter;
 #[cfg(test)]
 mod tests;
 
-use crate::checks::legacy::{conclude, unless_named_by};
-use crate::checks::{Check, Judge, Node};
+use super::answer;
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::Readings;
 use crate::facts::filesystem::PathInfo;
+use crate::facts::runtime::overlay::{self, KernelLack, Support};
 use crate::facts::runtime::planned::PlannedRuntime;
-use crate::facts::runtime::storage::Fitness;
-use crate::facts::runtime::{Kind, storage};
-use crate::model::{Fact, Id};
-use crate::verdict::Verdict;
+use crate::facts::runtime::{Kind, daemons, storage};
+use crate::model::{Fact, Finding, Findings, Grade, Id, Message, causes, msg};
+use crate::plan::role;
+
+causes!(
+    DataOfDeprecatedDriver,
+    DataOfSeveralDrivers,
+    DataRootLacksDType,
+    DataRootUnfitForOverlay,
+    DevicemapperOnLoopFiles,
+    ImagesOfRemovedDriver,
+    KernelTooOldForOverlay,
+    OverlayModuleMissing,
+    OverlayRefusedOnOldKernel,
+    SnapshotterNotLoaded,
+    StorageDriverCopiesLayers,
+    StorageDriverDeprecated,
+    StorageDriverInferior,
+    StorageDriverNotInKernel,
+    StorageDriverOnOtherFilesystem,
+    StorageDriverRemoved,
+    StorageDriverUnknown,
+    StorageOptionRefused,
+    StorageOptionUnknown,
+    ThinPoolFull,
+    ThinPoolMissing,
+);
 
 pub const CHECK: Check = Check {
     id: Id::DockerDriver,
@@ -29,42 +57,65 @@ the disk; loop files corrupt under load. A driver that was removed keeps the dae
 
 ## How to fix
 Use overlay2, or containerd's overlayfs. Images do not carry over to another driver, so load them again.",
+    roles: role::KUBELETS,
+    needs: &[Need::Fact(&storage::PROBE), Need::Fact(&daemons::PROBE)],
+    causes: &[Cause::CODES, answer::Cause::CODES],
     judge: Judge::Node(&judge),
-    ..super::BASE
 };
 
-const NEWER_KERNEL: &str =
-    "# Boot kernel 4.0 or later (3.10.0-514 or later on CentOS 7), with its modules installed.\nmodprobe overlay";
-
-fn judge(node: &Node) -> Fact<Verdict> {
-    let findings = PlannedRuntime::from(node).kinds()?.into_iter().map(|kind| match kind {
-        Kind::Docker => graph::judge(node),
-        Kind::Containerd => snapshotter::judge(node),
-        Kind::Crio => Ok(Verdict::not_applicable("CRI-O's storage driver is not judged")),
+fn judge(node: &Node) -> Fact<Findings> {
+    let planned = super::planned(node);
+    let findings = planned.kinds()?.into_iter().map(|kind| match kind {
+        Kind::Docker => judge_docker(planned),
+        Kind::Containerd => snapshotter::judge(planned).into(),
+        Kind::Crio => Finding::not_applicable(msg!("CRI-O's storage driver is not judged")).into(),
     });
-    conclude(findings.collect(), "")
+    Ok(findings.collect())
 }
 
-/// The driver of a runtime that will store its images on this kind of file system without overlayfs.
-pub fn without_overlayfs(intent: PlannedRuntime, kind: Kind, file_system: &str) -> Option<String> {
-    let name = match kind {
-        Kind::Docker if graph::has_thin_pool(intent) => return Some("devicemapper".into()),
-        Kind::Docker => graph::configured(intent).ok()?.unwrap_or_else(|| "zfs".into()),
-        Kind::Containerd => snapshotter::configured(intent).ok()?,
-        Kind::Crio => return None,
+/// What a running daemon says comes first. Its next start then counts only if that will, or may, go wrong.
+fn judge_docker(planned: PlannedRuntime) -> Findings {
+    let (mut found, next) = (Findings::default(), Findings::from(graph::judge(planned)));
+    match answer::given(Kind::Docker, daemons::docker_info(planned.readings), &mut found).as_ref().map(running::judge) {
+        Some(now) if now.grade == Grade::Fail => found.add(now),
+        Some(now) => found = next.into_iter().filter(|next| next.grade <= Grade::Unknown).chain([now]).collect(),
+        None => found.add(next),
+    }
+    found
+}
+
+fn use_overlay2() -> Message {
+    msg!(
+        "# Name overlay2 as the storage driver, or none, and drop the old driver's storage options.\n\
+         # Images must be loaded again afterwards.\nsystemctl restart docker"
+    )
+}
+
+/// Nothing when overlayfs will work in this data root. `outcome` is a sentence on what comes of it when it does not.
+fn overlay_fault(readings: &Readings, root: &PathInfo, outcome: Message) -> Fact<Option<Finding>> {
+    if let Some(lack) = overlay::kernel_lack(readings)? {
+        let remedy = msg!(
+            "# Boot kernel 4.0 or later (3.10.0-514 or later on CentOS 7), with its modules installed.\nmodprobe overlay"
+        );
+        let (cause, message) = match lack {
+            KernelLack::TooOld { release } => (
+                Cause::KernelTooOldForOverlay,
+                msg!("kernel {release} is too old for overlayfs with several layers, so {outcome}", release, outcome),
+            ),
+            KernelLack::NoModule => {
+                (Cause::OverlayModuleMissing, msg!("the kernel has no overlay module, so {outcome}", outcome))
+            }
+        };
+        return Ok(Some(Finding::fail(cause, message, remedy)));
+    }
+    // The same causes as `docker.filesystem` gives.
+    let cause = match overlay::support(readings, &root.mount)? {
+        Support::Fit | Support::Unknown => return Ok(None),
+        Support::NoDType => Cause::DataRootLacksDType,
+        Support::WrongKind => Cause::DataRootUnfitForOverlay,
     };
-    (name == "devmapper" || (name == file_system && ["zfs", "btrfs"].contains(&file_system))).then_some(name)
-}
-
-/// Nothing when overlayfs will work in this place. `outcome` says what comes of it when it does not.
-fn overlay_fault(node: &Node, place: &PathInfo, outcome: &str) -> Fact<Option<Verdict>> {
-    if let Some(obstacle) = storage::overlay_obstacle(node.readings)? {
-        return Ok(Some(Verdict::fail(format!("{obstacle}, so {outcome}"), NEWER_KERNEL)));
-    }
-    if matches!(storage::fitness(node.readings, &place.mount)?, Fitness::Fit | Fitness::Unknown) {
-        return Ok(None);
-    }
-    let message = format!("overlayfs cannot use the file system of {}, so {outcome}", place.path);
-    let verdict = Verdict::fail(message, format!("# Mount ext4, or XFS with ftype=1, at {}.", place.path));
-    unless_named_by(node, Id::DockerFilesystem, verdict.evidence([place.describe()])).map(Some)
+    let path = &root.path;
+    let message = msg!("overlayfs cannot use the file system of {path}, so {outcome}", path, outcome);
+    let failure = Finding::fail(cause, message, msg!("# Mount ext4, or XFS with ftype=1, at {path}.", path));
+    Ok(Some(failure.about(path).evidence([root.describe()]).explained_by([Id::DockerFilesystem])))
 }

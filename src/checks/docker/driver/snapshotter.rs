@@ -1,84 +1,80 @@
 //! containerd's snapshotters, which newer Docker uses too.
 
-use super::overlay_fault;
-use crate::checks::Node;
-use crate::checks::docker::live;
-use crate::checks::docker::live::Answer;
+use super::{Cause, overlay_fault};
+use crate::checks::docker::answer;
+use crate::facts::Readings;
 use crate::facts::filesystem::PathInfo;
 use crate::facts::runtime::planned::PlannedRuntime;
-use crate::facts::runtime::{Kind, storage};
+use crate::facts::runtime::{Kind, daemons, data_root, overlay, storage};
 use crate::facts::system::mounts;
-use crate::model::{Fact, Status};
-use crate::plan::setting;
-use crate::verdict::Verdict;
+use crate::model::{Fact, Finding, Findings, Grade, Message, msg};
 
-pub fn configured(intent: PlannedRuntime) -> Fact<String> {
-    let of_file = match intent.containerd()? {
-        Some(config) => config.cri_text(&["containerd", "snapshotter"])?.map(String::from),
-        None => None,
-    };
-    Ok(intent.settings.get(setting::CONTAINERD_SNAPSHOTTER)?.or(of_file).unwrap_or_else(|| "overlayfs".into()))
-}
-
-pub fn judge(node: &Node) -> Fact<Verdict> {
-    let intent = PlannedRuntime::from(node);
-    let name = configured(intent)?;
-    let remedy = "# Set snapshotter = \"overlayfs\" in /etc/containerd/config.toml (and in the inventory), then:\n\
-                  systemctl restart containerd";
-    let verdict = judge_name(
-        node,
-        Kind::Containerd,
-        &name,
-        &storage::store(node.readings, Kind::Containerd, &intent.root(Kind::Containerd)?)?,
-        remedy,
-    )?;
-    // Without root the daemon cannot be asked, and the configuration has to do.
-    if let Ok(Answer::Given(plugins)) = live::containerd_plugins(node.readings)
-        && verdict.status != Status::Fail
-        && !intent.installer_configures()?
-        && plugins.snapshotter(&name) != Some("ok")
+pub fn judge(planned: PlannedRuntime) -> Fact<Findings> {
+    let name = storage::snapshotter(planned)?;
+    let root = data_root::read(planned.readings, Kind::Containerd, &planned.root(Kind::Containerd)?)?;
+    let remedy = msg!(
+        "# Set snapshotter = \"overlayfs\" in /etc/containerd/config.toml (and in the inventory), then:\n\
+         systemctl restart containerd"
+    );
+    let mut found = Findings::from(judge_name(planned, Kind::Containerd, &name, &root, &remedy)?);
+    if found[0].grade != Grade::Fail
+        && !planned.installer_configures()?
+        && let Some(plugins) =
+            answer::given(Kind::Containerd, daemons::containerd_plugins(planned.readings), &mut found)
+        && !plugins.has_snapshotter(&name)
     {
+        let message = msg!("the running containerd could not load its {name} snapshotter", name);
         let remedy = format!("ctr plugins ls -d id=={name}\nsystemctl restart containerd");
-        return Ok(Verdict::fail(format!("the running containerd could not load its {name} snapshotter"), remedy));
+        found.add(Finding::fail(Cause::SnapshotterNotLoaded, message, remedy).about(name));
     }
-    Ok(verdict)
+    Ok(found)
 }
 
-pub fn judge_name(node: &Node, kind: Kind, name: &str, place: &PathInfo, remedy: &str) -> Fact<Verdict> {
-    let intent = PlannedRuntime::from(node);
-    let subject = format!("{}'s snapshotter is {name}", kind.name());
-    let fail = |why: &str| Ok(Verdict::fail(format!("{subject}, {why}"), remedy));
+pub fn judge_name(planned: PlannedRuntime, kind: Kind, name: &str, root: &PathInfo, remedy: &Message) -> Fact<Finding> {
+    let (readings, runtime) = (planned.readings, kind.name());
+    let choice = msg!("{runtime}'s snapshotter is {name}", runtime, name);
+    let fail = |cause: Cause, message| Finding::fail(cause, message, remedy).about(name);
     let has_section = |path: &[&str]| -> Fact<bool> {
-        intent.containerd()?.map_or(Ok(true), |config| Ok(config.get(path)?.is_some()))
+        planned.containerd()?.map_or(Ok(true), |config| Ok(config.get(path)?.is_some()))
     };
-    match name {
-        "overlayfs" => {
-            let fault = overlay_fault(node, place, &format!("{} cannot unpack images", kind.name()))?;
-            Ok(fault.unwrap_or_else(|| Verdict::pass(subject)))
+    Ok(match name {
+        "overlayfs" => overlay_fault(readings, root, msg!("{runtime} cannot unpack images", runtime))?
+            .unwrap_or_else(|| Finding::pass(choice)),
+        "native" => fail(Cause::StorageDriverCopiesLayers, msg!("{choice}, which copies every layer in full", choice)),
+        "aufs" if planned.release(Kind::Containerd)?.since(2, 0) => {
+            fail(Cause::StorageDriverRemoved, msg!("{choice}, which containerd 2 has removed", choice))
         }
-        "native" => fail("which copies every layer in full"),
-        "aufs" if intent.release(Kind::Containerd)?.since(2, 0) => fail("which containerd 2 has removed"),
-        "aufs" if !storage::kernel_has(node.readings, "aufs")? => fail("which this kernel lacks"),
-        "aufs" => Ok(Verdict::risk(format!("{subject}, which containerd 2 removes"), remedy)),
-        "btrfs" | "zfs" if !has_volume(node, place, name)? => {
-            fail(&format!("but {} is on {}", place.path, place.mount.file_system))
+        "aufs" if !overlay::kernel_has(readings, "aufs")? => {
+            fail(Cause::StorageDriverNotInKernel, msg!("{choice}, which this kernel lacks", choice))
+        }
+        "aufs" => {
+            let message = msg!("{choice}, which containerd 2 removes", choice);
+            Finding::risk(Cause::StorageDriverDeprecated, message, remedy).about(name)
+        }
+        "btrfs" | "zfs" if !has_volume(readings, root, name)? => {
+            let (root, file_system) = (&root.path, &root.mount.file_system);
+            let message = msg!("{choice}, but {root} is on {file_system}", choice, root, file_system);
+            fail(Cause::StorageDriverOnOtherFilesystem, message)
         }
         "devmapper"
             if !has_section(&["plugins", "io.containerd.snapshotter.v1.devmapper"])?
                 && !has_section(&["plugins", name])? =>
         {
-            fail("but no thin pool is configured for it")
+            fail(Cause::ThinPoolMissing, msg!("{choice}, but no thin pool is configured for it", choice))
         }
-        "btrfs" | "zfs" | "devmapper" | "erofs" | "blockfile" => Ok(Verdict::pass(subject)),
+        "btrfs" | "zfs" | "devmapper" | "erofs" | "blockfile" => Finding::pass(choice),
         _ if name != "overlay2" && has_section(&["proxy_plugins", name])? => {
-            Ok(Verdict::pass(format!("{subject}, a plugin")))
+            Finding::pass(msg!("{choice}, a plugin", choice))
         }
-        _ => fail("which does not exist (the usual one is called overlayfs)"),
-    }
+        _ => {
+            let message = msg!("{choice}, which does not exist (the usual one is called overlayfs)", choice);
+            fail(Cause::StorageDriverUnknown, message)
+        }
+    })
 }
 
 /// Such a volume is often mounted at the snapshotter's own folder, below the root.
-fn has_volume(node: &Node, place: &PathInfo, file_system: &str) -> Fact<bool> {
-    let own = format!("{}/io.containerd.snapshotter.v1.{file_system}", place.folder);
-    Ok(mounts::holding(node.readings, &own)?.is_some_and(|mount| mount.file_system == file_system))
+fn has_volume(readings: &Readings, root: &PathInfo, file_system: &str) -> Fact<bool> {
+    let own = format!("{}/io.containerd.snapshotter.v1.{file_system}", root.folder);
+    Ok(mounts::holding(readings, &own)?.is_some_and(|mount| mount.file_system == file_system))
 }

@@ -2,13 +2,11 @@ use serde_json::json;
 
 use super::super::sample;
 use super::CHECK;
-use crate::checks::testing::{expect, judge, judge_in, snapshot};
+use crate::checks::testing::{expect, judge};
 use crate::facts::Readings;
 use crate::facts::runtime::{CONFIG_TOML, DAEMON_JSON, Kind};
 use crate::model::Status::{Fail, Pass, Warn};
 use crate::model::{Id, Status};
-use crate::plan::NodePlan;
-use crate::plan::profile::Level;
 
 #[track_caller]
 fn docker(version: &str, readings: Readings, status: Status, words: &str) {
@@ -81,9 +79,10 @@ fn a_driver_is_found_in_sysconfig_and_in_the_inventory() {
 #[test]
 fn an_unfit_file_system_is_left_to_its_own_check() {
     let readings = sample().with_place("/var/lib/docker", "nfs4 nas:/d rw", 60);
-    let missing = judge(&CHECK, json!({"runtime": "docker", "docker_version": "24.0"}), readings).unwrap_err();
-    assert_eq!(missing.blocker, Some(Id::DockerFilesystem));
-    assert!(missing.why.contains("vfs"));
+    let verdict = judge(&CHECK, json!({"runtime": "docker", "docker_version": "24.0"}), readings);
+    let verdict = expect(verdict, Fail, "overlayfs cannot use the file system");
+    assert_eq!(verdict.findings[0].explained_by, [Id::DockerFilesystem]);
+    assert!(verdict.message.contains("vfs"));
 }
 
 /// The status rows are written from Docker's documentation.
@@ -112,19 +111,5 @@ fn snapshotters() {
         let text =
             format!("version = 2\n[plugins.'io.containerd.grpc.v1.cri'.containerd]\nsnapshotter = '{name}'\n{more}");
         expect(judge(&CHECK, json!({}), sample().with_file(CONFIG_TOML, &text)), status, words);
-    }
-}
-
-#[test]
-fn the_file_system_is_named_here_when_its_own_check_cannot_fail() {
-    let with = |level| {
-        let node = NodePlan::sample("n1", &["worker"], json!({"runtime": "docker"}));
-        let mut snapshot = snapshot(vec![(node, sample().with_place("/var/lib/docker", "nfs4 nas:/ rw", 60))]);
-        snapshot.plan.profile.levels.insert("docker.filesystem".into(), level);
-        judge_in(&CHECK, &snapshot, 0)
-    };
-    assert_eq!(with(Level::Default).unwrap_err().blocker, Some(Id::DockerFilesystem));
-    for level in [Level::Warn, Level::Off] {
-        expect(with(level), Fail, "overlayfs cannot use the file system");
     }
 }
