@@ -53,6 +53,7 @@ settings:
   sets_up_time_sync: {from: [ntp_enabled]}
   python: {from: [ansible_python_interpreter]}
   needs_name_server: {}
+  upstream_dns_servers: {from: [upstream_dns_servers]}
   needs_peer_names: {}
   # The no_proxy that the installer gives the nodes, where the user has replaced the one that it works out.
   installer_no_proxy: {}

@@ -9,11 +9,10 @@ use sysinfo::Disks;
 
 use super::local;
 use crate::facts::Readings;
-use crate::model::Selection;
+use crate::model::{Fact, Selection};
 
-/// Keys of readings: where the installer is, and every disk.
-pub const SPACE: &str = "free-space";
-pub const DISKS: &str = "disks";
+const SPACE: &str = "free-space";
+const DISKS: &str = "disks";
 const LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Serialize, Deserialize)]
@@ -22,7 +21,16 @@ pub struct Space {
     pub free: u64,
 }
 
-pub fn gather(selection: &Selection, readings: &mut Readings) {
+/// Of the folder that holds the first inventory.
+pub fn at_installer(readings: &Readings) -> Fact<Space> {
+    local::kept(readings, SPACE)
+}
+
+pub fn of_all_disks(readings: &Readings) -> Fact<Vec<Space>> {
+    local::kept(readings, DISKS)
+}
+
+pub(super) fn gather(selection: &Selection, readings: &mut Readings) {
     let inventory = selection.inventories.first().map(PathBuf::from);
     match local::within(LIMIT, move || measure(inventory.as_deref())) {
         Some(Ok(space)) => local::keep(SPACE, &space, readings),
@@ -39,8 +47,8 @@ pub fn gather(selection: &Selection, readings: &mut Readings) {
 
 /// sysinfo leaves out tmpfs and network mounts, so the folder itself is asked.
 fn measure(inventory: Option<&Path>) -> std::io::Result<Space> {
-    let place = inventory.and_then(|path| path.canonicalize().ok()).map_or_else(std::env::current_dir, Ok)?;
-    let folder = place.ancestors().find(|path| path.is_dir()).unwrap_or(&place);
+    let start = inventory.and_then(|path| path.canonicalize().ok()).map_or_else(std::env::current_dir, Ok)?;
+    let folder = start.ancestors().find(|path| path.is_dir()).unwrap_or(&start);
     let stats = statvfs(folder)?;
     let free = stats.blocks_available().saturating_mul(stats.fragment_size());
     Ok(Space { folder: folder.display().to_string(), free })

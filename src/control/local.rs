@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::os::unix::process::CommandExt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -20,7 +21,16 @@ const LONGEST_OUTPUT: u64 = 64 << 10;
 
 /// `None` when the work did not end in time. It is then left behind, since a lookup or `statvfs` cannot be cancelled.
 pub fn within<T: Send + 'static>(limit: Duration, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
-    threads::until(Instant::now() + limit, work).ok()
+    let ended = threads::until(Instant::now() + limit, || catch_unwind(AssertUnwindSafe(work))).ok()?;
+    // A panic of ours must not look like a server or a disk that hangs.
+    Some(ended.unwrap_or_else(|panic| resume_unwind(panic)))
+}
+
+/// Gathers one fact. If that panics, its readings are missing, and the checks that need them say why.
+pub fn isolated(readings: &mut Readings, gather: impl FnOnce(&mut Readings)) {
+    if catch_unwind(AssertUnwindSafe(|| gather(readings))).is_err() {
+        readings.lost.get_or_insert_with(|| "gapcheck itself failed while it read this; please report it".into());
+    }
 }
 
 /// Looks on `PATH`, and keeps the answer for `Readings::tool`.
@@ -87,6 +97,15 @@ mod tests {
     #[test]
     fn a_command_gives_both_streams_and_its_code() {
         assert_eq!(shell("echo a; echo b >&2; exit 3", COMMAND_LIMIT), (3, "a\nb\n".into()));
+    }
+
+    #[test]
+    fn a_panic_costs_one_fact_and_is_no_timeout() {
+        let mut readings = Readings::as_root();
+        isolated(&mut readings, |readings| keep("broken", &within(COMMAND_LIMIT, || -> u8 { panic!() }), readings));
+        isolated(&mut readings, |readings| keep("next", &1, readings));
+        assert!(kept::<Option<u8>>(&readings, "broken").unwrap_err().message.english().contains("gapcheck itself"));
+        assert_eq!(kept(&readings, "next"), Ok(1));
     }
 
     #[test]

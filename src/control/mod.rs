@@ -3,7 +3,7 @@
 pub mod cluster;
 pub mod disk;
 pub mod images;
-pub mod local;
+mod local;
 pub mod tools;
 
 use cluster::Kubeconfig;
@@ -36,12 +36,12 @@ pub fn gather(
     readings: &mut Readings,
 ) {
     if parts.contains(&Part::Tools) {
-        tools::gather(plan, readings);
+        local::isolated(readings, |readings| tools::gather(plan, readings));
     }
     if parts.contains(&Part::Disk) && plan.profile.requirements.control_disk_gib > 0 {
-        disk::gather(selection, readings);
+        local::isolated(readings, |readings| disk::gather(selection, readings));
     }
     if let Some(kubeconfig) = kubeconfig.filter(|_| parts.contains(&Part::Cluster)) {
-        cluster::gather(kubeconfig, parts, readings);
+        local::isolated(readings, |readings| cluster::gather(kubeconfig, parts, readings));
     }
 }

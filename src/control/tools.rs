@@ -3,20 +3,22 @@
 use std::path::PathBuf;
 use std::process::Command;
 
+use regex::regex;
+
 use super::local;
 use crate::facts::Readings;
+use crate::model::{Fact, Missing, msg};
 use crate::plan::Plan;
 use crate::util::version;
 
 pub const SSHPASS: &str = "sshpass";
-/// Keys of readings.
-pub const ANSIBLE_VERSION: &str = "ansible-version";
-pub const HELM_VERSION: &str = "helm-version";
+const ANSIBLE_VERSION: &str = "ansible-version";
+const HELM_VERSION: &str = "helm-version";
 
 /// For a node whose sudo only a recent Ansible can answer.
 pub fn gather_ansible_version(readings: &mut Readings) {
     if let Some(ansible) = local::find_tool("ansible", readings).filter(|_| readings.raw(ANSIBLE_VERSION).is_err()) {
-        ask_version(ansible, readings);
+        local::isolated(readings, |readings| ask_version(ansible, readings));
     }
 }
 
@@ -32,7 +34,27 @@ pub fn has_ansible_since(readings: &Readings, release: &[u64]) -> bool {
     banner.split_once("[core ").is_some_and(|(_, own)| version::numbers(own)[..] >= *release)
 }
 
-pub fn gather(plan: &Plan, readings: &mut Readings) {
+/// For `SSHPASS` and the programs that the profile lists.
+pub fn is_installed(readings: &Readings, tool: &str) -> Fact<bool> {
+    Ok(readings.tool(tool)?.is_some())
+}
+
+/// `None` when there is no Helm.
+pub fn helm_version(readings: &Readings) -> Fact<Option<&str>> {
+    if !is_installed(readings, "helm")? {
+        return Ok(None);
+    }
+    let text = readings.output(HELM_VERSION)?;
+    version_in(text).map(Some).ok_or_else(|| Missing::garbled(msg!("the output of helm version"), text))
+}
+
+/// In what Helm prints, or in the tag of Tiller's image.
+pub fn version_in(text: &str) -> Option<&str> {
+    let pattern = regex!(r#"(?m)(?:^|[ ":])(v?\d+\.\d+(?:\.\d+)?)(?:$|[-+@"\s])"#);
+    Some(pattern.captures(text)?.get(1)?.as_str())
+}
+
+pub(super) fn gather(plan: &Plan, readings: &mut Readings) {
     let mut ansible = None;
     for tool in &plan.profile.requirements.control_tools {
         ansible = local::find_tool(tool, readings).filter(|_| is_ansible(tool)).or(ansible);
@@ -45,7 +67,7 @@ pub fn gather(plan: &Plan, readings: &mut Readings) {
     }
 }
 
-pub fn gather_helm(readings: &mut Readings) {
+pub(super) fn gather_helm(readings: &mut Readings) {
     let Some(helm) = local::find_tool("helm", readings) else { return };
     // Helm 2 would call on a cluster without --client, and Helm 4 no longer knows that flag.
     for arguments in [&["version", "--short", "--client"][..], &["version", "--short"]] {

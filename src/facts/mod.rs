@@ -6,14 +6,17 @@ pub mod filesystem;
 pub mod firewall;
 pub mod haproxy;
 pub mod http;
+pub mod identity;
 pub mod packages;
 mod probe;
+pub mod proxy;
 mod readings;
 pub mod resolver;
 pub mod runtime;
 pub mod site;
 pub mod swap;
 pub mod system;
+pub mod time;
 
 pub use probe::{Call, PRELUDE, Probe, ProbeCache, ProbeContext, Scope};
 pub use readings::{ClockWindow, Reading, Readings};

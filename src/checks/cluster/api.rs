@@ -1,9 +1,17 @@
 use crate::checks::{Check, Fleet, Judge, Need};
 use crate::control::Part;
-use crate::control::cluster::Trouble;
-use crate::model::{Fact, Id, Missing};
+use crate::control::cluster::{self, ApiError};
+use crate::model::{Fact, Finding, Id, Missing, causes, msg};
 use crate::util::version;
-use crate::verdict::Verdict;
+
+causes!(
+    ClusterUnreachable,
+    ClusterReplyInvalid,
+    ClusterCertificateUntrusted,
+    ClusterCredentialsRefused,
+    ClusterAccessForbidden,
+    ClusterVersionUnsupported,
+);
 
 pub const CHECK: Check = Check {
     id: Id::ClusterApi,
@@ -26,46 +34,58 @@ that only some Kubernetes releases serve.
 Use a current copy of `/etc/kubernetes/admin.conf` from a control-plane node. If the version is out of range, take a
 release of the installer that supports it.",
     needs: &[Need::Control(Part::Cluster)],
-    judge: Judge::Cluster(&|fleet: &crate::checks::Fleet| {
-        super::unless_no_cluster(fleet, |server| judge(fleet, server))
-    }),
+    causes: &[Cause::CODES],
+    judge: Judge::Cluster(&|fleet: &Fleet| super::unless_no_cluster(fleet, |server| judge(fleet, server))),
     ..Check::BASE
 };
 
-fn judge(fleet: &Fleet, server: &str) -> Fact<Verdict> {
-    let version: String = match super::fetched(fleet, super::VERSION)? {
+fn judge(fleet: &Fleet, server: &str) -> Fact<Finding> {
+    let version = match cluster::first_answer(&fleet.snapshot.control)? {
         Ok(version) => version,
-        Err(trouble) => return Ok(unusable(server, &trouble)),
+        Err(error) => return Ok(unusable(server, &error)),
     };
     if version::numbers(&version).len() < 2 {
-        return Err(Missing::garbled("the API server's version", &version));
+        return Err(Missing::garbled(msg!("the API server's version"), &version));
     }
-    let profile = &fleet.plan.profile;
-    let bounds = &profile.requirements.cluster;
+    let (installer, bounds) = (&fleet.plan.profile.name, &fleet.plan.profile.requirements.cluster);
     Ok(match version::outside(&version, bounds.min_version.as_deref(), bounds.max_version.as_deref()) {
-        Some(range) => Verdict::fail(
-            format!("the cluster runs Kubernetes {version}, and {} supports {range}", profile.name),
-            format!("# Use a cluster with Kubernetes {range}, or a release of the installer that supports {version}."),
+        Some(range) => Finding::fail(
+            Cause::ClusterVersionUnsupported,
+            msg!("the cluster runs Kubernetes {version}, and {installer} supports {range}", version, installer, range),
+            msg!(
+                "# Use a cluster with Kubernetes {range}, or a release of the installer that supports {version}.",
+                range,
+                version
+            ),
         ),
-        None => Verdict::pass(format!("Kubernetes {version} answers at {server}")),
+        None => Finding::pass(msg!("Kubernetes {version} answers at {server}", version, server)),
     })
 }
 
-fn unusable(server: &str, trouble: &Trouble) -> Verdict {
-    const FRESH_COPY: &str = "# Copy /etc/kubernetes/admin.conf anew from a control-plane node.";
-    let remedy = match trouble {
-        Trouble::Unreachable(_) | Trouble::Unfit(_) => "\
-# Check the kubeconfig's server address, and the firewall and balancer on the way to it.
-# On a control-plane node, see whether the API server and etcd run: crictl ps -a"
-            .to_owned(),
-        Trouble::Untrusted(_) => {
-            format!("{FRESH_COPY}\n# If the certificate lacks this address, set tls-server-name: kubernetes in it.")
-        }
-        Trouble::Unauthorised(_) => format!("{FRESH_COPY}\n# If that has expired too: kubeadm certs renew admin.conf"),
-        Trouble::Forbidden(why) => {
-            let message = format!("the kubeconfig's user is not authorised to read the cluster at {server}: {why}");
-            return Verdict::fail(message, format!("{FRESH_COPY}\n# Or bind this user to the role cluster-admin."));
+fn unusable(server: &str, error: &ApiError) -> Finding {
+    let copy = msg!("# Copy /etc/kubernetes/admin.conf anew from a control-plane node.");
+    let look = msg!(
+        "# Check the kubeconfig's server address, and the firewall and balancer on the way to it.\n\
+         # On a control-plane node, see whether the API server and etcd run: crictl ps -a"
+    );
+    let (cause, remedy) = match error {
+        ApiError::Unreachable(_) => (Cause::ClusterUnreachable, look),
+        ApiError::BadReply(_) => (Cause::ClusterReplyInvalid, look),
+        ApiError::Untrusted(_) => (
+            Cause::ClusterCertificateUntrusted,
+            msg!("{copy}\n# If the certificate lacks this address, set tls-server-name: kubernetes in it.", copy),
+        ),
+        ApiError::Unauthorised(_) => (
+            Cause::ClusterCredentialsRefused,
+            msg!("{copy}\n# If that has expired too: kubeadm certs renew admin.conf", copy),
+        ),
+        ApiError::Forbidden(why) => {
+            return Finding::fail(
+                Cause::ClusterAccessForbidden,
+                msg!("the kubeconfig's user is not authorised to read the cluster at {server}: {why}", server, why),
+                msg!("{copy}\n# Or bind this user to the role cluster-admin.", copy),
+            );
         }
     };
-    Verdict::fail(format!("the API server at {server} {trouble}"), remedy)
+    Finding::fail(cause, error.describe(msg!("the API server at {server}", server)), remedy)
 }

@@ -1,10 +1,10 @@
-use crate::checks::{Check, Judge, Need};
+use crate::checks::{Check, Fleet, Judge, Need};
 use crate::control::Part;
 use crate::control::cluster::objects::ApiService;
-use crate::model::{Fact, Id, Missing};
-use crate::util::humanize::counted;
+use crate::model::{Fact, Finding, Findings, Id, Missing, ToMessage, causes, msg, plural};
 use crate::util::shell::quote;
-use crate::verdict::Verdict;
+
+causes!(ApiserviceUnavailable);
 
 pub const CHECK: Check = Check {
     id: Id::ClusterApiservices,
@@ -22,30 +22,30 @@ crash-loops, and namespaces hang in Terminating.
 Repair the pods behind the service; the API server must be able to reach them. If the add-on was removed, delete its
 APIService.",
     needs: &[Need::Control(Part::Cluster), Need::Control(Part::ApiServices)],
-    judge: Judge::Cluster(&|fleet: &crate::checks::Fleet| super::judge_list(fleet, judge)),
+    causes: &[Cause::CODES],
+    judge: Judge::Cluster(&|fleet: &Fleet| super::judge_list(fleet, judge)),
     ..Check::BASE
 };
 
-fn judge(all: &[ApiService]) -> Fact<Verdict> {
+fn judge(all: &[ApiService]) -> Fact<Findings> {
     if all.is_empty() {
-        return Err(Missing::because("the API server lists no APIService, not even its own"));
+        return Err(Missing::new(msg!("the API server lists no APIService, not even its own")));
     }
-    let dead = all.iter().filter(|api| !api.status.hold("Available")).map(unavailable);
-    Ok(Verdict::combine(dead)
-        .unwrap_or_else(|| Verdict::pass(format!("{} available", counted(all.len(), "APIService")))))
+    let dead: Findings = all.iter().filter(|api| !api.status.hold("Available")).map(unavailable).collect();
+    Ok(dead.or_pass(plural!(all.len(), "{count} APIService available", "{count} APIServices available")))
 }
 
-fn unavailable(api: &ApiService) -> Verdict {
+fn unavailable(api: &ApiService) -> Finding {
     let name = &api.metadata.name;
     let remedy = match &api.spec.service {
-        Some(service) => format!(
-            "kubectl -n {} describe service {}\n# Repair its pods. If that add-on is gone: kubectl delete apiservice {}",
-            quote(&service.namespace),
-            quote(&service.name),
-            quote(name)
+        Some(service) => msg!(
+            "{describe}\n# Repair its pods. If that add-on is gone: {delete}",
+            describe = format!("kubectl -n {} describe service {}", quote(&service.namespace), quote(&service.name)),
+            delete = format!("kubectl delete apiservice {}", quote(name))
         ),
-        None => format!("kubectl describe apiservice {}", quote(name)),
+        None => format!("kubectl describe apiservice {}", quote(name)).to_message(),
     };
-    Verdict::fail(format!("the APIService {name} is unavailable, which breaks API discovery"), remedy)
-        .evidence([format!("{name}: {}", api.status.explain("Available"))])
+    let message = msg!("the APIService {name} is unavailable, which breaks API discovery", name);
+    let state = msg!("{name}: {state}", name, state = api.status.explain("Available"));
+    Finding::fail(Cause::ApiserviceUnavailable, message, remedy).about(name).evidence([state])
 }

@@ -1,10 +1,10 @@
-use crate::checks::{Check, Judge, Need};
+use crate::checks::{Check, Fleet, Judge, Need};
 use crate::control::Part;
 use crate::control::cluster::objects::Node;
-use crate::model::Id;
-use crate::util::humanize::{counted, some_of};
+use crate::model::{Finding, Findings, Id, Message, causes, msg, plural};
 use crate::util::shell::quote;
-use crate::verdict::Verdict;
+
+causes!(NodesNotReady, NodesUnderPressure, ClusterWithoutNodes, AllNodesCordoned);
 
 pub const CHECK: Check = Check {
     id: Id::ClusterNodes,
@@ -22,36 +22,45 @@ and deletes the images that were loaded onto it.
 `kubectl describe node NAME` and the kubelet's journal on that node give the cause. Remove a node that is gone for good
 with `kubectl delete node NAME`.",
     needs: &[Need::Control(Part::Cluster), Need::Control(Part::Nodes)],
-    judge: Judge::Cluster(&|fleet: &crate::checks::Fleet| super::judge_list(fleet, |nodes| Ok(judge(nodes)))),
+    causes: &[Cause::CODES],
+    judge: Judge::Cluster(&|fleet: &Fleet| super::judge_list(fleet, judge)),
     ..Check::BASE
 };
 
-const STRAINS: [&str; 4] = ["DiskPressure", "MemoryPressure", "PIDPressure", "NetworkUnavailable"];
+const PRESSURES: [&str; 4] = ["DiskPressure", "MemoryPressure", "PIDPressure", "NetworkUnavailable"];
 
-fn judge(nodes: &[Node]) -> Verdict {
-    let names = |nodes: &[&Node]| some_of(nodes.iter().map(|node| &node.metadata.name), 5);
+fn judge(nodes: &[Node]) -> Findings {
+    let names = |nodes: &[&Node]| Message::some_of(nodes.iter().map(|node| &node.metadata.name), 5);
     let describe = |node: &Node| format!("kubectl describe node {}", quote(&node.metadata.name));
     let (ready, down): (Vec<&Node>, Vec<&Node>) = nodes.iter().partition(|node| node.status.hold("Ready"));
-    let mut findings = Vec::new();
+    let all = plural!(nodes.len(), "{count} node", "{count} nodes");
+    let mut found = Findings::default();
     if let Some(first) = down.first() {
-        let message = format!("{} of {} not ready: {}", down.len(), counted(nodes.len(), "node"), names(&down));
-        let remedy = format!("{}\n# On that node, read: journalctl -u kubelet -n 50", describe(first));
-        let reasons = down.iter().map(|node| format!("{}: {}", node.metadata.name, node.status.explain("Ready")));
-        findings.push(Verdict::fail(message, remedy).evidence(reasons));
+        let message = msg!("{count} of {all} not ready: {names}", count = down.len(), all, names = names(&down));
+        let remedy = msg!("{describe}\n# On that node, read: journalctl -u kubelet -n 50", describe = describe(first));
+        let state =
+            |node: &&Node| msg!("{name}: {state}", name = node.metadata.name, state = node.status.explain("Ready"));
+        found.add(Finding::fail(Cause::NodesNotReady, message, remedy).evidence(down.iter().map(state)));
     }
-    for strain in STRAINS {
-        let strained: Vec<&Node> = ready.iter().copied().filter(|node| node.status.hold(strain)).collect();
-        if let Some(first) = strained.first() {
-            findings.push(Verdict::risk(format!("{strain} on {}", names(&strained)), describe(first)));
+    for condition in PRESSURES {
+        let affected: Vec<&Node> = ready.iter().copied().filter(|node| node.status.hold(condition)).collect();
+        if let Some(first) = affected.first() {
+            let message = msg!("{condition} on {names}", condition, names = names(&affected));
+            found.add(Finding::risk(Cause::NodesUnderPressure, message, describe(first)).about(condition));
         }
     }
     match nodes.first() {
-        None => findings.push(Verdict::risk("the cluster has no node, so no pod can run", "# Join a node first.")),
-        Some(first) if nodes.iter().all(|node| node.spec.unschedulable) => {
-            let remedy = format!("kubectl uncordon {}", quote(&first.metadata.name));
-            findings.push(Verdict::risk("every node is cordoned, so no new pod can run", remedy));
-        }
+        None => found.add(Finding::risk(
+            Cause::ClusterWithoutNodes,
+            msg!("the cluster has no node, so no pod can run"),
+            msg!("# Join a node first."),
+        )),
+        Some(first) if nodes.iter().all(|node| node.spec.unschedulable) => found.add(Finding::risk(
+            Cause::AllNodesCordoned,
+            msg!("every node is cordoned, so no new pod can run"),
+            format!("kubectl uncordon {}", quote(&first.metadata.name)),
+        )),
         Some(_) => {}
     }
-    Verdict::combine(findings).unwrap_or_else(|| Verdict::pass(format!("{} ready", counted(nodes.len(), "node"))))
+    found.or_pass(msg!("{all} ready", all))
 }

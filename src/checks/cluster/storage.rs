@@ -1,11 +1,11 @@
 use crate::checks::{Check, Fleet, Judge, Need};
-use crate::control::Part;
 use crate::control::cluster::objects::StorageClass;
-use crate::model::{Fact, Id};
-use crate::util::humanize::some_of;
+use crate::control::{Part, cluster};
+use crate::model::{Fact, Finding, Id, Message, causes, msg};
 use crate::util::shell::quote;
 use crate::util::version;
-use crate::verdict::Verdict;
+
+causes!(StorageClassMissing, DefaultStorageClassMissing, SeveralDefaultStorageClasses);
 
 pub const CHECK: Check = Check {
     id: Id::ClusterStorage,
@@ -22,48 +22,59 @@ Without a class, the installer's volume claims stay Pending, and so do the datab
 ## How to fix
 Install a storage provisioner, and annotate exactly one class with `storageclass.kubernetes.io/is-default-class=true`.",
     needs: &[Need::Control(Part::Cluster), Need::Control(Part::StorageClasses)],
-    judge: Judge::Cluster(&|fleet: &crate::checks::Fleet| super::judge_list(fleet, |classes| judge(fleet, classes))),
+    causes: &[Cause::CODES],
+    judge: Judge::Cluster(&|fleet: &Fleet| super::judge_list(fleet, |classes| judge(fleet, classes))),
     ..Check::BASE
 };
 
-fn judge(fleet: &Fleet, classes: &[StorageClass]) -> Fact<Verdict> {
-    let existing = (!classes.is_empty()).then(|| format!("it has {}", names(classes.iter())));
-    if let Some(wanted) = &fleet.plan.profile.requirements.cluster.storage_class {
-        return Ok(match classes.iter().find(|class| class.metadata.name == *wanted) {
-            Some(class) => Verdict::pass(format!("the StorageClass {wanted} exists ({})", class.provisioner)),
-            None => Verdict::fail(
-                format!("the cluster has no StorageClass {wanted}, which the installer's volume claims name"),
-                format!("# Install a storage provisioner with a StorageClass named {wanted}."),
+fn judge(fleet: &Fleet, classes: &[StorageClass]) -> Fact<Finding> {
+    let existing = (!classes.is_empty()).then(|| msg!("it has {names}", names = names(classes.iter())));
+    if let Some(name) = &fleet.plan.profile.requirements.cluster.storage_class {
+        return Ok(match classes.iter().find(|class| class.metadata.name == *name) {
+            Some(StorageClass { provisioner, .. }) => {
+                Finding::pass(msg!("the StorageClass {name} exists ({provisioner})", name, provisioner))
+            }
+            None => Finding::fail(
+                Cause::StorageClassMissing,
+                msg!("the cluster has no StorageClass {name}, which the installer's volume claims name", name),
+                msg!("# Install a storage provisioner with a StorageClass named {name}.", name),
             )
+            .about(name)
             .evidence(existing),
         });
     }
     let defaults: Vec<&StorageClass> = classes.iter().filter(|class| class.is_default()).collect();
     Ok(match (&defaults[..], classes.first()) {
-        (_, None) => Verdict::fail(
-            "the cluster has no StorageClass, so volume claims will stay Pending",
-            "# Install a storage provisioner, and make its StorageClass the default.",
+        (_, None) => Finding::fail(
+            Cause::StorageClassMissing,
+            msg!("the cluster has no StorageClass, so volume claims will stay Pending"),
+            msg!("# Install a storage provisioner, and make its StorageClass the default."),
         ),
         ([], Some(first)) => {
-            Verdict::fail("no StorageClass is the default, so volume claims will stay Pending", mark(first, true))
-                .evidence(existing)
+            let message = msg!("no StorageClass is the default, so volume claims will stay Pending");
+            Finding::fail(Cause::DefaultStorageClassMissing, message, mark(first, true)).evidence(existing)
         }
-        ([only], _) => {
-            Verdict::pass(format!("the default StorageClass is {} ({})", only.metadata.name, only.provisioner))
+        ([StorageClass { metadata, provisioner }], _) => {
+            Finding::pass(msg!("the default StorageClass is {name} ({provisioner})", name = metadata.name, provisioner))
         }
         ([_, surplus @ ..], _) => {
-            let message = format!("several StorageClasses are the default ({})", names(defaults.iter().copied()));
-            let remedy = surplus.iter().map(|class| mark(class, false)).collect::<Vec<_>>().join("\n");
-            match version::outside(&super::server_version(fleet)?, Some("1.26"), None) {
-                Some(_) => Verdict::fail(format!("{message}, so claims that name no class are refused"), remedy),
-                None => Verdict::risk(format!("{message}, and claims get the newest"), remedy),
-            }
+            let names = names(defaults.iter().copied());
+            let refuses = version::is_older(&cluster::version(&fleet.snapshot.control)?, "1.26");
+            let message = match refuses {
+                true => msg!(
+                    "several StorageClasses are the default ({names}), so claims that name no class are refused",
+                    names
+                ),
+                false => msg!("several StorageClasses are the default ({names}), and claims get the newest", names),
+            };
+            let remedy = Message::join(surplus.iter().map(|class| mark(class, false)), "\n");
+            Finding::fail(Cause::SeveralDefaultStorageClasses, message, remedy).fails_only_if(refuses)
         }
     })
 }
 
-fn names<'a>(classes: impl Iterator<Item = &'a StorageClass>) -> String {
-    some_of(classes.map(|class| &class.metadata.name), 8)
+fn names<'a>(classes: impl Iterator<Item = &'a StorageClass>) -> Message {
+    Message::some_of(classes.map(|class| &class.metadata.name), 8)
 }
 
 /// Also removes the older annotation, which counts as much.

@@ -5,11 +5,14 @@ use serde_json::{Value, json};
 use super::*;
 use crate::checks::testing::{expect, judge_in, snapshot};
 use crate::control::cluster::objects::{ApiService, Listed, Node, StorageClass, Tiller};
-use crate::control::tools::HELM_VERSION;
 use crate::facts::Readings;
 use crate::model::Id;
 use crate::model::Status::{Fail, Pass, Skip, Warn};
 use crate::plan::requirements::Cluster;
+use crate::results::Verdict;
+
+const SERVER: &str = "cluster:server";
+const VERSION: &str = "cluster:version";
 
 fn cluster<T: Listed>(version: &str, items: Value) -> Readings {
     Readings::as_root().with(SERVER, 0, "https://api:6443").with(VERSION, 0, &json!({"Ok": version}).to_string()).with(
@@ -61,7 +64,7 @@ fn nodes_must_be_ready_and_should_be_at_ease() {
 #[test]
 fn a_list_that_could_not_be_read_is_no_pass() {
     let forbidden = cluster::<Node>("v1.30.0", json!([])).with(ApiService::KEY, 0, r#"{"Err": {"forbidden": "403"}}"#);
-    assert!(verdict(&apiservices::CHECK, json!({}), forbidden).unwrap_err().why.contains("403"));
+    assert!(verdict(&apiservices::CHECK, json!({}), forbidden).unwrap_err().message.english().contains("403"));
     assert!(verdict(&apiservices::CHECK, json!({}), cluster::<ApiService>("v1.30.0", json!([]))).is_err());
 }
 
@@ -93,7 +96,7 @@ fn helm_verdict(client: Option<&str>, tiller: Option<(&str, u32)>, bounds: Value
     };
     let readings = cluster::<Tiller>("v1.16.7", tiller.map(deployment).into_iter().collect())
         .with_tool("helm", client.map(|_| "/usr/bin/helm"))
-        .with(HELM_VERSION, 0, client.unwrap_or_default());
+        .with("helm-version", 0, client.unwrap_or_default());
     verdict(&helm::CHECK, bounds, readings)
 }
 

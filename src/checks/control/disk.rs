@@ -1,9 +1,10 @@
 use crate::checks::{Check, Fleet, Judge, Need};
-use crate::control::disk::{DISKS, SPACE, Space};
-use crate::control::{Part, local};
-use crate::model::{Fact, Id};
+use crate::control::Part;
+use crate::control::disk::{self, Space};
+use crate::model::{Fact, Finding, Id, Message, causes, msg};
 use crate::util::humanize::bytes;
-use crate::verdict::Verdict;
+
+causes!(ControlDiskFull);
 
 pub const CHECK: Check = Check {
     id: Id::ControlDisk,
@@ -21,31 +22,37 @@ truncated archives that fail much later, on the nodes.
 ## How to fix
 Free some space, or move the installer to a larger file system. The finding lists those that have enough.",
     needs: &[Need::Control(Part::Disk)],
+    causes: &[Cause::CODES],
     judge: Judge::Control(&judge),
     ..Check::BASE
 };
 
-fn judge(fleet: &Fleet) -> Fact<Verdict> {
+fn judge(fleet: &Fleet) -> Fact<Finding> {
     let (profile, readings) = (&fleet.plan.profile, &fleet.snapshot.control);
     let needed = profile.requirements.control_disk_gib.saturating_mul(1 << 30);
     if needed == 0 {
-        return Ok(Verdict::not_applicable(format!("the profile {} needs no space here", profile.name)));
+        return Ok(Finding::not_applicable(msg!("the profile {name} needs no space here", name = profile.name)));
     }
-    let Space { folder, free } = local::kept(readings, SPACE)?;
-    if free >= needed {
-        return Ok(Verdict::pass(format!("{folder} has {} free", bytes(free))));
+    let own = disk::at_installer(readings)?;
+    if own.free >= needed {
+        return Ok(Finding::pass(describe(&own)));
     }
-    let others: Vec<Space> = local::kept(readings, DISKS).unwrap_or_default();
+    let others = disk::of_all_disks(readings).unwrap_or_default();
+    let message = msg!("{space}, and the installer needs {needed}", space = describe(&own), needed = bytes(needed));
+    let lacking = bytes(needed - own.free);
+    let remedy = msg!("# On this machine, free {lacking} there, or move the installer to a larger disk.", lacking);
     let roomy = others.iter().filter(|disk| disk.free >= needed);
-    Ok(Verdict::fail(
-        format!("{folder} has {} free, and the installer needs {}", bytes(free), bytes(needed)),
-        format!("# On this machine, free {} there, or move the installer to a larger disk.", bytes(needed - free)),
-    )
-    .evidence(roomy.map(|disk| format!("{} has {} free", disk.folder, bytes(disk.free)))))
+    Ok(Finding::fail(Cause::ControlDiskFull, message, remedy).evidence(roomy.map(describe)))
+}
+
+fn describe(space: &Space) -> Message {
+    msg!("{folder} has {free} free", folder = space.folder, free = bytes(space.free))
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
     use crate::checks::testing::{expect, judge_in, snapshot};
     use crate::model::Status::{Fail, Pass, Skip};
@@ -55,8 +62,12 @@ mod tests {
         let verdict = |gib| {
             let mut snapshot = snapshot(Vec::new());
             snapshot.plan.profile.requirements.control_disk_gib = gib;
-            local::keep(SPACE, &Space { folder: "/opt/installer".into(), free: 5 << 30 }, &mut snapshot.control);
-            local::keep(DISKS, &[Space { folder: "/data".into(), free: 90 << 30 }], &mut snapshot.control);
+            snapshot.control.insert(
+                "free-space",
+                0,
+                json!({"folder": "/opt/installer", "free": 5_u64 << 30}).to_string(),
+            );
+            snapshot.control.insert("disks", 0, json!([{"folder": "/data", "free": 90_u64 << 30}]).to_string());
             judge_in(&CHECK, &snapshot, 0)
         };
         expect(verdict(0), Skip, "needs no space");

@@ -1,9 +1,9 @@
 use crate::checks::{Check, Fleet, Judge, Need};
 use crate::control::Part;
-use crate::control::tools::{SSHPASS, has_ansible_since, password_hosts};
-use crate::model::{Fact, Id};
-use crate::util::humanize::some_of;
-use crate::verdict::Verdict;
+use crate::control::tools::{SSHPASS, has_ansible_since, is_installed, password_hosts};
+use crate::model::{Finding, Findings, Id, Message, causes, msg};
+
+causes!(ControlToolsMissing);
 
 pub const CHECK: Check = Check {
     id: Id::ControlTools,
@@ -22,6 +22,7 @@ gapcheck needs no other program, so it can reach nodes that the installer cannot
 Install the programs from the offline bundle or the mirror, or activate the virtual environment that holds them. If the
 installer runs on another machine or in a container, use `--skip control`.",
     needs: &[Need::Control(Part::Tools)],
+    causes: &[Cause::CODES],
     judge: Judge::Control(&judge),
     ..Check::BASE
 };
@@ -29,31 +30,37 @@ installer runs on another machine or in a container, use `--skip control`.",
 /// From this release Ansible hands passwords to OpenSSH by itself.
 const FIRST_WITHOUT_SSHPASS: [u64; 2] = [2, 19];
 
-fn judge(fleet: &Fleet) -> Fact<Verdict> {
+fn judge(fleet: &Fleet) -> Findings {
     let (profile, readings) = (&fleet.plan.profile, &fleet.snapshot.control);
     let mut needed: Vec<&str> = profile.requirements.control_tools.iter().map(String::as_str).collect();
     if needed.is_empty() {
-        return Ok(Verdict::not_applicable(format!("the profile {} needs no program here", profile.name)));
+        return Finding::not_applicable(msg!("the profile {name} needs no program here", name = profile.name)).into();
     }
     let hosts = password_hosts(fleet.plan);
     if !hosts.is_empty() && !needed.contains(&SSHPASS) && !has_ansible_since(readings, &FIRST_WITHOUT_SSHPASS) {
         needed.push(SSHPASS);
     }
-    let mut lacking = Vec::new();
+    let (mut found, mut lacking) = (Findings::default(), Vec::new());
     for &tool in &needed {
-        lacking.extend(readings.tool(tool)?.is_none().then_some(tool));
+        match is_installed(readings, tool) {
+            Ok(true) => {}
+            Ok(false) => lacking.push(tool),
+            Err(missing) => found.add(Finding::from(missing)),
+        }
     }
-    if lacking.is_empty() {
-        return Ok(Verdict::pass(format!("found {}", needed.join(", "))));
+    // One finding, since a folder that is not on PATH takes all of its programs with it.
+    if !lacking.is_empty() {
+        let names = lacking.join(", ");
+        let reason = (lacking.contains(&SSHPASS) && !hosts.is_empty())
+            .then(|| msg!("Ansible needs sshpass for the password of {hosts}", hosts = Message::some_of(hosts, 5)));
+        let message = msg!("the installer needs {names}, which this machine's PATH lacks", names);
+        let remedy = msg!(
+            "# On this machine, install {names}, or add the folder or virtual environment with them to PATH.",
+            names
+        );
+        found.add(Finding::fail(Cause::ControlToolsMissing, message, remedy).about(names).evidence(reason));
     }
-    let names = lacking.join(", ");
-    let reason = (lacking.contains(&SSHPASS) && !hosts.is_empty())
-        .then(|| format!("Ansible needs sshpass for the password of {}", some_of(hosts, 5)));
-    Ok(Verdict::fail(
-        format!("the installer needs {names}, which this machine's PATH lacks"),
-        format!("# On this machine, install {names}, or add the folder or virtual environment with them to PATH."),
-    )
-    .evidence(reason))
+    found.or_pass(msg!("found {names}", names = needed.join(", ")))
 }
 
 #[cfg(test)]
@@ -62,10 +69,11 @@ mod tests {
 
     use super::*;
     use crate::checks::testing::{expect, judge_in, snapshot};
-    use crate::control::tools::ANSIBLE_VERSION;
     use crate::facts::Readings;
+    use crate::model::Fact;
     use crate::model::Status::{Fail, Pass, Skip};
     use crate::plan::NodePlan;
+    use crate::results::Verdict;
 
     fn verdict(tools: &[&str], uses_password: bool, ansible: &str) -> Fact<Verdict> {
         let mut snapshot = snapshot(vec![(NodePlan::sample("n1", &["worker"], json!({})), Readings::as_root())]);
@@ -76,7 +84,7 @@ mod tests {
             .with_tool("helm", Some("/usr/bin/helm"))
             .with_tool("kubectl", None)
             .with_tool(SSHPASS, None)
-            .with(ANSIBLE_VERSION, 0, ansible);
+            .with("ansible-version", 0, ansible);
         judge_in(&CHECK, &snapshot, 0)
     }
 

@@ -1,11 +1,10 @@
-use super::{Names, is_localhost};
 use crate::checks::{Check, Judge, Need, Node};
-use crate::facts::system::os;
-use crate::facts::{Call, Probe};
-use crate::model::{Fact, Id};
+use crate::facts::identity::names::{self, Names, is_localhost};
+use crate::model::{Fact, Finding, Id, Message, ToMessage, causes, msg};
 use crate::plan::role;
 use crate::util::shell::quote;
-use crate::verdict::Verdict;
+
+causes!(NodeNameInvalid, HostnameInvalid, HostnameIsLocalhost, HostnameChangesAtBoot);
 
 pub const CHECK: Check = Check {
     id: Id::HostName,
@@ -24,70 +23,66 @@ consist of ...\".
 ## How to fix
 Rename the host in the inventory, or run `hostnamectl set-hostname`, as the finding says.",
     roles: role::KUBELETS,
-    needs: &[Need::Fact(&PROBE)],
+    needs: &[Need::Fact(&names::AT_BOOT_PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
-    ..Check::BASE
 };
 
-static PROBE: Probe = Probe::new("hostname", "", |_| vec![Call::new("file").arg(AT_BOOT)]);
-
-const AT_BOOT: &str = "/etc/hostname";
 /// The name is also the value of the label kubernetes.io/hostname.
 const MAX_LENGTH: usize = 63;
 
-fn flaw(name: &str) -> Option<String> {
+/// What is wrong with `text`, in a sentence whose subject is `name`.
+fn flaw(text: &str, name: Message) -> Option<Message> {
     let is_allowed = |c: &char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(*c);
-    match name.chars().find(|c| !is_allowed(c)) {
-        Some('_') => Some("has an underscore".into()),
-        Some(c) if c.is_ascii_uppercase() => Some("has a capital letter".into()),
-        Some(c) => Some(format!("has the character {c:?}")),
-        None if name.len() > MAX_LENGTH => Some(format!("is longer than {MAX_LENGTH} characters")),
-        None => (name.split('.').any(|part| part.is_empty() || part.starts_with('-') || part.ends_with('-')))
-            .then(|| "has a part that does not start and end with a letter or digit".into()),
+    match text.chars().find(|c| !is_allowed(c)) {
+        Some('_') => Some(msg!("{name} has an underscore", name)),
+        Some(c) if c.is_ascii_uppercase() => Some(msg!("{name} has a capital letter", name)),
+        Some(c) => Some(msg!("{name} has the character {character}", name, character = format!("{c:?}"))),
+        None if text.len() > MAX_LENGTH => {
+            Some(msg!("{name} is longer than {limit} characters", name, limit = MAX_LENGTH))
+        }
+        None => (text.split('.').any(|part| part.is_empty() || part.starts_with('-') || part.ends_with('-')))
+            .then(|| msg!("{name} has a part that does not start and end with a letter or digit", name)),
     }
 }
 
-fn mended(name: &str) -> String {
+fn made_valid(name: &str) -> String {
     let plain: String = name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let short = plain[..plain.len().min(MAX_LENGTH)].trim_matches('-');
     if short.is_empty() || is_localhost(name) { "NAME".into() } else { short.into() }
 }
 
-fn judge(node: &Node) -> Fact<Verdict> {
-    let names = Names::of(node)?;
+fn judge(node: &Node) -> Fact<Finding> {
+    let names = Names::read(node.plan, node.readings)?;
     let (name, hostname) = (names.node_name(), names.hostname);
     let rename = |to: &str| format!("hostnamectl set-hostname {}", quote(to));
-    if let Some(flaw) = flaw(&name) {
+    if let Some(flaw) = flaw(&name, msg!("the node name \"{name}\"", name)) {
+        let valid = made_valid(&name);
         let remedy = match &names.assigned {
-            Some(_) => {
-                format!("# The name comes from the inventory. Change it there, for example to {}.", mended(&name))
-            }
-            None => rename(&mended(&name)),
+            Some(_) => msg!("# The name comes from the inventory. Change it there, for example to {valid}.", valid),
+            None => rename(&valid).to_message(),
         };
-        return Ok(Verdict::fail(format!("the node name \"{name}\" {flaw}"), remedy));
+        return Ok(Finding::fail(Cause::NodeNameInvalid, flaw, remedy));
     }
-    if let Some(flaw) = flaw(hostname) {
-        let message = format!("the host name \"{hostname}\" {flaw}; the node will be called {name}");
-        let grade = if names.renames { Verdict::installer_repairs } else { Verdict::risk };
-        return Ok(grade(message, rename(&name)));
+    if let Some(flaw) = flaw(hostname, msg!("the host name \"{hostname}\"", hostname)) {
+        let message = msg!("{flaw}; the node will be called {name}", flaw, name);
+        return Ok(Finding::risk(Cause::HostnameInvalid, message, rename(&name)).repaired_if(names.renames));
     }
     if names.assigned.is_none() {
         if is_localhost(&name) {
-            return Ok(Verdict::risk(format!("the node would register as {name}"), rename(&mended(&node.plan.name))));
+            let message = msg!("the node would register as {name}", name);
+            return Ok(Finding::risk(Cause::HostnameIsLocalhost, message, rename(&made_valid(&node.plan.name))));
         }
-        let saved = node.readings.file(AT_BOOT)?.and_then(|text| text.lines().map(str::trim).find(is_name));
-        if let Some(saved) = saved.filter(|saved| !saved.eq_ignore_ascii_case(hostname))
-            && os::runs_systemd(node.readings)?
-        {
-            let message = format!("the host name is {hostname}, but {AT_BOOT} makes it {saved} at the next boot");
-            return Ok(Verdict::risk(message, rename(hostname)));
+        if let Some(saved) = names::at_boot(node.readings)?.filter(|saved| !saved.eq_ignore_ascii_case(hostname)) {
+            let message = msg!(
+                "the host name is {hostname}, but /etc/hostname makes it {saved} at the next boot",
+                hostname,
+                saved
+            );
+            return Ok(Finding::risk(Cause::HostnameChangesAtBoot, message, rename(hostname)));
         }
     }
-    Ok(Verdict::pass(format!("the node will be called {name}")))
-}
-
-fn is_name(line: &&str) -> bool {
-    !line.is_empty() && !line.starts_with('#')
+    Ok(Finding::pass(msg!("the node will be called {name}", name)))
 }
 
 #[cfg(test)]
@@ -99,11 +94,12 @@ mod tests {
     use crate::facts::Readings;
     use crate::model::Status::{Fail, Pass, Warn};
     use crate::plan::NodePlan;
+    use crate::results::Verdict;
 
     fn judge(inventory_name: &str, settings: Value, hostname: &str, saved: &str) -> Fact<Verdict> {
         let readings = Readings::as_root()
             .with_file("/proc/sys/kernel/hostname", hostname)
-            .with_file(AT_BOOT, saved)
+            .with_file("/etc/hostname", saved)
             .with_listing("/run/systemd/system", &["/run/systemd/system"]);
         judge_in(&CHECK, &snapshot(vec![(NodePlan::sample(inventory_name, &["worker"], settings), readings)]), 0)
     }
@@ -128,8 +124,9 @@ mod tests {
 
     #[test]
     fn length_and_ends_count() {
+        let flaw = |name: &str| flaw(name, name.to_message());
         for name in ["a-", "a..b", "a.", "", &"a".repeat(64), "节点"] {
-            assert!(flaw(name).is_some() && flaw(&mended(name).to_lowercase()).is_none(), "{name}");
+            assert!(flaw(name).is_some() && flaw(&made_valid(name).to_lowercase()).is_none(), "{name}");
         }
     }
 }

@@ -1,17 +1,26 @@
 use std::collections::HashMap;
 use std::net::IpAddr;
 
-use super::{Names, is_localhost};
 use crate::checks::{Check, Fleet, Judge, Need, Node};
+use crate::facts::identity::names::{self, Names, is_localhost};
 use crate::facts::resolver::{HOSTS, Resolver};
 use crate::facts::system::network::Network;
 use crate::facts::system::os;
-use crate::facts::{Call, Probe, ProbeContext, resolver};
-use crate::model::{Fact, Fix, Id};
-use crate::plan::{NodePlan, Plan, role, setting};
-use crate::util::humanize::some_of;
+use crate::model::{Fact, Finding, Findings, Fix, Id, Message, ToMessage, causes, msg};
+use crate::plan::{role, setting};
 use crate::util::shell::quote;
-use crate::verdict::Verdict;
+
+causes!(
+    OwnNameUnresolved,
+    OwnNameWrongAddress,
+    OwnNameOnLoopback,
+    HostsFileIgnored,
+    HostsFileStale,
+    PeerNameUnresolved,
+    PeerNameNotLookedUp,
+    LocalhostUnresolved,
+    LocalhostWrongAddress,
+);
 
 pub const CHECK: Check = Check {
     id: Id::HostResolves,
@@ -29,31 +38,11 @@ loopback only. An unresolved name makes sudo and kubeadm wait for a name server.
 
 ## How to fix
 Give `/etc/hosts` one line for each node, with its real address, on every node.",
-    needs: &[Need::Fact(&resolver::PROBE), Need::Fact(&PROBE)],
+    needs: &[Need::Fact(&names::LOOKUP_PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
-
-static PROBE: Probe = Probe { uses: &[&resolver::PROBE], ..Probe::new("own-name", "", calls) };
-
-/// Each may cost a lookup on every node.
-const MAX_PEERS: usize = 7;
-
-fn peers(plan: &Plan) -> impl Iterator<Item = (usize, &NodePlan)> {
-    plan.nodes.iter().enumerate().filter(|(_, node)| node.has(role::CONTROL_PLANE)).take(MAX_PEERS)
-}
-
-fn calls(context: &ProbeContext) -> Vec<Call> {
-    let (Ok(names), Ok(resolver)) = (Names::read(context.node, context.readings), Resolver::read(context.readings))
-    else {
-        return Vec::new();
-    };
-    let mut wanted = vec![names.hostname_after_install(), "localhost"];
-    if context.node.settings.is_on(setting::NEEDS_PEER_NAMES) == Ok(true) {
-        wanted.extend(peers(context.plan).map(|(_, peer)| peer.name.as_str()));
-    }
-    wanted.into_iter().filter_map(|name| resolver.call_for(name)).collect()
-}
 
 /// Every address that stands for the node, also through NAT.
 fn addresses_of(node: &Node) -> Fact<Vec<IpAddr>> {
@@ -68,7 +57,7 @@ struct Owners(HashMap<String, Option<(usize, Vec<IpAddr>)>>);
 fn owners(fleet: &Fleet) -> Owners {
     let mut owners = HashMap::new();
     for node in fleet.nodes().filter(|node| node.plan.has_any(role::MEMBERS)) {
-        let (Ok(names), Ok(addresses)) = (Names::of(&node), addresses_of(&node)) else { continue };
+        let (Ok(names), Ok(addresses)) = (Names::read(node.plan, node.readings), addresses_of(&node)) else { continue };
         let name = names.hostname_after_install().to_lowercase();
         if !is_localhost(&name) {
             owners.entry(name).and_modify(|owner| *owner = None).or_insert(Some((node.index, addresses)));
@@ -78,85 +67,75 @@ fn owners(fleet: &Fleet) -> Owners {
 }
 
 /// The file may lack its last line end.
-fn add_line(address: &str, name: &str) -> String {
+fn add_line(address: &str, name: &str) -> Message {
     match address.parse::<IpAddr>() {
-        Ok(_) => format!(r"printf '\n%s\n' {} >>{HOSTS}", quote(&format!("{address} {name}"))),
-        Err(_) => format!("# Give {name} a line in {HOSTS}, with the node's address."),
+        Ok(_) => format!(r"printf '\n%s\n' {} >>{HOSTS}", quote(&format!("{address} {name}"))).to_message(),
+        Err(_) => msg!("# Give {name} a line in /etc/hosts, with the node's address.", name),
     }
 }
 
 /// The first line that has a name wins, so the name is taken off the others.
-fn replace_line(address: &str, name: &str) -> String {
+fn replace_line(address: &str, name: &str) -> Message {
     if address.parse::<IpAddr>().is_err() {
         return add_line(address, name);
     }
     let edit = format!(r"/^\s*#/!s/\s{}(\s|$)/\1/gI", regex::escape(name).replace(r"\-", "-").replace('/', r"\/"));
-    format!("cp {HOSTS} {HOSTS}.bak && sed -r {} {HOSTS}.bak >{HOSTS}\n{}", quote(&edit), add_line(address, name))
+    let remove = format!("cp {HOSTS} {HOSTS}.bak && sed -r {} {HOSTS}.bak >{HOSTS}", quote(&edit));
+    Message::join([remove.to_message(), add_line(address, name)], "\n")
 }
 
 fn entry(address: &str, name: &str) -> Option<Fix> {
     address.parse::<IpAddr>().ok().map(|_| Fix::HostsEntry { address: address.into(), name: name.into() })
 }
 
-type Grade = fn(String, String) -> Verdict;
-
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Findings> {
     let resolver = Resolver::read(node.readings)?;
-    let (wrong, lacking): (Grade, Grade) = match node.settings.is_on(setting::WRITES_HOSTS_FILE)? {
-        true => (Verdict::installer_repairs, Verdict::installer_repairs),
-        false => (Verdict::fail, Verdict::risk),
-    };
-    let own = own_name(node, &resolver, wrong, lacking)?;
-    let mut found = vec![own.clone()];
-    found.extend(stale_lines(node, &resolver, wrong));
-    if node.settings.is_on(setting::NEEDS_PEER_NAMES)? {
-        found.extend(unknown_peers(node, &resolver, lacking));
-    }
-    match resolver.resolve("localhost")?.first() {
-        Some(address) if address.is_loopback() => {}
-        Some(address) => {
-            let remedy = format!("# In {HOSTS}, keep localhost only on the lines of 127.0.0.1 and ::1.");
-            found.push(Verdict::fail(format!("localhost resolves to {address}"), remedy));
-        }
-        None => found.push(lacking("localhost does not resolve".into(), add_line("127.0.0.1", "localhost"))),
-    }
-    Ok(Verdict::combine(found).unwrap_or(own))
+    let is_rewritten = node.settings.is_on(setting::WRITES_HOSTS_FILE)?;
+    let mut found = Findings::from(own_name(node, &resolver, is_rewritten));
+    found.add(stale_lines(node, &resolver).map(|finding| finding.repaired_if(is_rewritten)));
+    found.add(unknown_peers(node, &resolver).map(|peers| peers.map(|finding| finding.repaired_if(is_rewritten))));
+    found.add(localhost(&resolver, is_rewritten));
+    Ok(found)
 }
 
-fn own_name(node: &Node, resolver: &Resolver, wrong: Grade, lacking: Grade) -> Fact<Verdict> {
-    let names = Names::of(node)?;
+fn own_name(node: &Node, resolver: &Resolver, is_rewritten: bool) -> Fact<Finding> {
+    let names = Names::read(node.plan, node.readings)?;
     let (name, address) = (names.hostname_after_install(), node.address());
     if is_localhost(name) {
-        return Ok(Verdict::not_applicable(format!("the host name is {name}, not one of its own")));
+        return Ok(Finding::not_applicable(msg!("the host name is {name}, not one of its own", name)));
     }
     let (own, resolved) = (addresses_of(node)?, resolver.resolve(name)?);
-    if resolver.ignores_hosts_file && !resolved.iter().any(|address| own.contains(address)) {
-        let remedy = format!("sed -i 's/^hosts:/& files/' /etc/nsswitch.conf\n{}", replace_line(address, name));
-        let grade = if resolved.iter().all(IpAddr::is_loopback) { Verdict::risk } else { Verdict::fail };
-        return Ok(grade(
-            format!("the node's own name does not resolve to it: /etc/nsswitch.conf leaves out {HOSTS}"),
-            remedy,
-        ));
+    let (replace, lacks_own) = (replace_line(address, name), !resolved.iter().any(|address| own.contains(address)));
+    if resolver.ignores_hosts_file && lacks_own {
+        let message = msg!("the node's own name does not resolve to it: /etc/nsswitch.conf leaves out /etc/hosts");
+        let remedy = Message::join(["sed -i 's/^hosts:/& files/' /etc/nsswitch.conf".to_message(), replace], "\n");
+        let leads_elsewhere = !resolved.iter().all(IpAddr::is_loopback);
+        return Ok(Finding::fail(Cause::HostsFileIgnored, message, remedy).fails_only_if(leads_elsewhere));
     }
-    let replace = replace_line(address, name);
     let foreign = resolved.iter().find(|address| !address.is_loopback() && !own.contains(address));
-    Ok(match (resolved.first(), foreign) {
-        (None, _) => {
-            let verdict = lacking("the node's own name does not resolve".into(), add_line(address, name));
-            verdict.evidence([resolver.why_unresolved(name)]).fixes(entry(address, name))
-        }
-        (Some(first), _) if own.contains(first) => Verdict::pass(format!("{name} resolves to {first}")),
+    let finding = match (resolved.first(), foreign) {
+        (None, _) => Finding::risk(
+            Cause::OwnNameUnresolved,
+            msg!("the node's own name does not resolve"),
+            add_line(address, name),
+        )
+        .evidence([resolver.why_unresolved(name)])
+        .fixes(entry(address, name)),
+        (Some(first), _) if own.contains(first) => Finding::pass(msg!("{name} resolves to {first}", name, first)),
         (_, Some(foreign)) => {
-            let grade = if resolved.iter().any(|address| own.contains(address)) { lacking } else { wrong };
-            grade(format!("{name} resolves to {foreign}, which is not an address of this node"), replace)
+            let message = msg!("{name} resolves to {foreign}, which is not an address of this node", name, foreign);
+            Finding::fail(Cause::OwnNameWrongAddress, message, replace).fails_only_if(lacks_own)
         }
         (Some(first), None) => {
-            lacking(format!("the node's own name resolves to the loopback address {first}"), replace)
+            let message = msg!("the node's own name resolves to the loopback address {first}", first);
+            Finding::risk(Cause::OwnNameOnLoopback, message, replace)
         }
-    })
+    };
+    Ok(finding.repaired_if(is_rewritten))
 }
 
-fn stale_lines(node: &Node, resolver: &Resolver, grade: Grade) -> Option<Verdict> {
+/// One finding for the whole file, since an old copy of it can be wrong about every node.
+fn stale_lines(node: &Node, resolver: &Resolver) -> Option<Finding> {
     let owners = node.fleet.once(|| owners(node.fleet));
     let mut stale: Vec<(&str, IpAddr, &str)> = resolver
         .hosts()
@@ -167,24 +146,52 @@ fn stale_lines(node: &Node, resolver: &Resolver, grade: Grade) -> Option<Verdict
         })
         .collect();
     stale.sort_unstable();
-    let said = stale.iter().map(|(name, listed, real)| format!("{name} as {listed}, not {real}"));
-    let right = stale.iter().take(20).map(|(name, _, real)| format!("\n#   {real} {name}")).collect::<String>();
-    let remedy = format!("# Correct these lines of {HOSTS}:{right}");
-    (!stale.is_empty()).then(|| grade(format!("{HOSTS} lists {}", some_of(said, 3)), remedy))
+    let (first_name, ..) = stale.first()?;
+    let said = stale.iter().map(|(name, listed, real)| msg!("{name} as {listed}, not {real}", name, listed, real));
+    let message = msg!("/etc/hosts lists {entries}", entries = Message::some_of(said, 3));
+    let right = stale.iter().take(20).map(|(name, _, real)| format!("#   {real} {name}"));
+    let remedy = msg!("# Correct these lines of /etc/hosts:\n{lines}", lines = Message::join(right, "\n"));
+    Some(Finding::fail(Cause::HostsFileStale, message, remedy).about(first_name))
 }
 
-fn unknown_peers(node: &Node, resolver: &Resolver, grade: Grade) -> Vec<Verdict> {
+fn unknown_peers(node: &Node, resolver: &Resolver) -> Fact<Findings> {
+    if !node.settings.is_on(setting::NEEDS_PEER_NAMES)? {
+        return Ok(Findings::default());
+    }
     let judge = |peer: Node| {
         let name = os::hostname(peer.readings).ok().filter(|name| !is_localhost(name))?;
-        Some(match resolver.resolve(name) {
+        let finding = match resolver.resolve(name) {
             Ok(found) if !found.is_empty() => return None,
-            Ok(_) => grade(format!("{name} does not resolve"), add_line(peer.address(), name))
-                .fixes(entry(peer.address(), name)),
-            Err(_) => Verdict::unverified(format!("{name} is not in {HOSTS}, and only inventory names are looked up")),
-        })
+            Ok(_) => Finding::risk(
+                Cause::PeerNameUnresolved,
+                msg!("{name} does not resolve", name),
+                add_line(peer.address(), name),
+            )
+            .fixes(entry(peer.address(), name)),
+            Err(_) => Finding::unverified(
+                Cause::PeerNameNotLookedUp,
+                msg!("{name} is not in /etc/hosts, and only inventory names are looked up", name),
+            ),
+        };
+        Some(finding.about(name))
     };
-    let others = peers(node.fleet.plan).filter(|(index, _)| *index != node.index);
-    others.filter_map(|(index, _)| judge(node.fleet.node(index)?)).collect()
+    let others = names::peers(node.fleet.plan).filter(|(index, _)| *index != node.index);
+    Ok(others.filter_map(|(index, _)| judge(node.fleet.node(index)?)).collect())
+}
+
+fn localhost(resolver: &Resolver, is_rewritten: bool) -> Fact<Option<Finding>> {
+    Ok(match resolver.resolve("localhost")?.first() {
+        Some(address) if address.is_loopback() => None,
+        Some(address) => Some(Finding::fail(
+            Cause::LocalhostWrongAddress,
+            msg!("localhost resolves to {address}", address),
+            msg!("# In /etc/hosts, keep localhost only on the lines of 127.0.0.1 and ::1."),
+        )),
+        None => {
+            let (message, remedy) = (msg!("localhost does not resolve"), add_line("127.0.0.1", "localhost"));
+            Some(Finding::risk(Cause::LocalhostUnresolved, message, remedy).repaired_if(is_rewritten))
+        }
+    })
 }
 
 #[cfg(test)]
@@ -195,6 +202,8 @@ mod tests {
     use crate::checks::testing::{expect, judge_in, snapshot};
     use crate::facts::Readings;
     use crate::model::Status::{Fail, Pass, Warn};
+    use crate::plan::NodePlan;
+    use crate::results::Verdict;
 
     /// The verdict on `a` (10.0.0.1), beside the control plane `b` (10.0.0.2). Its name server is silent.
     fn with_hosts(lines: &str, settings: Value) -> Fact<Verdict> {

@@ -1,14 +1,22 @@
 use std::collections::HashMap;
 
-use super::Names;
 use crate::checks::{Check, Fleet, Judge, Need, Node};
+use crate::facts::identity::identifiers;
+use crate::facts::identity::names::Names;
 use crate::facts::system::network::Network;
 use crate::facts::system::processes;
-use crate::facts::{Call, Probe};
-use crate::model::{Fact, Id};
-use crate::plan::role;
-use crate::util::humanize::some_of;
-use crate::verdict::Verdict;
+use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
+use crate::plan::{role, setting};
+
+causes!(
+    MachineListedTwice,
+    NodeNameShared,
+    HostnameShared,
+    AddressShared,
+    MacAddressShared,
+    ProductUuidShared,
+    MachineIdShared,
+);
 
 pub const CHECK: Check = Check {
     id: Id::HostUnique,
@@ -26,21 +34,13 @@ VXLAN interface, and the DHCP identity, from the machine ID.
 
 ## How to fix
 Give each clone its own name and machine ID, and let the hypervisor generate a new MAC address and UUID.",
-    needs: &[Need::Fact(&PROBE)],
+    needs: &[Need::Fact(&identifiers::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-static PROBE: Probe = Probe::new("identity", "", |_| {
-    vec![Call::new("file").args([PRODUCT_UUID, MACHINE_ID]), Call::new("files").arg(MAC_ADDRESSES)]
-});
-
-const PRODUCT_UUID: &str = "/sys/class/dmi/id/product_uuid";
-const MACHINE_ID: &str = "/etc/machine-id";
-const MAC_ADDRESSES: &str = "/sys/class/net/*/address";
-/// What many boards report in place of a UUID, in both byte orders.
-const FILLER_UUIDS: [&str; 2] = ["03000200-0400-0500-0006-000700080009", "00020003-0004-0005-0006-000700080009"];
-
+/// What no two nodes should share.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Mark {
     NodeName,
@@ -56,52 +56,39 @@ impl Mark {
         [Self::NodeName, Self::Hostname, Self::Address, Self::Mac, Self::ProductUuid, Self::MachineId];
 
     fn of(self, node: &Node) -> Fact<Option<String>> {
-        let identifier = |path: &str| -> Fact<Option<String>> {
-            let text = node.readings.file(path)?.map(|text| text.trim().to_lowercase());
-            Ok(text.filter(|text| is_real(text)))
-        };
+        let names = || Names::read(node.plan, node.readings);
         match self {
-            Self::NodeName => Ok(Some(Names::of(node)?.node_name())),
-            Self::Hostname => Ok(Some(Names::of(node)?.hostname.to_lowercase())),
+            Self::NodeName => Ok(Some(names()?.node_name())),
+            Self::Hostname => Ok(Some(names()?.hostname.to_lowercase())),
             Self::Address => Ok(Some(node.address().to_owned())),
             Self::Mac => {
                 let network = Network::read(node.readings)?;
                 let subnet = node.address().parse().ok().and_then(|address| network.subnet_of(address));
                 let Some(route) = subnet.or(network.default_route(false)) else { return Ok(None) };
-                let path = MAC_ADDRESSES.replace('*', &route.interface);
-                if node.readings.listing(MAC_ADDRESSES)?.contains(&path.as_str()) {
-                    identifier(&path)
-                } else {
-                    Ok(None)
-                }
+                identifiers::mac_address(node.readings, &route.interface)
             }
-            // Older kernels answer with an error where the firmware has none.
-            Self::ProductUuid if node.readings.root => Ok(identifier(PRODUCT_UUID).unwrap_or_default()),
-            Self::ProductUuid => identifier(PRODUCT_UUID),
-            Self::MachineId => identifier(MACHINE_ID),
+            Self::ProductUuid => identifiers::product_uuid(node.readings),
+            Self::MachineId => identifiers::machine_id(node.readings),
         }
     }
-}
-
-fn is_real(identifier: &str) -> bool {
-    let digits = || identifier.chars().filter(|c| !"-:".contains(*c));
-    let is_blank = digits().all(|c| c == '0') || digits().all(|c| c == 'f');
-    !is_blank && digits().all(|c| c.is_ascii_hexdigit()) && !FILLER_UUIDS.contains(&identifier)
 }
 
 /// The nodes that have each value.
 struct Holders(HashMap<(Mark, String), Vec<usize>>);
 
 /// The node's other addresses. On a live member kube-proxy adds those of other nodes.
-fn further_addresses(node: &Node) -> Vec<String> {
-    let network = Network::read(node.readings).ok().filter(|_| processes::membership(node.readings) == Ok(None));
-    let addresses = network.iter().flat_map(Network::real_addresses).map(|address| address.to_string());
-    addresses.filter(|address| address != node.address()).collect()
+fn further_addresses(node: &Node) -> Fact<Vec<String>> {
+    let network = Network::read(node.readings)?;
+    let addresses = network.real_addresses().map(|address| address.to_string());
+    let further: Vec<String> = addresses.filter(|address| address != node.address()).collect();
+    Ok(if further.is_empty() || processes::membership(node.readings)?.is_some() { Vec::new() } else { further })
 }
 
 fn holders(fleet: &Fleet) -> Holders {
     let mut holders: HashMap<_, Vec<usize>> = HashMap::new();
-    let members = || fleet.nodes().filter(|node| node.plan.has_any(role::MEMBERS) && Names::of(node).is_ok());
+    let members = || {
+        fleet.nodes().filter(|node| node.plan.has_any(role::MEMBERS) && Names::read(node.plan, node.readings).is_ok())
+    };
     for node in members() {
         for (mark, value) in Mark::ALL.into_iter().filter_map(|mark| Some((mark, mark.of(&node).ok()??))) {
             holders.entry((mark, value)).or_default().push(node.index);
@@ -109,69 +96,80 @@ fn holders(fleet: &Fleet) -> Holders {
     }
     // Any address may repeat, as docker0's does, unless the cluster knows a node by it.
     for node in members() {
-        for address in further_addresses(&node) {
+        for address in further_addresses(&node).unwrap_or_default() {
             holders.entry((Mark::Address, address)).and_modify(|nodes| nodes.push(node.index));
         }
     }
     Holders(holders)
 }
 
-fn judge(node: &Node) -> Fact<Verdict> {
-    let (holders, names) = (node.fleet.once(|| holders(node.fleet)), Names::of(node)?);
+fn judge(node: &Node) -> Fact<Findings> {
+    let (holders, names) = (node.fleet.once(|| holders(node.fleet)), Names::read(node.plan, node.readings)?);
     if let Some(other) = node.other_name() {
-        let message = format!("two inventory names share the login address {}", node.plan.login.machine());
-        let remedy = "# Give each machine one inventory name, and list that name in all of its groups.";
-        return Ok(Verdict::fail(message, remedy).evidence([format!("it is the same machine as {other}")]));
+        let machine = node.plan.login.machine();
+        let message = msg!("two inventory names share the login address {machine}", machine);
+        let remedy = msg!("# Give each machine one inventory name, and list that name in all of its groups.");
+        let finding = Finding::fail(Cause::MachineListedTwice, message, remedy).about(machine);
+        return Ok(finding.evidence([msg!("it is the same machine as {other}", other)]).into());
     }
-    let (mut values, mut unread) = (Vec::new(), None);
-    for mark in Mark::ALL {
-        match mark.of(node) {
-            _ if mark == Mark::Hostname && names.assigned.is_none() => {}
-            Ok(value) => values.extend(value.map(|value| (mark, value))),
-            Err(missing) => unread = Some(missing),
-        }
-    }
-    values.extend(further_addresses(node).into_iter().map(|address| (Mark::Address, address)));
-    let shared = values.iter().filter_map(|key| {
-        let nodes = holders.0.get(key).filter(|nodes| nodes.len() > 1)?;
+    let if_shared = |mark, value: String| {
+        let nodes = holders.0.get(&(mark, value.clone())).filter(|nodes| nodes.len() > 1)?;
         // The first few stand for all, so that a fleet of clones costs no more than any other.
-        let shown = some_of(nodes.iter().take(5).map(|&index| node.fleet.name(index)), 5);
-        let more = if nodes.len() > 5 { format!(" and {} more", nodes.len() - 5) } else { String::new() };
-        Some(finding(key.0, &format!("{} is shared by {shown}{more}", key.1), &names))
-    });
-    match (Verdict::combine(shared), unread) {
-        (Some(verdict), None) => Ok(verdict),
-        (Some(verdict), Some(_)) if verdict.reason.is_none() => Ok(verdict),
-        (_, Some(missing)) => Err(missing),
-        (None, None) => Ok(Verdict::pass("no other node that was checked has the same name, address or identifiers")),
-    }
+        let first = Message::join(nodes.iter().take(5).map(|&index| node.fleet.name(index)), ", ");
+        let nodes =
+            if nodes.len() > 5 { msg!("{first} and {more} more", first, more = nodes.len() - 5) } else { first };
+        Some(shared(node, &names, mark, &value, nodes).about(value))
+    };
+    // Where the host name is the node name, it is one fault.
+    let marks = Mark::ALL.into_iter().filter(|mark| *mark != Mark::Hostname || names.assigned.is_some());
+    let mut found: Findings =
+        marks.map(|mark| mark.of(node).map(|value| value.and_then(|value| if_shared(mark, value)))).collect();
+    let if_any_shared =
+        |all: Vec<String>| all.into_iter().map(|one| if_shared(Mark::Address, one)).collect::<Findings>();
+    found.add(further_addresses(node).map(if_any_shared));
+    Ok(found.or_pass(msg!("no other node that was checked has the same name, address or identifiers")))
 }
 
-fn finding(mark: Mark, shared: &str, names: &Names) -> Verdict {
-    let rename = "# Give each node a name of its own:\nhostnamectl set-hostname NAME";
+fn shared(node: &Node, names: &Names, mark: Mark, value: &str, nodes: Message) -> Finding {
+    let hostname_is_shared = msg!("the host name {value} is shared by {nodes}", value, nodes);
+    let rename = msg!("# Give each node a name of its own:\nhostnamectl set-hostname NAME");
     match mark {
-        Mark::NodeName if names.assigned.is_some() => {
-            Verdict::fail(format!("the node name {shared}"), "# Give each node a name of its own in the inventory.")
-        }
-        Mark::NodeName => Verdict::fail(format!("the host name {shared}"), rename),
-        Mark::Hostname if names.renames => Verdict::installer_repairs(format!("the host name {shared}"), rename),
-        Mark::Hostname => Verdict::risk(format!("the host name {shared}"), rename),
-        Mark::Address => Verdict::fail(
-            format!("the address {shared}"),
-            "# Give each node an address of its own. If another interface has one, name that in the variable ip.",
+        Mark::NodeName if names.assigned.is_some() => Finding::fail(
+            Cause::NodeNameShared,
+            msg!("the node name {value} is shared by {nodes}", value, nodes),
+            msg!("# Give each node a name of its own in the inventory."),
         ),
-        Mark::Mac => Verdict::fail(
-            format!("the MAC address {shared}"),
-            "# Have the hypervisor generate a new MAC address, and remove any that the network configuration sets.",
+        Mark::NodeName => Finding::fail(Cause::NodeNameShared, hostname_is_shared, rename),
+        Mark::Hostname => Finding::risk(Cause::HostnameShared, hostname_is_shared, rename).repaired_if(names.renames),
+        Mark::Address => Finding::fail(
+            Cause::AddressShared,
+            msg!("the address {value} is shared by {nodes}", value, nodes),
+            msg!(
+                "# Give each node an address of its own. If another interface has one, name that in the variable {variable}.",
+                variable = node.fleet.plan.variable_for(setting::ADDRESS)
+            ),
         ),
-        Mark::ProductUuid => Verdict::fail(
-            format!("the product UUID {shared}"),
-            "# Have the hypervisor generate a new UUID (VMware: uuid.bios; libvirt: <uuid>), and restart the machine.",
+        Mark::Mac => Finding::fail(
+            Cause::MacAddressShared,
+            msg!("the MAC address {value} is shared by {nodes}", value, nodes),
+            msg!(
+                "# Have the hypervisor generate a new MAC address, and remove any that the network configuration sets."
+            ),
         ),
-        Mark::MachineId => Verdict::risk(
-            format!("the machine ID {shared}"),
-            "# On all but one, and then reboot:\n\
-             rm -f /etc/machine-id /var/lib/dbus/machine-id && systemd-machine-id-setup",
+        Mark::ProductUuid => Finding::fail(
+            Cause::ProductUuidShared,
+            msg!("the product UUID {value} is shared by {nodes}", value, nodes),
+            msg!(
+                "# Have the hypervisor generate a new UUID (VMware: uuid.bios; libvirt: <uuid>), and restart the machine."
+            ),
+        ),
+        Mark::MachineId => Finding::risk(
+            Cause::MachineIdShared,
+            msg!("the machine ID {value} is shared by {nodes}", value, nodes),
+            msg!(
+                "# On all but one, and then reboot:\n\
+                 rm -f /etc/machine-id /var/lib/dbus/machine-id && systemd-machine-id-setup"
+            ),
         ),
     }
 }
@@ -181,11 +179,14 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::checks::testing::{expect, judge_in, snapshot};
+    use crate::checks::testing::{expect, judge, judge_in, snapshot};
     use crate::facts::Readings;
     use crate::model::Status::{Fail, Pass, Warn};
     use crate::plan::NodePlan;
+    use crate::results::Verdict;
 
+    const PRODUCT_UUID: &str = "/sys/class/dmi/id/product_uuid";
+    const MACHINE_ID: &str = "/etc/machine-id";
     const ETH0: &str = "/sys/class/net/eth0/address";
 
     fn machine(number: u8) -> Readings {
@@ -198,7 +199,7 @@ mod tests {
             .with_file("/proc/sys/kernel/hostname", &format!("host{number}\n"))
             .with_file(MACHINE_ID, &format!("abc{number}\n"))
             .without_file(PRODUCT_UUID)
-            .with_files(MAC_ADDRESSES, &macs)
+            .with_files("/sys/class/net/*/address", &macs)
             .with("processes", 0, "1 0 S systemd\n")
             .with_listing(processes::KUBELET_CONF, &[])
     }
@@ -228,9 +229,19 @@ mod tests {
 
     #[test]
     fn bridges_and_filler_values_may_repeat() {
-        for filler in [FILLER_UUIDS[0], "00000000-0000-0000-0000-000000000000", "Not Settable", ""] {
+        for filler in
+            ["03000200-0400-0500-0006-000700080009", "00000000-0000-0000-0000-000000000000", "Not Settable", ""]
+        {
             expect(both_with(PRODUCT_UUID, filler, false), Pass, "no other node");
         }
+    }
+
+    #[test]
+    fn only_the_kernels_refusal_means_that_there_is_no_uuid() {
+        let with = |key: &str, code| judge(&CHECK, json!({}), machine(1).with(key, code, ""));
+        let uuid = format!("file:{PRODUCT_UUID}");
+        expect(with(&uuid, 13), Pass, "no other node");
+        assert!(with(&uuid, 254).is_err() && with("processes", 254).is_err());
     }
 
     #[test]

@@ -1,11 +1,19 @@
 use std::net::IpAddr;
 
 use crate::checks::{Check, Judge, Node};
-use crate::facts::system::network::{ADDRESSES_UP, Network};
-use crate::model::{Fact, Id};
-use crate::plan::setting;
-use crate::util::humanize::some_of;
-use crate::verdict::Verdict;
+use crate::facts::system::network::Network;
+use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
+use crate::plan::{Setting, setting};
+
+causes!(
+    AddressMalformed,
+    AddressIsLoopback,
+    AddressNotOnNode,
+    InterfaceDown,
+    InterfaceStateUnknown,
+    NodeWithoutAddress,
+    OtherAddressDetected,
+);
 
 pub const CHECK: Check = Check {
     id: Id::NetAddress,
@@ -22,53 +30,69 @@ machines with two networks, the detected address is often the one on which the n
 
 ## How to fix
 Set `ip` to the address that the node has on the cluster's network. Put a public or NAT address in `access_ip`.",
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Findings> {
     let network = Network::read(node.readings)?;
     let held: Vec<IpAddr> = network.real_addresses().collect();
-    let mut found = Vec::new();
-    for setting in [setting::ADDRESS, setting::ADDRESS_IPV6, setting::ACCESS_ADDRESS] {
-        let Some(text) = node.settings.get(setting)? else { continue };
-        let remedy = "# Put one of the node's own addresses in the inventory, or give the node this one.";
-        let verdict = match text.parse::<IpAddr>() {
-            Ok(address)
-                if setting == setting::ADDRESS
-                    && held.contains(&address)
-                    && node.readings.raw(ADDRESSES_UP).is_ok_and(|ip| ip.code != 0) =>
-            {
-                Verdict::unverified(format!(
-                    "{address} has no subnet, and without ip there is no telling whether its interface is up"
-                ))
-            }
-            Ok(address) if held.contains(&address) => Verdict::pass(format!("{address} is on the node")),
-            Ok(address) if address.is_loopback() => Verdict::fail(format!("{address} is a loopback address"), remedy),
-            Ok(_) if setting == setting::ACCESS_ADDRESS => continue,
-            Ok(address) if network.down.contains(&address) => Verdict::fail(
-                format!("{address} is on an interface that is down"),
-                format!(
-                    "# Bring it up, and have the network configuration do so at boot. To find it:\nip -o address show to {address}"
-                ),
-            ),
-            Ok(address) => Verdict::fail(format!("{address} is on none of the node's interfaces"), remedy),
-            Err(_) => Verdict::fail(format!("\"{text}\" stands where the installer needs an IP address"), remedy),
-        };
-        let variable = node.fleet.plan.variable_for(setting);
-        found.push(verdict.evidence([format!("{variable} is {text}; the node has {}", some_of(&held, 8))]));
+    let settings = [setting::ADDRESS, setting::ADDRESS_IPV6, setting::ACCESS_ADDRESS];
+    let mut found: Findings = settings.into_iter().map(|setting| declared(node, &network, &held, setting)).collect();
+    if node.settings.get(setting::ADDRESS) == Ok(None) {
+        found.add(detected(node, &network, &held));
     }
-    if node.settings.get(setting::ADDRESS)?.is_none() {
-        found.push(detected(node, &network, &held));
-    }
-    Ok(Verdict::combine(found).unwrap_or_else(|| Verdict::not_applicable("the inventory names no address")))
+    Ok(found)
 }
 
-fn detected(node: &Node, network: &Network, held: &[IpAddr]) -> Verdict {
+fn declared(node: &Node, network: &Network, held: &[IpAddr], setting: Setting<String>) -> Fact<Option<Finding>> {
+    let Some(text) = node.settings.get(setting)? else { return Ok(None) };
+    let remedy = msg!("# Put one of the node's own addresses in the inventory, or give the node this one.");
+    let fail = |cause, message| Finding::fail(cause, message, remedy);
+    let finding = match text.parse::<IpAddr>() {
+        Ok(address) if held.contains(&address) && setting == setting::ADDRESS && network.is_link_state_unknown => {
+            Finding::unverified(
+                Cause::InterfaceStateUnknown,
+                msg!(
+                    "{address} has no subnet, and without ip there is no telling whether its interface is up",
+                    address
+                ),
+            )
+        }
+        Ok(address) if held.contains(&address) => Finding::pass(msg!("{address} is on the node", address)),
+        Ok(address) if address.is_loopback() => {
+            fail(Cause::AddressIsLoopback, msg!("{address} is a loopback address", address))
+        }
+        Ok(_) if setting == setting::ACCESS_ADDRESS => return Ok(None),
+        Ok(address) if network.down.contains(&address) => Finding::fail(
+            Cause::InterfaceDown,
+            msg!("{address} is on an interface that is down", address),
+            msg!(
+                "# Bring it up, and have the network configuration do so at boot. To find it:\n{command}",
+                command = format!("ip -o address show to {address}")
+            ),
+        ),
+        Ok(address) => fail(Cause::AddressNotOnNode, msg!("{address} is on none of the node's interfaces", address)),
+        Err(_) => {
+            fail(Cause::AddressMalformed, msg!("\"{text}\" stands where the installer needs an IP address", text))
+        }
+    };
+    let (variable, held) = (node.fleet.plan.variable_for(setting), Message::some_of(held, 8));
+    Ok(Some(finding.about(variable).evidence([msg!(
+        "{variable} is {text}; the node has {held}",
+        variable,
+        text,
+        held
+    )])))
+}
+
+fn detected(node: &Node, network: &Network, held: &[IpAddr]) -> Finding {
     let Some(first) = held.first() else {
-        return Verdict::fail(
-            "the node has only loopback and link-local addresses",
-            "# Give the node a fixed address.",
+        return Finding::fail(
+            Cause::NodeWithoutAddress,
+            msg!("the node has only loopback and link-local addresses"),
+            msg!("# Give the node a fixed address."),
         );
     };
     let login = node.plan.login.address.parse::<IpAddr>().ok().filter(|address| held.contains(address));
@@ -78,15 +102,20 @@ fn detected(node: &Node, network: &Network, held: &[IpAddr]) -> Verdict {
     match (login, on_uplink, uplink) {
         (Some(login), Some(other), Some(uplink)) if interface_of(login).is_some_and(|own| own != uplink) => {
             let variable = node.fleet.plan.variable_for(setting::ADDRESS);
-            Verdict::risk(
-                format!(
-                    "the default route is on {uplink}, so the installer will pick that address and not the login's"
+            Finding::risk(
+                Cause::OtherAddressDetected,
+                msg!(
+                    "the default route is on {uplink}, so the installer will pick that address and not the login's",
+                    uplink
                 ),
-                format!("# Set {variable} for each node to its address on the cluster's network."),
+                msg!("# Set {variable} for each node to its address on the cluster's network.", variable),
             )
-            .evidence([format!("it will pick {other}; gapcheck logged in to {login}")])
+            .evidence([msg!("it will pick {other}; gapcheck logged in to {login}", other, login)])
         }
-        _ => Verdict::pass(format!("the installer will detect {}", login.or(on_uplink.copied()).unwrap_or(*first))),
+        _ => {
+            let address = login.or(on_uplink.copied()).unwrap_or(*first);
+            Finding::pass(msg!("the installer will detect {address}", address))
+        }
     }
 }
 

@@ -1,11 +1,11 @@
 use std::net::IpAddr;
 
 use crate::checks::{Check, Judge, Need, Node};
-use crate::facts::resolver;
-use crate::facts::resolver::{RESOLV_CONF, Reply, Resolver};
-use crate::model::{Fact, Id};
+use crate::facts::resolver::{self, RESOLV_CONF, Reply, Resolver};
+use crate::model::{Fact, Finding, Findings, Id, causes, msg};
 use crate::plan::setting;
-use crate::verdict::Verdict;
+
+causes!(NameServerMissing, NameServerSilent, NameServerUnreachable, NameServerOnLoopback, NameServerNotAsked);
 
 pub const CHECK: Check = Check {
     id: Id::NetDns,
@@ -24,48 +24,61 @@ when it has no server to forward to, and it detects a loop when that server is t
 ## How to fix
 Name a server of the site, and remove those that the air gap cuts off.",
     needs: &[Need::Fact(&resolver::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-const ADD_ONE: &str = "\
-# Name a server of the site in /etc/resolv.conf, or in NetworkManager or netplan if one of them writes that file.
-# With kubespray you can set upstream_dns_servers instead.";
-
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Findings> {
     let Resolver { servers, is_configured, .. } = Resolver::read(node.readings)?;
     if servers.is_empty() {
-        let grade = if !is_configured && node.settings.is_on(setting::NEEDS_NAME_SERVER)? {
-            Verdict::fail
-        } else {
-            Verdict::risk
-        };
-        let whose = if is_configured { "systemd-resolved" } else { RESOLV_CONF };
-        return Ok(grade(format!("{whose} has no name server"), ADD_ONE));
+        return Ok(no_server(node, is_configured)?.into());
     }
+    let mut found: Findings = servers.iter().map(|&(server, reply)| dead_server(server, reply)).collect();
     let that = |wanted| {
         let chosen = servers.iter().filter(|(_, reply)| *reply == wanted).map(|(server, _)| *server);
         Some(chosen.collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty())
     };
-    let replace = format!("# Replace it in {RESOLV_CONF}, or in what writes that file, with a server of the site.");
-    let mut found = Vec::new();
-    if let Some(silent) = that(Reply::Silent) {
-        found.push(Verdict::risk(format!("the name server {silent} does not answer, so lookups will stall"), &replace));
-    }
-    if let Some(refusing) = that(Reply::Refused) {
-        found.push(Verdict::risk(format!("the name server {refusing} cannot be reached, or does not run"), &replace));
-    }
     let is_local = |(server, _): &(&str, Reply)| server.parse().is_ok_and(|address: IpAddr| address.is_loopback());
     match (that(Reply::Answered), that(Reply::NotAsked)) {
-        (Some(local), _) if servers.iter().all(is_local) => found.push(Verdict::risk(
-            format!("the only name server is {local}, which inside a pod is the pod itself"),
-            "# Point the kubelet's resolvConf at a file that names a server outside the node.",
+        (Some(local), _) if servers.iter().all(is_local) => found.add(Finding::risk(
+            Cause::NameServerOnLoopback,
+            msg!("the only name server is {local}, which inside a pod is the pod itself", local),
+            msg!("# Point the kubelet's resolvConf at a file that names a server outside the node."),
         )),
-        (Some(answering), _) => found.push(Verdict::pass(format!("{answering} answered"))),
-        (None, Some(unasked)) => found.push(Verdict::unverified(format!("could not send a query to {unasked}"))),
+        (Some(servers), _) => found.add(Finding::pass(msg!("{servers} answered", servers))),
+        (None, Some(servers)) => {
+            let message = msg!("could not send a query to {servers}", servers);
+            found.add(Finding::unverified(Cause::NameServerNotAsked, message).about(servers));
+        }
         (None, None) => {}
     }
-    Ok(Verdict::combine(found).unwrap_or_else(|| Verdict::unverified("no name server was asked")))
+    Ok(found)
+}
+
+fn no_server(node: &Node, is_configured: bool) -> Fact<Finding> {
+    let resolver = if is_configured { "systemd-resolved" } else { RESOLV_CONF };
+    let remedy = msg!(
+        "# Name a server of the site in /etc/resolv.conf, or in NetworkManager or netplan if one of them writes that file.\n\
+         # With kubespray you can set {variable} instead.",
+        variable = node.fleet.plan.variable_for(setting::UPSTREAM_DNS_SERVERS)
+    );
+    let finding = Finding::fail(Cause::NameServerMissing, msg!("{resolver} has no name server", resolver), remedy);
+    Ok(finding.about(resolver).fails_only_if(!is_configured && node.settings.is_on(setting::NEEDS_NAME_SERVER)?))
+}
+
+fn dead_server(server: &str, reply: Reply) -> Option<Finding> {
+    let (cause, message) = match reply {
+        Reply::Silent => {
+            (Cause::NameServerSilent, msg!("the name server {server} does not answer, so lookups will stall", server))
+        }
+        Reply::Refused => {
+            (Cause::NameServerUnreachable, msg!("the name server {server} cannot be reached, or does not run", server))
+        }
+        Reply::Answered | Reply::NotAsked => return None,
+    };
+    let remedy = msg!("# Replace it in /etc/resolv.conf, or in what writes that file, with a server of the site.");
+    Some(Finding::risk(cause, message, remedy).about(server))
 }
 
 #[cfg(test)]

@@ -5,7 +5,6 @@ mod cidr;
 mod dns;
 mod firewall;
 mod mtu;
-mod no_proxy;
 mod proxy;
 mod range_faults;
 mod route;

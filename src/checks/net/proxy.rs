@@ -1,18 +1,15 @@
-use std::collections::BTreeMap;
-
 use indexmap::IndexSet;
 
-use super::no_proxy::exempts;
 use crate::checks::{Check, Judge, Need, Node};
-use crate::facts::runtime::Runtime;
-use crate::facts::{Call, Probe, runtime};
-use crate::model::{Fact, Id};
+use crate::facts::proxy::{self, Environment, Environments, Origin};
+use crate::facts::runtime::{self, Runtime};
+use crate::model::{Fact, Finding, Findings, Id, Message, ToMessage, causes, msg};
 use crate::plan::endpoint::{Endpoint, HostPort};
 use crate::plan::ranges::Ranges;
 use crate::plan::{role, setting};
-use crate::util::humanize::some_of;
 use crate::util::location::authority_of;
-use crate::verdict::Verdict;
+
+causes!(ProxyCapturesCluster, NoProxyComputed);
 
 pub const CHECK: Check = Check {
     id: Id::NetProxy,
@@ -30,57 +27,13 @@ the API server then go to a proxy that cannot reach it, and the installer only t
 
 ## How to fix
 Remove the proxy, or add the addresses named to `no_proxy` and `NO_PROXY` in the same place.",
-    needs: &[Need::Fact(&PROBE), Need::Fact(&runtime::PROBE)],
+    needs: &[Need::Fact(&proxy::PROBE), Need::Fact(&runtime::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-static PROBE: Probe =
-    Probe::new("proxy", include_str!("../../../checks/probes/proxy.sh"), |_| vec![Call::new("probe_proxy")]);
-
-const OWN_ENVIRONMENT: &str = "-";
-/// In the place of a name.
-const UNREADABLE: &str = "unreadable";
 const MAX_CONTROL_PLANES: usize = 15;
-
-/// The proxy variables that some programs get, each with where it is set.
-#[derive(Clone, Default)]
-struct Environment(BTreeMap<String, (String, String)>);
-
-impl Environment {
-    fn set(&mut self, origin: &str, name: &str, value: &str) {
-        let mut value = value.trim_end_matches(';').trim_matches(['"', '\'']).to_owned();
-        for (known, (earlier, _)) in &self.0 {
-            value = value.replace(&format!("${{{known}}}"), earlier).replace(&format!("${known}"), earlier);
-        }
-        // Appending to a variable that is not set yet.
-        let value = value.replace(&format!("${{{name}}}"), "").replace(&format!("${name}"), "");
-        self.0.insert(name.to_owned(), (value.chars().take(1 << 16).collect(), origin.to_owned()));
-    }
-
-    /// Go prefers the name in capitals.
-    fn get(&self, name: &str) -> Option<&(String, String)> {
-        [name.to_uppercase().as_str(), name].iter().filter_map(|name| self.0.get(*name)).find(|set| !set.0.is_empty())
-    }
-
-    fn judge(&self, targets: &[(String, HostPort)]) -> Option<Verdict> {
-        let (_, origin) = self.get("https_proxy").or(self.get("http_proxy"))?;
-        let list = self.get("no_proxy").map_or("", |(list, _)| list);
-        let missed: IndexSet<&str> =
-            targets.iter().filter(|(_, target)| !exempts(list, target)).map(|(name, _)| name.as_str()).collect();
-        Some(if missed.is_empty() {
-            Verdict::pass(format!("{origin} sets a proxy, and no_proxy exempts the cluster"))
-        } else if list.contains(['$', '`']) {
-            Verdict::unverified(format!("{origin} sets a proxy, with a no_proxy that only the shell can work out"))
-        } else {
-            let additions = missed.iter().copied().collect::<Vec<_>>().join(",");
-            let remedy =
-                format!("# In {origin}, remove the proxy, or add this to no_proxy and NO_PROXY:\n#   {additions}");
-            Verdict::risk(format!("{origin} sets a proxy, and no_proxy misses part of the cluster"), remedy)
-                .evidence([format!("no_proxy is \"{list}\", and misses {}", some_of(missed, 8))])
-        })
-    }
-}
 
 /// What to add to `no_proxy`, and a connection that it stands for.
 fn targets(node: &Node) -> Fact<Vec<(String, HostPort)>> {
@@ -104,49 +57,68 @@ fn targets(node: &Node) -> Fact<Vec<(String, HostPort)>> {
     Ok(hosts.into_iter().map(|target| (target.host.clone(), target)).chain(ranges).collect())
 }
 
-fn environments(node: &Node) -> Fact<Vec<Environment>> {
-    let [mut login, mut shell, mut services] = <[Environment; 3]>::default();
-    for line in node.readings.output("proxy-variables")?.lines() {
-        let [origin, name, value] = line.splitn(3, '\t').collect::<Vec<_>>()[..] else { continue };
-        if name == UNREADABLE {
-            return Err(node.readings.denied(format!("cannot read {origin}")));
-        }
-        let origin = if origin == OWN_ENVIRONMENT { "the login's environment" } else { origin };
-        if origin.starts_with("/etc/systemd/") {
-            services.set(origin, name, value);
-            continue;
-        }
-        // Ansible's commands read no profile.
-        if origin == "/etc/environment" || !origin.starts_with('/') {
-            login.set(origin, name, value);
-        }
-        shell.set(origin, name, value);
-    }
-    let mut all = vec![login, shell, services.clone()];
-    for runtime in Runtime::installed(node.readings)? {
-        let mut own = services.clone();
-        let origin = format!("the environment of {}.service", runtime.kind.service());
-        let variables = runtime.environment()?.into_iter().filter(|(name, _)| name.to_lowercase().ends_with("_proxy"));
-        variables.for_each(|(name, value)| own.set(&origin, &name, &value));
-        all.push(own);
-    }
+fn of_runtime(runtime: &Runtime, mut services: Environment) -> Fact<Environment> {
+    let origin = Origin::Unit(runtime.kind.service());
+    let variables = runtime.environment()?.into_iter().filter(|(name, _)| name.to_lowercase().ends_with("_proxy"));
+    variables.for_each(|(name, value)| services.set(&origin, &name, &value));
+    Ok(services)
+}
+
+fn of_installer(node: &Node) -> Fact<Environment> {
+    let mut given = Environment::default();
     if let Some(list) = node.settings.get(setting::INSTALLER_NO_PROXY)? {
-        let mut given = Environment::default();
-        given.set("the inventory", "https_proxy", "set");
-        given.set("the inventory", "no_proxy", &list.join(","));
-        all.push(given);
+        given.set(&Origin::Inventory, "https_proxy", "set");
+        given.set(&Origin::Inventory, "no_proxy", &list.join(","));
+    }
+    Ok(given)
+}
+
+fn environments(node: &Node) -> Fact<Vec<Fact<Environment>>> {
+    let Environments { login, shell, services } = Environments::read(node.readings)?;
+    let mut all = vec![Ok(login), Ok(shell), Ok(services.clone())];
+    match Runtime::installed(node.readings) {
+        Ok(runtimes) => all.extend(runtimes.iter().map(|runtime| of_runtime(runtime, services.clone()))),
+        Err(missing) => all.push(Err(missing)),
     }
     Ok(all)
 }
 
-fn judge(node: &Node) -> Fact<Verdict> {
-    let mut environments = environments(node)?;
-    environments.retain(|environment| environment.judge(&[]).is_some());
-    let targets = if environments.is_empty() { Vec::new() } else { targets(node)? };
+fn judge(node: &Node) -> Findings {
+    let on_node = environments(node).unwrap_or_else(|missing| vec![Err(missing)]);
+    let all = on_node.into_iter().chain([of_installer(node)]);
+    let found: Findings = all.map(|environment| judge_environment(node, &environment?)).collect();
+    // A login and a shell read some of the same files.
     let mut said = IndexSet::new();
-    let found = environments.iter().filter_map(|environment| environment.judge(&targets));
-    let distinct = found.filter(|verdict| said.insert(verdict.message.clone()));
-    Ok(Verdict::combine(distinct).unwrap_or_else(|| Verdict::pass("no proxy is set")))
+    let distinct: Findings = found.into_iter().filter(|finding| said.insert(finding.message.clone())).collect();
+    distinct.or_pass(msg!("no proxy is set"))
+}
+
+fn judge_environment(node: &Node, environment: &Environment) -> Fact<Option<Finding>> {
+    let Some(origin) = environment.proxy_origin() else { return Ok(None) };
+    let (subject, origin) = match origin {
+        Origin::Login => ("login", msg!("the login's environment")),
+        Origin::File(path) => (path.as_str(), path.to_message()),
+        Origin::Unit(service) => (*service, msg!("the environment of {service}.service", service)),
+        Origin::Inventory => ("inventory", msg!("the inventory")),
+    };
+    let list = environment.no_proxy();
+    let missed = targets(node)?.into_iter().filter(|(_, target)| !proxy::exempts(list, target));
+    let missed: IndexSet<String> = missed.map(|(name, _)| name).collect();
+    Ok(Some(if missed.is_empty() {
+        Finding::pass(msg!("{origin} sets a proxy, and no_proxy exempts the cluster", origin))
+    } else if list.contains(['$', '`']) {
+        let message = msg!("{origin} sets a proxy, with a no_proxy that only the shell can work out", origin);
+        Finding::unverified(Cause::NoProxyComputed, message).about(subject)
+    } else {
+        let message = msg!("{origin} sets a proxy, and no_proxy misses part of the cluster", origin);
+        let remedy = msg!(
+            "# In {origin}, remove the proxy, or add this to no_proxy and NO_PROXY:\n#   {additions}",
+            origin,
+            additions = Message::join(&missed, ",")
+        );
+        let evidence = msg!("no_proxy is \"{list}\", and misses {missed}", list, missed = Message::some_of(missed, 8));
+        Finding::risk(Cause::ProxyCapturesCluster, message, remedy).about(subject).evidence([evidence])
+    }))
 }
 
 #[cfg(test)]
@@ -154,10 +126,14 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::checks::testing::{expect, judge};
+    use crate::checks::Fleet;
+    use crate::checks::testing::{expect, judge, snapshot};
     use crate::facts::Readings;
+    use crate::model::Grade;
     use crate::model::Status::{Pass, Warn};
+    use crate::plan::NodePlan;
 
+    /// As an older snapshot has them.
     fn node(variables: &[&str]) -> Readings {
         let lines = variables.join("\n").replace(' ', "\t");
         Readings::without_runtimes().with_network("192.168.0.1").with("proxy-variables", 0, &lines)
@@ -181,6 +157,14 @@ mod tests {
         ] {
             expect(judge(&CHECK, json!({}), node(variables)), status, words);
         }
+    }
+
+    #[test]
+    fn unread_files_do_not_hide_the_inventorys_proxy() {
+        let hung = node(&[]).with("proxy-variables", 254, "");
+        let snapshot = snapshot(vec![(NodePlan::sample("n", &["worker"], json!({"installer_no_proxy": "a"})), hung)]);
+        let found = super::judge(&Fleet::new(&snapshot).node(0).unwrap());
+        assert_eq!(found.iter().map(|finding| finding.grade).collect::<Vec<_>>(), [Grade::Unknown, Grade::Risk]);
     }
 
     #[test]

@@ -1,10 +1,11 @@
 use std::net::IpAddr;
 
 use crate::checks::{Check, Judge, Node};
-use crate::facts::system::network::Network;
-use crate::model::{Fact, Id};
+use crate::facts::system::network::{Network, Route};
+use crate::model::{Fact, Finding, Id, causes, msg};
 use crate::util::shell::quote;
-use crate::verdict::Verdict;
+
+causes!(DefaultRouteMissing);
 
 pub const CHECK: Check = Check {
     id: Id::NetRoute,
@@ -20,26 +21,29 @@ found\". Without it the kernel also refuses connections to service addresses bef
 
 ## How to fix
 Add a default route with a high metric, and put it in the node's network configuration so that it survives a reboot.",
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Finding> {
     let network = Network::read(node.readings)?;
     let address = node.address().parse::<IpAddr>().ok();
     let is_ipv6 = address.is_some_and(|address| address.is_ipv6());
-    if let Some(route) = network.default_route(is_ipv6) {
-        let via = route.gateway.map(|gateway| format!(" via {gateway}")).unwrap_or_default();
-        return Ok(Verdict::pass(format!("default route{via} on {}", route.interface)));
+    if let Some(Route { gateway, interface, .. }) = network.default_route(is_ipv6) {
+        return Ok(Finding::pass(match gateway {
+            Some(gateway) => msg!("default route via {gateway} on {interface}", gateway, interface),
+            None => msg!("default route on {interface}", interface),
+        }));
     }
     let interface = address.and_then(|address| network.subnet_of(address)).map_or("INTERFACE", |own| &own.interface);
-    let remedy = format!(
-        "ip {}route add default dev {} metric 1000\n\
-         # It need not lead anywhere. Add it to the network configuration too, or it is gone after a reboot.",
-        if is_ipv6 { "-6 " } else { "" },
-        quote(interface)
+    let (family, ip) = if is_ipv6 { ("IPv6", "ip -6") } else { ("IPv4", "ip") };
+    let remedy = msg!(
+        "{command}\n# It need not lead anywhere. Add it to the network configuration too, or it is gone after a reboot.",
+        command = format!("{ip} route add default dev {} metric 1000", quote(interface))
     );
-    Ok(Verdict::fail(format!("there is no {} default route", if is_ipv6 { "IPv6" } else { "IPv4" }), remedy))
+    Ok(Finding::fail(Cause::DefaultRouteMissing, msg!("there is no {family} default route", family), remedy)
+        .about(family))
 }
 
 #[cfg(test)]

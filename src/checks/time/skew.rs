@@ -1,9 +1,9 @@
 use crate::checks::{Check, Fleet, Judge, Node};
-use crate::facts::Readings;
-use crate::model::{Fact, Id, Missing};
+use crate::facts::system::clock::Offset;
+use crate::model::{Fact, Finding, Id, Message, Missing, ToMessage, causes, msg, plural};
 use crate::plan::role;
-use crate::util::humanize::counted;
-use crate::verdict::Verdict;
+
+causes!(ClockSkewed, ClockSlightlySkewed, ClocksOffControlMachine, ClockAnswerSlow);
 
 pub const CHECK: Check = Check {
     id: Id::TimeSkew,
@@ -20,57 +20,38 @@ ZooKeeper's sessions and Kerberos tickets expire.
 
 ## How to fix
 Point chrony on every node at one server inside the site, then step the clock with `chronyc makestep`.",
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
 const BREAKS_S: f64 = 30.0;
 const NOTICED_S: f64 = 1.0;
-const REMEDY: &str = "\
-# Name one time server of the site in chrony.conf on every node, then:
-chronyc makestep
-# Without a server, copy the time from a correct machine (date +%s there): date -s @SECONDS && hwclock --systohc";
 
-/// A node's clock minus the control machine's, in seconds.
-#[derive(Clone, Copy)]
-struct Offset {
-    seconds: f64,
-    error: f64,
+fn remedy() -> Message {
+    msg!(
+        "# Name one time server of the site in chrony.conf on every node, then:\n\
+         chronyc makestep\n\
+         # Without a server, copy the time from a correct machine (date +%s there): date -s @SECONDS && hwclock --systohc"
+    )
 }
 
-impl Offset {
-    const CONTROL: Self = Self { seconds: 0.0, error: 0.0 };
-
-    fn read(readings: &Readings) -> Fact<Self> {
-        let text = readings.output("clock")?.trim();
-        let window = readings.clock_window.ok_or_else(|| Missing::because("the clock's answer was not timed"))?;
-        // A `date` that lacks %N gives whole seconds.
-        let exact = text.parse::<f64>().ok().filter(|_| !text.ends_with('.')).map(|clock| (clock, 0.0));
-        let whole = || Some((text.split('.').next()?.parse::<f64>().ok()? + 0.5, 0.5));
-        let clock = exact.or_else(whole).filter(|(clock, _)| clock.is_finite());
-        let (clock, rounding) = clock.ok_or_else(|| Missing::garbled("the clock", text))?;
-        let error = (window.answered - window.asked).abs() / 2.0 + rounding;
-        Ok(Self { seconds: clock - window.asked.midpoint(window.answered), error })
-    }
-
-    /// How far apart the two clocks are at least.
-    fn sure_gap(self, other: Self) -> f64 {
-        (self.seconds - other.seconds).abs() - self.error - other.error
-    }
-
-    fn compared_to(self, other: Self) -> String {
-        let gap = self.seconds - other.seconds;
-        format!("{} {}", span(gap.abs()), if gap < 0.0 { "behind" } else { "ahead of" })
+/// `10 min behind the control machine`
+fn difference(own: Offset, other: Offset, reference: Message) -> Message {
+    let gap = own.seconds - other.seconds;
+    match gap < 0.0 {
+        true => msg!("{span} behind {reference}", span = span(-gap), reference),
+        false => msg!("{span} ahead of {reference}", span = span(gap), reference),
     }
 }
 
-fn span(seconds: f64) -> String {
+fn span(seconds: f64) -> Message {
     match seconds {
-        ..120.0 => format!("{seconds:.0} s"),
-        ..7200.0 => format!("{:.0} min", seconds / 60.0),
-        ..172_800.0 => format!("{:.0} h", seconds / 3600.0),
-        ..63_115_200.0 => format!("{:.0} days", seconds / 86_400.0),
-        _ => format!("{:.1} years", seconds / 31_557_600.0),
+        ..120.0 => format!("{seconds:.0} s").to_message(),
+        ..7200.0 => format!("{:.0} min", seconds / 60.0).to_message(),
+        ..172_800.0 => format!("{:.0} h", seconds / 3600.0).to_message(),
+        ..63_115_200.0 => msg!("{count} days", count = format!("{:.0}", seconds / 86_400.0)),
+        _ => msg!("{count} years", count = format!("{:.1}", seconds / 31_557_600.0)),
     }
 }
 
@@ -89,34 +70,40 @@ fn median(fleet: &Fleet) -> Option<Median> {
     Some(Median { offset, clocks: offsets.len() })
 }
 
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Finding> {
     let own = Offset::read(node.readings)?;
     let median = node.fleet.once(|| median(node.fleet));
-    let Some(Median { offset: fleet, clocks }) = *median else { return Err(Missing::because("no clock was read")) };
-    let apart = format!("the clock is {} the fleet's median", own.compared_to(fleet));
+    let Some(Median { offset: fleet, clocks }) = *median else { return Err(Missing::new(msg!("no clock was read"))) };
+    let apart = msg!("the clock is {difference}", difference = difference(own, fleet, msg!("the fleet's median")));
     let fleet_is_off = fleet.sure_gap(Offset::CONTROL) > BREAKS_S;
-    let verdict = if own.sure_gap(fleet) > BREAKS_S && fleet_is_off && own.sure_gap(Offset::CONTROL) <= BREAKS_S {
-        let remedy = format!("# The other nodes are probably the wrong ones; correct those.\n{REMEDY}");
-        Verdict::fail(format!("{apart}, but agrees with the control machine"), remedy)
+    let remedy = remedy();
+    let finding = if own.sure_gap(fleet) > BREAKS_S && fleet_is_off && own.sure_gap(Offset::CONTROL) <= BREAKS_S {
+        let remedy = msg!("# The other nodes are probably the wrong ones; correct those.\n{remedy}", remedy);
+        Finding::fail(Cause::ClockSkewed, msg!("{apart}, but agrees with the control machine", apart), remedy)
     } else if own.sure_gap(fleet) > BREAKS_S {
-        Verdict::fail(apart, REMEDY)
+        Finding::fail(Cause::ClockSkewed, apart, remedy)
     } else if own.sure_gap(fleet) > NOTICED_S {
-        Verdict::risk(apart, REMEDY)
+        Finding::risk(Cause::ClockSlightlySkewed, apart, remedy)
     } else if fleet_is_off {
-        let whose = if clocks == 1 { "the clock is" } else { "the fleet's clocks are" };
-        let remedy = format!("# Find out which side is right; it may be the control machine that is wrong.\n{REMEDY}");
-        Verdict::risk(format!("{whose} {} the control machine", fleet.compared_to(Offset::CONTROL)), remedy)
+        let difference = difference(fleet, Offset::CONTROL, msg!("the control machine"));
+        let message = match clocks {
+            1 => msg!("the clock is {difference}", difference),
+            _ => msg!("the fleet's clocks are {difference}", difference),
+        };
+        let remedy =
+            msg!("# Find out which side is right; it may be the control machine that is wrong.\n{remedy}", remedy);
+        Finding::risk(Cause::ClocksOffControlMachine, message, remedy)
     } else if (own.seconds - fleet.seconds).abs() + own.error + fleet.error > BREAKS_S {
-        Verdict::unverified("the answers took too long to compare the clocks closely")
+        Finding::unverified(Cause::ClockAnswerSlow, msg!("the answers took too long to compare the clocks closely"))
     } else {
-        Verdict::pass(if clocks == 1 { "agrees with the control machine" } else { "agrees with the fleet" })
+        Finding::pass(if clocks == 1 { msg!("agrees with the control machine") } else { msg!("agrees with the fleet") })
     };
-    Ok(verdict.evidence([format!(
-        "against the control machine: this node {:+.2} s (± {:.2} s), the median of {} {:+.2} s",
-        own.seconds,
-        own.error,
-        counted(clocks, "node"),
-        fleet.seconds
+    Ok(finding.evidence([msg!(
+        "against the control machine: this node {own} s (± {error} s), the median of {nodes} {median} s",
+        own = format!("{:+.2}", own.seconds),
+        error = format!("{:.2}", own.error),
+        nodes = plural!(clocks, "{count} node", "{count} nodes"),
+        median = format!("{:+.2}", fleet.seconds)
     )]))
 }
 
@@ -126,10 +113,11 @@ mod tests {
 
     use super::*;
     use crate::checks::testing::{expect, judge_in, snapshot};
-    use crate::facts::ClockWindow;
+    use crate::facts::{ClockWindow, Readings};
     use crate::model::Status;
     use crate::model::Status::{Fail, Pass, Warn};
     use crate::plan::NodePlan;
+    use crate::results::Verdict;
 
     const NOW: f64 = 1_700_000_000.0;
 
@@ -171,11 +159,5 @@ mod tests {
     fn a_slow_answer_is_no_skew() {
         assert_eq!(verdicts(&[(0.0, 0.1), (0.0, 0.1), (7.9, 8.0)])[2].status, Pass);
         expect(Ok(verdicts(&[(0.0, 0.1), (0.0, 0.1), (0.0, 80.0)]).remove(2)), Warn, "too long");
-    }
-
-    #[test]
-    fn whole_seconds_will_do_and_nonsense_will_not() {
-        assert_eq!(Offset::read(&clock("1700000000.%N", 0.0)).unwrap().error, 0.5);
-        assert!(Offset::read(&clock("NaN", 0.0)).is_err());
     }
 }

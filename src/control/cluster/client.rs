@@ -1,6 +1,6 @@
 //! GET requests to the API server.
 
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::time::Duration;
 
@@ -8,43 +8,18 @@ use openssl::asn1::Asn1Time;
 use openssl::ssl::{HandshakeError, SslStream};
 use openssl::x509::X509VerifyResult;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use url::Position;
 
-use super::Kubeconfig;
+use super::error::ApiError;
+use super::kubeconfig::Kubeconfig;
 use super::objects::{List, Listed, Node, plain};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 const SILENCE_LIMIT: Duration = Duration::from_secs(10);
 const LARGEST_REPLY: u64 = 64 << 20;
 const PAGE_SIZE: usize = 250;
-
-/// Each completes the sentence "the API server ...".
-#[derive(Debug, Serialize, Deserialize, thiserror::Error)]
-#[serde(rename_all = "kebab-case")]
-pub enum Trouble {
-    #[error("cannot be reached: {0}")]
-    Unreachable(String),
-    #[error("has a certificate that the kubeconfig does not accept: {0}")]
-    Untrusted(String),
-    #[error("does not accept the kubeconfig's credentials: {0}")]
-    Unauthorised(String),
-    #[error("forbids it: {0}")]
-    Forbidden(String),
-    #[error("answers {0}")]
-    Unfit(String),
-}
-
-impl From<io::Error> for Trouble {
-    fn from(error: io::Error) -> Self {
-        Self::Unreachable(match error.kind() {
-            io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => "timed out".into(),
-            io::ErrorKind::ConnectionRefused => "connection refused".into(),
-            _ => plain(&error.to_string()),
-        })
-    }
-}
 
 pub struct Client(Kubeconfig);
 
@@ -54,7 +29,7 @@ impl Client {
     }
 
     /// The server's version. Anyone may read that, so a list is tried too, which also needs etcd.
-    pub fn greet(&self) -> Result<String, Trouble> {
+    pub fn version(&self) -> Result<String, ApiError> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Version {
@@ -65,7 +40,7 @@ impl Client {
         Ok(plain(&version.git_version))
     }
 
-    pub fn list<T: Listed>(&self) -> Result<Vec<T>, Trouble> {
+    pub fn list<T: Listed>(&self) -> Result<Vec<T>, ApiError> {
         let (mut items, mut next) = (Vec::new(), String::new());
         loop {
             let position = utf8_percent_encode(&next, NON_ALPHANUMERIC);
@@ -78,7 +53,7 @@ impl Client {
         }
     }
 
-    fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Trouble> {
+    fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, ApiError> {
         #[derive(Deserialize)]
         struct Status {
             message: String,
@@ -87,10 +62,10 @@ impl Client {
         let said = || serde_json::from_slice(&body).map_or(String::new(), |status: Status| plain(&status.message));
         match code {
             200 => serde_json::from_slice(&body)
-                .map_err(|_| Trouble::Unfit(format!("{path} with something that is not Kubernetes' API"))),
-            401 => Err(Trouble::Unauthorised(self.expired_certificate().unwrap_or_else(|| "401 Unauthorized".into()))),
-            403 => Err(Trouble::Forbidden(format!("403 {}", said()))),
-            _ => Err(Trouble::Unfit(format!("{path} with HTTP {code} {}", said()).trim_end().to_owned())),
+                .map_err(|_| ApiError::BadReply(format!("{path} with something that is not Kubernetes' API"))),
+            401 => Err(ApiError::Unauthorised(self.expired_certificate().unwrap_or_else(|| "401 Unauthorized".into()))),
+            403 => Err(ApiError::Forbidden(format!("403 {}", said()))),
+            _ => Err(ApiError::BadReply(format!("{path} with HTTP {code} {}", said()).trim_end().to_owned())),
         }
     }
 
@@ -99,7 +74,7 @@ impl Client {
         (end < Asn1Time::days_from_now(0).ok()?).then(|| format!("the client certificate expired on {end}"))
     }
 
-    fn exchange(&self, path: &str) -> Result<Vec<u8>, Trouble> {
+    fn exchange(&self, path: &str) -> Result<Vec<u8>, ApiError> {
         let Kubeconfig { server, authorization, .. } = &self.0;
         let mut request = format!(
             "GET {}{path} HTTP/1.1\r\nHost: {}\r\nUser-Agent: gapcheck\r\nAccept: application/json\r\nConnection: close\r\n",
@@ -109,16 +84,16 @@ impl Client {
         let stream = self.connect()?;
         // Like kubectl, it sends no credential in the clear.
         if server.scheme() == "http" {
-            return converse(stream, &request);
+            return send(stream, &request);
         }
         if let Some(authorization) = authorization {
             request += &format!("Authorization: {}\r\n", authorization.expose());
         }
-        converse(self.secure(stream)?, &request)
+        send(self.secure(stream)?, &request)
     }
 
-    fn connect(&self) -> Result<TcpStream, Trouble> {
-        let unresolved = || Trouble::Unreachable("its name does not resolve".into());
+    fn connect(&self) -> Result<TcpStream, ApiError> {
+        let unresolved = || ApiError::Unreachable("its name does not resolve".into());
         let mut outcome = Err(unresolved());
         for address in self.0.server.socket_addrs(|| None).map_err(|_| unresolved())? {
             outcome = outcome.or_else(|_| Ok(TcpStream::connect_timeout(&address, CONNECT_LIMIT)?));
@@ -130,14 +105,14 @@ impl Client {
         Ok(stream)
     }
 
-    fn secure(&self, stream: TcpStream) -> Result<SslStream<TcpStream>, Trouble> {
+    fn secure(&self, stream: TcpStream) -> Result<SslStream<TcpStream>, ApiError> {
         let Kubeconfig { server, tls, tls_name, verifies, .. } = &self.0;
         let name = tls_name.as_deref().or(server.host_str()).unwrap_or_default().trim_matches(['[', ']']);
-        let failed = |why: &str| Trouble::Unreachable(format!("the TLS handshake failed ({why})"));
+        let failed = |why: &str| ApiError::Unreachable(format!("the TLS handshake failed ({why})"));
         let session = tls.configure().map_err(|error| failed(&plain(&error.to_string())))?;
         session.verify_hostname(*verifies).connect(name, stream).map_err(|error| match error {
             HandshakeError::Failure(broken) if *verifies && broken.ssl().verify_result() != X509VerifyResult::OK => {
-                Trouble::Untrusted(format!("{}, for {name}", broken.ssl().verify_result().error_string()))
+                ApiError::Untrusted(format!("{}, for {name}", broken.ssl().verify_result().error_string()))
             }
             HandshakeError::Failure(broken) => {
                 let reason = broken.error().ssl_error().and_then(|stack| stack.errors().first()?.reason());
@@ -149,7 +124,7 @@ impl Client {
     }
 }
 
-fn converse(mut stream: impl Read + Write, head: &str) -> Result<Vec<u8>, Trouble> {
+fn send(mut stream: impl Read + Write, head: &str) -> Result<Vec<u8>, ApiError> {
     stream.write_all(format!("{head}\r\n").as_bytes())?;
     let mut reply = Vec::new();
     match stream.take(LARGEST_REPLY).read_to_end(&mut reply) {
@@ -159,15 +134,15 @@ fn converse(mut stream: impl Read + Write, head: &str) -> Result<Vec<u8>, Troubl
     }
 }
 
-fn parse_reply(reply: &[u8]) -> Result<(u16, Vec<u8>), Trouble> {
+fn parse_reply(reply: &[u8]) -> Result<(u16, Vec<u8>), ApiError> {
     let mut headers = [httparse::EMPTY_HEADER; 100];
     let mut head = httparse::Response::new(&mut headers);
     let Ok(httparse::Status::Complete(length)) = head.parse(reply) else {
-        return Err(Trouble::Unfit("with something that is not HTTP".into()));
+        return Err(ApiError::BadReply("with something that is not HTTP".into()));
     };
     let is_chunked = head.headers.iter().any(|header| header.name.eq_ignore_ascii_case("transfer-encoding"));
     let body = if is_chunked { join_chunks(&reply[length..]) } else { Some(reply[length..].to_vec()) };
-    head.code.zip(body).ok_or_else(|| Trouble::Unfit("with a reply that ends early".into()))
+    head.code.zip(body).ok_or_else(|| ApiError::BadReply("with a reply that ends early".into()))
 }
 
 fn join_chunks(mut rest: &[u8]) -> Option<Vec<u8>> {

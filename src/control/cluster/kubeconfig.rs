@@ -15,7 +15,7 @@ use serde::de::IgnoredAny;
 use url::Url;
 
 use crate::util::humanize::some_of;
-use crate::util::secret::Secret;
+use crate::util::secret::{self, Secret};
 use crate::util::text::Decoded;
 
 /// A built-in OpenSSL does not know where the distribution keeps its authorities.
@@ -149,9 +149,7 @@ fn pick<T: Default>(entries: Option<Vec<Named<T>>>, kind: &str, name: &str) -> R
 fn server_url(server: &str) -> Result<Url> {
     let text = if server.contains("://") { server.to_owned() } else { format!("https://{server}") };
     let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.with_context(|| {
-        format!("the server \"{}\" is not an https:// or http:// address", crate::util::secret::redact(server))
-    })
+    url.with_context(|| format!("the server \"{}\" is not an https:// or http:// address", secret::redact(server)))
 }
 
 /// The bytes of `FIELD-data`, or else of the file that `FIELD` names.
@@ -215,7 +213,7 @@ fn authorization(user: &User, folder: &Path) -> Result<Option<Secret>> {
         token => ("Bearer", token.to_owned()),
     };
     ensure!(!credential.contains(char::is_control), "the token has a line break in it");
-    crate::util::secret::remember(&credential);
+    secret::remember(&credential);
     Ok(Some(Secret::new(format!("{scheme} {credential}"))))
 }
 

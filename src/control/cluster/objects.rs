@@ -3,6 +3,9 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::model::{Message, msg};
+
+/// A kind of object that is fetched as a list.
 pub trait Listed: Serialize + DeserializeOwned + Send + 'static {
     /// Of the reading.
     const KEY: &str;
@@ -60,12 +63,12 @@ impl Conditions {
         self.conditions.iter().any(|condition| condition.kind == kind && condition.status == "True")
     }
 
-    pub fn explain(&self, kind: &str) -> String {
+    pub fn explain(&self, kind: &str) -> Message {
         match self.conditions.iter().find(|condition| condition.kind == kind) {
             Some(Condition { status, reason, message, .. }) => {
-                format!("{kind} is {status} {reason} {message}").trim_end().to_owned()
+                msg!("{kind} is {state}", kind, state = format!("{status} {reason} {message}").trim_end())
             }
-            None => format!("it has never reported {kind}"),
+            None => msg!("it has never reported {kind}", kind),
         }
     }
 }

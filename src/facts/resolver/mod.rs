@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::net::IpAddr;
 
 use crate::facts::{Call, Probe, Readings};
-use crate::model::{Fact, Missing};
+use crate::model::{Fact, Message, Missing, msg};
 
 pub static PROBE: Probe = Probe::new("names", include_str!("probe.sh"), |_| vec![Call::new("probe_names")]);
 
@@ -68,7 +68,8 @@ impl<'a> Resolver<'a> {
         if let Some(upstreams) = readings.file(RESOLVED_UPSTREAMS)?.filter(|_| servers == [RESOLVED_STUB]) {
             servers = name_servers(Some(upstreams));
         }
-        let replies = readings.raw("name-servers").map_or("", |reading| &reading.text);
+        // Without bash no server is asked.
+        let replies = readings.output("name-servers").unwrap_or_default();
         let reply = |server: &str| match replies
             .lines()
             .find_map(|line| line.strip_prefix(server)?.strip_prefix(' ')?.parse::<u8>().ok())
@@ -114,16 +115,19 @@ impl<'a> Resolver<'a> {
         }
         let answer = self.readings.raw(&format!("resolve:{name}"))?;
         if !matches!(answer.code, 0 | NOT_FOUND) && !answer.timed_out() {
-            return Err(Missing::because(format!("getent cannot look up {name}: {}", answer.last_line())));
+            return Err(Missing::new(msg!("getent cannot look up {name}: {said}", name, said = answer.last_line())));
         }
         let addresses = answer.text.lines().filter_map(|line| line.split_whitespace().next()?.parse().ok());
         // nss-myhostname offers link-local addresses first.
         Ok(addresses.filter(|address| !matches!(address, IpAddr::V6(v6) if v6.is_unicast_link_local())).collect())
     }
 
-    pub fn why_unresolved(&self, name: &str) -> String {
+    pub fn why_unresolved(&self, name: &str) -> Message {
         let is_heard = self.servers.iter().any(|(_, reply)| matches!(reply, Reply::Answered | Reply::NotAsked));
-        format!("{name} is not in {HOSTS}, and no name server {}", if is_heard { "knows it" } else { "answers" })
+        match is_heard {
+            true => msg!("{name} is not in /etc/hosts, and no name server knows it", name),
+            false => msg!("{name} is not in /etc/hosts, and no name server answers", name),
+        }
     }
 }
 

@@ -77,6 +77,7 @@ fn unescape(field: &str) -> Cow<'_, str> {
     }
     field.replace("\\040", " ").replace("\\011", "\t").replace("\\012", "\n").replace("\\134", "\\").into()
 }
+
 #[cfg(test)]
 mod tests {
     use super::*;

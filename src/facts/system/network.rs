@@ -8,9 +8,11 @@ use crate::facts::Readings;
 use crate::model::{Fact, Missing};
 use crate::plan::{NodePlan, setting};
 
+const ADDRESS_TRIE: &str = "/proc/net/fib_trie";
+const ROUTE_TABLE: &str = "/proc/net/route";
 const ROUTE_REJECTS: u32 = 0x200;
 /// The reading of `ip address show up`, which is taken only when in doubt.
-pub const ADDRESSES_UP: &str = "addresses-up";
+pub(super) const ADDRESSES_UP: &str = "addresses-up";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Route {
@@ -28,24 +30,32 @@ pub struct Network {
     /// Those known to be on an interface that is down. They are not among `addresses`.
     pub down: Vec<IpAddr>,
     pub routes: Vec<Route>,
+    /// The declared address may be on an interface that is down, and `ip` did not tell.
+    pub is_link_state_unknown: bool,
 }
 
 impl Network {
     pub fn read(readings: &Readings) -> Fact<Self> {
-        let mut addresses = local_ipv4(readings.required_file("/proc/net/fib_trie")?);
+        let (trie, table) = (readings.required_file(ADDRESS_TRIE)?, readings.required_file(ROUTE_TABLE)?);
+        // Both are empty until an interface comes up, but they show the same routes.
+        if table.is_empty() && !trie.is_empty() {
+            return Err(Missing::garbled(ROUTE_TABLE, table));
+        } else if trie.is_empty() && table.lines().count() > 1 {
+            return Err(Missing::garbled(ADDRESS_TRIE, trie));
+        }
+        let mut addresses = local_ipv4(trie);
         // These two files are absent when IPv6 is off.
         let ipv6 = |path| readings.file(path).map(|text| text.unwrap_or("").lines());
         addresses.extend(ipv6("/proc/net/if_inet6")?.filter_map(|line| plain_ipv6(line.split(' ').next()?)));
-        let table = readings.required_file("/proc/net/route")?.lines().skip(1);
-        let mut routes: Vec<Route> = table
-            .map(|line| ipv4_route(line).ok_or_else(|| Missing::garbled("/proc/net/route", line)))
-            .collect::<Fact<_>>()?;
+        let route = |line| ipv4_route(line).ok_or_else(|| Missing::garbled(ROUTE_TABLE, line));
+        let mut routes: Vec<Route> = table.lines().skip(1).map(route).collect::<Fact<_>>()?;
         routes.extend(ipv6("/proc/net/ipv6_route")?.filter_map(ipv6_route));
         let up = readings.output(ADDRESSES_UP).ok();
         let is_listed = |text: &str, address: &IpAddr| text.split([' ', '/']).any(|word| word.parse() == Ok(*address));
         let (addresses, down) =
             addresses.into_iter().partition(|address| up.is_none_or(|text| is_listed(text, address)));
-        Ok(Self { addresses, down, routes })
+        let is_link_state_unknown = up.is_none() && readings.items.contains_key(ADDRESSES_UP);
+        Ok(Self { addresses, down, routes, is_link_state_unknown })
     }
 
     /// The default route of one family that the kernel prefers.
@@ -179,5 +189,15 @@ mod tests {
         assert_eq!(network.subnet_of(primary).unwrap().destination.to_string(), "10.77.0.0/16");
         assert_eq!(network.default_route(false).unwrap().gateway, "10.77.0.1".parse().ok());
         assert_eq!(network.default_route(true), None);
+    }
+
+    #[test]
+    fn one_empty_table_is_no_evidence_and_two_are_a_node_without_a_network() {
+        let emptied = |paths: &[&str]| {
+            let whole = Readings::as_root().with_network("10.77.1.10");
+            Network::read(&paths.iter().fold(whole, |readings, path| readings.with_file(path, "")))
+        };
+        assert!(emptied(&[ROUTE_TABLE]).is_err() && emptied(&[ADDRESS_TRIE]).is_err());
+        assert_eq!(emptied(&[ROUTE_TABLE, ADDRESS_TRIE]).unwrap().routes, []);
     }
 }

@@ -1,7 +1,7 @@
 //! The node's distribution, kernel and name.
 
 use crate::facts::Readings;
-use crate::model::{Fact, Missing};
+use crate::model::{Fact, Missing, msg};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -30,7 +30,7 @@ impl Distribution {
     pub fn read(readings: &Readings) -> Fact<Self> {
         let text = match readings.file("/etc/os-release")? {
             Some(text) => text,
-            None => readings.file("/usr/lib/os-release")?.ok_or(Missing::because("there is no /etc/os-release"))?,
+            None => readings.file("/usr/lib/os-release")?.ok_or(Missing::new(msg!("there is no /etc/os-release")))?,
         };
         let field = |name| assignment(text, name).unwrap_or_default();
         let id = field("ID").to_lowercase();
@@ -75,17 +75,26 @@ pub fn assignment<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     Some(value.trim().trim_matches(['"', '\'']))
 }
 
+/// The kernel and `uname` print at least a line end.
+fn value<'a>(what: &str, text: &'a str) -> Fact<&'a str> {
+    if text.is_empty() { Err(Missing::garbled(what, text)) } else { Ok(text.trim()) }
+}
+
+fn kernel_value<'a>(readings: &'a Readings, path: &str) -> Fact<&'a str> {
+    value(path, readings.required_file(path)?)
+}
+
 /// As `uname -m` prints it.
 pub fn architecture(readings: &Readings) -> Fact<&str> {
-    readings.required_file("/proc/sys/kernel/arch").or_else(|_| readings.output("arch")).map(str::trim)
+    kernel_value(readings, "/proc/sys/kernel/arch").or_else(|_| value("uname -m", readings.output("arch")?))
 }
 
 pub fn kernel_release(readings: &Readings) -> Fact<&str> {
-    readings.required_file("/proc/sys/kernel/osrelease").map(str::trim)
+    kernel_value(readings, "/proc/sys/kernel/osrelease")
 }
 
 pub fn hostname(readings: &Readings) -> Fact<&str> {
-    readings.required_file("/proc/sys/kernel/hostname").map(str::trim)
+    kernel_value(readings, "/proc/sys/kernel/hostname")
 }
 
 pub fn runs_systemd(readings: &Readings) -> Fact<bool> {

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use crate::facts::Readings;
-use crate::model::{Fact, Missing};
+use crate::model::{Fact, Missing, msg};
 
 pub const KUBELET_CONF: &str = "/etc/kubernetes/kubelet.conf";
+const CONTAINED: &str = "contained-processes";
 const CLUSTER_DAEMONS: [&str; 8] =
     ["kubelet", "kube-apiserver", "etcd", "hyperkube", "k3s", "k3s-server", "k3s-agent", "rke2"];
 
@@ -21,7 +22,9 @@ pub struct Process<'a> {
 
 /// The node's own processes. Those in a container with a network of its own, such as kind's kubelet, are not.
 pub fn all(readings: &Readings) -> Fact<Vec<Process<'_>>> {
-    let contained = readings.output("contained-processes").unwrap_or_default().split_whitespace();
+    // Older snapshots lack it.
+    let contained = readings.items.contains_key(CONTAINED).then(|| readings.output(CONTAINED)).transpose()?;
+    let contained = contained.unwrap_or_default().split_whitespace();
     let contained: HashSet<u32> = contained.filter_map(|pid| pid.parse().ok()).collect();
     Ok(with_contained(readings)?.into_iter().filter(|process| !contained.contains(&process.pid)).collect())
 }
@@ -33,7 +36,7 @@ pub fn with_contained(readings: &Readings) -> Fact<Vec<Process<'_>>> {
     if processes.iter().any(|process| process.pid == 1) {
         Ok(processes)
     } else {
-        Err(readings.denied("cannot see other users' processes"))
+        Err(readings.denied(msg!("cannot see other users' processes")))
     }
 }
 
@@ -51,7 +54,7 @@ pub fn named<'a>(readings: &'a Readings, names: &[&str]) -> Fact<Vec<Process<'a>
 pub fn command_line(readings: &Readings, pid: u32) -> Fact<Vec<&str>> {
     let text = readings.output(&format!("command-line:{pid}"));
     text.map(|text| text.lines().collect())
-        .map_err(|_| Missing::because(format!("cannot read the arguments of process {pid}")))
+        .map_err(|_| Missing::new(msg!("cannot read the arguments of process {pid}", pid)))
 }
 
 /// The Kubernetes daemons that run here.

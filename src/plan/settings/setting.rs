@@ -28,6 +28,7 @@ settings! {
     SETS_UP_TIME_SYNC: bool = "sets_up_time_sync";
     PYTHON: String = "python";
     NEEDS_NAME_SERVER: bool = "needs_name_server";
+    UPSTREAM_DNS_SERVERS: Vec<String> = "upstream_dns_servers";
     NEEDS_PEER_NAMES: bool = "needs_peer_names";
     INSTALLER_NO_PROXY: Vec<String> = "installer_no_proxy";
     USES_KUBEADM: bool = "uses_kubeadm";
