@@ -21,19 +21,13 @@ pub fn is_older(version: &str, bound: &str) -> bool {
     version[..common] < bound[..common]
 }
 
-/// The range in words, if the version is outside it. A bound of `1.17` covers every 1.17.x.
-pub fn outside(version: &str, min: Option<&str>, max: Option<&str>) -> Option<String> {
+/// A bound of `1.17` covers every 1.17.x.
+pub fn is_within(version: &str, min: Option<&str>, max: Option<&str>) -> bool {
     let compare = |bound: &str| {
         let bound = numbers(bound);
         numbers(version).iter().take(bound.len()).cmp(&bound)
     };
-    let is_outside = min.is_some_and(|min| compare(min).is_lt()) || max.is_some_and(|max| compare(max).is_gt());
-    is_outside.then(|| match (min, max) {
-        (Some(min), Some(max)) if min == max => min.to_owned(),
-        (Some(min), Some(max)) => format!("{min} to {max}"),
-        (Some(min), None) => format!("{min} or later"),
-        (None, max) => format!("up to {}", max.unwrap_or_default()),
-    })
+    min.is_none_or(|min| compare(min).is_ge()) && max.is_none_or(|max| compare(max).is_le())
 }
 
 #[cfg(test)]
@@ -50,7 +44,6 @@ mod tests {
     #[test]
     fn a_bound_is_as_precise_as_it_is_written() {
         assert!(is_older("7.2", "7.4") && !is_older("7", "7.4"));
-        assert_eq!(outside("v1.17.9", Some("1.13"), Some("1.17")), None);
-        assert_eq!(outside("v1.18.0", Some("1.13"), Some("1.17")).as_deref(), Some("1.13 to 1.17"));
+        assert!(is_within("v1.17.9", Some("1.13"), Some("1.17")) && !is_within("v1.18.0", Some("1.13"), Some("1.17")));
     }
 }

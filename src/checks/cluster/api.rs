@@ -48,7 +48,7 @@ fn judge(fleet: &Fleet, server: &str) -> Fact<Finding> {
         return Err(Missing::garbled(msg!("the API server's version"), &version));
     }
     let (installer, bounds) = (&fleet.plan.profile.name, &fleet.plan.profile.requirements.cluster);
-    Ok(match version::outside(&version, bounds.min_version.as_deref(), bounds.max_version.as_deref()) {
+    Ok(match super::outside(&version, bounds.min_version.as_deref(), bounds.max_version.as_deref()) {
         Some(range) => Finding::fail(
             Cause::ClusterVersionUnsupported,
             msg!("the cluster runs Kubernetes {version}, and {installer} supports {range}", version, installer, range),

@@ -5,7 +5,7 @@ use crate::control::tools::{helm_version, version_in};
 use crate::model::{Fact, Finding, Findings, Id, ToMessage, causes, msg};
 use crate::plan::profile::Profile;
 use crate::util::shell::quote;
-use crate::util::version::{self, outside};
+use crate::util::version;
 
 causes!(
     HelmVersionUnknown,
@@ -125,12 +125,12 @@ fn judge_tiller(tiller: &Tiller, client: Option<&str>, profile: &Profile) -> Fin
 
 fn judge_version(program: &str, version: &str, profile: &Profile) -> Finding {
     let (bounds, installer) = (&profile.requirements.cluster, &profile.name);
-    if let Some(range) = outside(version, bounds.min_helm.as_deref(), bounds.max_helm.as_deref()) {
+    if let Some(range) = super::outside(version, bounds.min_helm.as_deref(), bounds.max_helm.as_deref()) {
         let message =
             msg!("{program} is {version}, and {installer} supports {range}", program, version, installer, range);
         let remedy = msg!("# Install {program} {range}.", program, range);
         Finding::fail(Cause::HelmVersionUnsupported, message, remedy).about(program)
-    } else if bounds.broken_helm.iter().any(|broken| outside(version, Some(broken), Some(broken)).is_none()) {
+    } else if bounds.broken_helm.iter().any(|broken| version::is_within(version, Some(broken), Some(broken))) {
         let message = msg!("{program} {version} is known not to work with {installer}", program, version, installer);
         let broken = bounds.broken_helm.join(", ");
         let remedy = msg!("# Install a release of {program} other than {broken}.", program, broken);

@@ -11,7 +11,8 @@ mod tests;
 use super::{Check, Fleet};
 use crate::control::cluster;
 use crate::control::cluster::objects::Listed;
-use crate::model::{Fact, Finding, Findings, msg};
+use crate::model::{Fact, Finding, Findings, Message, ToMessage, msg};
+use crate::util::version;
 
 pub const CHECKS: &[Check] = &[api::CHECK, nodes::CHECK, apiservices::CHECK, helm::CHECK, storage::CHECK];
 
@@ -25,4 +26,14 @@ fn unless_no_cluster<R: Into<Findings>>(fleet: &Fleet, judge: impl FnOnce(&str) 
 
 fn judge_list<T: Listed, R: Into<Findings>>(fleet: &Fleet, judge: impl FnOnce(&[T]) -> R) -> Fact<Findings> {
     unless_no_cluster(fleet, |_| cluster::list(&fleet.snapshot.control).map(|items| judge(&items)))
+}
+
+/// The supported range in words, if the version is outside it.
+fn outside(version: &str, min: Option<&str>, max: Option<&str>) -> Option<Message> {
+    (!version::is_within(version, min, max)).then(|| match (min, max) {
+        (Some(min), Some(max)) if min == max => min.to_message(),
+        (Some(min), Some(max)) => msg!("{min} to {max}", min, max),
+        (Some(min), None) => msg!("{min} or later", min),
+        (None, max) => msg!("up to {max}", max = max.unwrap_or_default()),
+    })
 }

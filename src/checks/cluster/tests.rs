@@ -47,6 +47,7 @@ fn bounds_are_as_precise_as_written() {
     for (version, status) in [("v1.14.10", Fail), ("v1.15.0", Pass), ("v1.17.17-eks-1", Pass), ("v1.18.0+k3s1", Fail)] {
         expect(verdict(&api::CHECK, bounds(), cluster::<Node>(version, json!([]))), status, version);
     }
+    assert_eq!(outside("v1.18.0", Some("1.13"), Some("1.17")).unwrap().english(), "1.13 to 1.17");
 }
 
 #[test]

@@ -199,7 +199,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::checks::testing::{expect, judge_in, snapshot};
+    use crate::checks::testing::{self, expect, judge_in, snapshot};
     use crate::facts::Readings;
     use crate::model::Status::{Fail, Pass, Warn};
     use crate::plan::NodePlan;
@@ -232,6 +232,21 @@ mod tests {
             expect(with_hosts(lines, json!({})), status, words);
         }
         expect(with_hosts("10.9.9.9 a", json!({"writes_hosts_file": true})), Warn, "10.9.9.9");
+    }
+
+    #[test]
+    fn the_nodes_own_name_and_addresses_must_be_known() {
+        let whole = Readings::as_root()
+            .with_network("10.0.0.1")
+            .with_file("/proc/sys/kernel/hostname", "a")
+            .with_resolver("10.0.0.1 a\n127.0.0.1 localhost\n", "", "");
+        let verdict = |readings| testing::judge(&CHECK, json!({}), readings);
+        expect(verdict(whole.clone()), Pass, "a resolves");
+        for path in ["/proc/sys/kernel/hostname", "/proc/net/route", "/proc/net/fib_trie"] {
+            for code in [0, 254] {
+                assert!(verdict(whole.clone().with(&format!("file:{path}"), code, "")).is_err(), "{path} {code}");
+            }
+        }
     }
 
     #[test]

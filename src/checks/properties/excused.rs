@@ -40,8 +40,19 @@ pub const EXCUSED: &[Excuse] = &[
     // registry
     //
     //
-    // time, host, net, cluster, control
-    //
+    // time, host, net, cluster, control: the IPv6 tables are empty where every interface has it turned off.
+    excuse("*", "file:/proc/net/if_inet6", &[Empty]),
+    excuse("*", "file:/proc/net/ipv6_route", &[Empty]),
+    // A tunnel has no MAC address, and not every firmware has a UUID.
+    excuse("host.unique", "file:/sys/class/*", &[Empty]),
+    // The servers' replies only save a lookup; a name is judged by the hosts file or by that lookup.
+    excuse("host.resolves", "name-servers", ANY),
+    // These are of a peer that is also the node's representative, and its loss is that peer's error. The check's own
+    // tests show that the node cannot do without its own.
+    excuse("host.resolves", "file:/proc/*", ANY),
+    // A unit's variables do not depend on the version, and an empty unit is a masked one.
+    excuse("net.proxy", "version:*", ANY),
+    excuse("net.proxy", "file:/usr/lib/systemd/system/*.service", &[Empty]),
     //
     // nfs, disk, node, kernel, os, install
     //

@@ -92,6 +92,11 @@ mod tests {
         expect(judge(&CHECK, json!({}), chronyd(SYNCHRONISED)), Pass, "follows 127.0.0.1");
         expect(judge(&CHECK, json!({}), chronyd(NO_SOURCE)), Warn, "follows no time source");
         expect(judge(&CHECK, json!({}), chronyd("506 Cannot talk to daemon")), Warn, "does not tell: 506");
+        expect(
+            judge(&CHECK, json!({}), running("chronyd").with("chrony-tracking", 254, SYNCHRONISED)),
+            Warn,
+            "not tell",
+        );
         let timesyncd = |marks| {
             running("systemd-timesyn")
                 .with_listing(TIMESYNCD_FOLDER, &[TIMESYNCD_FOLDER])
