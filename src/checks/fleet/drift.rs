@@ -1,13 +1,12 @@
 use std::collections::HashMap;
 
-use super::traits;
-use super::traits::Trait;
-use crate::checks::{Check, Fleet, Judge, Need, Node, repo};
-use crate::facts::runtime;
-use crate::model::{Fact, Id};
+use super::attributes::{self, Attribute, Value};
+use crate::checks::{Check, Fleet, Judge, Need, Node};
+use crate::facts::{packages, runtime};
+use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
 use crate::plan::role;
-use crate::util::humanize::counted;
-use crate::verdict::Verdict;
+
+causes!(NodeUnlikeItsRole);
 
 pub const CHECK: Check = Check {
     id: Id::FleetDrift,
@@ -25,46 +24,50 @@ for one release may not fit another.
 
 ## How to fix
 Bring the node in line with the others. If the difference is meant, add `fleet.drift` to the node's `gapcheck_skip`.",
-    needs: &[Need::Fact(&crate::facts::packages::LOCAL), Need::Fact(&runtime::PROBE)],
+    needs: &[Need::Fact(&packages::LOCAL), Need::Fact(&runtime::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-/// How the nodes of one role are spread over the values of one trait.
+/// How the nodes of one role are spread over the values of one attribute.
 #[derive(Default)]
-struct Tally {
-    counts: HashMap<String, usize>,
+struct Spread {
+    counts: HashMap<Value, usize>,
     /// The most common value, unless two are level.
-    usual: Option<(String, usize)>,
+    usual: Option<(Value, usize)>,
 }
 
-struct Census {
+#[derive(Default)]
+struct FleetAttributes {
     /// By index into the plan.
-    traits: HashMap<usize, Vec<Trait>>,
-    tallies: HashMap<(&'static str, &'static str), Tally>,
+    of_node: HashMap<usize, Vec<(Attribute, Fact<Value>)>>,
+    spreads: HashMap<(&'static str, Attribute), Spread>,
+    /// How many nodes of each role could be read at all.
     members: HashMap<&'static str, usize>,
 }
 
-impl Census {
-    fn take(fleet: &Fleet) -> Self {
-        let mut census = Self { traits: HashMap::new(), tallies: HashMap::new(), members: HashMap::new() };
+impl FleetAttributes {
+    fn read(fleet: &Fleet) -> Self {
+        let mut all = Self::default();
         for node in fleet.nodes() {
-            let traits = traits::read(node.readings);
-            for role in roles(&node).filter(|_| traits.iter().any(|each| each.value.is_ok())) {
-                *census.members.entry(role).or_default() += 1;
-                for (name, value) in traits.iter().filter_map(|each| Some((each.name, each.value.clone().ok()?))) {
-                    *census.tallies.entry((role, name)).or_default().counts.entry(value).or_default() += 1;
+            let own = attributes::read(node.readings);
+            for role in roles(&node).filter(|_| own.iter().any(|(_, value)| value.is_ok())) {
+                *all.members.entry(role).or_default() += 1;
+                for (attribute, value) in &own {
+                    let Ok(value) = value else { continue };
+                    *all.spreads.entry((role, *attribute)).or_default().counts.entry(value.clone()).or_default() += 1;
                 }
             }
-            census.traits.insert(node.index, traits);
+            all.of_node.insert(node.index, own);
         }
-        for tally in census.tallies.values_mut() {
-            let most = tally.counts.values().max().copied();
-            let mut leaders = tally.counts.iter().filter(|(_, count)| Some(**count) == most);
-            tally.usual =
+        for spread in all.spreads.values_mut() {
+            let most = spread.counts.values().max().copied();
+            let mut leaders = spread.counts.iter().filter(|(_, count)| Some(**count) == most);
+            spread.usual =
                 leaders.next().filter(|_| leaders.next().is_none()).map(|(value, count)| (value.clone(), *count));
         }
-        census
+        all
     }
 }
 
@@ -72,39 +75,66 @@ fn roles(node: &Node) -> impl Iterator<Item = &'static str> {
     role::MEMBERS.iter().copied().filter(|role| node.plan.has(role))
 }
 
-fn judge(node: &Node) -> Fact<Verdict> {
-    let census = node.fleet.once(|| Census::take(node.fleet));
-    let Some(traits) = census.traits.get(&node.index) else { return Ok(Verdict::not_applicable("it has no role")) };
+/// An attribute in which the node is the odd one out.
+struct Difference {
+    attribute: Attribute,
+    subject: String,
+    contrast: Message,
+    evidence: Message,
+}
+
+fn judge(node: &Node) -> Findings {
+    let all = node.fleet.once(|| FleetAttributes::read(node.fleet));
+    let Some(own) = all.of_node.get(&node.index) else { return Finding::not_applicable(msg!("it has no role")).into() };
     let shared_roles: Vec<&str> =
-        roles(node).filter(|role| census.members.get(role).is_some_and(|count| *count > 1)).collect();
+        roles(node).filter(|role| all.members.get(role).is_some_and(|count| *count > 1)).collect();
     if shared_roles.is_empty() {
-        return Ok(Verdict::not_applicable("no other node of its role was read"));
+        return Finding::not_applicable(msg!("no other node of its role was read")).into();
     }
-    let (mut oddities, mut evidence) = (Vec::new(), Vec::new());
-    for (name, own) in traits.iter().filter_map(|each| Some((each.name, each.value.as_ref().ok()?))) {
-        let tallies = || shared_roles.iter().filter_map(|role| Some((role, census.tallies.get(&(*role, name))?)));
-        let outnumbered = tallies().find_map(|(role, tally)| {
-            let (usual, count) = tally.usual.as_ref()?;
-            (*count >= 2 * tally.counts.get(own)?).then_some((role, usual, *count))
+    let (mut found, mut differences, mut variations) = (Findings::default(), Vec::new(), Vec::new());
+    for &(attribute, ref value) in own {
+        let value = match value {
+            Ok(value) => value,
+            Err(missing) => {
+                found.add(Finding::from(missing.clone()));
+                continue;
+            }
+        };
+        let spreads = || shared_roles.iter().filter_map(|role| Some((role, all.spreads.get(&(*role, attribute))?)));
+        let outnumbered = spreads().find_map(|(role, spread)| {
+            let (usual, count) = spread.usual.as_ref()?;
+            (*count >= 2 * spread.counts.get(value)?).then_some((role, usual, count))
         });
+        let is_unusual = |(_, spread): &(_, &Spread)| spread.usual.as_ref().is_none_or(|(usual, _)| usual != value);
         if let Some((role, usual, count)) = outnumbered {
-            oddities.push(traits::contrast(name, own, usual));
-            evidence.push(format!("{name}: unlike {} of the role {role}", counted(count, "node")));
-        } else if let Some((role, _)) =
-            tallies().find(|(_, tally)| tally.usual.as_ref().is_none_or(|(usual, _)| usual != own))
-        {
-            evidence.push(format!("{name} varies within the role {role}; here it is {own}"));
+            differences.push(Difference {
+                attribute,
+                subject: attribute.subject(value),
+                contrast: attribute.contrast(value, usual),
+                evidence: msg!("{name}: unlike {count} nodes of the role {role}", name = attribute.name(), count, role),
+            });
+        } else if let Some((role, _)) = spreads().find(is_unusual) {
+            let (name, value) = (attribute.name(), attribute.show(value));
+            variations.push(msg!("{name} varies within the role {role}; here it is {value}", name, role, value));
         }
     }
-    if !oddities.is_empty() {
-        let remedy = "# Bring this node in line with the others. If it is meant to differ, add fleet.drift to its gapcheck_skip.";
-        let message = format!("differs from most of its role: {}", oddities[..oddities.len().min(4)].join("; "));
-        return Ok(Verdict::risk(message, remedy).evidence(oddities.into_iter().skip(4)).evidence(evidence));
-    }
-    if let Some(missing) = traits.iter().find_map(|each| each.value.as_ref().err()) {
-        return Err(missing.clone());
-    }
-    Ok(Verdict::pass("it is not the odd one out in its role").evidence(evidence))
+    // Packages are upgraded together, so their versions are one fault.
+    let is_package = |difference: &Difference| matches!(difference.attribute, Attribute::Package(_));
+    found.add(differences.chunk_by(|a, b| is_package(a) && is_package(b)).map(odd_one_out).collect::<Findings>());
+    found.or_pass(msg!("it is not the odd one out in its role")).map(|finding| finding.evidence(&variations))
+}
+
+fn odd_one_out(differences: &[Difference]) -> Finding {
+    const SHOWN: usize = 4;
+    let contrasts = || differences.iter().map(|difference| &difference.contrast);
+    let message = msg!("differs from most of its role: {how}", how = Message::join(contrasts().take(SHOWN), "; "));
+    let remedy = msg!(
+        "# Bring this node in line with the others. If it is meant to differ, add fleet.drift to its gapcheck_skip."
+    );
+    Finding::risk(Cause::NodeUnlikeItsRole, message, remedy)
+        .about(differences.iter().map(|difference| &*difference.subject).collect::<Vec<_>>().join(", "))
+        .evidence(contrasts().skip(SHOWN))
+        .evidence(differences.iter().map(|difference| &difference.evidence))
 }
 
 #[cfg(test)]
@@ -148,7 +178,7 @@ mod tests {
     }
 
     #[test]
-    fn roles_are_compared_apart_and_an_unread_trait_is_no_pass() {
+    fn roles_are_compared_apart_and_an_unread_attribute_is_no_pass() {
         let unread = with_kernel("a").with("repo:installed", 254, "");
         let newer = with_kernel("a").with("repo:installed", 0, "= glibc 2.35-1 x86_64 ii\nexit 0\n");
         let workers = [with_kernel("a"), with_kernel("a"), unread, newer].map(|readings| ("worker", readings));

@@ -1,7 +1,7 @@
 //! `fleet.*`: how the nodes compare with each other.
 
+mod attributes;
 mod drift;
-mod traits;
 
 use super::Check;
 

@@ -1,11 +1,26 @@
-use super::repositories_named;
+use super::common::no_manager;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::Readings;
-use crate::facts::packages::manager::Manager;
-use crate::facts::packages::yum::config::Config;
-use crate::facts::packages::{apt, manager};
-use crate::model::{Fact, Id};
-use crate::verdict::Verdict;
+use crate::facts::packages::apt::sources::{self, Source, Sources};
+use crate::facts::packages::manager::{self, Manager};
+use crate::facts::packages::yum::config::{self, Config, Fault, Problem, USUAL_FOLDER};
+use crate::facts::packages::{LOCAL, repositories_named};
+use crate::model::{Fact, Finding, Findings, Id, causes, msg};
+use crate::util::shell::quote;
+
+causes!(
+    PackageManagerMissing,
+    NoRepositoryEnabled,
+    YumConfMissing,
+    YumIncludeUnread,
+    RepositoryFileMalformed,
+    RepositoryFileMisencoded,
+    RepositoryFileIgnored,
+    RepositoryOptionInvalid,
+    RepositoryIdInvalid,
+    RepositoryDefinedTwice,
+    RepositoryWithoutAddress,
+);
 
 pub const CHECK: Check = Check {
     id: Id::RepoConfig,
@@ -23,86 +38,143 @@ that cannot be found.
 
 ## How to fix
 Correct the line that is named. If no repository is enabled, add one that points at the site's mirror.",
-    needs: &[Need::Fact(&crate::facts::packages::LOCAL)],
+    needs: &[Need::Fact(&LOCAL)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Findings> {
     match Manager::read(node.readings)? {
         Some(Manager::Apt) => judge_apt(node.readings),
         Some(manager) => judge_yum(node.readings, manager),
         None if manager::is_expected(node.readings)? => {
-            Ok(Verdict::fail(manager::ABSENT, "# Install the distribution's package manager again, with rpm or dpkg."))
+            let remedy = msg!("# Install the distribution's package manager again, with rpm or dpkg.");
+            Ok(Finding::fail(Cause::PackageManagerMissing, no_manager(), remedy).into())
         }
-        None => Ok(Verdict::not_applicable(manager::ABSENT)),
+        None => Ok(Finding::not_applicable(no_manager()).into()),
     }
 }
 
-fn judge_yum(readings: &Readings, manager: Manager) -> Fact<Verdict> {
+fn judge_yum(readings: &Readings, manager: Manager) -> Fact<Findings> {
     let config = Config::read(readings, manager)?;
-    let mut verdicts: Vec<Verdict> = (config.problems.iter())
-        .map(|problem| {
-            (if problem.is_fatal { Verdict::fail } else { Verdict::risk })(&problem.message, &problem.remedy)
-        })
-        .collect();
-    let enabled = config.repositories.iter().map(|repository| repository.id.as_str());
+    let is_fatal = config.problems.iter().any(|problem| problem.is_fatal);
+    let has_none = config.repositories.is_empty() && !config.has_includes && !is_fatal;
+    let graded = |problem| match failure(problem, manager) {
+        // What was passed over is then most likely the repository that is missed.
+        found if has_none => Finding { message: msg!("no repository is enabled: {why}", why = found.message), ..found },
+        found => found.fails_only_if(problem.is_fatal),
+    };
+    let mut found: Findings = config.problems.iter().map(graded).collect();
     if config.has_includes {
-        verdicts.push(Verdict::unverified("the text that include= brings in is not read"));
-    } else if config.repositories.is_empty() && !config.problems.iter().any(|problem| problem.is_fatal) {
-        verdicts = match config.problems.is_empty() {
-            true => vec![none_enabled(readings, &config)?],
-            // What was passed over is then most likely the repository that is missed.
-            false => (config.problems.iter())
-                .map(|problem| Verdict::fail(format!("no repository is enabled: {}", problem.message), &problem.remedy))
-                .collect(),
-        };
+        found.add(Finding::unverified(Cause::YumIncludeUnread, msg!("the text that include= brings in is not read")));
+    } else if has_none && found.is_empty() {
+        found.add(none_enabled(readings, &config));
     }
-    Ok(Verdict::combine(verdicts)
-        .unwrap_or_else(|| Verdict::pass(format!("{manager} uses the {}", repositories_named(enabled)))))
+    let repositories = repositories_named(config.repositories.iter().map(|repository| &repository.id));
+    Ok(found.or_pass(msg!("{manager} uses the {repositories}", manager, repositories)))
 }
 
-fn none_enabled(readings: &Readings, config: &Config) -> Fact<Verdict> {
-    const USUAL: &str = "/etc/yum.repos.d";
-    let folder =
-        config.folders.iter().find(|folder| *folder == USUAL).or(config.folders.first()).map_or(USUAL, String::as_str);
-    let why = match config.disabled.len() {
-        0 if folder == USUAL && !readings.exists(USUAL)? => format!("{USUAL} does not exist"),
-        0 => format!("{folder} has no usable .repo file"),
-        _ => format!("enabled=0 is set for the {}", repositories_named(config.disabled.iter().map(String::as_str))),
+fn failure(Problem { is_fatal, file, fault }: &Problem, manager: Manager) -> Finding {
+    let invalid_option = |line: &usize, why| {
+        let message = match manager {
+            Manager::Yum => msg!("yum ignores the section at {file}, line {line}: {why}", file, line, why),
+            _ => msg!("{manager} ignores the line at {file}, line {line}: {why}", manager, file, line, why),
+        };
+        let remedy = msg!("# Correct line {line} of {file}. A remark needs a line of its own.", line, file);
+        Finding::fail(Cause::RepositoryOptionInvalid, message, remedy).about(format!("{file}:{line}"))
     };
-    let folder = crate::util::shell::quote(folder);
-    let remedy = format!(
+    match fault {
+        Fault::NoMainFile => {
+            let remedy = msg!("# Copy {file} from a node of the same release.", file);
+            Finding::fail(Cause::YumConfMissing, msg!("{file} does not exist", file), remedy)
+        }
+        Fault::Syntax { line, why } => {
+            let message = match is_fatal {
+                true => msg!("{manager} refuses {file}, line {line}: {why}", manager, file, line, why),
+                false => msg!("{manager} skips {file}, line {line}: {why}", manager, file, line, why),
+            };
+            let remedy = msg!("# Correct line {line} of {file}, and save it as plain UTF-8.", line, file);
+            Finding::fail(Cause::RepositoryFileMalformed, message, remedy).about(format!("{file}:{line}"))
+        }
+        Fault::NotUtf8 { line, key } => {
+            let message = msg!("dnf crashes on {file}, line {line}: the value of {key} is not UTF-8", file, line, key);
+            let remedy = format!("iconv -f GB18030 -t UTF-8 -o {0} {0}", quote(file));
+            Finding::fail(Cause::RepositoryFileMisencoded, message, remedy).about(file)
+        }
+        Fault::NotBoolean { line, key } => invalid_option(line, msg!("{key} is neither 0 nor 1", key)),
+        Fault::NotUrl { line, key } => invalid_option(line, msg!("{key} is not a URL", key)),
+        Fault::InvalidId { id } => {
+            let message = match is_fatal {
+                true => msg!("{manager} refuses [{id}] in {file}: that is no valid id", manager, id, file),
+                false => msg!("{manager} skips [{id}] in {file}: that is no valid id", manager, id, file),
+            };
+            let remedy = msg!("# In {file}, name the section with letters, digits and - _ . : only.", file);
+            Finding::fail(Cause::RepositoryIdInvalid, message, remedy).about(id)
+        }
+        Fault::DuplicateId { id, first_file: first } => {
+            let message = msg!(
+                "repository {id} is defined in {first} and again in {file}, which {manager} ignores",
+                id,
+                first,
+                file,
+                manager
+            );
+            let remedy = msg!("# Remove or rename [{id}] in one of the two files.", id);
+            Finding::fail(Cause::RepositoryDefinedTwice, message, remedy).about(id)
+        }
+        Fault::NoAddress(repository) => {
+            let (id, disable) = (&repository.id, repository.command_to_disable());
+            let message = msg!("repository {id} in {file} has no baseurl, mirrorlist or metalink", id, file);
+            let remedy = msg!("# Give it a baseurl on a line that is not indented, or disable it:\n{disable}", disable);
+            Finding::fail(Cause::RepositoryWithoutAddress, message, remedy).about(id)
+        }
+    }
+}
+
+fn none_enabled(readings: &Readings, config: &Config) -> Fact<Finding> {
+    let usual = config.folders.iter().find(|folder| *folder == USUAL_FOLDER);
+    let folder = usual.or(config.folders.first()).map_or(USUAL_FOLDER, String::as_str);
+    let why = match config.disabled.len() {
+        0 if folder == USUAL_FOLDER && !config::has_usual_folder(readings)? => msg!("{folder} does not exist", folder),
+        0 => msg!("{folder} has no usable .repo file", folder),
+        _ => msg!("enabled=0 is set for the {repositories}", repositories = repositories_named(&config.disabled)),
+    };
+    let remedy = msg!(
         "mkdir -p {folder}\n\
          # Then, with the address of the site's mirror:\n\
-         #   printf '[site]\\nname=site\\nbaseurl=http://MIRROR/PATH\\n' >{folder}/site.repo"
+         #   printf '[site]\\nname=site\\nbaseurl=http://MIRROR/PATH\\n' >{folder}/site.repo",
+        folder = quote(folder)
     );
-    Ok(Verdict::fail(format!("no repository is enabled: {why}"), remedy))
+    Ok(Finding::fail(Cause::NoRepositoryEnabled, msg!("no repository is enabled: {why}", why), remedy))
 }
 
-fn judge_apt(readings: &Readings) -> Fact<Verdict> {
-    let apt::sources::Sources { sources, refusals, overlooked } = apt::sources::read(readings)?;
-    let mut names: Vec<String> =
-        sources.iter().filter(|source| source.has_binaries).map(|source| source.name()).collect();
+fn judge_apt(readings: &Readings) -> Fact<Findings> {
+    let Sources { sources, refusals, ignored_files } = sources::read(readings)?;
+    let mut names: Vec<String> = sources.iter().filter(|source| source.has_binaries).map(Source::name).collect();
     names.dedup();
-    let mut verdicts = Vec::new();
+    let mut found = Findings::default();
     if let Some(refusal) = refusals.first() {
-        let remedy = "# Correct the entry, and save the file as plain UTF-8. This shows whether apt accepts it:\n\
-                      apt-get indextargets --no-release-info >/dev/null";
-        verdicts.push(Verdict::fail(format!("apt refuses its configuration: {refusal}"), remedy));
+        let message = msg!("apt refuses its configuration: {refusal}", refusal);
+        let remedy = msg!(
+            "# Correct the entry, and save the file as plain UTF-8. This shows whether apt accepts it:\n\
+             apt-get indextargets --no-release-info >/dev/null"
+        );
+        found.add(Finding::fail(Cause::RepositoryFileMalformed, message, remedy).about(refusal));
     } else if names.is_empty() {
-        let remedy = "# With the address of the site's mirror:\n\
-                      #   echo 'deb http://MIRROR/PATH SUITE main' >/etc/apt/sources.list.d/site.list";
-        verdicts.push(Verdict::fail("no repository is enabled in /etc/apt/sources.list or sources.list.d", remedy));
+        let message = msg!("no repository is enabled in /etc/apt/sources.list or sources.list.d");
+        let remedy = msg!(
+            "# With the address of the site's mirror:\n\
+             #   echo 'deb http://MIRROR/PATH SUITE main' >/etc/apt/sources.list.d/site.list"
+        );
+        found.add(Finding::fail(Cause::NoRepositoryEnabled, message, remedy).about(Manager::Apt));
     }
-    verdicts.extend(overlooked.iter().map(|path| {
-        Verdict::risk(
-            format!("apt ignores {path} because of its name"),
-            "# Name it with letters, digits and - _ . only.",
-        )
-    }));
-    let in_use = || Verdict::pass(format!("apt uses the {}", repositories_named(names.iter().map(String::as_str))));
-    Ok(Verdict::combine(verdicts).unwrap_or_else(in_use))
+    for path in ignored_files {
+        let message = msg!("apt ignores {path} because of its name", path);
+        let remedy = msg!("# Name it with letters, digits and - _ . only.");
+        found.add(Finding::risk(Cause::RepositoryFileIgnored, message, remedy).about(path));
+    }
+    Ok(found.or_pass(msg!("apt uses the {repositories}", repositories = repositories_named(&names))))
 }
 
 #[cfg(test)]
@@ -111,7 +183,7 @@ mod tests {
 
     use super::CHECK;
     use crate::checks::testing::{expect, judge};
-    use crate::facts::packages::samples::{GOOD, yum_node};
+    use crate::facts::packages::samples::{GOOD, apt_node, yum_node};
     use crate::model::Status::{Fail, Pass, Warn};
 
     #[test]
@@ -131,6 +203,12 @@ mod tests {
                 expect(judge(&CHECK, json!({}), yum_node(manager, "", &[GOOD, text])), status, words);
             }
         }
+    }
+
+    #[test]
+    fn an_apt_that_did_not_run_has_accepted_nothing() {
+        expect(judge(&CHECK, json!({}), apt_node()), Pass, "http://mirror stable");
+        assert!(judge(&CHECK, json!({}), apt_node().with("repo:apt-syntax", 127, "apt-get: not found")).is_err());
     }
 
     #[test]

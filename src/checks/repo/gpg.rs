@@ -1,16 +1,18 @@
-use super::signing;
-use super::with_manager;
+use super::common::{self, trial_for, with_manager, yum_repositories};
+use super::{signing, unfinished};
 use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::packages::apt::output::{Distrust, State};
+use crate::facts::packages::apt::sources::Source;
 use crate::facts::packages::apt::update;
-use crate::facts::packages::apt::update::State;
 use crate::facts::packages::installed::Installed;
 use crate::facts::packages::manager::Manager;
-use crate::facts::packages::trial;
-use crate::facts::packages::trial::Outcome;
+use crate::facts::packages::trial::{Download, Outcome};
 use crate::facts::packages::yum::repository::boolean;
-use crate::facts::packages::yum::survey::Survey;
-use crate::model::{Fact, Id};
-use crate::verdict::Verdict;
+use crate::facts::packages::{DOWNLOADS, SIGNING_KEYS, unreadable};
+use crate::model::{Fact, Finding, Findings, Id, causes, msg};
+use crate::util::shell::quote;
+
+causes!(MetadataSignatureWeak);
 
 pub const CHECK: Check = Check {
     id: Id::RepoGpg,
@@ -31,80 +33,109 @@ are copied into an air gap often still name a key on the internet.
 ## How to fix
 Copy the key to the node and run `rpm --import` on it. For apt, put it in `/etc/apt/trusted.gpg.d/`, or where
 `signed-by` says, readable by everyone.",
-    needs: &[Need::Fact(&crate::facts::packages::TRIAL)],
+    needs: &[Need::Fact(&SIGNING_KEYS), Need::Fact(&DOWNLOADS)],
+    causes: &[Cause::CODES, signing::Cause::CODES, common::Cause::CODES, unfinished::Cause::CODES],
     judge: Judge::Node(&|node: &Node| with_manager(node, judge)),
     ..Check::BASE
 };
 
-fn judge(node: &Node, manager: Manager) -> Fact<Verdict> {
-    let verdicts = if manager == Manager::Apt { judge_apt(node)? } else { judge_yum(node, manager)? };
-    Ok(Verdict::combine(verdicts).unwrap_or_else(|| Verdict::pass("no repository that answers checks signatures")))
+fn judge(node: &Node, manager: Manager) -> Fact<Findings> {
+    let found = if manager == Manager::Apt { judge_apt(node)? } else { judge_yum(node, manager)? };
+    Ok(found.or_pass(msg!("no repository that answers checks signatures")))
 }
 
-fn judge_yum(node: &Node, manager: Manager) -> Fact<Vec<Verdict>> {
-    let survey = Survey::of(node, manager)?;
-    let trial = trial::made_for(node).filter(|trial| trial.outcome() == Outcome::Done);
-    let downloads = trial.map(|trial| trial.downloads()).filter(|downloads| !downloads.is_empty());
-    let checks_by_default = survey.config.main.get("gpgcheck").and_then(|value| boolean(value, manager)) == Some(true);
-    let (mut verdicts, mut dead) = (Vec::new(), None);
-    for each in &survey.repositories {
+fn judge_yum(node: &Node, manager: Manager) -> Fact<Findings> {
+    let all = yum_repositories(node, manager)?;
+    let checks_by_default = all.config.main.get("gpgcheck").and_then(|value| boolean(value, manager)) == Some(true);
+    let (mut found, mut downloaded) = (Findings::default(), None);
+    for each in &all.repositories {
         let repository = &each.repository;
         if each.failure().is_some() {
-            dead = dead.or((repository.checks_packages() && !repository.is_optional()).then_some(&repository.id));
+            let is_needed = repository.checks_packages() && !repository.is_optional();
+            found.add(is_needed.then(|| Finding::from(unreadable(&repository.id))));
             continue;
         }
         if repository.checks_packages() {
-            let installed = Installed::read(node.readings)?;
-            // The manager then refuses to start, wherever the packages would come from.
-            let is_keyless = checks_by_default && installed.keys.is_empty() && repository.key_urls.is_empty();
-            let downloads = downloads.as_deref().filter(|_| !is_keyless || manager == Manager::Dnf5);
-            verdicts.push(signing::judge_packages(each, &installed, downloads)?);
+            let downloads = downloaded.get_or_insert_with(|| downloads(node, manager, &mut found));
+            found.add(Installed::read(node.readings).and_then(|installed| {
+                // The manager then refuses to start, wherever the packages would come from.
+                let is_keyless = checks_by_default && installed.keys.is_empty() && repository.key_urls.is_empty();
+                let counts = !downloads.is_empty() && (!is_keyless || manager == Manager::Dnf5);
+                signing::judge_packages(each, &installed, counts.then_some(downloads))
+            }));
         }
-        if repository.checks_metadata() {
-            verdicts.push(signing::judge_metadata(each)?);
-        }
+        found.add(repository.checks_metadata().then(|| signing::judge_metadata(each)));
     }
-    unless_hidden_by(dead.cloned(), verdicts)
+    Ok(found)
 }
 
-/// A repository that cannot be read leaves nothing to pass on, but hides no fault of another.
-fn unless_hidden_by(dead: Option<String>, verdicts: Vec<Verdict>) -> Fact<Vec<Verdict>> {
-    match dead {
-        Some(name) if verdicts.iter().all(|verdict| verdict.remedy.is_none()) => {
-            Err(crate::facts::packages::unreadable(&name))
-        }
-        _ => Ok(verdicts),
+/// The packages that the trial fetched. Where another check says why there are none, the keys are judged without them;
+/// a trial that was lost or cut short is added to `found`.
+fn downloads<'a>(node: &Node<'a>, manager: Manager, found: &mut Findings) -> Vec<Download<'a>> {
+    let wanted = manager.wanted(node.fleet.plan, node.plan).unwrap_or_default();
+    if Installed::read(node.readings).is_ok_and(|installed| installed.lacking(&wanted).is_empty()) {
+        return Vec::new();
     }
+    match trial_for(node, manager).map(|trial| (trial.outcome(), trial)) {
+        Ok((Outcome::Done, trial)) => return trial.downloads(),
+        Ok((outcome, _)) => found.add(unfinished::finding(&outcome, manager)),
+        Err(missing) => found.add(missing.blocker.is_none().then(|| Finding::from(missing))),
+    }
+    Vec::new()
 }
 
-fn judge_apt(node: &Node) -> Fact<Vec<Verdict>> {
-    let (mut verdicts, mut dead) = (Vec::new(), None);
-    for (source, state) in update::survey(node.readings)? {
-        match state {
-            State::Untrusted(reason) => {
-                let keyring = source.signed_by.as_deref().unwrap_or("/etc/apt/trusted.gpg.d/site.gpg");
-                let remedy = if reason.contains("not signed") {
-                    format!("# Sign the mirror's Release file, or mark the source trusted=yes in {}.", source.file)
-                } else if update::is_too_weak(&reason) {
-                    format!(
-                        "# Index and sign the mirror again, with SHA-256 and a new key of 2048 bits or more.\n\
-                         # Or mark the source trusted=yes in {}.",
-                        source.file
-                    )
-                } else {
-                    format!(
-                        "# With the repository's current public key:\ngpg --dearmor <KEY >{0}\nchmod 644 {0}",
-                        crate::util::shell::quote(keyring)
-                    )
-                };
-                let message = format!("apt does not trust repository {}: {reason}", source.name());
-                verdicts.push(Verdict::fail(message, remedy).evidence([source.place()]));
-            }
-            _ if source.is_trusted || source.is_disc() => {}
-            State::Fetched => verdicts.push(Verdict::pass("apt accepts the signatures")),
-            State::Unreachable(_) | State::Unproven => dead = Some(source.name()),
-        }
+fn judge_apt(node: &Node) -> Fact<Findings> {
+    let finding = |(source, state): (Source, State)| match state {
+        State::Untrusted(why) => Some(untrusted(&source, &why)),
+        _ if source.is_trusted || source.is_disc() => None,
+        State::Fetched => Some(Finding::pass(msg!("apt accepts the signatures"))),
+        State::Unreachable(_) | State::Unproven => Some(unreadable(&source.name()).into()),
+    };
+    Ok(update::states(node.readings)?.into_iter().map(finding).collect())
+}
+
+fn untrusted(source: &Source, why: &Distrust) -> Finding {
+    let (name, file) = (source.name(), &source.file);
+    let message = msg!("apt does not trust repository {name}: {why}", name, why = why.message());
+    let finding = if *why == Distrust::Unsigned {
+        let remedy = msg!("# Sign the mirror's Release file, or mark the source trusted=yes in {file}.", file);
+        Finding::fail(signing::Cause::MetadataUnsigned, message, remedy)
+    } else if why.is_too_weak() {
+        let remedy = msg!(
+            "# Index and sign the mirror again, with SHA-256 and a new key of 2048 bits or more.\n\
+             # Or mark the source trusted=yes in {file}.",
+            file
+        );
+        Finding::fail(Cause::MetadataSignatureWeak, message, remedy)
+    } else {
+        let remedy = msg!(
+            "# With the repository's current public key:\ngpg --dearmor <KEY >{keyring}\nchmod 644 {keyring}",
+            keyring = quote(source.signed_by.as_deref().unwrap_or("/etc/apt/trusted.gpg.d/site.gpg"))
+        );
+        Finding::fail(signing::Cause::MetadataKeyMissing, message, remedy)
+    };
+    finding.about(name).evidence([source.place()])
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::CHECK;
+    use crate::checks::testing::{codes, expect, judge};
+    use crate::facts::packages::samples::{APT_UPDATE, apt_node, yum_node};
+    use crate::model::Status;
+
+    #[test]
+    fn an_apt_that_was_cut_off_has_accepted_no_signature() {
+        expect(judge(&CHECK, json!({}), apt_node()), Status::Pass, "apt accepts");
+        assert!(judge(&CHECK, json!({}), apt_node().with("repo:apt-releases", 254, APT_UPDATE)).is_err());
     }
-    verdicts.dedup();
-    unless_hidden_by(dead, verdicts)
+
+    #[test]
+    fn the_signers_are_unknown_when_the_trial_hangs() {
+        let node =
+            yum_node("dnf", "", &["[a]\nbaseurl=s3://b\ngpgcheck=1\ngpgkey=s3://k\n"]).with("repo:trial", 254, "");
+        assert_eq!(codes(judge(&CHECK, json!({"packages": ["socat"]}), node))[0], "package-trial-timed-out");
+    }
 }

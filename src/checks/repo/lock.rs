@@ -1,12 +1,14 @@
-use super::with_manager;
+use super::common::{self, with_manager};
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::Readings;
+use crate::facts::packages::LOCAL;
 use crate::facts::packages::installed::Installed;
+use crate::facts::packages::locks::{self, Lock};
 use crate::facts::packages::manager::Manager;
 use crate::facts::system::processes;
-use crate::model::{Fact, Id};
-use crate::util::humanize::some_of;
-use crate::verdict::Verdict;
+use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
+
+causes!(PackageLockHeld, PackageLockMalformed, PackageDatabaseBroken, DpkgInterrupted, PackageHalfInstalled);
 
 pub const CHECK: Check = Check {
     id: Id::RepoLock,
@@ -24,100 +26,80 @@ waits or stops with \"Could not get lock\".
 ## How to fix
 Let the process finish. Repair rpm's database with `rpm --rebuilddb`, and finish dpkg's work with
 `dpkg --configure -a`.",
-    needs: &[Need::Fact(&crate::facts::packages::LOCAL)],
+    needs: &[Need::Fact(&LOCAL)],
+    causes: &[Cause::CODES, common::Cause::CODES],
     judge: Judge::Node(&|node: &Node| with_manager(node, judge)),
     ..Check::BASE
 };
 
-const DNF_PID_FILES: [&str; 3] =
-    ["/var/lib/dnf/rpmdb_lock.pid", "/var/cache/dnf/metadata_lock.pid", "/var/cache/dnf/download_lock.pid"];
 const FINISH_DPKG: &str = "dpkg --configure -a\napt-get -f install";
 
-fn judge(node: &Node, manager: Manager) -> Fact<Verdict> {
-    let readings = node.readings;
-    let mut verdicts = locks(readings, manager)?;
-    let is_busy = !verdicts.is_empty();
-    let installed = match Installed::read_even_if_damaged(readings) {
-        Err(_) if is_busy => Installed::default(),
-        installed => installed?,
-    };
-    if let Some(first) = installed.damage.first() {
-        let (database, remedy) = match manager {
-            Manager::Apt => {
-                ("dpkg", "# Compare with /var/lib/dpkg/status-old, and restore that if it is sound.\ndpkg --audit")
+fn judge(node: &Node, manager: Manager) -> Findings {
+    let (mut found, mut held) = (Findings::default(), Vec::new());
+    for lock in locks::read(node.readings, manager) {
+        match lock {
+            Ok(Lock::Held { path, pid }) => held.push((path, pid)),
+            Ok(Lock::Malformed { path }) => {
+                let message = msg!("dnf stops at the malformed lock file {path}", path);
+                found.add(Finding::fail(Cause::PackageLockMalformed, message, format!("rm {path}")).about(path));
             }
-            _ => ("rpm", "cp -a /var/lib/rpm/. /var/lib/rpm.saved\nrm -f /var/lib/rpm/__db.*\nrpm --rebuilddb"),
-        };
-        let message = format!("the {database} database is broken");
-        verdicts.push(
-            Verdict::fail(message, remedy)
-                .evidence([*first].into_iter().chain(installed.damage[1..].iter().copied().take(3))),
-        );
-    }
-    // While dpkg is at work, these are its ordinary traces.
-    if manager == Manager::Apt && !is_busy {
-        let halves: Vec<&str> =
-            installed.packages.iter().filter(|each| each.is_half_installed()).map(|each| each.name).collect();
-        if readings.exists("/var/lib/dpkg/updates/[0-9]*")? {
-            verdicts.push(Verdict::fail("dpkg was interrupted, and apt refuses to go on", FINISH_DPKG));
-        } else if !halves.is_empty() {
-            verdicts
-                .push(Verdict::risk(format!("dpkg has not finished installing {}", some_of(halves, 5)), FINISH_DPKG));
+            Err(missing) => found.add(Finding::from(missing)),
         }
     }
-    Ok(Verdict::combine(verdicts)
-        .unwrap_or_else(|| Verdict::pass("the package database is readable and no process locks it")))
+    found.add(holder(node.readings, &held));
+    let installed = Installed::read_even_if_damaged(node.readings);
+    found.add(installed.map(|installed| {
+        let mut found = Findings::from(damage(&installed, manager));
+        // While dpkg is at work, these are its ordinary traces.
+        found.add((manager == Manager::Apt && held.is_empty()).then(|| unfinished_work(node.readings, &installed)));
+        found
+    }));
+    found.or_pass(msg!("the package database is readable and no process locks it"))
 }
 
-fn locks(readings: &Readings, manager: Manager) -> Fact<Vec<Verdict>> {
-    let mut holders = kernel_locks(readings)?;
-    let mut verdicts = Vec::new();
-    let pid_files: &[&str] = match manager {
-        Manager::Yum => &["/var/run/yum.pid"],
-        Manager::Dnf => &DNF_PID_FILES,
-        Manager::Dnf5 | Manager::Apt => &[],
+fn holder(readings: &Readings, held: &[(&str, Option<u32>)]) -> Fact<Option<Finding>> {
+    let Some(&(_, first)) = held.first() else { return Ok(None) };
+    let running = processes::all(readings)?;
+    let name = running.iter().find(|process| Some(process.pid) == first).map(|process| process.name);
+    let message = match name {
+        Some(name) => msg!("{name} holds the package manager's lock", name),
+        None => msg!("a process holds the package manager's lock"),
     };
-    for &path in pid_files {
-        match readings.file(path)?.map(str::trim).filter(|text| !text.is_empty()).map(str::parse) {
-            Some(Ok(pid)) if processes::all(readings)?.iter().any(|process| process.pid == pid) => {
-                holders.push((path, Some(pid)))
-            }
-            Some(Err(_)) if manager == Manager::Dnf => {
-                verdicts
-                    .push(Verdict::fail(format!("dnf stops at the malformed lock file {path}"), format!("rm {path}")));
-            }
-            _ => {}
-        }
-    }
-    if let Some(&(_, first)) = holders.first() {
-        let running = processes::all(readings)?;
-        let name =
-            running.iter().find(|process| Some(process.pid) == first).map_or("a process", |process| process.name);
-        let remedy = "# Let it finish. If it is an automatic update, turn those off until the install is done.";
-        let held = |(path, pid): &(&str, Option<u32>)| {
-            pid.map_or(format!("{path} is held"), |pid| format!("process {pid} holds {path}"))
-        };
-        verdicts.push(
-            Verdict::risk(format!("{name} holds the package manager's lock"), remedy)
-                .evidence(holders.iter().map(held)),
-        );
-    }
-    Ok(verdicts)
+    let remedy = msg!("# Let it finish. If it is an automatic update, turn those off until the install is done.");
+    let evidence = held.iter().map(|(path, pid)| match pid {
+        Some(pid) => msg!("process {pid} holds {path}", pid, path),
+        None => msg!("{path} is held", path),
+    });
+    Ok(Some(Finding::risk(Cause::PackageLockHeld, message, remedy).about(name.unwrap_or_default()).evidence(evidence)))
 }
 
-/// Each lock file that `/proc/locks` lists, and its holder where the kernel names one.
-fn kernel_locks(readings: &Readings) -> Fact<Vec<(&str, Option<u32>)>> {
-    let mut held = Vec::new();
-    for (inode, path) in readings.output("repo:lock-inodes")?.lines().filter_map(|line| line.split_once(' ')) {
-        for line in readings.required_file("/proc/locks")?.lines() {
-            if let [_, _, _, "WRITE", pid, file, ..] = line.split_whitespace().collect::<Vec<_>>()[..]
-                && file.rsplit(':').next() == Some(inode)
-            {
-                held.push((path, pid.parse().ok()));
-            }
+fn damage(installed: &Installed, manager: Manager) -> Option<Finding> {
+    installed.damage.first()?;
+    let (database, remedy) = match manager {
+        Manager::Apt => {
+            ("dpkg", msg!("# Compare with /var/lib/dpkg/status-old, and restore that if it is sound.\ndpkg --audit"))
         }
+        _ => (
+            "rpm",
+            Message::verbatim("cp -a /var/lib/rpm/. /var/lib/rpm.saved\nrm -f /var/lib/rpm/__db.*\nrpm --rebuilddb"),
+        ),
+    };
+    let broken =
+        Finding::fail(Cause::PackageDatabaseBroken, msg!("the {database} database is broken", database), remedy);
+    Some(broken.about(database).evidence(installed.damage.iter().take(4)))
+}
+
+fn unfinished_work(readings: &Readings, installed: &Installed) -> Fact<Option<Finding>> {
+    if locks::has_dpkg_journal(readings)? {
+        let message = msg!("dpkg was interrupted, and apt refuses to go on");
+        return Ok(Some(Finding::fail(Cause::DpkgInterrupted, message, FINISH_DPKG)));
     }
-    Ok(held)
+    let names: Vec<&str> =
+        installed.packages.iter().filter(|each| each.is_half_installed()).map(|each| each.name).collect();
+    Ok((!names.is_empty()).then(|| {
+        let message = msg!("dpkg has not finished installing {packages}", packages = Message::some_of(&names, 5));
+        Finding::risk(Cause::PackageHalfInstalled, message, FINISH_DPKG).about(names.join(", "))
+    }))
 }
 
 #[cfg(test)]
@@ -134,6 +116,18 @@ mod tests {
         let locked_by = |pid| judge(&CHECK, json!({}), yum_node("yum", "", &[]).with_file("/var/run/yum.pid", pid));
         expect(locked_by("70"), Status::Warn, "dnf-automatic holds");
         expect(locked_by("71"), Status::Pass, "no process");
+    }
+
+    #[test]
+    fn a_lock_does_not_vouch_for_a_database_that_gave_no_answer() {
+        let node = yum_node("yum", "", &[]).with_file("/var/run/yum.pid", "70").with("repo:installed", 254, "");
+        assert!(judge(&CHECK, json!({}), node).is_err());
+    }
+
+    #[test]
+    fn an_unread_lock_file_hides_no_damage() {
+        let node = yum_node("yum", "", &[]).with("repo:installed", 0, "error: cannot open Packages index\nexit 0\n");
+        expect(judge(&CHECK, json!({}), node), Status::Fail, "not judged");
     }
 
     #[test]

@@ -1,18 +1,19 @@
 use indexmap::IndexMap;
 
-use super::{repositories_named, with_manager};
+use super::common::{self, made_trial, trial_for, with_manager, yum_repositories};
+use super::unfinished;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::http::FetchError;
+use crate::facts::packages::apt::output::{self, Failure, State};
 use crate::facts::packages::apt::sources::Source;
 use crate::facts::packages::apt::update;
-use crate::facts::packages::apt::update::State;
 use crate::facts::packages::manager::Manager;
-use crate::facts::packages::trial;
-use crate::facts::packages::trial::Outcome;
+use crate::facts::packages::trial::{Outcome, Trial};
 use crate::facts::packages::yum::repository::Repository;
-use crate::facts::packages::yum::survey::Survey;
-use crate::model::{Fact, Fix, Id, Missing};
-use crate::verdict::Verdict;
+use crate::facts::packages::{TRIAL, repositories_named};
+use crate::model::{Fact, Finding, Findings, Fix, Id, Message, Missing, ToMessage, causes, msg};
+
+causes!(RepositoryUnreachable, ReleaseFileOutOfDate, AptSourceIsDisc, MetadataNotLoaded);
 
 pub const CHECK: Check = Check {
     id: Id::RepoReachable,
@@ -25,7 +26,8 @@ address is enough; up to six base URLs and six listed mirrors are tried. A dead 
 `skip_if_unavailable`. A connection that times out is tried a second time if the server has answered another node.
 
 With apt, each node runs `apt-get update` for the Release files into a temporary folder, and one node of each group of
-like nodes fetches the indexes too. An expired Release file and a `cdrom:` source also fail.
+like nodes fetches the indexes too. An expired Release file and a `cdrom:` source also fail. It is an error when the
+indexes do not come in time, or there is no room for them.
 
 ## Why it matters
 One dead repository stops every package task, even when the package is in another. In an air gap it is usually one of
@@ -33,139 +35,161 @@ the distribution's public repositories, and a cache can hide it until the day of
 
 ## How to fix
 Disable the repository, or point it at the site's mirror. For a `file://` address, mount the disc or image.",
-    needs: &[Need::Fact(&crate::facts::packages::TRIAL)],
+    needs: &[Need::Fact(&TRIAL)],
+    causes: &[Cause::CODES, common::Cause::CODES, unfinished::Cause::CODES],
     judge: Judge::Node(&|node: &Node| with_manager(node, judge)),
     ..Check::BASE
 };
 
-fn judge(node: &Node, manager: Manager) -> Fact<Verdict> {
+fn judge(node: &Node, manager: Manager) -> Fact<Findings> {
     if manager == Manager::Apt { judge_apt(node) } else { judge_yum(node, manager) }
 }
 
-fn judge_yum(node: &Node, manager: Manager) -> Fact<Verdict> {
-    let survey = Survey::of(node, manager)?;
-    let trial = trial::made_for(node);
-    let mut dead: IndexMap<(bool, String), Vec<&Repository>> = IndexMap::new();
-    let (mut alive, mut unread) = (Vec::new(), None);
-    for each in &survey.repositories {
-        let complaint = trial.as_ref().and_then(|trial| trial.complaint_about(&each.repository.id));
-        match (each.failure().map(|failure| failure.reason.english()).or(complaint.map(String::from)), &each.outcome) {
-            (Some(reason), _) => {
-                dead.entry((each.repository.is_optional(), reason)).or_default().push(&each.repository)
-            }
-            (None, Err(FetchError::Unread(missing))) => unread = Some(missing),
-            (None, _) => alive.push(each.repository.id.as_str()),
+fn judge_yum(node: &Node, manager: Manager) -> Fact<Findings> {
+    let (all, trial) = (yum_repositories(node, manager)?, made_trial(node).ok());
+    let mut dead: IndexMap<(bool, Message), Vec<&Repository>> = IndexMap::new();
+    let (mut found, mut alive) = (Findings::default(), Vec::new());
+    for each in &all.repositories {
+        let repository = &each.repository;
+        let complaint = || trial.as_ref()?.complaint_about(&repository.id).map(Message::verbatim);
+        match (each.failure().map(|failure| failure.reason.clone()).or_else(complaint), &each.outcome) {
+            (Some(reason), _) => dead.entry((repository.is_optional(), reason)).or_default().push(repository),
+            (None, Err(FetchError::Unread(missing))) => found.add(Finding::from(missing.clone())),
+            (None, _) => alive.push(&repository.id),
         }
     }
-    let finding = |((is_optional, reason), repositories): (&(bool, String), &Vec<&Repository>)| {
-        dead_yum_repositories(repositories, reason, *is_optional, !alive.is_empty())
-    };
-    let verdict = Verdict::combine(dead.iter().map(finding));
-    if dead.keys().all(|(is_optional, _)| *is_optional) {
-        unread.map_or(Ok(()), |missing| Err(missing.clone()))?;
-        if survey.needs_own_trial() {
-            match trial::required_for(node, manager)?.outcome() {
-                Outcome::NoMetadata(said) => {
-                    return Ok(Verdict::fail(said, "# Disable that repository, or point it at the site's mirror."));
-                }
-                Outcome::Crashed(_) | Outcome::Hindered(_) | Outcome::TimedOut => {
-                    return Err(Missing::blocked_by(
-                        Id::RepoPackages,
-                        format!("only {manager} can ask, and it did not finish"),
-                    ));
-                }
-                _ => {}
-            }
-        }
+    for ((is_optional, reason), repositories) in &dead {
+        found.add(dead_yum_repositories(repositories, reason, *is_optional, !alive.is_empty()));
     }
-    let detours = survey.repositories.iter().flat_map(|each| {
-        each.detours
-            .iter()
-            .map(|detour| format!("another address of {}: {}", each.repository.id, detour.reason.english()))
-    });
-    Ok(verdict
-        .unwrap_or_else(|| Verdict::pass(format!("the {} can be read", repositories_named(alive.into_iter()))))
-        .evidence(detours))
+    if all.needs_own_trial() && dead.keys().all(|(is_optional, _)| *is_optional) {
+        found.add(trial_for(node, manager).and_then(|trial| asked_by_manager(&trial, manager)));
+    }
+    let mut failed_addresses = Vec::new();
+    for each in &all.repositories {
+        let line = |reason: Message| msg!("another address of {id}: {reason}", id = each.repository.id, reason);
+        failed_addresses.extend(each.failed_addresses.iter().map(|failure| line(failure.reason.clone())));
+    }
+    Ok(found.or_pass(all_answer(alive)).map(|finding| finding.evidence(&failed_addresses)))
 }
 
-fn dead_yum_repositories(repositories: &[&Repository], reason: &str, is_optional: bool, others_work: bool) -> Verdict {
-    let named = repositories_named(repositories.iter().map(|repository| repository.id.as_str()));
-    let is_local = repositories.iter().all(|repository| repository.addresses().all(|url| url.starts_with("file:")));
-    let advice = if is_local { "Mount the disc or copy the repository there" } else { "Point it at the site's mirror" };
-    let remedy =
-        repair_or_disable(advice, repositories.iter().map(|repository| repository.command_to_disable()), others_work);
-    let verdict = if is_optional {
-        Verdict::risk(format!("{named} will be skipped: {reason}"), remedy)
-    } else {
-        Verdict::fail(format!("{named} cannot be read: {reason}"), remedy)
-    };
-    let places = repositories.iter().flat_map(|repository| {
-        repository.addresses().map(move |url| format!("{}: [{}] {url}", repository.file, repository.id))
-    });
+fn all_answer(names: Vec<impl ToMessage>) -> Message {
+    msg!("the {repositories} can be read", repositories = repositories_named(names))
+}
 
-    let fixes = repositories.iter().filter(|_| others_work);
-    let fix = |repository: &&Repository| Fix::DisableYumRepository {
-        file: repository.file.clone(),
-        id: repository.section.clone(),
+fn asked_by_manager(trial: &Trial, manager: Manager) -> Fact<Option<Finding>> {
+    match trial.outcome() {
+        Outcome::NoMetadata(said) => {
+            let remedy = msg!("# Disable that repository, or point it at the site's mirror.");
+            Ok(Some(Finding::fail(Cause::MetadataNotLoaded, Message::verbatim(said), remedy).about(said)))
+        }
+        Outcome::Crashed(_) => Err(did_not_finish(manager)),
+        outcome => Ok(unfinished::finding(&outcome, manager)),
+    }
+}
+
+fn did_not_finish(manager: Manager) -> Missing {
+    Missing::new(msg!("only {manager} can ask, and it did not finish", manager)).explained_by(Id::RepoPackages)
+}
+
+/// One finding for each. Those that fail for one reason share their words, so that the result says it once.
+fn dead_yum_repositories(dead: &[&Repository], reason: &Message, is_optional: bool, others_work: bool) -> Findings {
+    let repositories = repositories_named(dead.iter().map(|repository| &repository.id));
+    let message = match is_optional {
+        true => msg!("{repositories} will be skipped: {reason}", repositories, reason),
+        false => msg!("{repositories} cannot be read: {reason}", repositories, reason),
     };
-    verdict.evidence(places).fixes(fixes.map(fix))
+    let advice = match dead.iter().flat_map(|repository| repository.addresses()).all(|url| url.starts_with("file:")) {
+        true => msg!("Mount the disc or copy the repository there"),
+        false => msg!("Point it at the site's mirror"),
+    };
+    let remedy = repair_or_disable(advice, dead.iter().map(|each| each.command_to_disable()).collect(), others_work);
+    let finding = |repository: &&Repository| {
+        let Repository { id, file, section, .. } = repository;
+        Finding::fail(Cause::RepositoryUnreachable, message.clone(), &remedy)
+            .about(id)
+            .fails_only_if(!is_optional)
+            .evidence(repository.addresses().map(|url| format!("{file}: [{id}] {url}")))
+            .fixes(others_work.then(|| Fix::DisableYumRepository { file: file.clone(), id: section.clone() }))
+    };
+    dead.iter().map(finding).collect()
 }
 
 /// Disabling a node's last repository repairs nothing.
-fn repair_or_disable(advice: &str, commands: impl Iterator<Item = String>, others_work: bool) -> String {
+fn repair_or_disable(advice: Message, mut commands: Vec<String>, others_work: bool) -> Message {
+    commands.dedup();
     match others_work {
-        true => commands
-            .fold(format!("# {advice}. If it is not needed, disable it:"), |remedy, command| remedy + "\n" + &command),
-        false => format!("# {advice}; this node has no other repository that works."),
+        true => {
+            msg!("# {advice}. If it is not needed, disable it:\n{commands}", advice, commands = commands.join("\n"))
+        }
+        false => msg!("# {advice}; this node has no other repository that works.", advice),
     }
 }
 
-fn judge_apt(node: &Node) -> Fact<Verdict> {
-    let surveyed = update::survey(node.readings)?;
-    let trial = trial::made_for(node);
-    let mut dead: IndexMap<String, Vec<&Source>> = IndexMap::new();
-    let (mut alive, mut verdicts, mut unproven) = (Vec::new(), Vec::new(), None);
-    for (source, state) in &surveyed {
-        let with_indexes = trial.as_ref().map(|trial| update::state(source, trial.update_output()));
+fn judge_apt(node: &Node) -> Fact<Findings> {
+    let (states, trial) = (update::states(node.readings)?, trial_for(node, Manager::Apt));
+    let mut dead: IndexMap<Option<Failure>, Vec<&Source>> = IndexMap::new();
+    let (mut found, mut alive, mut unproven) = (Findings::default(), Vec::new(), None);
+    for (source, state) in &states {
+        let with_indexes = trial.as_ref().map(|trial| output::state(source, trial.update_output()));
         match (state, &with_indexes) {
             _ if source.is_disc() && source.is_trusted => {
-                let remedy = format!("# Keep the disc in the drive, or disable it:\n{}", source.command_to_disable());
-                verdicts.push(Verdict::risk(format!("apt will ask for the disc {}", source.uri), remedy));
+                let (disc, disable) = (&source.uri, source.command_to_disable());
+                let remedy = msg!("# Keep the disc in the drive, or disable it:\n{disable}", disable);
+                let message = msg!("apt will ask for the disc {disc}", disc);
+                found.add(Finding::risk(Cause::AptSourceIsDisc, message, remedy).about(source.name()));
             }
-            _ if source.is_disc() => {
-                dead.entry("apt-get update fails on a cdrom: source".into()).or_default().push(source)
+            _ if source.is_disc() => dead.entry(None).or_default().push(source),
+            (State::Unreachable(why), _) | (_, Ok(State::Unreachable(why))) => {
+                dead.entry(Some(why.clone())).or_default().push(source);
             }
-            (State::Unreachable(reason), _) | (_, Some(State::Unreachable(reason))) => {
-                dead.entry(reason.clone()).or_default().push(source);
-            }
-            (State::Unproven, _) if source.has_binaries => unproven = Some(source),
+            (State::Unproven, _) if source.has_binaries => unproven = Some(source.name()),
             _ => alive.push(source.name()),
         }
     }
-    for (reason, sources) in &dead {
-        let mut names: Vec<String> = sources.iter().map(|source| source.name()).collect();
-        names.dedup();
-        // From the last line up, because an added line moves those below it.
-        let mut commands: Vec<String> = sources.iter().rev().map(|source| source.command_to_disable()).collect();
-        commands.dedup();
-        let advice = if reason.contains("Release file") {
-            "Check the clock, and refresh the mirror"
-        } else {
-            "Point it at the site's mirror"
-        };
-        let remedy = repair_or_disable(advice, commands.into_iter(), !alive.is_empty());
-        let message = format!("{} cannot be read: {reason}", repositories_named(names.iter().map(String::as_str)));
-        let fixes = sources.iter().filter(|_| !alive.is_empty()).filter_map(|source| source.fix_to_disable());
-        verdicts
-            .push(Verdict::fail(message, remedy).evidence(sources.iter().map(|source| source.place())).fixes(fixes));
+    for (failure, sources) in &dead {
+        found.add(dead_apt_sources(sources, failure.as_ref(), !alive.is_empty()));
     }
-    if let Some(source) = unproven.filter(|_| dead.is_empty()) {
-        return Err(Missing::because(format!("apt-get update says nothing about {}", source.name())));
+    // After one source has failed, apt may be silent about the others, and no trial is made.
+    if dead.is_empty() {
+        let silence = |source| Missing::new(msg!("apt-get update says nothing about {source}", source));
+        found.add(unproven.map(|source| Finding::from(silence(source))));
+        found.add(trial.and_then(|trial| unfetched_indexes(&trial)));
     }
     alive.dedup();
-    let all_answer =
-        || Verdict::pass(format!("the {} can be read", repositories_named(alive.iter().map(String::as_str))));
-    Ok(Verdict::combine(verdicts).unwrap_or_else(all_answer))
+    Ok(found.or_pass(all_answer(alive)))
+}
+
+/// A Release file says nothing about the indexes that it names, and only the trial fetches those.
+fn unfetched_indexes(trial: &Trial) -> Fact<Option<Finding>> {
+    if trial.has_updated() {
+        return Ok(None);
+    }
+    unfinished::finding(&trial.outcome(), Manager::Apt).map(Some).ok_or_else(|| did_not_finish(Manager::Apt))
+}
+
+/// As `dead_yum_repositories`. Without a `failure` they are discs.
+fn dead_apt_sources(dead: &[&Source], failure: Option<&Failure>, others_work: bool) -> Findings {
+    let mut names: Vec<String> = dead.iter().map(|source| source.name()).collect();
+    names.dedup();
+    let reason = failure.map_or_else(|| msg!("apt-get update fails on a cdrom: source"), Failure::message);
+    let message = msg!("{repositories} cannot be read: {reason}", repositories = repositories_named(&names), reason);
+    let (cause, advice) = match failure {
+        Some(Failure::Expired | Failure::NotValidYet) => {
+            (Cause::ReleaseFileOutOfDate, msg!("Check the clock, and refresh the mirror"))
+        }
+        Some(_) => (Cause::RepositoryUnreachable, msg!("Point it at the site's mirror")),
+        None => (Cause::AptSourceIsDisc, msg!("Point it at the site's mirror")),
+    };
+    // From the last line up, because an added line moves those below it.
+    let remedy =
+        repair_or_disable(advice, dead.iter().rev().map(|each| each.command_to_disable()).collect(), others_work);
+    let finding = |source: &&Source| {
+        Finding::fail(cause, message.clone(), &remedy)
+            .about(source.name())
+            .evidence([source.place()])
+            .fixes(source.fix_to_disable().filter(|_| others_work))
+    };
+    dead.iter().map(finding).collect()
 }
 
 #[cfg(test)]
@@ -173,8 +197,8 @@ mod tests {
     use serde_json::json;
 
     use super::CHECK;
-    use crate::checks::testing::{expect, judge};
-    use crate::facts::packages::samples::{GOOD, yum_node};
+    use crate::checks::testing::{codes, expect, judge};
+    use crate::facts::packages::samples::{APT_UPDATE, GOOD, apt_node, yum_node};
     use crate::model::Status;
 
     const REPOMD: &str = include_str!("../../../tests/data/repo/repomd.xml");
@@ -186,6 +210,24 @@ mod tests {
         assert!(judge(&CHECK, json!({}), node.clone()).is_err());
         let node = node.with("repo:fetch a/base0-head", 0, "\n@@asked a/base0-head\nHTTP/1.1 200\n@@answered 200 0\n");
         expect(judge(&CHECK, json!({}), node), Status::Pass, "repository a");
+    }
+
+    #[test]
+    fn apt_passes_only_when_the_indexes_came() {
+        let after = |code, text: &str| judge(&CHECK, json!({}), apt_node().with("repo:trial", code, text));
+        expect(after(254, &format!("{APT_UPDATE}@@install\n")), Status::Pass, "can be read");
+        assert_eq!(codes(after(254, APT_UPDATE)), ["package-trial-timed-out"]);
+        let full = "Err:2 http://mirror stable/main amd64 Packages\n  write (28: No space left on device)\n@@install\n";
+        assert_eq!(codes(after(0, full)), ["package-manager-locked-or-full"]);
+        assert!(after(0, "").is_err() && judge(&CHECK, json!({}), apt_node()).is_err());
+    }
+
+    #[test]
+    fn two_dead_repositories_are_two_findings_in_one_sentence() {
+        let node = yum_node("dnf", "", &["[a]\nbaseurl=x\n[b]\nbaseurl=x\n"]);
+        let verdict = expect(judge(&CHECK, json!({}), node), Status::Fail, "repositories a, b cannot be read");
+        assert_eq!(verdict.findings.iter().map(|finding| &*finding.subject).collect::<Vec<_>>(), ["a", "b"]);
+        assert_eq!(verdict.message.matches("cannot be read").count(), 1);
     }
 
     #[test]

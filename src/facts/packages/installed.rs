@@ -2,7 +2,7 @@
 
 use super::manager::Manager;
 use crate::facts::Readings;
-use crate::model::{Fact, Id, Missing};
+use crate::model::{Fact, Id, Message, Missing, msg};
 
 /// Packages whose presence or version changes how a node behaves in a cluster.
 pub const KEY_PACKAGES: &[&str] = &[
@@ -62,7 +62,7 @@ pub struct Installed<'a> {
     /// Each signing key that rpm has imported: its short id, and the key in Base64.
     pub keys: Vec<(&'a str, String)>,
     /// What rpm or dpkg said, if it could not read its database.
-    pub damage: Vec<&'a str>,
+    pub damage: Vec<Message>,
 }
 
 impl<'a> Installed<'a> {
@@ -75,7 +75,7 @@ impl<'a> Installed<'a> {
         if installed.damage.is_empty() {
             Ok(installed)
         } else {
-            Err(Missing::blocked_by(Id::RepoLock, "the package database cannot be read"))
+            Err(Missing::new(msg!("the package database cannot be read")).explained_by(Id::RepoLock))
         }
     }
 
@@ -96,13 +96,16 @@ impl<'a> Installed<'a> {
             }
         }
         // rpm exits with 0 after most of its errors.
-        if code.ok_or_else(|| Missing::garbled("the list of packages", text))? != "0"
+        if code.ok_or_else(|| Missing::garbled(msg!("the list of packages"), text))? != "0"
             || remarks.iter().any(|line| line.starts_with("error:"))
         {
             if !readings.root && remarks.iter().any(|line| line.contains("denied") || line.contains("cannot open")) {
-                return Err(readings.denied("cannot read the package database"));
+                return Err(readings.denied(msg!("cannot read the package database")));
             }
-            installed.damage = if remarks.is_empty() { vec!["the query failed without a message"] } else { remarks };
+            installed.damage = match remarks.is_empty() {
+                true => vec![msg!("the query failed without a message")],
+                false => remarks.into_iter().map(Message::verbatim).collect(),
+            };
         }
         Ok(installed)
     }

@@ -2,12 +2,10 @@
 
 use std::fmt;
 
-use crate::facts::Readings;
 use crate::facts::system::os::{Distribution, Family};
-use crate::model::{Fact, Missing};
+use crate::facts::{Reading, Readings};
+use crate::model::{Fact, Missing, msg};
 use crate::plan::{NodePlan, Plan, setting};
-
-pub const ABSENT: &str = "the node has none of dnf, yum and apt-get";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Manager {
@@ -27,12 +25,24 @@ impl Manager {
                 .into_iter()
                 .find(|manager| Some(manager.to_string().as_str()) == word)
                 .map(Some)
-                .ok_or_else(|| Missing::garbled("the package manager's name", text)),
+                .ok_or_else(|| Missing::garbled(msg!("the package manager's name"), text)),
         }
     }
 
     pub fn program(readings: &Readings) -> Fact<&str> {
         Ok(readings.output("repo:manager")?.split_once(' ').map_or("", |(_, path)| path))
+    }
+
+    /// The Python that its first line names, if that does not exist.
+    pub fn lost_interpreter(self, readings: &Readings) -> Fact<Option<&str>> {
+        const KEY: &str = "repo:interpreter";
+        if self == Self::Apt {
+            return Ok(None);
+        }
+        match readings.raw(KEY)? {
+            Reading { code: Reading::ABSENT, text } => Ok(Some(text)),
+            _ => readings.output(KEY).map(|_| None),
+        }
     }
 
     /// The packages that must be installed or installable on this node.
@@ -41,10 +51,10 @@ impl Manager {
         let of_profile = if self == Self::Apt { &of_profile.deb } else { &of_profile.rpm };
         let names = node.settings.get(setting::PACKAGES)?.unwrap_or_else(|| of_profile.clone());
         match names.iter().find(|name| name.is_empty() || name.starts_with('-') || name.contains(['\n', '\\'])) {
-            Some(name) => Err(Missing::because(format!(
-                "{name:?} in {} is no package name",
-                plan.variable_for(setting::PACKAGES)
-            ))),
+            Some(name) => {
+                let (name, variable) = (format!("{name:?}"), plan.variable_for(setting::PACKAGES));
+                Err(Missing::new(msg!("{name} in {variable} is no package name", name, variable)))
+            }
             None => Ok(names),
         }
     }

@@ -2,16 +2,20 @@
 
 pub mod apt;
 pub mod installed;
+pub mod locks;
 pub mod manager;
+mod mirrors;
 #[cfg(test)]
 pub mod samples;
 pub mod trial;
 pub mod yum;
 
 use manager::Manager;
+pub use mirrors::{repositories_named, unreadable};
+use trial::Request;
 
 use crate::facts::{Call, Probe, ProbeContext, Readings, Scope, http};
-use crate::model::{Fact, Id, Missing};
+use crate::model::Fact;
 
 /// What the node itself holds: configuration, locks and installed packages.
 pub static LOCAL: Probe = Probe::new("repo", include_str!("probe.sh"), local_calls);
@@ -23,11 +27,25 @@ static MIRRORS: Probe = Probe {
     ..Probe::new("repo-mirrors", include_str!("mirrors.sh"), mirror_calls)
 };
 
+/// The manager's own run. By itself it only loads metadata that `MIRRORS` cannot. Snapshots know it by its name.
 pub static TRIAL: Probe = Probe {
-    scope: Scope::PerGroup { key: |context| Some(trial::plan(context)?.0), holds_for_group: trial::holds_for_group },
+    scope: Scope::PerGroup {
+        key: |context| Some(trial_request(context)?.group_key(&context.node.name)),
+        holds_for_group: trial::holds_for_group,
+    },
     uses: &[&MIRRORS],
-    ..Probe::new("package-trial", "", |context| trial::plan(context).map(|(_, calls)| calls).unwrap_or_default())
+    ..Probe::new("package-trial", "", |context| Vec::from_iter(trial_request(context).and_then(|it| it.call())))
 };
+
+/// Has `TRIAL` download the packages that are lacking.
+pub static DOWNLOADS: Probe = Probe { uses: &[&TRIAL], ..Probe::new("package-downloads", "", |_| Vec::new()) };
+
+/// Has `MIRRORS` fetch each repository's keys and signature too, in the same round trips.
+pub static SIGNING_KEYS: Probe = Probe { uses: &[&MIRRORS], ..Probe::new("repo-keys", "", |_| Vec::new()) };
+
+fn trial_request<'a>(context: &ProbeContext<'a>) -> Option<Request<'a>> {
+    Request::plan(context, context.runs(&DOWNLOADS))
+}
 
 fn local_calls(context: &ProbeContext) -> Vec<Call> {
     let mut names: Vec<String> = installed::KEY_PACKAGES.iter().map(|name| (*name).to_owned()).collect();
@@ -46,7 +64,7 @@ fn local_calls(context: &ProbeContext) -> Vec<Call> {
 fn mirror_calls(context: &ProbeContext) -> Vec<Call> {
     match Manager::read(context.readings) {
         Ok(Some(Manager::Apt)) => apt::update::calls(context.readings, context.cache),
-        Ok(Some(manager)) => yum::survey::calls(context, manager),
+        Ok(Some(manager)) => yum::reachability::calls(context, manager, context.runs(&SIGNING_KEYS)),
         _ => Vec::new(),
     }
 }
@@ -61,8 +79,4 @@ pub fn enabled_addresses(readings: &Readings) -> Fact<Vec<String>> {
             config.repositories.iter().filter_map(|repository| repository.addresses().next().cloned()).collect()
         }
     })
-}
-
-pub fn unreadable(repository: &str) -> Missing {
-    Missing::blocked_by(Id::RepoReachable, format!("repository {repository} cannot be read"))
 }

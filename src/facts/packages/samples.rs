@@ -37,3 +37,19 @@ pub fn yum_node(manager: &str, main: &str, files: &[&str]) -> Readings {
     let files: Vec<(&str, &str)> = paths.iter().map(String::as_str).zip(files.iter().copied()).collect();
     readings.with_files("/etc/yum.repos.d/*.repo", &files)
 }
+
+/// What `apt-get update` says on `apt_node`.
+pub const APT_UPDATE: &str = "Get:1 http://mirror stable InRelease [845 B]\n";
+
+/// A node whose one source has answered. No trial has been made.
+pub fn apt_node() -> Readings {
+    Readings::as_root()
+        .with("repo:manager", 0, "apt /usr/bin/apt-get")
+        .with("repo:installed", 0, "= libc6 2.36 amd64 ii\nexit 0\n1 2\n")
+        .with("repo:apt-syntax", 0, " \n")
+        .with("repo:apt-releases", 0, &format!("{APT_UPDATE}@@checksums\n"))
+        .with_file("/proc/sys/kernel/arch", "x86_64\n")
+        .with_file("/etc/apt/sources.list", "deb http://mirror stable main\n")
+        .with_listing("/etc/apt/sources.list.d/*.list", &[])
+        .with_listing("/etc/apt/sources.list.d/*.sources", &[])
+}

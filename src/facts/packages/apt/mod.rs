@@ -1,4 +1,5 @@
 //! apt: its sources, and what `apt-get update` says about them.
 
+pub mod output;
 pub mod sources;
 pub mod update;

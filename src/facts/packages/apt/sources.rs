@@ -1,9 +1,11 @@
 //! The enabled entries of apt's one-line and deb822 files. Whether the files are valid is for apt itself to say.
 
 use crate::facts::Readings;
-use crate::model::{Fact, Fix, Id, Missing};
+use crate::model::{Fact, Fix, Id, Message, Missing, msg};
+use crate::util::secret::MASK;
 use crate::util::shell::quote;
 
+const SYNTAX: &str = "repo:apt-syntax";
 const MAIN_LIST: &str = "/etc/apt/sources.list";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,8 +27,8 @@ impl Source {
         format!("{} {}", site(&self.uri), self.suite)
     }
 
-    pub fn place(&self) -> String {
-        format!("{}, line {}", self.file, self.line)
+    pub fn place(&self) -> Message {
+        msg!("{file}, line {line}", file = self.file, line = self.line)
     }
 
     pub fn is_disc(&self) -> bool {
@@ -39,7 +41,7 @@ impl Source {
     }
 
     pub fn fix_to_disable(&self) -> Option<Fix> {
-        let line = self.text.clone().filter(|text| !text.contains(crate::util::secret::MASK))?;
+        let line = self.text.clone().filter(|text| !text.contains(MASK))?;
         Some(Fix::DisableAptSource { file: self.file.clone(), line })
     }
 }
@@ -61,7 +63,7 @@ pub struct Sources<'a> {
     /// apt's own errors about its configuration.
     pub refusals: Vec<&'a str>,
     /// Files whose names apt passes over.
-    pub overlooked: Vec<&'a str>,
+    pub ignored_files: Vec<&'a str>,
 }
 
 pub fn read(readings: &Readings) -> Fact<Sources<'_>> {
@@ -69,34 +71,39 @@ pub fn read(readings: &Readings) -> Fact<Sources<'_>> {
     for pattern in ["/etc/apt/sources.list.d/*.list", "/etc/apt/sources.list.d/*.sources"] {
         files.extend(readings.files(pattern)?);
     }
-    let (mut sources, mut overlooked) = (Vec::new(), Vec::new());
+    let (mut sources, mut ignored_files) = (Vec::new(), Vec::new());
     for (path, text) in files {
         if !path.chars().all(|c| c.is_ascii_alphanumeric() || "/_-:.".contains(c)) {
-            overlooked.push(path);
+            ignored_files.push(path);
         } else if path.ends_with(".sources") {
             sources.extend(stanzas(path, text));
         } else {
             sources.extend(text.lines().zip(1..).filter_map(|(text, line)| one_line(path, line, text)));
         }
     }
-    let said = &readings.command("repo:apt-syntax")?.text;
+    let said = &readings.command(SYNTAX)?.text;
+    // An apt that failed without a complaint has not looked at the files.
+    if !said.lines().any(|line| line.starts_with("E: ")) {
+        readings.output(SYNTAX)?;
+    }
+    // An old apt lacks the command that is asked for.
     let is_about_configuration =
         |line: &&str| !line.contains("Invalid operation") && !line.contains("Command line option");
     let refusals: Vec<&str> =
         said.lines().filter_map(|line| line.strip_prefix("E: ")).filter(is_about_configuration).collect();
     if let Some(denial) = refusals.iter().find(|line| line.contains("Permission denied")) {
-        return Err(readings.denied((*denial).to_owned()));
+        return Err(readings.denied(denial));
     }
-    Ok(Sources { sources, refusals, overlooked })
+    Ok(Sources { sources, refusals, ignored_files })
 }
 
 /// The sources, if apt can work with them.
 pub fn usable(readings: &Readings) -> Fact<Vec<Source>> {
     let Sources { sources, refusals, .. } = read(readings)?;
     if !refusals.is_empty() {
-        Err(Missing::blocked_by(Id::RepoConfig, "apt refuses its configuration"))
+        Err(Missing::new(msg!("apt refuses its configuration")).explained_by(Id::RepoConfig))
     } else if !sources.iter().any(|source| source.has_binaries) {
-        Err(Missing::blocked_by(Id::RepoConfig, "no repository is enabled"))
+        Err(Missing::new(msg!("no repository is enabled")).explained_by(Id::RepoConfig))
     } else {
         Ok(sources)
     }

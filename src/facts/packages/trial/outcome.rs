@@ -1,22 +1,40 @@
 //! What yum, dnf and apt say when they are asked to download packages and their dependencies.
 
-use crate::facts::Reading;
+use super::KEY;
+use crate::facts::packages::mirrors::{NO_SCRATCH, locked_or_full};
+use crate::facts::{Reading, Readings};
+use crate::model::{Fact, Missing, msg};
+
+/// What `repo_trial` prints between apt's update and its install.
+const INSTALL: &str = "@@install";
+/// What it prints when yum or dnf has ended.
+const SIGNATURES: &str = "@@signatures";
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Outcome<'a> {
     Done,
     /// Each name that matches nothing, and the filter that hides it, if one does.
-    Unmatched(Vec<(&'a str, Option<&'static str>)>),
+    Unmatched(Vec<(&'a str, Option<Filter>)>),
     /// Missing dependencies and conflicts, in the manager's words.
     Unsolvable(Vec<&'a str>),
     /// The metadata names a file that cannot be had.
     Undownloadable(Vec<&'a str>),
     /// The manager gave up on a repository's metadata.
     NoMetadata(&'a str),
-    /// By a lock or a lack of room.
-    Hindered(&'a str),
+    LockedOrFull(&'a str),
     TimedOut,
     Crashed(&'a str),
+}
+
+/// What keeps the manager from seeing a package.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Filter {
+    Exclude,
+    Include,
+    Module,
+    /// dnf 5 does not say which.
+    ExcludeOrModule,
+    VersionLock,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -39,26 +57,17 @@ pub struct Trial<'a> {
     reading: &'a Reading,
 }
 
-const UNMATCHED: [(&str, &str, Option<&str>); 10] = [
+const UNMATCHED: [(&str, &str, Option<Filter>); 10] = [
     ("No match for argument: ", "", None),
     ("No package ", " available.", None),
     ("E: Unable to locate package ", "", None),
     ("E: Package '", "' has no installation candidate", None),
     ("E: Version '", "' was not found", None),
-    ("All matches were filtered out by exclude filtering for argument: ", "", Some("exclude=")),
-    ("All matches were filtered out by modular filtering for argument: ", "", Some("modular filtering")),
-    ("Argument '", "' matches only excluded packages.", Some("exclude= or modular filtering")),
-    ("Argument '", "' matches only packages excluded by versionlock.", Some("versionlock")),
+    ("All matches were filtered out by exclude filtering for argument: ", "", Some(Filter::Exclude)),
+    ("All matches were filtered out by modular filtering for argument: ", "", Some(Filter::Module)),
+    ("Argument '", "' matches only excluded packages.", Some(Filter::ExcludeOrModule)),
+    ("Argument '", "' matches only packages excluded by versionlock.", Some(Filter::VersionLock)),
     ("Argument '", "' matches only source packages.", None),
-];
-const HINDRANCES: [&str; 7] = [
-    "Existing lock",
-    "holding the yum lock",
-    "No space left",
-    "Insufficient space",
-    "enough free space",
-    "Read-only file system",
-    "Disk quota exceeded",
 ];
 const UNSOLVABLE: [&str; 13] = [
     "nothing provides",
@@ -96,18 +105,38 @@ const NO_METADATA: [&str; 7] = [
 ];
 
 impl<'a> Trial<'a> {
-    pub fn new(host: &'a str, reading: &'a Reading) -> Self {
-        Self { host, reading }
+    /// `readings` are those of `host`.
+    pub fn read(host: &'a str, readings: &'a Readings) -> Fact<Self> {
+        let reading = readings.raw(KEY)?;
+        if reading.code == 0 && ![INSTALL, SIGNATURES].iter().any(|mark| reading.text.contains(mark)) {
+            return Err(Missing::garbled(msg!("the package manager's output"), &reading.text));
+        }
+        Ok(Self { host, reading })
     }
 
-    /// What `apt-get update` said before the install began.
+    /// What `apt-get update` said, as far as it got. Nothing if it ran out of room, for which it blames the sources.
     pub fn update_output(&self) -> &'a str {
-        self.reading.text.split("@@install").next().unwrap_or_default()
+        let output = self.reading.text.split(INSTALL).next().unwrap_or_default();
+        if locked_or_full(output).is_some() { "" } else { output }
+    }
+
+    /// Whether `apt-get update` had the time and the room to fetch every index.
+    pub fn has_updated(&self) -> bool {
+        self.reading.text.contains(INSTALL) && !self.update_output().is_empty()
     }
 
     fn lines(&self) -> impl DoubleEndedIterator<Item = &'a str> + use<'a> {
-        let text = self.reading.text.rsplit("@@install").next().unwrap_or_default();
-        text.split("@@signatures").next().unwrap_or_default().lines().map(str::trim).filter(|line| !line.is_empty())
+        let text = self.reading.text.rsplit(INSTALL).next().unwrap_or_default();
+        text.split(SIGNATURES).next().unwrap_or_default().lines().map(str::trim).filter(|line| !line.is_empty())
+    }
+
+    /// A manager that succeeded has got past it; but the exit code is not that of apt's update.
+    fn locked_or_full(&self) -> Option<&'a str> {
+        match self.reading.code {
+            0 => locked_or_full(self.reading.text.split_once(INSTALL)?.0),
+            NO_SCRATCH => Some(self.reading.last_line()),
+            _ => locked_or_full(&self.reading.text),
+        }
     }
 
     fn lines_with(&self, phrases: &[&str]) -> Vec<&'a str> {
@@ -122,16 +151,14 @@ impl<'a> Trial<'a> {
         let unmatched: Vec<_> = self.lines().filter_map(unmatched).collect();
         let last = self.lines().next_back().unwrap_or("no output");
         let (unsolvable, undownloadable) = (self.lines_with(&UNSOLVABLE), self.lines_with(&UNDOWNLOADABLE));
-        if let Some(line) = self.lines_with(&HINDRANCES).first().filter(|_| self.reading.code != 0) {
-            Outcome::Hindered(line)
-        } else if self.reading.code == super::NO_SCRATCH {
-            Outcome::Hindered(last)
+        if let Some(line) = self.locked_or_full() {
+            Outcome::LockedOrFull(line)
         } else if !unmatched.is_empty() {
             Outcome::Unmatched(unmatched)
-        } else if self.reading.code == 0 || last.starts_with("exiting because") {
-            Outcome::Done
         } else if self.reading.timed_out() {
             Outcome::TimedOut
+        } else if self.reading.code == 0 || last.starts_with("exiting because") {
+            Outcome::Done
         } else if let Some(line) = self.lines_with(&NO_METADATA).last() {
             // yum's page of advice is followed by the cause.
             Outcome::NoMetadata(if line.starts_with("One of the configured") { last } else { line })
@@ -153,7 +180,7 @@ impl<'a> Trial<'a> {
     pub fn complaint_about(&self, id: &str) -> Option<&'a str> {
         let names = [format!("'{id}'"), format!("\"{id}\""), format!(" from {id}:"), format!("repo: {id}/")];
         let names_it = |line: &&str| names.iter().any(|name| line.contains(name)) || line.ends_with(&format!(": {id}"));
-        self.lines_with(&NO_METADATA).into_iter().find(names_it)
+        self.lines_with(&NO_METADATA).into_iter().find(names_it).filter(|_| self.locked_or_full().is_none())
     }
 
     /// The rpm files that were fetched. The table of the transaction says from where, in rows that may be wrapped.
@@ -166,7 +193,7 @@ impl<'a> Trial<'a> {
             let signer = line.split_once("Key ID ").and_then(|(_, rest)| rest.split(' ').next());
             Some(Download { name, repository: row[3], signer })
         };
-        let listed = self.reading.text.split_once("@@signatures").map_or("", |(_, listed)| listed);
+        let listed = self.reading.text.split_once(SIGNATURES).map_or("", |(_, listed)| listed);
         let mut downloads: Vec<Download> = listed.lines().filter_map(download).collect();
         downloads.sort_by_key(|download| download.name);
         downloads.dedup();
@@ -174,7 +201,7 @@ impl<'a> Trial<'a> {
     }
 }
 
-fn unmatched(line: &str) -> Option<(&str, Option<&'static str>)> {
+fn unmatched(line: &str) -> Option<(&str, Option<Filter>)> {
     UNMATCHED
         .iter()
         .find_map(|(before, after, filter)| Some((line.strip_prefix(before)?.strip_suffix(after)?, *filter)))
@@ -188,6 +215,10 @@ mod tests {
         Reading { code, text: text.into() }
     }
 
+    fn trial(reading: &Reading) -> Trial<'_> {
+        Trial { host: "", reading }
+    }
+
     macro_rules! from_yum {
         ($name:literal) => {
             include_str!(concat!("../../../../tests/data/programs/yum-3.4.3/", $name, ".txt"))
@@ -198,7 +229,7 @@ mod tests {
     fn the_signers_of_what_yum_3_fetched() {
         let reading = reading(0, from_yum!("signed"));
         let download = |name| Download { name, repository: "site", signer: Some("6eb149df079fed29") };
-        assert_eq!(Trial::new("", &reading).downloads(), [download("conntrack-tools"), download("socat")]);
+        assert_eq!(trial(&reading).downloads(), [download("conntrack-tools"), download("socat")]);
     }
 
     // The fleet tests run dnf 4 and apt. The files are recorded; the other messages are written from source code.
@@ -213,10 +244,10 @@ mod tests {
             (1, from_yum!("dead"), "NoMetadata(\"failure: repodata/repomd.xml from x"),
             (1, from_yum!("bad-metalink"), "NoMetadata(\"File "),
             (1, from_yum!("on-python-3"), "Crashed(\"SyntaxError"),
-            (1, "Existing lock /var/run/yum.pid: another copy is running as pid 7.", "Hindered"),
+            (1, "Existing lock /var/run/yum.pid: another copy is running as pid 7.", "LockedOrFull"),
             (254, "Downloading Packages:", "TimedOut"),
         ] {
-            let outcome = format!("{:?}", Trial::new("", &reading(code, text)).outcome());
+            let outcome = format!("{:?}", trial(&reading(code, text)).outcome());
             assert!(outcome.starts_with(expected), "{text}: {outcome}");
         }
     }
@@ -228,18 +259,18 @@ mod tests {
         for (name, expected) in [
             ("signed", "Done"),
             ("partial", "Unmatched([(\"conntrack-tools\", None)])"),
-            ("modular", "Unmatched([(\"socat\", Some(\"exclude= or modular filtering\"))])"),
+            ("modular", "Unmatched([(\"socat\", Some(ExcludeOrModule))])"),
             ("needy", "Unsolvable([\"nothing provides libgone"),
             ("conflict", "Unsolvable([\"Problem: installed package rival"),
             ("hollow", "Undownloadable"),
             ("flipped", "NoMetadata"),
         ] {
-            let outcome = format!("{:?}", Trial::new("", &recorded[name]).outcome());
+            let outcome = format!("{:?}", trial(&recorded[name]).outcome());
             assert!(outcome.starts_with(expected), "{name}: {outcome}");
         }
-        let downloads = Trial::new("", &recorded["signed"]).downloads();
+        let downloads = trial(&recorded["signed"]).downloads();
         assert_eq!(downloads.iter().filter(|each| each.is_from("site") && each.signer.is_some()).count(), 2);
-        assert!(Trial::new("", &recorded["flipped"]).complaint_about("site").is_some());
+        assert!(trial(&recorded["flipped"]).complaint_about("site").is_some());
     }
 
     #[test]
@@ -253,6 +284,6 @@ mod tests {
             Download { name: "a-long-name", repository: "base", signer: Some("0123456789abcdef") },
             Download { name: "b", repository: "extra", signer: None },
         ];
-        assert_eq!(Trial::new("", &reading).downloads(), expected);
+        assert_eq!(trial(&reading).downloads(), expected);
     }
 }

@@ -10,14 +10,14 @@ use super::variables::Variables;
 use super::{ini, variables};
 use crate::facts::packages::manager::Manager;
 use crate::facts::{Call, Readings};
-use crate::model::{Fact, Id, Missing};
+use crate::model::{Fact, Id, Message, Missing, msg};
 use crate::util::location::file_name;
-use crate::util::shell::quote;
+use crate::util::secret;
 
+pub const USUAL_FOLDER: &str = "/etc/yum.repos.d";
 const BOOLEANS: [&str; 5] = ["enabled", "gpgcheck", "repo_gpgcheck", "skip_if_unavailable", "sslverify"];
+/// A repository does not take these from `[main]`, although they may stand there.
 const ADDRESSES: [&str; 4] = ["baseurl", "mirrorlist", "metalink", "gpgkey"];
-/// What a repository does not take from `[main]`, although it may stand there.
-const NOT_INHERITED: [&str; 4] = ["baseurl", "mirrorlist", "metalink", "gpgkey"];
 const DNF5_DROP_INS: [&str; 2] = ["/usr/share/dnf5/libdnf.conf.d/*.conf", "/etc/dnf/libdnf5.conf.d/*.conf"];
 const DNF5_OVERRIDES: [&str; 2] = ["/usr/share/dnf5/repos.override.d/*.repo", "/etc/dnf/repos.override.d/*.repo"];
 
@@ -27,8 +27,20 @@ type Options = BTreeMap<String, String>;
 pub struct Problem {
     /// Whether the manager stops. Otherwise it warns and goes on.
     pub is_fatal: bool,
-    pub message: String,
-    pub remedy: String,
+    pub file: String,
+    pub fault: Fault,
+}
+
+#[derive(Debug)]
+pub enum Fault {
+    NoMainFile,
+    Syntax { line: usize, why: Message },
+    NotUtf8 { line: usize, key: String },
+    NotBoolean { line: usize, key: String },
+    NotUrl { line: usize, key: String },
+    InvalidId { id: String },
+    DuplicateId { id: String, first_file: String },
+    NoAddress(Repository),
 }
 
 #[derive(Debug)]
@@ -83,13 +95,17 @@ impl Config {
     pub fn usable(readings: &Readings, manager: Manager) -> Fact<Self> {
         let config = Self::read(readings, manager)?;
         if config.problems.iter().any(|problem| problem.is_fatal) {
-            Err(Missing::blocked_by(Id::RepoConfig, format!("{manager} refuses its configuration")))
+            Err(Missing::new(msg!("{manager} refuses its configuration", manager)).explained_by(Id::RepoConfig))
         } else if config.repositories.is_empty() && !config.has_includes {
-            Err(Missing::blocked_by(Id::RepoConfig, "no repository is enabled"))
+            Err(Missing::new(msg!("no repository is enabled")).explained_by(Id::RepoConfig))
         } else {
             Ok(config)
         }
     }
+}
+
+pub fn has_usual_folder(readings: &Readings) -> Fact<bool> {
+    readings.exists(USUAL_FOLDER)
 }
 
 /// What only the main configuration shows the need for: other folders, and variables from the environment.
@@ -173,8 +189,8 @@ impl Reader {
         Self { manager, config, origins: HashMap::new() }
     }
 
-    fn note(&mut self, is_fatal: bool, message: String, remedy: String) {
-        self.config.problems.push(Problem { is_fatal, message, remedy });
+    fn note(&mut self, is_fatal: bool, file: &str, fault: Fault) {
+        self.config.problems.push(Problem { is_fatal, file: file.to_owned(), fault });
     }
 
     fn parse_main<'a>(&mut self, readings: &'a Readings) -> Fact<Vec<(&'a str, Sections)>> {
@@ -186,13 +202,7 @@ impl Reader {
         };
         match readings.file(path)? {
             Some(text) => files.push((path, text)),
-            None if self.manager == Manager::Yum => {
-                self.note(
-                    true,
-                    format!("{path} does not exist"),
-                    format!("# Copy {path} from a node of the same release."),
-                );
-            }
+            None if self.manager == Manager::Yum => self.note(true, path, Fault::NoMainFile),
             None => {}
         }
         Ok(files.into_iter().map(|(path, text)| (path, self.parse(path, text, true))).collect())
@@ -200,9 +210,7 @@ impl Reader {
 
     fn parse(&mut self, path: &str, text: &str, is_fatal: bool) -> Sections {
         let sections = ini::parse(text, self.manager).unwrap_or_else(|(line, why)| {
-            let (manager, verb) = (self.manager, if is_fatal { "refuses" } else { "skips" });
-            let remedy = format!("# Correct line {line} of {path}, and save it as plain UTF-8.");
-            self.note(is_fatal, format!("{manager} {verb} {path}, line {line}: {why}"), remedy);
+            self.note(is_fatal, path, Fault::Syntax { line, why });
             Sections::new()
         });
         self.config.has_includes |=
@@ -219,20 +227,21 @@ impl Reader {
             remember_credentials(key, &value);
             let is_known = key == "name" || BOOLEANS.contains(&key) || ADDRESSES.contains(&key);
             if manager == Manager::Dnf && is_known && value.contains('\u{FFFD}') {
-                let message = format!("dnf crashes on {path}, line {line}: the value of {key} is not UTF-8");
-                self.note(true, message, format!("iconv -f GB18030 -t UTF-8 -o {0} {0}", quote(path)));
+                self.note(true, path, Fault::NotUtf8 { line, key: key.to_owned() });
             }
             let fault = match key {
-                _ if BOOLEANS.contains(&key) && boolean(&value, manager).is_none() => "is neither 0 nor 1",
-                _ if ADDRESSES.contains(&key) && manager == Manager::Yum && !are_urls(&value) => "is not a URL",
+                _ if BOOLEANS.contains(&key) && boolean(&value, manager).is_none() => {
+                    Fault::NotBoolean { line, key: key.to_owned() }
+                }
+                _ if ADDRESSES.contains(&key) && manager == Manager::Yum && !are_urls(&value) => {
+                    Fault::NotUrl { line, key: key.to_owned() }
+                }
                 _ => {
                     options.insert(key.to_owned(), value);
                     continue;
                 }
             };
-            let dropped = if manager == Manager::Yum { "section" } else { "line" };
-            let message = format!("{manager} ignores the {dropped} at {path}, line {line}: {key} {fault}");
-            self.note(false, message, format!("# Correct line {line} of {path}. A remark needs a line of its own."));
+            self.note(false, path, fault);
             if manager == Manager::Yum {
                 return None;
             }
@@ -250,20 +259,16 @@ impl Reader {
     ) {
         let (manager, id) = (self.manager, variables.expand(name));
         if !id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:".contains(c)) {
-            let is_fatal = manager == Manager::Dnf5;
-            let verb = if is_fatal { "refuses" } else { "skips" };
-            let remedy = format!("# In {path}, name the section with letters, digits and - _ . : only.");
-            return self.note(is_fatal, format!("{manager} {verb} [{id}] in {path}: that is no valid id"), remedy);
+            return self.note(manager == Manager::Dnf5, path, Fault::InvalidId { id });
         }
         let Some(own) = self.options(path, section, variables) else { return };
-        if let Some(first) = self.origins.get(&id) {
-            let message = format!("repository {id} is defined in {first} and again in {path}, which {manager} ignores");
-            return self.note(false, message, format!("# Remove or rename [{id}] in one of the two files."));
+        if let Some(first_file) = self.origins.get(&id).cloned() {
+            return self.note(false, path, Fault::DuplicateId { id, first_file });
         }
         self.origins.insert(id.clone(), path.to_owned());
         let mut options = self.config.main.clone();
         options.retain(|key, _| {
-            !NOT_INHERITED.contains(&key.as_str()) && (manager != Manager::Yum || key != "skip_if_unavailable")
+            !ADDRESSES.contains(&key.as_str()) && (manager != Manager::Yum || key != "skip_if_unavailable")
         });
         options.extend(own);
         options.extend(overrides.iter().filter(|(ids, _)| ids.matches(&id)).flat_map(|(_, options)| options.clone()));
@@ -273,9 +278,7 @@ impl Reader {
         } else if repository.addresses().next().is_some() {
             self.config.repositories.push(repository);
         } else if !self.config.has_includes {
-            let message = format!("repository {} in {path} has no baseurl, mirrorlist or metalink", repository.id);
-            let advice = "# Give it a baseurl on a line that is not indented, or disable it:";
-            self.note(!repository.is_optional(), message, format!("{advice}\n{}", repository.command_to_disable()));
+            self.note(!repository.is_optional(), path, Fault::NoAddress(repository));
         }
     }
 }
@@ -289,10 +292,10 @@ fn are_urls(value: &str) -> bool {
 /// A password may come from a variable's file, where nothing marks it as one.
 fn remember_credentials(key: &str, value: &str) {
     if key.ends_with("password") {
-        crate::util::secret::remember(value);
+        secret::remember(value);
     } else if value.contains('@') {
         for url in list(value).iter().filter_map(|url| url::Url::parse(url).ok()) {
-            crate::util::secret::remember(url.password().unwrap_or_default());
+            secret::remember(url.password().unwrap_or_default());
         }
     }
 }

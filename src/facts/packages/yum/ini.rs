@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::facts::packages::manager::Manager;
+use crate::model::{Message, msg};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
@@ -15,14 +16,14 @@ pub type Section = IndexMap<String, Entry>;
 pub type Sections = IndexMap<String, Section>;
 
 /// The line's number and its fault. Never its text, which may be a password.
-pub type Refusal = (usize, &'static str);
+pub type Refusal = (usize, Message);
 
 pub fn parse(text: &str, manager: Manager) -> Result<Sections, Refusal> {
     let is_yum = manager == Manager::Yum;
     if text.starts_with("\u{FFFD}\u{FFFD}") {
-        return Err((1, "it is saved as UTF-16"));
+        return Err((1, msg!("it is saved as UTF-16")));
     } else if is_yum && text.starts_with('\u{FEFF}') {
-        return Err((1, "it starts with a byte order mark"));
+        return Err((1, msg!("it starts with a byte order mark")));
     }
     let mut sections = Sections::new();
     let (mut section, mut open_key) = (None, None::<String>);
@@ -38,13 +39,15 @@ pub fn parse(text: &str, manager: Manager) -> Result<Sections, Refusal> {
         } else if is_yum && is_include(content) {
             sections.entry("main".into()).or_default().insert("include".into(), Entry { line, value: String::new() });
         } else {
-            let section = &mut sections[section.ok_or((line, "a setting comes before any [section]"))?];
+            let section = &mut sections[section.ok_or_else(|| (line, msg!("a setting comes before any [section]")))?];
             if raw.starts_with([' ', '\t']) {
                 let entry = open_key.as_ref().and_then(|key| section.get_mut(key));
-                let value = &mut entry.ok_or((line, "the line is indented but continues no setting"))?.value;
+                let value =
+                    &mut entry.ok_or_else(|| (line, msg!("the line is indented but continues no setting")))?.value;
                 value.extend(["\n", content]);
             } else {
-                let (key, value) = setting(content, is_yum).ok_or((line, "the line is not name=value"))?;
+                let (key, value) =
+                    setting(content, is_yum).ok_or_else(|| (line, msg!("the line is not name=value")))?;
                 section.insert(key.clone(), Entry { line, value: value.to_owned() });
                 open_key = Some(key);
             }
@@ -57,14 +60,14 @@ fn is_include(content: &str) -> bool {
     content.strip_prefix("include").is_some_and(|rest| rest.trim_start().starts_with('='))
 }
 
-fn section_name(header: &str, is_yum: bool) -> Result<&str, &'static str> {
-    let (name, rest) = header.split_once(']').ok_or("the section's name lacks its ]")?;
+fn section_name(header: &str, is_yum: bool) -> Result<&str, Message> {
+    let (name, rest) = header.split_once(']').ok_or_else(|| msg!("the section's name lacks its ]"))?;
     // libdnf overlooks the last character of the line.
     let overlooked = usize::from(!is_yum);
     match rest.trim_ascii() {
-        _ if name.is_empty() => Err("the section has no name"),
+        _ if name.is_empty() => Err(msg!("the section has no name")),
         rest if rest.len() <= overlooked || rest.starts_with(['#', ';']) || name.contains('[') => Ok(name),
-        _ => Err("text follows the section's name"),
+        _ => Err(msg!("text follows the section's name")),
     }
 }
 

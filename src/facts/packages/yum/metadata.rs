@@ -3,6 +3,7 @@
 use quick_xml::events::{BytesStart, Event};
 
 use crate::facts::packages::manager::Manager;
+use crate::model::{Message, msg};
 
 /// A file that `repomd.xml` names.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,13 +20,13 @@ pub struct Repomd(Vec<Data>);
 
 impl Repomd {
     /// The error says what the text is instead.
-    pub fn parse(text: &str) -> Result<Self, &'static str> {
+    pub fn parse(url: &str, text: &str) -> Result<Self, Message> {
         if !text.contains("<repomd") {
             let is_page = text.to_ascii_lowercase().contains("<html");
             return Err(if is_page {
-                "is an HTML page, as from a portal or proxy"
+                msg!("{url} is an HTML page, as from a portal or proxy", url)
             } else {
-                "is not repository metadata"
+                msg!("{url} is not repository metadata", url)
             });
         }
         let mut reader = quick_xml::Reader::from_str(text);
@@ -48,7 +49,7 @@ impl Repomd {
                     _ => {}
                 },
                 Ok(Event::End(tag)) if name_of(tag.local_name().as_ref()) == "repomd" => return Ok(Self(files)),
-                Ok(Event::Eof) | Err(_) => return Err("is cut short or damaged"),
+                Ok(Event::Eof) | Err(_) => return Err(msg!("{url} is cut short or damaged", url)),
                 Ok(_) => element.clear(),
             }
         }
@@ -95,7 +96,7 @@ mod tests {
 
     #[test]
     fn yum_takes_the_database_and_dnf_the_xml() {
-        let repomd = Repomd::parse(REPOMD).unwrap();
+        let repomd = Repomd::parse("", REPOMD).unwrap();
         assert!(repomd.primary(Manager::Yum).unwrap().href.ends_with("-primary.sqlite.bz2"));
         let primary = repomd.primary(Manager::Dnf).unwrap();
         assert!(primary.href.ends_with("-primary.xml.gz") && primary.size.is_some(), "{primary:?}");
@@ -103,8 +104,8 @@ mod tests {
 
     #[test]
     fn a_page_or_half_a_file_is_no_metadata() {
-        assert!(Repomd::parse("<!DOCTYPE html><HTML>Sign in").err().unwrap().contains("HTML"));
-        assert!(Repomd::parse(&REPOMD[..REPOMD.len() / 2]).is_err());
+        assert!(Repomd::parse("", "<!DOCTYPE html><HTML>Sign in").err().unwrap().english().contains("HTML"));
+        assert!(Repomd::parse("", &REPOMD[..REPOMD.len() / 2]).is_err());
     }
 
     #[test]

@@ -2,9 +2,10 @@
 
 pub mod config;
 mod ini;
+pub mod keys;
 mod metadata;
-pub mod openpgp;
+mod openpgp;
+pub mod reachability;
 pub mod repository;
 mod request;
-pub mod survey;
 mod variables;

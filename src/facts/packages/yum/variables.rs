@@ -41,7 +41,8 @@ impl Variables {
         let arch = os::architecture(readings)?;
         values.insert("arch".to_owned(), arch.to_owned());
         values.insert("basearch".to_owned(), base_architecture(arch).to_owned());
-        let environment = readings.output(ENVIRONMENT).unwrap_or_default();
+        // It is asked for only where an address has a variable that nothing else defines.
+        let environment = if readings.raw(ENVIRONMENT).is_ok() { readings.output(ENVIRONMENT)? } else { "" };
         let mut assignments = vec![environment];
         for folder in folders {
             assignments.push(readings.output(&format!("repo:variables:{folder}"))?);
@@ -115,6 +116,7 @@ fn release_version<'a>(provides: &'a str, capabilities: &[&str]) -> Option<&'a s
 fn reference() -> &'static Regex {
     regex!(r"\$(?:([0-9A-Za-z_]+)|\{([0-9A-Za-z_]+)(?::([-+])([^}]*))?\})")
 }
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,22 +1,19 @@
 //! Follows each repository from its address to its package list. The same walk names the requests that are still
 //! to be made and, once they are answered, gives the outcome.
 
-use std::sync::Arc;
-
 use super::config::Config;
 use super::metadata::Repomd;
 use super::repository::Repository;
 use super::request::request;
 use super::variables::{Variables, unresolved};
 use super::{config, metadata};
-use crate::checks::Node;
 use crate::facts::dial::FaultKind;
 use crate::facts::http::Wanted::{Body, Size, SizeByRange};
 use crate::facts::http::{FIRST_CURL_TO_BATCH, Failure, FetchError, Fetcher, Response};
 use crate::facts::packages::installed::Installed;
 use crate::facts::packages::manager::Manager;
 use crate::facts::{Call, ProbeContext, Readings};
-use crate::model::{Fact, Id, Message, msg};
+use crate::model::{Fact, Message, msg};
 use crate::util::version;
 
 /// How many of a repository's base URLs, and of its listed mirrors, are tried.
@@ -29,43 +26,41 @@ pub struct Reached {
     pub identity: String,
 }
 
+/// What the node found at one repository.
 #[derive(Debug)]
-pub struct Surveyed {
+pub struct RepositoryStatus {
     pub repository: Repository,
     pub outcome: Result<Reached, FetchError>,
     /// Why other addresses of it failed.
-    pub detours: Vec<Failure>,
+    pub failed_addresses: Vec<Failure>,
     /// The text at each `gpgkey` URL, where signatures are checked.
     pub keys: Vec<(String, Result<Response, FetchError>)>,
     /// `repomd.xml.asc`, where `repo_gpgcheck` is on.
     pub signature: Option<Result<Response, FetchError>>,
 }
 
-impl Surveyed {
+impl RepositoryStatus {
     pub fn failure(&self) -> Option<&Failure> {
         self.outcome.as_ref().err()?.failure()
     }
 }
 
+/// The enabled repositories, as the node finds them.
 #[derive(Debug)]
-pub struct Survey {
+pub struct Reachability {
     pub config: Config,
-    pub repositories: Vec<Surveyed>,
+    pub repositories: Vec<RepositoryStatus>,
 }
 
-impl Survey {
-    pub fn of(node: &Node, manager: Manager) -> Fact<Arc<Self>> {
-        node.once(|| Self::read(node.readings, manager))
-    }
-
+impl Reachability {
     pub fn read(readings: &Readings, manager: Manager) -> Fact<Self> {
         Self::walk(readings, manager, &mut Fetcher::new(readings), true)
     }
 
     fn walk(readings: &Readings, manager: Manager, fetcher: &mut Fetcher, with_keys: bool) -> Fact<Self> {
         let mut config = Config::usable(readings, manager)?;
-        let survey = |repository| survey(repository, &config.variables, fetcher, with_keys);
-        let repositories = std::mem::take(&mut config.repositories).into_iter().map(survey).collect();
+        let follow = |repository| follow(repository, &config.variables, fetcher, with_keys);
+        let repositories = std::mem::take(&mut config.repositories).into_iter().map(follow).collect();
         Ok(Self { config, repositories })
     }
 
@@ -76,18 +71,18 @@ impl Survey {
     }
 }
 
-pub fn calls(context: &ProbeContext, manager: Manager) -> Vec<Call> {
+pub fn calls(context: &ProbeContext, manager: Manager, with_keys: bool) -> Vec<Call> {
     let curl = Installed::read(context.readings).ok().and_then(|installed| installed.version("curl"));
     let can_batch = curl.map_or(manager != Manager::Yum, |curl| version::numbers(curl)[..] >= FIRST_CURL_TO_BATCH[..]);
     let mut fetcher = Fetcher::probing(context.readings, context.cache, can_batch);
     let is_configured = config::further_calls(context.readings, manager).is_empty();
-    if is_configured && Survey::walk(context.readings, manager, &mut fetcher, context.wants(Id::RepoGpg)).is_ok() {
+    if is_configured && Reachability::walk(context.readings, manager, &mut fetcher, with_keys).is_ok() {
         return fetcher.into_calls();
     }
     Vec::new()
 }
 
-fn survey(repository: Repository, variables: &Variables, fetcher: &mut Fetcher, with_keys: bool) -> Surveyed {
+fn follow(repository: Repository, variables: &Variables, fetcher: &mut Fetcher, with_keys: bool) -> RepositoryStatus {
     let mut errors = Vec::new();
     let reached = reach(&repository, variables, fetcher, &mut errors);
     let (mut keys, mut signature) = (Vec::new(), None);
@@ -106,8 +101,8 @@ fn survey(repository: Repository, variables: &Variables, fetcher: &mut Fetcher, 
     errors.sort_by_key(|error| matches!(error, FetchError::Failed(_)));
     errors.dedup();
     let outcome = reached.ok_or_else(|| if errors.is_empty() { FetchError::Unsupported } else { errors.remove(0) });
-    let detours = errors.iter().filter_map(FetchError::failure).cloned().collect();
-    Surveyed { repository, outcome, detours, keys, signature }
+    let failed_addresses = errors.iter().filter_map(FetchError::failure).cloned().collect();
+    RepositoryStatus { repository, outcome, failed_addresses, keys, signature }
 }
 
 fn reach(
@@ -157,7 +152,7 @@ fn try_base(
             fetcher.ask_ahead(name, request(&ahead(&href), &join(base, &href), Size));
         }
     })?;
-    let repomd = Repomd::parse(&index.text).map_err(|what| unfit(msg!("{index_url} {what}", index_url, what)))?;
+    let repomd = Repomd::parse(&index_url, &index.text).map_err(unfit)?;
     let primary = repomd.primary(manager).ok_or_else(|| unfit(msg!("{index_url} names no primary file", index_url)))?;
     let url = join(if primary.base.is_empty() { base } else { &primary.base }, &primary.href);
     if manager == Manager::Yum && primary.href.ends_with(".zst") {

@@ -1,0 +1,54 @@
+//! What the judges of this topic share.
+
+use std::sync::Arc;
+
+use crate::checks::Node;
+use crate::facts::packages::TRIAL;
+use crate::facts::packages::manager::{self, Manager};
+use crate::facts::packages::trial::{Request, Trial};
+use crate::facts::packages::yum::reachability::Reachability;
+use crate::model::{Fact, Finding, Findings, Grade, Id, Message, Missing, causes, msg};
+
+causes!(
+    /// A fault that the profile or the user has excused kept the check from running.
+    PackageCheckNotTried,
+);
+
+pub fn no_manager() -> Message {
+    msg!("the node has none of dnf, yum and apt-get")
+}
+
+/// Runs a judge on a node that has a package manager.
+pub fn with_manager<R: Into<Findings>>(node: &Node, judge: fn(&Node, Manager) -> R) -> Fact<Findings> {
+    let found = match Manager::read(node.readings)? {
+        Some(manager) => judge(node, manager).into(),
+        None if manager::is_expected(node.readings)? => {
+            Finding::from(Missing::new(no_manager()).explained_by(Id::RepoConfig)).into()
+        }
+        None => Findings::from(Finding::not_applicable(no_manager())),
+    };
+    // A fault that is excused must not come back as an error of the checks behind it.
+    let is_excused =
+        |id: &Id| id.as_str().starts_with("repo.") && !node.fleet.plan.level_on(node.plan, *id).lets_fail();
+    Ok(found.map(|finding| match finding.grade {
+        Grade::Unknown if finding.explained_by.iter().any(is_excused) => {
+            Finding::unverified(Cause::PackageCheckNotTried, msg!("not tried: {why}", why = finding.message))
+        }
+        _ => finding,
+    }))
+}
+
+pub fn yum_repositories(node: &Node, manager: Manager) -> Fact<Arc<Reachability>> {
+    node.once(|| Reachability::read(node.readings, manager))
+}
+
+/// The trial that answers for this node, or the reason why there is none.
+pub fn trial_for<'a>(node: &Node<'a>, manager: Manager) -> Fact<Trial<'a>> {
+    made_trial(node).or_else(|missing| Request::for_metadata(node.readings, manager).and(Err(missing)))
+}
+
+/// As `trial_for`, where the reason does not matter.
+pub fn made_trial<'a>(node: &Node<'a>) -> Fact<Trial<'a>> {
+    let representative = node.representative(&TRIAL);
+    Trial::read(&representative.plan.name, representative.readings)
+}
