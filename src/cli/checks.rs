@@ -40,7 +40,7 @@ fn reference_page(catalogue: &[Check], out: &mut dyn Write) -> io::Result<()> {
     }
     for check in catalogue {
         writeln!(out, "\n## {}\n{}. {}\n", check.id, check.title, super::explain::scope_of(check))?;
-        for line in check.doc.lines() {
+        for line in format!("{}\n\n{}", check.doc, super::explain::causes_of(check)).lines() {
             match line.strip_prefix("## ") {
                 Some(heading) => writeln!(out, "**{heading}.**")?,
                 None => writeln!(out, "{line}")?,

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use indexmap::IndexSet;
+
 use super::exit::{CommandResult, Exit};
 use super::explain_log;
 use super::output::to_stdout;
@@ -46,10 +48,21 @@ pub fn scope_of(check: &Check) -> String {
     }
 }
 
+/// The codes by which single causes can be waived or given a level.
+pub fn causes_of(check: &Check) -> String {
+    let codes: IndexSet<String> = check.codes().map(|code| format!("`{code}`")).collect();
+    format!("## Causes\n{}", textwrap::fill(&Vec::from_iter(codes).join(", "), whole_words(120)))
+}
+
+fn whole_words(width: usize) -> textwrap::Options<'static> {
+    let options = textwrap::Options::new(width).word_separator(textwrap::WordSeparator::AsciiSpace);
+    options.word_splitter(textwrap::WordSplitter::NoHyphenation)
+}
+
 fn entry(check: &Check) -> String {
     let mut blocks: Vec<String> = Vec::new();
     let mut continues = false;
-    for line in check.doc.lines() {
+    for line in format!("{}\n\n{}", check.doc, causes_of(check)).lines() {
         let stands_alone =
             line.is_empty() || line.starts_with("## ") || line.starts_with("    ") || line.starts_with('|');
         match blocks.last_mut() {
@@ -65,13 +78,7 @@ fn entry(check: &Check) -> String {
         None if block.is_empty() || block.starts_with("    ") => block.clone(),
         None => {
             let hanging = if block.starts_with("- ") { "    " } else { "  " };
-            let options = textwrap::Options::new(WIDTH).initial_indent("  ").subsequent_indent(hanging);
-            textwrap::fill(
-                block,
-                options
-                    .word_separator(textwrap::WordSeparator::AsciiSpace)
-                    .word_splitter(textwrap::WordSplitter::NoHyphenation),
-            )
+            textwrap::fill(block, whole_words(WIDTH).initial_indent("  ").subsequent_indent(hanging))
         }
     };
     format!(

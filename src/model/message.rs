@@ -34,7 +34,8 @@ macro_rules! plural {
     };
 }
 
-pub(crate) use {msg, plural};
+pub(crate) use msg;
+pub(crate) use plural;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Message(Form);
@@ -95,6 +96,15 @@ impl Message {
         match items.count() {
             0 => first,
             more => msg!("{first} and {more} more", first, more),
+        }
+    }
+
+    /// Equal for messages that differ only in their arguments.
+    pub fn kind(&self) -> &str {
+        match &self.0 {
+            Form::Verbatim(text) => text,
+            Form::Template(english, _) => english,
+            Form::Joined(parts, _) => parts.first().map_or("", Self::kind),
         }
     }
 

@@ -48,14 +48,14 @@ pub struct Row<'a> {
 
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let (selection, plan) = (&results.snapshot.selection, &results.snapshot.plan);
-    let rows = results.all().map(|(host, finding)| Row {
+    let rows = results.all().map(|(host, result)| Row {
         host: host.name.as_str().into(),
-        check: finding.check.into(),
-        status: finding.verdict.status,
-        reason: finding.verdict.reason,
-        message: finding.verdict.message.as_str().into(),
-        evidence: finding.verdict.evidence.as_slice().into(),
-        remedy: finding.verdict.remedy.as_deref().map(Cow::from),
+        check: result.check.into(),
+        status: result.verdict.status,
+        reason: result.verdict.reason,
+        message: result.verdict.message.as_str().into(),
+        evidence: result.verdict.evidence.as_slice().into(),
+        remedy: result.verdict.remedy.as_deref().map(Cow::from),
     });
     let report = Report {
         schema: SCHEMA,

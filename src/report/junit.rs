@@ -24,11 +24,11 @@ enum Case {
 }
 
 impl Case {
-    fn of(results: &Results, finding: &CheckResult) -> Self {
-        match finding.verdict.status {
+    fn of(results: &Results, result: &CheckResult) -> Self {
+        match result.verdict.status {
             Status::Error => Self::Error,
             Status::Skip => Self::Skipped,
-            _ if results.blocks(finding) => Self::Failure,
+            _ if results.blocks(result) => Self::Failure,
             Status::Pass => Self::Passed,
             _ => Self::PassedWithText,
         }
@@ -51,7 +51,7 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
 
 /// Tests, failures, errors and skipped.
 fn tally(results: &Results, hosts: &[HostResults]) -> [String; 4] {
-    let cases = || hosts.iter().flat_map(|host| &host.results).map(|finding| Case::of(results, finding));
+    let cases = || hosts.iter().flat_map(|host| &host.results).map(|result| Case::of(results, result));
     let count = |wanted| cases().filter(|case| *case == wanted).count();
     [cases().count(), count(Case::Failure), count(Case::Error), count(Case::Skipped)].map(|count| count.to_string())
 }
@@ -80,14 +80,14 @@ fn write_suite(xml: &mut Xml, results: &Results, host: &HostResults, class: &str
         .with_attribute(("name", host.name.as_str()))
         .with_attributes(["tests", "failures", "errors", "skipped"].into_iter().zip(counts.iter().map(String::as_str)))
         .write_inner_content(|xml| {
-            host.results.iter().try_for_each(|finding| write_case(xml, Case::of(results, finding), finding, class))
+            host.results.iter().try_for_each(|result| write_case(xml, Case::of(results, result), result, class))
         })?;
     Ok(())
 }
 
-fn write_case(xml: &mut Xml, case: Case, finding: &CheckResult, class: &str) -> io::Result<()> {
-    let verdict = &finding.verdict;
-    let element = xml.create_element("testcase").with_attributes([("classname", class), ("name", finding.check)]);
+fn write_case(xml: &mut Xml, case: Case, result: &CheckResult, class: &str) -> io::Result<()> {
+    let verdict = &result.verdict;
+    let element = xml.create_element("testcase").with_attributes([("classname", class), ("name", result.check)]);
     let child = match case {
         Case::Passed => return element.write_empty().map(drop),
         Case::PassedWithText => "system-out",

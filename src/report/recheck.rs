@@ -4,16 +4,16 @@ use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexSet;
 
-use crate::model::selection::names;
+use crate::checks::{self, Need};
+use crate::model::Id;
+use crate::model::selection::topic;
 use crate::plan::role;
 use crate::rehearsal::record::{Outcome, PathState};
 use crate::results::Results;
 use crate::util::sanitize;
 
-/// These are rehearsed against hosts that must be inside the limit too.
-const NEED_PEERS: [&str; 3] = ["port.reachable", "lb", "net.mtu"];
 /// These compare a node with the rest, so the odd one would pass on its own.
-const NEED_ALL: [&str; 2] = ["time.skew", "fleet.drift"];
+const NEED_ALL: [Id; 2] = [Id::TimeSkew, Id::FleetDrift];
 /// A terminal takes no longer line than 4,096 bytes.
 const LONGEST: usize = 3500;
 const SHORT: usize = 60;
@@ -64,24 +64,30 @@ fn wildcard(name: &str, width: usize) -> Option<String> {
     fits.then(|| format!("{stem}{}{}", "?".repeat(width), &name[end..]))
 }
 
+/// Whether it is rehearsed against, or compared with, hosts that must be inside the limit too.
+fn needs_peers(id: &str) -> bool {
+    let mut needs = checks::built_in().filter(|check| check.id.as_str() == id).flat_map(|check| check.needs);
+    topic(id) == topic(Id::LbConfig.as_str()) || needs.any(|need| matches!(need, Need::Rehearsal(_)))
+}
+
 fn hosts(results: &Results) -> Option<BTreeSet<usize>> {
     let (mut chosen, mut rehearsed) = (BTreeSet::new(), BTreeSet::new());
-    for (host, finding) in results.all().filter(|(_, finding)| results.blocks(finding)) {
+    for (host, result) in results.all().filter(|(_, result)| results.blocks(result)) {
         let Some(index) = host.node else { continue };
         // What a failure blocked has yet to run.
-        let blocked = host.results.iter().filter(|other| other.blocked_by == Some(finding.check));
-        if blocked.chain([finding]).any(|due| NEED_PEERS.iter().any(|term| names(term, due.check))) {
+        let blocked = host.results.iter().filter(|other| other.blocked_by == Some(result.check));
+        if blocked.chain([result]).any(|due| needs_peers(due.check)) {
             rehearsed.insert(index);
         }
-        if NEED_ALL.contains(&finding.check) {
+        if NEED_ALL.iter().any(|id| id.as_str() == result.check) {
             return None;
         }
         chosen.insert(index);
     }
     if !rehearsed.is_empty() {
-        let anchors = [role::CONTROL_PLANE, role::ETCD, role::BALANCER];
+        let servers = [role::CONTROL_PLANE, role::ETCD, role::BALANCER];
         let nodes = results.snapshot.plan.nodes.iter().enumerate();
-        chosen.extend(nodes.filter(|(_, node)| node.has_any(&anchors)).map(|(index, _)| index));
+        chosen.extend(nodes.filter(|(_, node)| node.has_any(&servers)).map(|(index, _)| index));
         chosen.extend(witnesses(results, &rehearsed, &chosen));
     }
     Some(chosen)
@@ -125,12 +131,12 @@ mod tests {
     use super::*;
     use crate::model::Protocol;
     use crate::rehearsal::record::{Listener, Path};
-    use crate::report::testing::{Sample, found};
-    use crate::results::Verdict;
+    use crate::report::testing::{Sample, fail, found};
 
     fn after(sample: &Sample, check: &'static str, failing: impl IntoIterator<Item = usize>) -> Option<String> {
         limit(
-            &sample.results(failing.into_iter().map(|index| (index, found(check, Verdict::fail("x", "y")))).collect()),
+            &sample
+                .results(failing.into_iter().map(|index| (index, found(check, fail("x-fault", "x", "y")))).collect()),
         )
     }
 

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::causes::{Cause, Severity};
 use super::names;
-use crate::model::{Reason, Status};
+use crate::model::{Grade, Status};
 use crate::results::{CheckResult, HostResults, Results};
 use crate::util::humanize::{counted, some_of};
 use crate::util::sanitize;
@@ -39,14 +39,14 @@ fn findings(results: &Results, causes: &[Cause]) -> String {
     let kinds = [(count("fail"), "failure"), (count("error"), "error"), (count("warn"), "warning")];
     let kinds = kinds.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun));
     let mut text = some_of(kinds, 3);
-    if results.all().all(|(_, finding)| finding.verdict.status == Status::Skip) {
+    if results.all().all(|(_, result)| result.verdict.status == Status::Skip) {
         return "nothing was judged, since every selected check was skipped".into();
     } else if text.is_empty() {
         text += "nothing wrong found";
     } else if results.snapshot.selection.strict && causes.iter().any(|cause| cause.severity >= Severity::Risk) {
         text += " (--strict)";
     }
-    let affected = nodes(results).filter(|host| host.results.iter().any(|finding| results.blocks(finding))).count();
+    let affected = nodes(results).filter(|host| host.results.iter().any(|result| results.blocks(result))).count();
     match (affected, nodes(results).count()) {
         (_, 0) => text,
         (0, all) if causes.is_empty() => format!("{text} on {}", counted(all, "node")),
@@ -57,7 +57,7 @@ fn findings(results: &Results, causes: &[Cause]) -> String {
 }
 
 fn extent(results: &Results) -> String {
-    let passed = results.all().filter(|(_, finding)| finding.verdict.status == Status::Pass).count();
+    let passed = results.all().filter(|(_, result)| result.verdict.status == Status::Pass).count();
     let text = format!(
         "{} on {} in {:.1} s, profile {}; {} passed",
         counted(results.checks.len(), "check"),
@@ -70,23 +70,23 @@ fn extent(results: &Results) -> String {
 }
 
 fn gaps(results: &Results) -> Vec<(&'static str, String)> {
-    let describe = |wanted: Reason| {
-        let is_wanted = |finding: &&CheckResult| finding.verdict.reason == Some(wanted);
-        let hosts = results.hosts.iter().filter(|host| host.results.iter().any(|finding| is_wanted(&finding)));
+    let describe = |wanted: &[Grade]| {
+        let is_wanted = |result: &&CheckResult| result.verdict.findings.iter().any(|it| wanted.contains(&it.grade));
+        let hosts = results.hosts.iter().filter(|host| host.results.iter().any(|result| is_wanted(&result)));
         let hosts: Vec<&str> = hosts.map(|host| host.name.as_str()).collect();
-        let findings = results.all().map(|(_, finding)| finding).filter(is_wanted);
-        let checks: IndexSet<&str> = findings.map(|finding| finding.check).collect();
+        let findings = results.all().map(|(_, result)| result).filter(is_wanted);
+        let checks: IndexSet<&str> = findings.map(|result| result.check).collect();
         // Each failure has already said what it blocks.
         let checks = match checks.len() {
-            count @ 4.. if wanted == Reason::Blocked => counted(count, "check"),
+            count @ 4.. if wanted == [Grade::Blocked] => counted(count, "check"),
             _ => some_of(checks, 8),
         };
         (!hosts.is_empty()).then(|| format!("{checks} on {}", names::counted_list(&hosts, 4)))
     };
     let gaps = [
-        ("Unverified", describe(Reason::Unverified)),
-        ("Unverified until a failure is fixed", describe(Reason::Blocked)),
-        ("Waived", describe(Reason::Waived)),
+        ("Unverified", describe(&[Grade::Unknown, Grade::Unverified])),
+        ("Unverified until a failure is fixed", describe(&[Grade::Blocked])),
+        ("Waived", describe(&[Grade::Waived])),
         ("Left out", left_out(results)),
     ];
     gaps.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()

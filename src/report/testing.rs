@@ -6,7 +6,7 @@ use crate::access::{Escalation, Outcome, Program, Session};
 use crate::checks;
 use crate::checks::Check;
 use crate::facts::Readings;
-use crate::model::{Reason, Status};
+use crate::model::{Code, Finding, Findings, Grade, Id, Message, Translations};
 use crate::plan::NodePlan;
 use crate::results::{CheckResult, HostResults, Results, Verdict};
 use crate::snapshot::Snapshot;
@@ -38,21 +38,29 @@ impl Sample {
         };
         let mut hosts: Vec<HostResults> = self.0.plan.nodes.iter().enumerate().map(host).collect();
         let mut checks: Vec<Check> = Vec::new();
-        for (index, finding) in findings {
-            if checks.iter().all(|check| check.id.as_str() != finding.check) {
-                checks.push(Check { id: crate::model::Id::Site(finding.check), ..Check::BASE });
+        for (index, result) in findings {
+            if checks.iter().all(|check| check.id.as_str() != result.check) {
+                checks.push(Check { id: Id::Site(result.check), ..Check::BASE });
             }
-            hosts[index].results.push(finding);
+            hosts[index].results.push(result);
         }
         hosts.retain(|host| host.node.is_some_and(|index| self.0.plan.nodes[index].in_scope));
-        Results { snapshot: &self.0, checks, hosts }
+        Results { snapshot: &self.0, checks, hosts, translations: Translations::default() }
     }
 }
 
-pub fn found(check: &'static str, verdict: Verdict) -> CheckResult {
-    CheckResult { check, verdict, blocked_by: None }
+pub fn found(check: &'static str, findings: impl Into<Findings>) -> CheckResult {
+    CheckResult { check, verdict: Verdict::join(findings.into(), &Translations::default()), blocked_by: None }
 }
 
 pub fn blocked(check: &'static str, by: &'static str) -> CheckResult {
-    CheckResult { check, verdict: Verdict::new(Status::Skip, Some(Reason::Blocked), "blocked"), blocked_by: Some(by) }
+    CheckResult { blocked_by: Some(by), ..found(check, Finding { grade: Grade::Blocked, ..pass("blocked") }) }
+}
+
+pub fn fail(code: &'static str, message: &str, remedy: &str) -> Finding {
+    Finding::fail(Code(code), Message::verbatim(message), remedy)
+}
+
+pub fn pass(message: &str) -> Finding {
+    Finding::pass(Message::verbatim(message))
 }

@@ -1,20 +1,19 @@
 //! Snapshot -> one result for each host and selected check. This is the only code that joins findings.
 
 mod blocking;
+mod judging;
 mod levels;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
+use judging::Judging;
 use rayon::prelude::*;
 pub use verdict::Verdict;
 
-use crate::checks::{self, Check, Fleet, Judge, Node};
-use crate::model::{Code, Finding, Findings, Grade, Id, Message, Missing, Status, Translations, msg};
-use crate::plan::NodePlan;
-use crate::plan::profile::Level;
+use crate::checks::{self, Check, Fleet};
+use crate::model::{Grade, Id, Status, Translations};
 use crate::snapshot::Snapshot;
-use crate::util::sanitize;
 
 pub const CONTROL: &str = "(control)";
 pub const CLUSTER: &str = "(cluster)";
@@ -26,6 +25,8 @@ pub struct Results<'a> {
     pub checks: Vec<Check>,
     /// `(control)`, the nodes in the inventory's order, then `(cluster)`; only those that have results.
     pub hosts: Vec<HostResults>,
+    /// The language of all their text.
+    pub translations: Translations,
 }
 
 pub struct HostResults {
@@ -46,16 +47,18 @@ impl<'a> Results<'a> {
     pub fn judge(snapshot: &'a Snapshot) -> Self {
         let mut checks = checks::catalogue(&snapshot.plan.profile);
         checks.retain(|check| snapshot.selection.includes(check.id));
-        let fleet = Fleet::new(snapshot);
+        let (fleet, translations) = (Fleet::new(snapshot), Translations::default());
+        let judging = Judging { fleet: &fleet, checks: &checks, translations: &translations };
         let in_scope = (0..snapshot.nodes.len()).into_par_iter().filter(|&index| snapshot.plan.nodes[index].in_scope);
-        let control = judge_fleet(CONTROL, &fleet, &checks);
-        let has_failed = |id: &Id| control.results.iter().any(|it| it.check == id.as_str() && it.has_failed());
+        let control = judging.on_fleet(CONTROL);
+        let has_failed =
+            |id: &Id| control.results.iter().any(|it| it.check == id.as_str() && it.verdict.status == Status::Fail);
         let failed_for_all: Vec<Id> = checks.iter().map(|check| check.id).filter(has_failed).collect();
         let mut hosts = vec![control];
-        hosts.par_extend(in_scope.map(|index| judge_node(index, &fleet, &checks, &failed_for_all)));
-        hosts.push(judge_fleet(CLUSTER, &fleet, &checks));
+        hosts.par_extend(in_scope.map(|index| judging.on_node(index, &failed_for_all)));
+        hosts.push(judging.on_fleet(CLUSTER));
         hosts.retain(|host| !host.results.is_empty());
-        Self { snapshot, checks, hosts }
+        Self { snapshot, checks, hosts, translations }
     }
 
     pub fn all(&self) -> impl Iterator<Item = (&HostResults, &CheckResult)> {
@@ -79,79 +82,4 @@ impl<'a> Results<'a> {
         let mut findings = self.all().flat_map(|(_, result)| &result.verdict.findings);
         !findings.any(|finding| matches!(finding.grade, Grade::Unknown | Grade::Unverified | Grade::Blocked))
     }
-}
-
-impl CheckResult {
-    fn has_failed(&self) -> bool {
-        self.verdict.status == Status::Fail
-    }
-}
-
-fn judge_fleet(name: &str, fleet: &Fleet, checks: &[Check]) -> HostResults {
-    let judged = checks.iter().filter_map(|check| match (check.judge, name) {
-        // These hosts have no variables of their own, so a waiver counts when every node has it.
-        (Judge::Control(judge), CONTROL) | (Judge::Cluster(judge), CLUSTER) => {
-            Some((check.id, graded(fleet, check, &fleet.plan.nodes, || judge.judge(fleet))))
-        }
-        _ => None,
-    });
-    HostResults { name: name.to_owned(), node: None, results: join(judged.collect(), &[]) }
-}
-
-fn judge_node(index: usize, fleet: &Fleet, checks: &[Check], failed_for_all: &[Id]) -> HostResults {
-    let (plan, node) = (&fleet.plan.nodes[index], fleet.node(index));
-    let on_nodes = checks.iter().filter(|check| !matches!(check.judge, Judge::Control(_) | Judge::Cluster(_)));
-    let judged = on_nodes.map(|check| {
-        let findings = match &node {
-            Some(node) if plan.is_among(check.roles) => {
-                graded(fleet, check, std::slice::from_ref(plan), || ask(check, node))
-            }
-            Some(_) => {
-                Finding::not_applicable(msg!("only for the roles {roles}", roles = check.roles.join(", "))).into()
-            }
-            None => Finding::not_applicable(msg!("this host is no part of the cluster")).into(),
-        };
-        (check.id, findings)
-    });
-    HostResults { name: sanitize::line(&plan.name), node: Some(index), results: join(judged.collect(), failed_for_all) }
-}
-
-fn ask(check: &Check, node: &Node) -> Findings {
-    match (check.judge, node.access.login_problem()) {
-        (Judge::Always(judge), _) | (Judge::Node(judge), None) => judge.judge(node),
-        (_, Some(problem)) => {
-            Finding::from(Missing::new(Message::verbatim(problem)).explained_by(Id::SshConnect)).into()
-        }
-        _ => checks::site::judge(check.id, node).into(),
-    }
-}
-
-/// A check's findings at the levels that the profile and the waivers of these nodes give them.
-fn graded(fleet: &Fleet, check: &Check, nodes: &[NodePlan], judge: impl FnOnce() -> Findings) -> Findings {
-    let profile = &fleet.plan.profile;
-    let is_waived = |term: &str| !nodes.is_empty() && nodes.iter().all(|node| node.waives(term));
-    if is_waived(check.id.as_str()) {
-        return Finding { grade: Grade::Waived, ..Finding::pass(msg!("waived by gapcheck_skip")) }.into();
-    } else if profile.level_of(check.id) == Level::Off {
-        return Finding::not_applicable(msg!("the profile {name} turns it off", name = profile.name)).into();
-    }
-    // A fault of ours that one node's odd output sets off must not cost the other nodes their results.
-    let findings = catch_unwind(AssertUnwindSafe(judge)).unwrap_or_default();
-    findings.map(|finding| {
-        let is_declared =
-            |code: Code| code == Code::FACT_MISSING || code.0 == "legacy" || check.codes().any(|own| own == code.0);
-        debug_assert!(finding.code.is_none_or(is_declared), "{} does not list {:?}", check.id, finding.code);
-        levels::apply(finding, check.id, profile, is_waived)
-    })
-}
-
-fn join(mut judged: Vec<(Id, Findings)>, failed_for_all: &[Id]) -> Vec<CheckResult> {
-    blocking::apply(&mut judged, failed_for_all);
-    let result = |(check, findings): (Id, Findings)| {
-        let verdict = Verdict::join(findings, &Translations::default());
-        let blocker = verdict.findings.first().filter(|first| first.grade == Grade::Blocked);
-        let blocked_by = blocker.and_then(|first| first.explained_by.first()).map(|id| id.as_str());
-        CheckResult { check: check.as_str(), verdict, blocked_by }
-    };
-    judged.into_iter().map(result).collect()
 }

@@ -1,5 +1,7 @@
 //! The findings of one check on one host, joined into its one result.
 
+use std::borrow::Cow;
+
 use crate::model::{Finding, Findings, Fix, Grade, Missing, Reason, Status, Translations, msg};
 use crate::util::sanitize;
 
@@ -19,6 +21,14 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// One of its findings as a verdict of its own.
+    pub fn of_one(&self, finding: &Finding, translations: &Translations) -> Cow<'_, Self> {
+        match self.findings.len() {
+            1 => Cow::Borrowed(self),
+            _ => Cow::Owned(Self::join(finding.clone().into(), translations)),
+        }
+    }
+
     /// The gravest findings give the status and the message. The lesser ones become evidence, but for passes.
     pub fn join(found: Findings, translations: &Translations) -> Self {
         let mut findings: Vec<Finding> = Vec::with_capacity(found.len());

@@ -8,7 +8,7 @@ use minijinja::{Value, context};
 
 use super::list;
 use crate::checks::Fleet;
-use crate::model::{Protocol, Status};
+use crate::model::{Id, Protocol, Status};
 use crate::plan::endpoint::Endpoint;
 use crate::plan::{NodePlan, Port, role};
 use crate::rehearsal::record::{Outcome, Path, PathState};
@@ -138,8 +138,8 @@ fn state(paths: impl Iterator<Item = PathState>) -> &'static str {
 
 fn endpoints(results: &Results) -> Vec<Value> {
     let mut endpoints: IndexMap<_, (IndexSet<&str>, Vec<PathState>)> = IndexMap::new();
-    let verdicts = results.all().filter(|(_, finding)| finding.check == "lb.reachable");
-    let statuses: BTreeMap<_, _> = verdicts.map(|(host, finding)| (host.node, finding.verdict.status)).collect();
+    let verdicts = results.all().filter(|(_, result)| result.check == Id::LbReachable.as_str());
+    let statuses: BTreeMap<_, _> = verdicts.map(|(host, result)| (host.node, result.verdict.status)).collect();
     let nodes = results.snapshot.plan.nodes.iter().enumerate();
     for (index, node) in nodes.filter(|(_, node)| node.has_any(role::KUBELETS)) {
         let Ok(Endpoint::Balanced { target, .. }) = node.endpoint() else { continue };

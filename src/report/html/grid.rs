@@ -30,13 +30,13 @@ enum Mark {
 }
 
 impl Mark {
-    fn of(finding: &CheckResult) -> Self {
-        match finding.verdict.status {
+    fn of(result: &CheckResult) -> Self {
+        match result.verdict.status {
             Status::Pass => Self::Pass,
             Status::Warn => Self::Warn,
             Status::Fail => Self::Fail,
             Status::Error => Self::Error,
-            Status::Skip if finding.verdict.reason == Some(Reason::Blocked) => Self::Blocked,
+            Status::Skip if result.verdict.reason == Some(Reason::Blocked) => Self::Blocked,
             Status::Skip => Self::Skip,
         }
     }
@@ -61,8 +61,8 @@ struct Cell {
 }
 
 pub fn of(results: &Results, causes: &[Cause]) -> Value {
-    let judged = results.all().filter(|(_, finding)| Mark::of(finding) != Mark::Skip);
-    let judged: IndexSet<&str> = judged.map(|(_, finding)| topic(finding.check)).collect();
+    let judged = results.all().filter(|(_, result)| Mark::of(result) != Mark::Skip);
+    let judged: IndexSet<&str> = judged.map(|(_, result)| topic(result.check)).collect();
     let topics: IndexSet<&str> =
         results.checks.iter().map(|check| topic(check.id.as_str())).filter(|t| judged.contains(t)).collect();
     let numbers = cause_numbers(causes);
@@ -87,16 +87,12 @@ pub fn of(results: &Results, causes: &[Cause]) -> Value {
     context! { topics => list(topics.iter().copied()), rows => list(rows) }
 }
 
-/// By host and check.
+/// The gravest cause of each result, by host and check.
 fn cause_numbers<'a>(causes: &'a [Cause]) -> HashMap<(&'a str, &'a str), usize> {
     let mut numbers = HashMap::new();
     for (cause, number) in causes.iter().zip(1..) {
         for member in &cause.members {
-            let own = &member.finding.verdict;
-            let is_same =
-                |other: &&CheckResult| other.verdict.message == own.message && cause.checks.contains(&other.check);
-            let findings = member.host.results.iter().filter(is_same);
-            numbers.extend(findings.map(|finding| ((member.host.name.as_str(), finding.check), number)));
+            numbers.entry((member.host.name.as_str(), member.result.check)).or_insert(number);
         }
     }
     numbers
@@ -104,11 +100,11 @@ fn cause_numbers<'a>(causes: &'a [Cause]) -> HashMap<(&'a str, &'a str), usize> 
 
 fn cells(host: &HostResults, topics: &IndexSet<&str>, numbers: &HashMap<(&str, &str), usize>) -> Vec<Cell> {
     let mut cells = vec![Cell::default(); topics.len()];
-    for finding in &host.results {
-        let Some(column) = topics.get_index_of(topic(finding.check)) else { continue };
-        let mark = Mark::of(finding);
+    for result in &host.results {
+        let Some(column) = topics.get_index_of(topic(result.check)) else { continue };
+        let mark = Mark::of(result);
         if mark > cells[column].mark {
-            let cause = numbers.get(&(host.name.as_str(), finding.blocked_by.unwrap_or(finding.check))).copied();
+            let cause = numbers.get(&(host.name.as_str(), result.blocked_by.unwrap_or(result.check))).copied();
             cells[column] = Cell { mark, cause };
         }
     }

@@ -96,10 +96,10 @@ fn checks(results: &Results) -> Value {
     const COLUMNS: [Status; 5] = [Status::Pass, Status::Warn, Status::Fail, Status::Error, Status::Skip];
     let mut counts: HashMap<(&str, Status), usize> = HashMap::new();
     let mut seen: HashMap<&str, &str> = HashMap::new();
-    for (_, finding) in results.all() {
-        *counts.entry((finding.check, finding.verdict.status)).or_default() += 1;
-        if finding.verdict.status == Status::Pass {
-            seen.entry(finding.check).or_insert(&finding.verdict.message);
+    for (_, result) in results.all() {
+        *counts.entry((result.check, result.verdict.status)).or_default() += 1;
+        if result.verdict.status == Status::Pass {
+            seen.entry(result.check).or_insert(&result.verdict.message);
         }
     }
     list(results.checks.iter().map(|check| {
@@ -114,10 +114,6 @@ fn checks(results: &Results) -> Value {
 
 /// `1 Mar 2026, 14:05 UTC`
 fn utc(seconds: u64) -> String {
-    let time = i64::try_from(seconds).ok().and_then(|seconds| openssl::asn1::Asn1Time::from_unix(seconds).ok());
-    let text = time.map(|time| time.to_string()).unwrap_or_default();
-    match text.split_whitespace().collect::<Vec<_>>()[..] {
-        [month, day, time, year, _] => format!("{day} {month} {year}, {} UTC", time.get(..5).unwrap_or(time)),
-        _ => "an unknown time".to_owned(),
-    }
+    let time = i64::try_from(seconds).ok().and_then(|seconds| jiff::Timestamp::from_second(seconds).ok());
+    time.map_or_else(|| "an unknown time".to_owned(), |time| time.strftime("%-d %b %Y, %H:%M UTC").to_string())
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use minijinja::{Value, context};
 
 use super::{firewall, list};
-use crate::model::Status;
+use crate::model::{Id, Status};
 use crate::plan::endpoint::Endpoint;
 use crate::rehearsal::record::{Outcome, Path, PathState};
 use crate::report::names;
@@ -77,12 +77,12 @@ pub fn panels(results: &Results) -> Value {
 fn endpoint_lines(results: &Results, names: &mut Vec<String>) -> Vec<Line> {
     let mut endpoints = HashMap::new();
     let mut lines = Vec::new();
-    for (host, finding) in results.all().filter(|(_, finding)| finding.check == "lb.reachable") {
+    for (host, result) in results.all().filter(|(_, result)| result.check == Id::LbReachable.as_str()) {
         let Some(from) = host.node.filter(|index| results.snapshot.rehearsal.endpoint_dials.contains_key(index)) else {
             continue;
         };
         let Ok(Endpoint::Balanced { target, .. }) = results.snapshot.plan.nodes[from].endpoint() else { continue };
-        let state = match finding.verdict.status {
+        let state = match result.verdict.status {
             Status::Pass => State::Works,
             Status::Fail => State::Broken,
             Status::Skip => continue,

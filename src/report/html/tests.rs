@@ -1,8 +1,8 @@
 use super::*;
 use crate::model::Protocol;
 use crate::rehearsal::record::{Listener, Outcome, Path};
-use crate::report::testing::{Sample, found};
-use crate::results::{CheckResult, Verdict};
+use crate::report::testing::{Sample, fail, found, pass};
+use crate::results::CheckResult;
 
 fn page(sample: &Sample, findings: Vec<(usize, CheckResult)>) -> String {
     let mut out = Vec::new();
@@ -25,8 +25,7 @@ fn five_hundred_nodes_take_a_few_rows_and_the_blocked_paths_are_requested() {
         Path { from, to: 0, port: 6443, protocol: Protocol::Tcp, listener: Listener::StandIn, outcome }
     };
     sample.0.rehearsal.paths = (1..500).map(dial).collect();
-    let verdict =
-        |index| if (10..20).contains(&index) { Verdict::fail("cut off", "open") } else { Verdict::pass("well") };
+    let verdict = |index| if (10..20).contains(&index) { fail("cut-fault", "cut off", "open") } else { pass("well") };
     let page = page(&sample, (0..500).map(|index| (index, found("port.reachable", verdict(index)))).collect());
     assert_eq!(
         table(&page, "nodes"),
@@ -47,7 +46,7 @@ fn markup_stays_text() {
     sample.0.plan.nodes[0].name = markup.into();
     sample.0.plan.nodes[0].roles.push(markup.into());
     sample.0.selection.inventories = vec![markup.into()];
-    let page = page(&sample, vec![(0, found("a.a", Verdict::fail(markup, markup).evidence([markup])))]);
+    let page = page(&sample, vec![(0, found("a.a", fail("a-fault", markup, markup).evidence([markup])))]);
     assert!(!page.contains("<img") && page.matches("&lt;img src=x&gt;").count() > 6);
 }
 

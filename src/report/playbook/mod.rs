@@ -16,12 +16,12 @@ use repair::Repair;
 use super::causes::{Cause, Severity};
 use super::recheck::is_plain;
 use super::{causes, names};
-use crate::model::Status;
-use crate::results::{CheckResult, HostResults, Results};
+use crate::model::{Id, Status};
+use crate::results::{CheckResult, HostResults, Results, Verdict};
 use crate::util::humanize::some_of;
 
 /// Ansible cannot work on a host where one of these fails.
-const NEEDED_BY_ANSIBLE: [&str; 4] = ["ssh.connect", "sudo.noprompt", "sudo.tty", "os.python"];
+const NEEDED_BY_ANSIBLE: [Id; 4] = [Id::SshConnect, Id::SudoNoprompt, Id::SudoTty, Id::OsPython];
 
 const HEAD: &str = "\
 # Repairs for what gapcheck found. Read them first; --check --diff shows what would change.
@@ -46,24 +46,25 @@ const PLAY_SETTINGS: &str = "  become: true
 /// The inventory name of a host on which Ansible can become root.
 fn reachable_name<'a>(results: &Results<'a>, host: &HostResults) -> Option<&'a str> {
     let (index, snapshot) = (host.node?, results.snapshot);
-    let is_barred =
-        |finding: &CheckResult| finding.verdict.status == Status::Fail && NEEDED_BY_ANSIBLE.contains(&finding.check);
+    let is_barred = |result: &CheckResult| {
+        result.verdict.status == Status::Fail && NEEDED_BY_ANSIBLE.map(Id::as_str).contains(&result.check)
+    };
     let name = &snapshot.plan.nodes[index].name;
     // A name that had to be masked or escaped for the reports stays out of this one.
     (snapshot.nodes[index].as_ref()?.access.is_root() && !host.results.iter().any(is_barred) && *name == host.name)
         .then_some(name)
 }
 
-fn repairs_of(finding: &CheckResult) -> impl Iterator<Item = Repair> {
-    let is_due = matches!(finding.verdict.status, Status::Fail | Status::Warn);
-    finding.verdict.fixes.iter().filter(move |_| is_due).filter_map(Repair::of)
+fn repairs_of(verdict: &Verdict) -> impl Iterator<Item = Repair> {
+    let is_due = matches!(verdict.status, Status::Fail | Status::Warn | Status::Error);
+    verdict.fixes.iter().filter(move |_| is_due).filter_map(Repair::of)
 }
 
 /// Each distinct set of repairs, with the hosts that get it.
 fn assignments<'a>(results: &Results<'a>) -> IndexMap<BTreeSet<Repair>, Vec<&'a str>> {
     let mut assignments: IndexMap<_, Vec<&str>> = IndexMap::new();
     for host in &results.hosts {
-        let repairs: BTreeSet<Repair> = host.results.iter().flat_map(repairs_of).collect();
+        let repairs: BTreeSet<Repair> = host.results.iter().flat_map(|result| repairs_of(&result.verdict)).collect();
         if let Some(name) = reachable_name(results, host).filter(|_| !repairs.is_empty()) {
             assignments.entry(repairs).or_default().push(name);
         }
@@ -118,8 +119,8 @@ fn write_assignment(repairs: &[&Repair], hosts: &[&str], out: &mut dyn Write) ->
 fn describe(results: &Results, in_play: &HashSet<&str>, out: &mut dyn Write) -> io::Result<()> {
     let (mut repaired, mut left) = (Vec::new(), Vec::new());
     for cause in causes::find(results).into_iter().filter(|cause| cause.severity != Severity::Unverified) {
-        let (done, undone) = cause.members.iter().partition(|member| {
-            in_play.contains(member.host.name.as_str()) && repairs_of(member.finding).next().is_some()
+        let (done, undone) = cause.members.iter().cloned().partition(|member| {
+            in_play.contains(member.host.name.as_str()) && repairs_of(&member.verdict).next().is_some()
         });
         repaired.push(Cause { members: done, ..cause.clone() });
         left.push(Cause { members: undone, ..cause });
@@ -142,11 +143,11 @@ fn describe_cause(cause: &Cause, with_remedy: bool, out: &mut dyn Write) -> io::
     if !with_remedy {
         return Ok(());
     }
-    if cause.members.iter().any(|member| repairs_of(member.finding).next().is_some()) {
+    if cause.members.iter().any(|member| repairs_of(&member.verdict).next().is_some()) {
         comment("    ", "Once Ansible can work there, a new playbook will repair this.", out)?;
     }
     for (remedy, hosts) in cause.variants(|verdict| verdict.remedy.as_deref()) {
-        if hosts.len() < cause.members.len() {
+        if hosts.len() < cause.hosts().len() {
             comment("    ", &format!("For {}:", names::list(&hosts, usize::MAX)), out)?;
         }
         comment("      ", remedy, out)?;

@@ -3,8 +3,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::access::AccessFacts;
 use crate::model::{Fix, Protocol};
-use crate::report::testing::{Sample, found};
-use crate::results::Verdict;
+use crate::report::testing::{Sample, fail, found, pass};
 
 /// The playbook's text, and its one play.
 fn playbook(sample: &Sample, findings: Vec<(usize, CheckResult)>) -> (String, Value) {
@@ -16,7 +15,7 @@ fn playbook(sample: &Sample, findings: Vec<(usize, CheckResult)>) -> (String, Va
 }
 
 fn failing(fixes: impl IntoIterator<Item = Fix>) -> CheckResult {
-    found("a.a", Verdict::fail("ill", "the cure").fixes(fixes))
+    found("a.a", fail("ill-fault", "ill", "the cure").fixes(fixes))
 }
 
 #[test]
@@ -74,9 +73,9 @@ fn a_host_without_root_and_a_doubtful_value_are_only_described() {
     let findings = vec![
         (0, failing([Fix::SwapOff])),
         (1, failing(doubtful)),
-        (2, found("sudo.tty", Verdict::fail("requiretty", "visudo"))),
+        (2, found("sudo.tty", fail("requiretty-fault", "requiretty", "visudo"))),
         (2, failing([Fix::SwapOff])),
-        (3, found("a.a", Verdict::pass("well").fixes([Fix::SwapOff]))),
+        (3, found("a.a", pass("well").fixes([Fix::SwapOff]))),
     ];
     let (text, play) = playbook(&sample, findings);
     assert_eq!((&play["hosts"], &play["tasks"]), (&json!("all:!all"), &json!([])));
@@ -89,7 +88,7 @@ fn no_text_leaves_a_comment_or_becomes_a_pattern() {
     sample.0.plan.nodes[0].name = "*,{{ é }}".into();
     let breakout = "x\u{2028}- hosts: all\u{2029}- hosts: all\n- hosts: all\r- hosts: all\u{85}- hosts: all";
     let (_, play) =
-        playbook(&sample, vec![(0, failing([Fix::SwapOff])), (0, found("b.b", Verdict::fail(breakout, breakout)))]);
+        playbook(&sample, vec![(0, failing([Fix::SwapOff])), (0, found("b.b", fail("a-fault", breakout, breakout)))]);
     assert_eq!(play["hosts"], json!([r"~^\x2a\x2c\x7b\x7b\x20\xe9\x20\x7d\x7d$"]));
     assert_eq!(play["vars"]["repairs"], json!([{"hosts": ["*,{{ é }}"], "swap_off": true}]));
 }

@@ -114,7 +114,7 @@ impl Printer<'_> {
     fn evidence(&mut self, cause: &Cause) -> io::Result<()> {
         let variants = cause.variants(|verdict| Some(&verdict.evidence).filter(|lines| !lines.is_empty()));
         let Some((evidence, hosts)) = variants.first() else { return Ok(()) };
-        if hosts.len() < cause.members.len() {
+        if hosts.len() < cause.hosts().len() {
             self.detail(&format!("On {}, for example:", hosts[0]))?;
         }
         // A note that one line is left out would take as much room as that line.
@@ -131,9 +131,10 @@ impl Printer<'_> {
 
     fn remedies(&mut self, cause: &Cause) -> io::Result<()> {
         let remedies = cause.variants(|verdict| verdict.remedy.as_deref());
+        let all = cause.hosts().len();
         let shown = if remedies.len() > VARIANTS_SHOWN { 1 } else { remedies.len() };
         for (remedy, hosts) in remedies.iter().take(shown) {
-            let heading = match hosts.len() == cause.members.len() {
+            let heading = match hosts.len() == all {
                 true => "Fix:".to_owned(),
                 false => format!("Fix for {}:", names::list(hosts, HOSTS_SHOWN)),
             };
@@ -149,7 +150,9 @@ impl Printer<'_> {
     /// One line for each check that stands in the way.
     fn recap(&mut self, results: &Results, causes: &[Cause]) -> io::Result<()> {
         let mut lines: IndexMap<(Severity, String), Vec<_>> = IndexMap::new();
-        for cause in causes.iter().filter(|cause| results.blocks(cause.members[0].finding)) {
+        for cause in
+            causes.iter().filter(|cause| cause.severity <= Severity::Error || results.snapshot.selection.strict)
+        {
             let hosts = cause.members.iter().map(|member| (member.host.node, member.host.name.as_str()));
             lines.entry((cause.severity, some_of(&cause.checks, 1))).or_default().extend(hosts);
         }

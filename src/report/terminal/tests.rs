@@ -1,6 +1,7 @@
 use super::*;
-use crate::report::testing::{Sample, blocked, found};
-use crate::results::{CheckResult, Verdict};
+use crate::model::{Code, Finding, msg};
+use crate::report::testing::{Sample, blocked, fail, found, pass};
+use crate::results::CheckResult;
 
 const NARROW: Screen = Screen { colour: false, width: Some(60) };
 
@@ -12,14 +13,14 @@ fn report(sample: &Sample, findings: Vec<(usize, CheckResult)>, screen: Screen) 
 
 #[test]
 fn a_report_has_each_cause_once_and_says_what_is_unverified() {
-    let swap = |device: &str| found("swap.active", Verdict::fail("swap is on", "swapoff -a").evidence([device]));
+    let swap = |device: &str| found("swap.active", fail("swap-fault", "swap is on", "swapoff -a").evidence([device]));
     let findings = vec![
-        (0, found("ssh.connect", Verdict::fail("ssh to 10.0.0.1:22 was refused", "# Start sshd"))),
+        (0, found("ssh.connect", fail("ssh-fault", "ssh to 10.0.0.1:22 was refused", "# Start sshd"))),
         (0, blocked("swap.active", "ssh.connect")),
-        (1, found("lb.backends", Verdict::unverified("clients are pinned"))),
+        (1, found("lb.backends", Finding::unverified(Code("clients-pinned"), msg!("clients are pinned")))),
         (1, swap("/dev/sda2")),
         (2, swap("/swapfile")),
-        (3, found("swap.active", Verdict::pass("no swap is on"))),
+        (3, found("swap.active", pass("no swap is on"))),
     ];
     let expected = "\
 NOT READY: 2 failures, 1 warning; 3 of 4 nodes not ready
@@ -61,7 +62,7 @@ fn a_remedy_copied_from_a_narrow_screen_does_the_same() {
     ];
     let run = |script: &str| std::process::Command::new("sh").args(["-ec", script]).output().unwrap();
     for remedy in remedies {
-        let shown = report(&Sample::of(1), vec![(0, found("a.a", Verdict::fail(&long, &remedy)))], NARROW);
+        let shown = report(&Sample::of(1), vec![(0, found("a.a", fail("a-fault", &long, &remedy)))], NARROW);
         let (above, below) = shown.split_once("Fix:\n").unwrap();
         assert_eq!(run(below.split_once("\n\n").unwrap().0), run(&remedy), "{shown}");
         assert!(above.lines().all(|line| line.len() <= 60), "{shown}");
@@ -72,7 +73,7 @@ fn a_remedy_copied_from_a_narrow_screen_does_the_same() {
 fn two_hundred_nodes_with_remedies_of_their_own_fit_a_screen() {
     let unresolved = |index: usize| {
         let name = format!("n{}", index + 1);
-        (index, found("host.resolves", Verdict::fail(format!("{name} does not resolve"), format!("add {name}"))))
+        (index, found("host.resolves", fail("a-fault", &format!("{name} does not resolve"), &format!("add {name}"))))
     };
     let shown = report(&Sample::of(200), (0..200).map(unresolved).collect(), NARROW);
     assert!(
