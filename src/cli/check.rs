@@ -108,7 +108,8 @@ fn prepare(args: &Args) -> Result<Prepared> {
         // A node without a login is not contacted, and no password is asked for it.
         logins.fill_with(|| Err("not tried, since no selected check reads a node".into()));
     }
-    let persistent = plan.nodes.iter().filter(|node| collect::is_visited(node) && collect::is_persistent(node)).count();
+    let persistent =
+        plan.nodes.iter().filter(|node| collect::is_visited(node) && collect::is_persistent(&plan, node)).count();
     let limit = descriptors::raise_limit();
     let budget = Budget::within(limit, args.forks.get(), persistent)?;
     if budget.forks < args.forks.get().min(plan.nodes.len()) {
@@ -174,7 +175,7 @@ fn take_snapshot(args: &Args, prepared: Prepared, connector: Connector) -> Resul
         scope.spawn(|| {
             control::gather(&checks::control_parts(&checks), &plan, &selection, kubeconfig.as_ref(), &mut control)
         });
-        collect::collect(&job, |visits| rehearsal::hold(&job, visits, options))
+        collect::collect(&job, |connections| rehearsal::run(&job, connections, options))
     });
     progress.finish_and_clear();
     let (nodes, rehearsal) = collected?;

@@ -39,9 +39,15 @@ pub fn is_visited(node: &NodePlan) -> bool {
     node.in_scope && !node.is_outside()
 }
 
-/// Whether others dial this node throughout the rehearsal, so that it stays connected.
-pub fn is_persistent(node: &NodePlan) -> bool {
-    node.roles.iter().any(|role| role != role::WORKER)
+/// Whether the rehearsal needs this node throughout, so that it stays connected: it is at an end of some path that a
+/// plain worker is not.
+pub fn is_persistent(plan: &Plan, node: &NodePlan) -> bool {
+    let beyond_worker = |roles: &[String]| {
+        node.has_any(roles) && !(node.has(role::WORKER) && roles.iter().any(|it| it == role::WORKER))
+    };
+    let mut dialled = plan.profile.ports.values().flatten().filter(|rule| !rule.from.is_empty());
+    node.has_any(&[role::CONTROL_PLANE, role::ETCD, role::BALANCER])
+        || dialled.any(|rule| beyond_worker(&rule.roles) || beyond_worker(&rule.from))
 }
 
 /// `between` runs on the pool once every node is probed and before any persistent node is logged out of.
@@ -61,7 +67,7 @@ pub fn collect<T: Send>(
         let mut node = NodeConnection::open(job, index);
         node.probe(&throttle);
         groups.join(&mut node);
-        if !is_persistent(&job.plan.nodes[index]) && held.fetch_add(1, Ordering::Relaxed) >= job.budget.held {
+        if !is_persistent(job.plan, &job.plan.nodes[index]) && held.fetch_add(1, Ordering::Relaxed) >= job.budget.held {
             node.log_out();
         }
         job.progress.inc(1);

@@ -8,6 +8,7 @@ pub mod haproxy;
 pub mod http;
 pub mod identity;
 pub mod packages;
+pub mod port;
 mod probe;
 pub mod proxy;
 mod readings;

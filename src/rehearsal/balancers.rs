@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 
+use super::isolation::isolated;
 use crate::facts::haproxy::{Proxy, Server};
 use crate::facts::system::network::{Network, cluster_address};
 use crate::facts::system::os;
 use crate::facts::{Readings, haproxy};
 use crate::plan::endpoint::{Endpoint, HostPort};
-use crate::plan::{NodePlan, Plan, role};
+use crate::plan::{NodePlan, Plan, role, setting};
 
 /// A control plane, with every name and address by which a configuration may know it.
 pub struct ControlPlane {
@@ -20,18 +21,22 @@ pub struct ControlPlane {
 
 pub fn control_planes<'a>(plan: &Plan, readings_of: impl Fn(usize) -> Option<&'a Readings>) -> Vec<ControlPlane> {
     let describe = |(index, node): (usize, &NodePlan)| {
-        let readings = readings_of(index);
-        let network = readings.and_then(|readings| Network::read(readings).ok());
-        let mut aliases = vec![node.name.clone(), node.login.address.clone(), cluster_address(node, readings)];
-        aliases.extend(node.settings.get(crate::plan::setting::ADDRESS).ok().flatten());
-        aliases.extend(readings.and_then(|readings| os::hostname(readings).ok()).map(String::from));
-        aliases.extend(network.iter().flat_map(Network::real_addresses).map(|address| address.to_string()));
-        ControlPlane { index, api_port: node.api_port().ok(), aliases, aliases_are_complete: network.is_some() }
+        let seen = isolated(|| ControlPlane::new(index, node, readings_of(index)));
+        seen.unwrap_or_else(|| ControlPlane::new(index, node, None))
     };
     plan.nodes.iter().enumerate().filter(|(_, node)| node.has(role::CONTROL_PLANE)).map(describe).collect()
 }
 
 impl ControlPlane {
+    fn new(index: usize, node: &NodePlan, readings: Option<&Readings>) -> Self {
+        let network = readings.and_then(|readings| Network::read(readings).ok());
+        let mut aliases = vec![node.name.clone(), node.login.address.clone(), cluster_address(node, readings)];
+        aliases.extend(node.settings.get(setting::ADDRESS).ok().flatten());
+        aliases.extend(readings.and_then(|readings| os::hostname(readings).ok()).map(String::from));
+        aliases.extend(network.iter().flat_map(Network::real_addresses).map(|address| address.to_string()));
+        Self { index, api_port: node.api_port().ok(), aliases, aliases_are_complete: network.is_some() }
+    }
+
     pub fn is_known_as(&self, host: &str) -> bool {
         self.aliases.iter().any(|alias| alias.eq_ignore_ascii_case(host))
     }
@@ -63,12 +68,11 @@ pub fn endpoint_of(node: &NodePlan) -> Option<HostPort> {
 
 impl Route {
     /// `None` when the node has no readable configuration with a frontend on the endpoint's port.
-    pub fn read(
-        balancer: usize,
-        node: &NodePlan,
-        readings: &Readings,
-        control_planes: &[ControlPlane],
-    ) -> Option<Self> {
+    pub fn read(balancer: usize, node: &NodePlan, readings: &Readings, planes: &[ControlPlane]) -> Option<Self> {
+        isolated(|| Self::parse(balancer, node, readings, planes))?
+    }
+
+    fn parse(balancer: usize, node: &NodePlan, readings: &Readings, control_planes: &[ControlPlane]) -> Option<Self> {
         let endpoint = endpoint_of(node)?;
         let config = haproxy::config(readings, haproxy::instance_for(readings, endpoint.port).ok()?).ok()??;
         let frontend = config.frontend_on(&endpoint.host, endpoint.port)?;

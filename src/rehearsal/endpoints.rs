@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::balancers;
-use super::balancers::{ControlPlane, Route};
-use super::player::word;
+use super::balancers::{self, ControlPlane, Route};
+use super::listener::word;
 use crate::collect::NodeConnection;
 use crate::facts::Readings;
 use crate::facts::system::sockets;
@@ -13,6 +12,7 @@ use crate::model::Protocol;
 use crate::plan::endpoint::{Endpoint, HostPort, Provider};
 use crate::plan::{NodePlan, Plan, role};
 
+/// What is known of the API endpoints before any is dialled.
 pub struct Endpoints {
     pub control_planes: Vec<ControlPlane>,
     routes: Vec<Route>,
@@ -26,14 +26,18 @@ pub fn dial_job(target: &HostPort, patience: Duration, wanted: &[usize]) -> Stri
 }
 
 impl Endpoints {
-    pub fn survey(plan: &Plan, visits: &[NodeConnection]) -> Self {
-        let readings_of =
-            |index| visits.binary_search_by_key(&index, |visit| visit.index).ok().map(|at| visits[at].readings());
-        let control_planes = balancers::control_planes(plan, readings_of);
-        let route = |visit: &NodeConnection| {
-            Route::read(visit.index, &plan.nodes[visit.index], visit.readings(), &control_planes)
+    pub fn read(plan: &Plan, connections: &[NodeConnection]) -> Self {
+        let readings_of = |index| {
+            connections
+                .binary_search_by_key(&index, |connection| connection.index)
+                .ok()
+                .map(|at| connections[at].readings())
         };
-        Self { routes: visits.iter().filter_map(route).collect(), control_planes, vacant: HashSet::new() }
+        let control_planes = balancers::control_planes(plan, readings_of);
+        let route = |connection: &NodeConnection| {
+            Route::read(connection.index, &plan.nodes[connection.index], connection.readings(), &control_planes)
+        };
+        Self { routes: connections.iter().filter_map(route).collect(), control_planes, vacant: HashSet::new() }
     }
 
     /// The endpoint that this node's kubelet will dial, unless it is known that nothing is there yet.

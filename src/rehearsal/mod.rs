@@ -3,17 +3,19 @@
 pub mod balancers;
 pub mod blame;
 mod certificate;
-mod director;
+mod coordinator;
 mod endpoints;
+mod isolation;
+mod listener;
+mod participant;
 mod paths;
-mod player;
 pub mod record;
 mod replies;
 
 use std::time::Duration;
 
-pub use director::hold;
-pub use player::PROBE;
+pub use coordinator::run;
+pub use listener::PROBE;
 
 /// What a check can need of the rehearsal.
 #[derive(Clone, Copy, PartialEq, Eq)]

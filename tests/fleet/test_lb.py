@@ -196,3 +196,49 @@ def test_haproxy_validates_its_files_with_the_rights_of_its_process(lab):
     lab.check("--only", "lb.config").expect("lb", "lb.config", "pass")
     lab.nodes["lb"].sh(f"chmod 644 {CONFIG}; echo '  nonsense' >>{CONFIG}")
     lab.check("--only", "lb.config").expect("lb", "lb.config", "fail", says="invalid")
+
+
+def test_haproxy_is_validated_in_a_private_mount_namespace(lab):
+    # As under Debian's unit, whose BindReadOnlyPaths gives the process a mount namespace on the node's own root.
+    unit = f"unshare --mount sh -c 'mount --bind /tmp /var/lib/haproxy; exec haproxy -W -f {CONFIG}'"
+    jailed = f"sed -i '1a chroot /var/lib/haproxy' {CONFIG}; unshare --mount haproxy -f {CONFIG}"
+    boot_behind(lab, "")
+    for start in (jailed, unit):
+        restart(lab, haproxy(API, start=False) + start)
+        lab.check("--only", "lb.config").expect("lb", "lb.config", "pass")
+        lab.nodes["lb"].sh(f"echo '  nonsense' >>{CONFIG}")
+        lab.check("--only", "lb.config").expect("lb", "lb.config", "fail", says="invalid.*nonsense")
+
+
+def test_a_validation_that_should_have_run_is_an_error(lab):
+    boot_behind(lab, haproxy(API) + "rm /usr/sbin/haproxy")
+    lab.check("--only", "lb.config").expect("lb", "lb.config", "error", says="could not run")
+    lab.nodes["lb"].sh(file("/usr/sbin/haproxy", "#!/bin/sh", "sleep 60") + "chmod +x /usr/sbin/haproxy")
+    lab.check("--only", "lb.config").expect("lb", "lb.config", "error", says="timed out")
+
+
+def test_haproxy_in_a_container_is_read_but_not_validated(lab):
+    inside = "/run/box/conf/lb.cfg"
+    container = file(
+        "/root/container",
+        "set -e; mount --bind /run/box /run/box; cd /run/box; mkdir usr dev old; ln -s usr/lib usr/lib64 usr/sbin .",
+        "mount --rbind /usr usr; mount --rbind /dev dev; pivot_root . old; exec /usr/sbin/haproxy -f /conf/lb.cfg",
+    )
+    boot_behind(lab, haproxy(API, path=inside, start=False) + container + "unshare --mount sh /root/container")
+    lab.check("--only", "lb.config").expect("lb", "lb.config", "warn", says="container", reason="unverified")
+    lab.nodes["lb"].sh(f"sed -i '/server s2/d' {inside}")
+    lab.check("--only", "lb.config").expect("lb", "lb.config", "fail", says="m3 is missing")
+    lab.nodes["lb"].sh(f"chmod 600 {inside}")
+    lab.check("--only", "lb.config").expect("lb", "lb.config", "warn", says="not read", reason="unverified")
+
+
+def test_a_file_is_not_read_as_root_because_a_users_process_names_it(lab):
+    path = "/home/deploy/lb.cfg"
+    private = file("/opt/private.txt", "only-for-root") + "chmod 600 /opt/private.txt; "
+    start = f"runuser -u deploy -- /usr/sbin/haproxy -f {path}"
+    boot_behind(lab, private + haproxy(API, path=path, start=False) + start)
+    lab.check("--only", "lb.config").expect("lb", "lb.config", "pass")
+    lab.nodes["lb"].sh(f"ln -sf /opt/private.txt {path}")
+    run = lab.check("--only", "lb.config", "--save-facts", "facts.json")
+    run.expect("lb", "lb.config", "warn", says="not read", reason="unverified")
+    assert "only-for-root" not in (lab.home / "facts.json").read_text()

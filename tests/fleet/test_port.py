@@ -1,5 +1,7 @@
 """port.*, net.mtu and net.firewall, and through them the rehearsal."""
 
+import json
+
 from lab import BINARY, GATEWAY, MASTER, Host, masters
 from recipes import ONLY_PYTHON2, STOP_SSHD, await_port, file, firewall, haproxy, listen, pose_as
 from services import cluster
@@ -175,3 +177,27 @@ def test_rules_that_cannot_be_listed_are_no_pass(lab):
     run = lab.check("--only", "net.firewall")
     run.expect("broken", "net.firewall", "error", says="unknown expression")
     run.expect("no-nf-tables", "net.firewall", "pass")
+
+
+def test_a_search_for_the_holder_that_hangs_clears_no_stranger(lab):
+    hang = file("/usr/local/sbin/ls", "#!/bin/sh", 'case $* in */fd/*) sleep 60 ;; esac; exec /bin/ls "$@"')
+    hang += "chmod +x /usr/local/sbin/ls; "
+    lab.boot(Host("member", listen(6443) + pose_as("kubelet") + hang, MASTER), Host("new", listen(10250) + hang))
+    run = lab.check("--only", "port.free")
+    run.expect("member", "port.free", "error", says="timed out")
+    run.expect("new", "port.free", "fail", says="10250.*unknown process")
+
+
+def test_a_second_role_adds_only_the_paths_of_its_own_ports(lab):
+    lab.boot(Host("m1", groups=MASTER), *(f"w{n}" for n in range(6)))
+
+    def paths(*options):
+        assert lab.check("--only", "port.reachable", "--strict", "--save-facts", "facts.json", *options).code == 0
+        return json.loads((lab.home / "facts.json").read_text())["rehearsal"]["paths"]
+
+    plain = paths()
+    (lab.home / "roles.yaml").write_text("format: 1\nroles:\n  storage: [kube_node]\n")
+    assert len(paths("--profile", "roles.yaml")) == len(plain)
+    with (lab.home / "roles.yaml").open("a") as profile:
+        profile.write("ports:\n  store: {port: 6800, purpose: storage, roles: [storage], from: [storage]}\n")
+    assert len({path["to"] for path in paths("--profile", "roles.yaml") if path["port"] == 6800}) >= 6

@@ -1,15 +1,18 @@
-use super::route_faults::fault_towards;
-use super::{Balancing, balanced, reachable};
-use crate::checks::legacy::can_fail;
+//! `lb.backends`
+
+use super::balancing::{Balancing, balanced};
+use super::route_faults::Cause::BackendMissing;
+use super::route_faults::{self, fault_towards};
 use crate::checks::{Check, Judge, Need, Node};
-use crate::model::{Fact, Id, Missing, Status};
-use crate::plan::endpoint::Provider;
+use crate::facts::haproxy;
+use crate::model::{Fact, Finding, Findings, Id, Message, Missing, causes, msg};
+use crate::plan::endpoint::{HostPort, Provider};
 use crate::plan::role;
 use crate::rehearsal;
-use crate::rehearsal::balancers::Route;
+use crate::rehearsal::balancers::{ControlPlane, Route};
 use crate::rehearsal::record::{Path, PathState};
-use crate::util::humanize::some_of;
-use crate::verdict::Verdict;
+
+causes!(InboundPortBlocked, RehearsalTurnedOff, NoBackendAnswered, BackendUnproved);
 
 pub const CHECK: Check = Check {
     id: Id::LbBackends,
@@ -29,87 +32,84 @@ the install itself hangs.
 Add the node to the balancer's backend with its API port, and reload the balancer. Put an HAProxy host in the
 inventory's `haproxy` group to have its configuration read.",
     roles: &[role::CONTROL_PLANE],
-    needs: &[Need::Rehearsal(rehearsal::Part::Endpoints), Need::Fact(&super::PROBE)],
+    needs: &[Need::Rehearsal(rehearsal::Part::Endpoints), Need::Fact(&haproxy::PROBE)],
+    causes: &[Cause::CODES, route_faults::Cause::CODES],
     judge: Judge::Node(&judge),
-    ..Check::BASE
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
-    let (fleet, record) = (node.fleet, &node.fleet.snapshot.rehearsal);
+fn judge(node: &Node) -> Fact<Findings> {
+    let skip = |why| Ok(Finding::not_applicable(why).into());
+    let fleet = node.fleet;
     let Some((target, provider)) = balanced(node.plan)? else {
-        return Ok(Verdict::not_applicable("no load balancer exists before the install"));
+        return skip(msg!("no load balancer exists before the install"));
     };
-    if let Some(sign) = &record.live_cluster {
-        return Ok(Verdict::not_applicable(format!("no stand-in is opened beside a live cluster: {sign}")));
+    if let Some(sign) = &fleet.snapshot.rehearsal.live_cluster {
+        return skip(msg!("no stand-in is opened beside a live cluster: {sign}", sign));
     }
     let balancing = Balancing::of(fleet);
     let plane = balancing.control_planes.iter().find(|plane| plane.index == node.index);
-    let plane = plane.ok_or_else(|| Missing::because("the node is no control plane"))?;
+    let plane = plane.ok_or_else(|| Missing::new(msg!("the node is no control plane")))?;
     let has_answered = balancing.answered.contains(&node.index);
-    if balancing
-        .control_planes
-        .iter()
-        .any(|other| other.serves(&target, node.index) && balancing.route_on(other.index).is_none())
-    {
-        return Ok(Verdict::not_applicable(format!("{target} is a control plane, not a balancer")));
+    let is_endpoint =
+        |other: &ControlPlane| other.serves(&target, node.index) && balancing.route_on(other.index).is_none();
+    if balancing.control_planes.iter().any(is_endpoint) {
+        return skip(msg!("{target} is a control plane, not a balancer", target));
+    }
+    if provider != Provider::User && !has_answered {
+        return skip(msg!("the installer configures the balancer"));
     }
     let routes = balancing.routes_to(&target, node.index);
-    if provider != Provider::User && !has_answered {
-        return Ok(Verdict::not_applicable("the installer configures the balancer"));
-    }
-    if let Some(verdict) = routes.iter().find_map(|route| fault_towards(fleet, route, plane, has_answered)) {
-        return Ok(verdict);
-    }
+    let faults: Findings = routes.iter().map(|route| fault_towards(fleet, route, plane, has_answered)).collect();
+    Ok(if faults.is_empty() { as_rehearsed(node, plane, &target, &routes).into() } else { faults })
+}
+
+/// What the dials show, where no configuration is at fault.
+fn as_rehearsed(node: &Node, plane: &ControlPlane, target: &HostPort, routes: &[&Route]) -> Fact<Finding> {
+    let (fleet, record) = (node.fleet, &node.fleet.snapshot.rehearsal);
+    let answered = &Balancing::of(fleet).answered;
     let from_balancer = |path: &&Path| {
         path.to == node.index && Some(path.port) == plane.api_port && fleet.plan.nodes[path.from].has(role::BALANCER)
     };
     let direct: Vec<&Path> = record.paths.iter().filter(from_balancer).collect();
     if let Some(path) = direct.iter().find(|path| path.state() == PathState::Broken) {
-        let message = format!("the balancer {} cannot reach this node on {}/tcp", fleet.name(path.from), path.port);
-        return Ok(Verdict::fail(
-            message,
-            format!("# Allow {}/tcp from the balancer to this node; see port.reachable", path.port),
-        ));
+        let (balancer, port) = (fleet.name(path.from), format!("{}/tcp", path.port));
+        let message = msg!("the balancer {balancer} cannot reach this node on {port}", balancer, port);
+        let remedy = msg!("# Allow {port} from the balancer to this node; see port.reachable", port);
+        return Ok(Finding::fail(Cause::InboundPortBlocked, message, remedy).about(port));
     }
-    if has_answered {
-        return Ok(Verdict::pass(format!("connections to {target} arrive here")));
+    if answered.contains(&node.index) {
+        return Ok(Finding::pass(msg!("connections to {target} arrive here", target)));
     }
     node.took_part_in_rehearsal()?;
-    if !record.api_stand_ins.contains(&node.index) {
-        return match record.listeners_allowed {
-            true => Err(Missing::blocked_by(Id::PortFree, "no stand-in could listen on the API port")),
-            false => Ok(Verdict::unverified("--no-rehearsal leaves the balancer's backends unproved")),
-        };
+    if !record.listeners_allowed {
+        let message = msg!("--no-rehearsal leaves the balancer's backends unproved");
+        return Ok(Finding::unverified(Cause::RehearsalTurnedOff, message));
+    } else if !record.api_stand_ins.contains(&node.index) {
+        return Err(Missing::new(msg!("no stand-in could listen on the API port")).explained_by(Id::PortFree));
+    } else if answered.is_empty() {
+        let message = msg!("nothing answered through {target}; see lb.reachable", target);
+        return Ok(Finding::unverified(Cause::NoBackendAnswered, message).explained_by([Id::LbReachable]));
     }
-    if balancing.answered.is_empty()
-        && reachable::judge(node).is_ok_and(|verdict| verdict.status == Status::Fail)
-        && can_fail(node, reachable::CHECK.id)
-    {
-        return Err(Missing::blocked_by(reachable::CHECK.id, format!("nothing answered through {target}")));
-    }
-    let has_no_turn = |route: &&Route| route.working_server(plane).is_some() && !route.gives_a_turn_to(plane);
-    let is_slow = |route: &&Route| {
-        route.working_server(plane).is_some_and(|server| server.seconds_to_rise() + 2 > record.timeout_seconds)
-    };
-    let witness = record.endpoint_dials.values().find(|dial| dial.rotation_settled);
-    Ok(match witness {
-        _ if balancing.answered.is_empty() => {
-            Verdict::unverified(format!("nothing answered through {target}; see lb.reachable"))
-        }
-        _ if routes.iter().any(has_no_turn) && direct.iter().any(|path| path.state() == PathState::Works) => {
-            Verdict::pass("the balancer lists this node and reaches it, but gives it no turn while the others are up")
-        }
-        Some(witness) if !routes.iter().any(has_no_turn) && !routes.iter().any(is_slow) => {
-            let others = some_of(witness.answers.iter().map(|&other| fleet.name(other)), 5);
-            let remedy = format!(
-                "# Add {}:{} to the balancer's backends, and reload it\n# If it is there as a backup, or with slow health checks, put the balancer in the inventory's haproxy group",
-                node.address(),
-                node.plan.api_port()?
-            );
-            Verdict::fail(format!("{target} rotates over {others} and leaves this node out"), remedy)
-        }
-        _ => Verdict::unverified(format!(
-            "no connection to {target} arrived here; the balancer may pin each client to one backend"
+    let has_no_turn = routes.iter().any(|route| route.working_server(plane).is_some() && !route.gives_a_turn_to(plane));
+    let mut servers = routes.iter().filter_map(|route| route.working_server(plane));
+    let is_slow = servers.any(|server| server.seconds_to_rise() + 2 > record.timeout_seconds);
+    Ok(match record.endpoint_dials.values().find(|dial| dial.rotation_settled) {
+        _ if has_no_turn && direct.iter().any(|path| path.state() == PathState::Works) => Finding::pass(msg!(
+            "the balancer lists this node and reaches it, but gives it no turn while the others are up"
         )),
+        Some(witness) if !has_no_turn && !is_slow => {
+            let others = Message::some_of(witness.answers.iter().map(|&other| fleet.name(other)), 5);
+            let message = msg!("{target} rotates over {others} and leaves this node out", target, others);
+            let remedy = msg!(
+                "# Add {server} to the balancer's backends, and reload it\n\
+                 # If it is there as a backup, or with slow health checks, put the balancer in the inventory's haproxy group",
+                server = HostPort { host: node.address().to_owned(), port: node.plan.api_port()? }
+            );
+            Finding::fail(BackendMissing, message, remedy).about(&node.plan.name)
+        }
+        _ => Finding::unverified(
+            Cause::BackendUnproved,
+            msg!("no connection to {target} arrived here; the balancer may pin each client to one backend", target),
+        ),
     })
 }

@@ -1,15 +1,26 @@
-use super::route_faults::{RESTART, edit, fault_towards, faults_of_the_way, stray_servers, without_backend};
-use super::{Balancing, balanced, is_listening};
+//! `lb.config`
+
+use super::balancing::{Balancing, balanced, is_listening};
+use super::route_faults::{self, RESTART, edit, fault_towards, faults_of_the_way, stray_servers, without_backend};
 use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::haproxy::{self, Validation};
 use crate::facts::system::network::Network;
-use crate::facts::system::processes;
-use crate::facts::{Reading, haproxy};
-use crate::model::{Fact, Id};
+use crate::model::{Fact, Finding, Findings, Grade, Id, Message, causes, msg};
 use crate::plan::endpoint::{HostPort, Provider};
 use crate::plan::{role, setting};
-use crate::rehearsal::balancers::{ControlPlane, endpoint_of};
+use crate::rehearsal::balancers::{ControlPlane, Route, endpoint_of};
 use crate::util::shell::quote;
-use crate::verdict::Verdict;
+
+causes!(
+    HaproxyNotRunning,
+    HaproxyConfigAbsent,
+    HaproxyConfigInvalid,
+    HaproxyConfigNotLoaded,
+    HaproxyConfigConditional,
+    HaproxyConfigUnread,
+    HaproxyConfigUnvalidated,
+    FrontendMissing,
+);
 
 pub const CHECK: Check = Check {
     id: Id::LbConfig,
@@ -21,28 +32,32 @@ with `-f`, in a container too. Fails when HAProxy is not running, `haproxy -c` r
 on the endpoint's port, the way is not plain `mode tcp`, or a control plane is missing or has the wrong port. Warns
 about a health check that a real API server would fail, and about a server without one that is no control plane.
 
+It never passes unless `haproxy -c` has accepted the files. They are read and validated with the rights of HAProxy's
+process, and a container's program is not run; what that leaves open is a warning.
+
 ## Why it matters
 Every backend is down before an install, so none of these faults shows until the kubelets fail to connect.
 
 ## How to fix
 Correct the named line, validate with `haproxy -c -f FILE`, and restart HAProxy.",
     roles: role::MEMBERS_AND_BALANCERS,
-    needs: &[Need::Fact(&super::PROBE)],
+    needs: &[Need::Fact(&haproxy::PROBE)],
+    causes: &[Cause::CODES, route_faults::Cause::CODES],
     judge: Judge::Node(&judge),
-    ..Check::BASE
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Findings> {
+    let skip = |why| Ok(Finding::not_applicable(why).into());
     let readings = node.readings;
     let is_running = !haproxy::instances(readings)?.is_empty();
     let is_balancer = node.plan.has(role::BALANCER);
     let on_loopback =
-        || endpoint_of(node.plan).is_some_and(|target| target.is_loopback()) && node.plan.has_any(role::KUBELETS);
-    if !is_running && !is_balancer && !on_loopback() {
-        return Ok(Verdict::not_applicable("HAProxy neither runs nor is expected here"));
+        endpoint_of(node.plan).is_some_and(|target| target.is_loopback()) && node.plan.has_any(role::KUBELETS);
+    if !is_running && !is_balancer && !on_loopback {
+        return skip(msg!("HAProxy neither runs nor is expected here"));
     }
     let Some((target, provider)) = balanced(node.plan)? else {
-        return Ok(Verdict::not_applicable("the inventory names no API endpoint for a balancer to serve"));
+        return skip(msg!("the inventory names no API endpoint for a balancer to serve"));
     };
     let balancing = Balancing::of(node.fleet);
     let route = balancing.route_on(node.index);
@@ -52,92 +67,156 @@ fn judge(node: &Node) -> Fact<Verdict> {
     let is_expected = provider == Provider::User
         && match target.is_loopback() {
             // Nothing says that a loopback proxy is HAProxy, unless some node has one.
-            true => on_loopback() && !is_own_api_port && (is_running || !balancing.routes.is_empty()),
-            false => is_balancer || (holds_address(node, &target) && !is_own_api_port),
+            true => on_loopback && !is_own_api_port && (is_running || !balancing.routes.is_empty()),
+            false => is_balancer || (!is_own_api_port && holds_address(node, &target)?),
         };
     if !is_expected && (route.is_none() || !is_running) {
-        return Ok(Verdict::not_applicable("no HAProxy on this node has to serve the API endpoint before the install"));
+        return skip(msg!("no HAProxy on this node has to serve the API endpoint before the install"));
+    }
+    if is_listening && !is_running {
+        return skip(msg!("another program serves the endpoint"));
     }
     let pid = haproxy::instance_for(readings, target.port)?;
-    let config = haproxy::config(readings, pid)?;
-    let is_conditional = config.as_ref().is_some_and(|config| config.is_conditional);
-    if is_listening && (!is_running || (route.is_none() && !is_conditional && config.is_some() && !is_balancer)) {
-        return Ok(Verdict::not_applicable("another program serves the endpoint"));
-    }
-    let arguments = if is_running { processes::command_line(readings, pid)? } else { Vec::new() };
-    let path = haproxy::config_paths(&arguments).first().map(|path| (*path).to_owned());
+    let path = haproxy::config_paths(readings, pid)?.first().map(|path| (*path).to_owned());
     let path = path.or(node.settings.get(setting::HAPROXY_CONFIG)?).unwrap_or_default();
-    let mut faults = Vec::new();
-    if !is_running {
-        let install = if readings.tool("haproxy")?.is_some() { "" } else { "# Install HAProxy first\n" };
-        let message = format!("HAProxy is not running, so nothing listens on {target}");
-        faults.push(Verdict::fail(message, format!("{install}systemctl enable --now haproxy")));
-    }
-    // The service's environment, which a configuration may draw on, is not ours.
-    let invalidity = (config.is_some() && !is_conditional).then(|| invalidity(node, pid, &path)).transpose()?.flatten();
-    let found = match (route, invalidity) {
-        (_, Some(verdict)) => vec![verdict],
-        (None, None) if !is_running && target.is_loopback() => Vec::new(),
-        (None, None) if config.is_some() => {
-            let change = format!("add a frontend with \"bind *:{}\" and \"mode tcp\"", target.port);
-            vec![edit(&path, format!("{path} has no frontend on port {}", target.port), &change)]
-        }
-        (None, None) => {
-            vec![edit(&path, format!("{path} does not exist"), "configure a TCP frontend for the API servers")]
-        }
-        (Some(route), None) => {
-            let not_loaded =
-                format!("HAProxy runs but does not listen on port {}: it has not loaded {path}", target.port);
-            let towards = |plane: &ControlPlane| {
-                fault_towards(node.fleet, route, plane, balancing.answered.contains(&plane.index))
-            };
-            let found = (is_running && !is_listening).then(|| Verdict::fail(not_loaded, RESTART)).into_iter();
-            let found = found.chain(faults_of_the_way(route, &target, holds_address(node, &target), &path));
-            match without_backend(route, &path) {
-                Some(verdict) => found.chain([verdict]).collect(),
-                None => found
-                    .chain(balancing.control_planes.iter().filter_map(towards))
-                    .chain(stray_servers(route, &balancing.control_planes, &path))
-                    .collect(),
-            }
-        }
-    };
-    if is_conditional && is_listening && !found.is_empty() {
-        let message =
-            format!("{path} depends on variables or .if blocks, so only lb.reachable can tell whether it works");
-        return Ok(Verdict::unverified(message)
-            .evidence(found.into_iter().map(|fault| format!("as written: {}", fault.message))));
-    }
-    let pass = || Verdict::pass(format!("HAProxy forwards port {} to every control plane", target.port));
-    let verdict = Verdict::combine(faults.into_iter().chain(found))
-        .unwrap_or_else(pass)
-        .evidence([format!("configuration: {path}")]);
+    let mut found = Findings::from((!is_running).then(|| not_running(node, &target)));
+    let instance = Instance { node, target: &target, route, pid, path: &path, is_running, is_listening };
+    found.add(instance.faults());
     // What the installer is about to rewrite does not stand in its way.
-    Ok(match (provider, verdict.remedy.clone()) {
-        (Provider::Installer, Some(remedy)) if !target.is_loopback() => {
-            Verdict::installer_repairs(verdict.message, remedy)
+    let is_rewritten = provider == Provider::Installer && !target.is_loopback();
+    let found = found.or_pass(msg!("HAProxy forwards port {port} to every control plane", port = target.port));
+    Ok(found.map(|finding| finding.repaired_if(is_rewritten).evidence([msg!("configuration: {path}", path)])))
+}
+
+fn holds_address(node: &Node, target: &HostPort) -> Fact<bool> {
+    let Some(address) = target.ip() else { return Ok(false) };
+    Ok(Network::read(node.readings)?.real_addresses().any(|own| own == address))
+}
+
+fn not_running(node: &Node, target: &HostPort) -> Finding {
+    let start = Message::verbatim("systemctl enable --now haproxy");
+    let remedy = match haproxy::is_installed(node.readings) {
+        Ok(false) => msg!("# Install HAProxy first\n{start}", start),
+        _ => start,
+    };
+    let message = msg!("HAProxy is not running, so nothing listens on {target}", target);
+    Finding::fail(Cause::HaproxyNotRunning, message, remedy)
+}
+
+/// The HAProxy that should serve the endpoint, running or not.
+struct Instance<'a> {
+    node: &'a Node<'a>,
+    target: &'a HostPort,
+    route: Option<&'a Route>,
+    pid: u32,
+    path: &'a str,
+    is_running: bool,
+    is_listening: bool,
+}
+
+impl Instance<'_> {
+    fn faults(&self) -> Fact<Findings> {
+        let Self { node, path, .. } = *self;
+        if haproxy::is_withheld(node.readings, self.pid) {
+            let message = msg!("{path} was not read: HAProxy's process names it, but may not read it itself", path);
+            let remedy = msg!(
+                "# If the file is HAProxy's, let its user read it, or name it in {variable}",
+                variable = node.fleet.plan.variable_for(setting::HAPROXY_CONFIG)
+            );
+            return Ok(Finding::unverified(Cause::HaproxyConfigUnread, message).remedy(remedy).into());
         }
-        _ => verdict,
-    })
-}
-
-fn holds_address(node: &Node, target: &HostPort) -> bool {
-    Network::read(node.readings).is_ok_and(|network| network.real_addresses().any(|own| Some(own) == target.ip()))
-}
-
-fn invalidity(node: &Node, pid: u32, path: &str) -> Fact<Option<Verdict>> {
-    let validation = haproxy::validation(node.readings, pid)?;
-    if validation.timed_out() || [0, Reading::ABSENT, Reading::NO_PROGRAM].contains(&validation.code) {
-        return Ok(None);
+        let config = haproxy::config(node.readings, self.pid)?;
+        let is_conditional = config.as_ref().is_some_and(|config| config.is_conditional);
+        let may_be_anothers = self.is_listening && !node.plan.has(role::BALANCER);
+        let lacks_frontend = config.as_ref().is_some_and(|config| !config.proxies.is_empty()) && self.route.is_none();
+        if may_be_anothers && lacks_frontend && !is_conditional {
+            return Ok(Finding::not_applicable(msg!("another program serves the endpoint")).into());
+        }
+        let mut found = Findings::from(config.is_some().then(|| self.validate(is_conditional)));
+        // What an invalid file seems to say may be the effect of its mistake.
+        if found.iter().any(|finding| finding.grade == Grade::Fail) {
+            return Ok(found);
+        }
+        let written = self.faults_as_written(config.is_some());
+        if is_conditional && self.is_listening && !written.is_empty() {
+            let lines = written.into_iter().map(|fault| msg!("as written: {fault}", fault = fault.message));
+            found.add(self.conditional().evidence(lines));
+        } else {
+            found.add(written);
+        }
+        Ok(found)
     }
-    if !node.readings.root {
-        return Err(node.readings.denied(format!("cannot validate {path}")));
+
+    fn conditional(&self) -> Finding {
+        let message = msg!(
+            "{path} depends on variables or .if blocks, so only lb.reachable can tell whether it works",
+            path = self.path
+        );
+        Finding::unverified(Cause::HaproxyConfigConditional, message)
     }
-    let alerts = validation
-        .text
-        .lines()
-        .filter(|line| line.contains("ALERT"))
-        .map(|line| line.split_once(" : ").map_or(line, |(_, text)| text));
-    let remedy = format!("# Correct the file until this accepts it:\nhaproxy -c -f {}", quote(path));
-    Ok(Some(Verdict::fail(format!("{path} is invalid"), remedy).evidence(alerts)))
+
+    /// `None` only when `haproxy -c` accepted the files, or there is no HAProxy to ask.
+    fn validate(&self, is_conditional: bool) -> Fact<Option<Finding>> {
+        let (path, readings) = (self.path, self.node.readings);
+        if !self.is_running && !haproxy::is_installed(readings)? {
+            return Ok(None);
+        }
+        let command = format!("haproxy -c -f {}", quote(path));
+        let message = match haproxy::validation(readings, self.pid)? {
+            Validation::Valid => return Ok(None),
+            Validation::Invalid { .. } if is_conditional => {
+                msg!("haproxy -c refuses {path}, but lacks the service's environment, which the file draws on", path)
+            }
+            Validation::Invalid { alerts } => {
+                let remedy = msg!("# Correct the file until this accepts it:\n{command}", command);
+                let found = Finding::fail(Cause::HaproxyConfigInvalid, msg!("{path} is invalid", path), remedy);
+                return Ok(Some(found.evidence(alerts)));
+            }
+            Validation::Foreign => {
+                msg!("{path} was not validated: HAProxy runs in a container, whose program gapcheck does not run", path)
+            }
+            Validation::NeedsMoreRights => {
+                msg!("{path} was not validated: that needs more rights than HAProxy's process has", path)
+            }
+            Validation::Declined => msg!("{path} was not validated: haproxy -c was not run", path),
+        };
+        let remedy = msg!("# Run this where and as HAProxy is started: {command}", command);
+        Ok(Some(Finding::unverified(Cause::HaproxyConfigUnvalidated, message).remedy(remedy)))
+    }
+
+    fn faults_as_written(&self, exists: bool) -> Findings {
+        let Self { node, target, path, .. } = *self;
+        let port = target.port;
+        let route = match self.route {
+            Some(route) => route,
+            None if !self.is_running && target.is_loopback() => return Findings::default(),
+            None if exists => {
+                let message = msg!("{path} has no frontend on port {port}", path, port);
+                let change = msg!("add a frontend with \"bind *:{port}\" and \"mode tcp\"", port);
+                return edit(Cause::FrontendMissing, path, message, change).into();
+            }
+            None => {
+                let change = msg!("configure a TCP frontend for the API servers");
+                return edit(Cause::HaproxyConfigAbsent, path, msg!("{path} does not exist", path), change).into();
+            }
+        };
+        let mut found = Findings::default();
+        if self.is_running && !self.is_listening {
+            let message = msg!("HAProxy runs but does not listen on port {port}: it has not loaded {path}", port, path);
+            found.add(Finding::fail(Cause::HaproxyConfigNotLoaded, message, RESTART));
+        }
+        let holds_address = holds_address(node, target);
+        found.add(faults_of_the_way(route, target, holds_address == Ok(true), path));
+        found.add(holds_address.err().map(Finding::from));
+        if let Some(fault) = without_backend(route, path) {
+            found.add(fault);
+            return found;
+        }
+        let balancing = Balancing::of(node.fleet);
+        let towards =
+            |plane: &ControlPlane| fault_towards(node.fleet, route, plane, balancing.answered.contains(&plane.index));
+        found.add(Findings::from_iter(balancing.control_planes.iter().map(towards)));
+        found.add(stray_servers(route, &balancing.control_planes, path));
+        found
+    }
 }

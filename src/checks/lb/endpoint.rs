@@ -1,9 +1,15 @@
-use super::Balancing;
+//! `lb.endpoint`
+
+use super::balancing::Balancing;
 use crate::checks::{Check, Judge, Need, Node};
-use crate::model::{Fact, Id};
+use crate::facts::haproxy;
+use crate::facts::system::network::Network;
+use crate::facts::system::os;
+use crate::model::{Fact, Finding, Id, causes, msg};
 use crate::plan::endpoint::{Endpoint, HostPort, Provider};
 use crate::plan::{role, setting};
-use crate::verdict::Verdict;
+
+causes!(EndpointMalformed, EndpointCollides, BalancerAbsent);
 
 pub const CHECK: Check = Check {
     id: Id::LbEndpoint,
@@ -22,44 +28,43 @@ goes down with its first control plane.
 Write the endpoint as `host:port`. Where the balancer shares a machine with an API server, give it another port, such
 as 8443.",
     roles: role::MEMBERS_AND_BALANCERS,
-    needs: &[Need::Fact(&super::PROBE)],
-    causes: &[],
+    needs: &[Need::Fact(&haproxy::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
-    let planes = Balancing::of(node.fleet);
-    let (count, is_control_plane) = (planes.control_planes.len(), node.plan.has(role::CONTROL_PLANE));
+fn judge(node: &Node) -> Fact<Finding> {
+    struct ControlPlanes(usize);
+    let count = node.fleet.once(|| ControlPlanes(node.fleet.plan.with_role(role::CONTROL_PLANE).count())).0;
+    let is_control_plane = node.plan.has(role::CONTROL_PLANE);
     let is_named = node.settings.value(setting::API_ENDPOINT)?.is_some();
     let variable =
         node.fleet.plan.variable_for(if is_named { setting::API_ENDPOINT } else { setting::BALANCER_ADDRESS });
     let unbalanced = || {
-        let message = format!("{count} control planes and no load balancer: the cluster depends on the first");
-        Verdict::risk(
-            message,
-            format!("# Put a TCP load balancer in front of the control planes, and name it in {variable}"),
-        )
+        let message = msg!("{count} control planes and no load balancer: the cluster depends on the first", count);
+        let remedy =
+            msg!("# Put a TCP load balancer in front of the control planes, and name it in {variable}", variable);
+        Finding::risk(Cause::BalancerAbsent, message, remedy)
     };
     let (target, provider) = match node.plan.endpoint()? {
         Endpoint::Malformed { text, why } => {
-            return Ok(Verdict::fail(
-                format!("the API endpoint \"{text}\" is malformed: {why}"),
-                format!("# Correct {variable} in the inventory"),
-            ));
+            let message = msg!("the API endpoint \"{text}\" is malformed: {why}", text, why);
+            let remedy = msg!("# Correct {variable} in the inventory", variable);
+            return Ok(Finding::fail(Cause::EndpointMalformed, message, remedy).about(text));
         }
         Endpoint::Direct if node.plan.uses_local_balancer()? => {
-            return Ok(Verdict::pass("the installer gives each worker a loopback balancer"));
+            return Ok(Finding::pass(msg!("the installer gives each worker a loopback balancer")));
         }
         Endpoint::Direct if count > 1 && is_control_plane => return Ok(unbalanced()),
-        Endpoint::Direct => return Ok(Verdict::pass("the node goes straight to a control plane")),
+        Endpoint::Direct => return Ok(Finding::pass(msg!("the node goes straight to a control plane"))),
         Endpoint::Balanced { target, provider } => (target, provider),
     };
-    if let Some(plane) =
-        planes.control_planes.iter().find(|plane| plane.index == node.index && plane.api_port == Some(target.port))
-    {
-        let is_own_address = plane.is_known_as(&target.host);
+    if is_control_plane && node.plan.api_port()? == target.port {
+        let balancing = Balancing::of(node.fleet);
+        let mut planes = balancing.control_planes.iter();
+        let is_own_address = planes.any(|plane| plane.index == node.index && plane.is_known_as(&target.host));
         let hosts_balancer =
-            planes.route_on(node.index).is_some() || (node.plan.has(role::BALANCER) && !target.is_loopback());
+            balancing.route_on(node.index).is_some() || (node.plan.has(role::BALANCER) && !target.is_loopback());
         let binds_apart = node
             .settings
             .get(setting::API_BIND_ADDRESS)?
@@ -71,25 +76,42 @@ fn judge(node: &Node) -> Fact<Verdict> {
         } else if is_own_address && count > 1 {
             return Ok(unbalanced());
         }
+        ensure_a_collision_would_show(node, &target)?;
     }
-    Ok(Verdict::pass(match provider {
-        Provider::User => format!("the endpoint is {target}"),
+    Ok(Finding::pass(match provider {
+        Provider::User => msg!("the endpoint is {target}", target),
         Provider::Installer | Provider::VirtualAddress => {
-            format!("the endpoint is {target}, which the installer provides")
+            msg!("the endpoint is {target}, which the installer provides", target)
         }
     }))
 }
 
-fn collision(target: &HostPort, variable: &str) -> Verdict {
-    Verdict::fail(
-        format!(
-            "the endpoint {target} collides with the API port: a balancer and the API server would both need {} on this node",
-            target.port
-        ),
-        format!(
-            "# Move the balancer to another port, such as 8443, or another machine, and change {variable} to match"
-        ),
-    )
+/// The node's addresses, its name and its HAProxy's configuration, any of which could show one, were read.
+fn ensure_a_collision_would_show(node: &Node, target: &HostPort) -> Fact<()> {
+    Network::read(node.readings)?;
+    if target.ip().is_none() {
+        os::hostname(node.readings)?;
+    }
+    if !haproxy::instances(node.readings)?.is_empty() {
+        let pid = haproxy::instance_for(node.readings, target.port)?;
+        if !haproxy::is_withheld(node.readings, pid) {
+            haproxy::config(node.readings, pid)?;
+        }
+    }
+    Ok(())
+}
+
+fn collision(target: &HostPort, variable: &str) -> Finding {
+    let message = msg!(
+        "the endpoint {target} collides with the API port: a balancer and the API server would both need {port} on this node",
+        target,
+        port = target.port
+    );
+    let remedy = msg!(
+        "# Move the balancer to another port, such as 8443, or another machine, and change {variable} to match",
+        variable
+    );
+    Finding::fail(Cause::EndpointCollides, message, remedy).about(target)
 }
 
 #[cfg(test)]
@@ -101,12 +123,13 @@ mod tests {
     use crate::facts::Readings;
     use crate::model::Status;
     use crate::plan::NodePlan;
+    use crate::results::Verdict;
 
     fn first_of(count: usize, settings: &Value) -> Fact<Verdict> {
         let node = |n| {
             (
                 NodePlan::sample(&format!("m{n}"), &["control-plane"], settings.clone()),
-                Readings::as_root().with_network(&format!("10.0.0.{n}")),
+                Readings::as_root().with_network(&format!("10.0.0.{n}")).with("processes", 0, "1 0 S systemd\n"),
             )
         };
         judge_in(&CHECK, &snapshot((1..=count).map(node).collect()), 0)
@@ -121,6 +144,13 @@ mod tests {
             "10.0.0.1:8443",
         );
         expect(first_of(1, &json!({"balancer_address": "10.0.0.1"})), Status::Pass, "10.0.0.1:6443");
+    }
+
+    #[test]
+    fn an_unread_haproxy_beside_an_api_server_is_no_pass() {
+        let node = NodePlan::sample("m1", &["control-plane"], json!({"balancer_address": "10.0.0.9"}));
+        let readings = Readings::as_root().with_network("10.0.0.1").with("processes", 0, "1 0 S init\n5 1 S haproxy\n");
+        assert!(judge_in(&CHECK, &snapshot(vec![(node, readings)]), 0).is_err());
     }
 
     #[test]

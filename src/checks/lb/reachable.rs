@@ -1,14 +1,29 @@
-use super::{Balancing, balanced, is_listening};
+//! `lb.reachable`
+
+use super::balancing::{Balancing, balanced, is_listening};
 use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::haproxy;
 use crate::facts::system::processes;
-use crate::model::{Fact, Id, Missing};
+use crate::model::{Fact, Finding, Id, Message, Missing, causes, msg};
 use crate::plan::endpoint::{HostPort, Provider};
 use crate::plan::{role, setting};
 use crate::rehearsal;
 use crate::rehearsal::balancers::ControlPlane;
 use crate::rehearsal::record::{EndpointOutcome, Outcome};
-use crate::util::humanize::some_of;
-use crate::verdict::Verdict;
+
+causes!(
+    EndpointNotListening,
+    /// By a firewall, or for lack of a route.
+    EndpointBlocked,
+    EndpointUnresolved,
+    EndpointNotYetResolved,
+    EndpointWithoutTlsPassthrough,
+    EndpointWithoutBackend,
+    EndpointTurnsNodeAway,
+    EndpointWithoutStandIn,
+    HealthCheckWantsCertificate,
+    HealthCheckSlow,
+);
 
 pub const CHECK: Check = Check {
     id: Id::LbReachable,
@@ -28,48 +43,69 @@ until the installer gives up waiting for the control plane.
 See `lb.config` on the balancer first. It must run, listen on the endpoint's port in `mode tcp`, and be able to reach
 every control plane's API port. Under SELinux, `setsebool -P haproxy_connect_any 1`.",
     roles: role::KUBELETS,
-    needs: &[Need::Rehearsal(rehearsal::Part::Endpoints), Need::Fact(&super::PROBE)],
+    needs: &[Need::Rehearsal(rehearsal::Part::Endpoints), Need::Fact(&haproxy::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
-    ..Check::BASE
 };
 
-pub(super) fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Finding> {
     let Some((target, provider)) = balanced(node.plan)? else {
-        return Ok(Verdict::not_applicable("the node uses no load balancer"));
+        return Ok(Finding::not_applicable(msg!("the node uses no load balancer")));
     };
     let not_yet =
-        || Verdict::not_applicable(format!("the installer provides {target}, and no balancer listens there yet"));
+        || Finding::not_applicable(msg!("the installer provides {target}, and no balancer listens there yet", target));
     if provider != Provider::User && target.is_loopback() && !runs_a_local_balancer(node, &target)? {
         return Ok(not_yet());
     }
     node.took_part_in_rehearsal()?;
-    let record = &node.fleet.snapshot.rehearsal;
-    let Some(dial) = record.endpoint_dials.get(&node.index) else {
-        return if provider == Provider::User {
-            Err(Missing::because("the endpoint was not dialled"))
-        } else {
-            Ok(not_yet())
-        };
+    let dial = match node.fleet.snapshot.rehearsal.endpoint_dials.get(&node.index) {
+        Some(dial) => dial,
+        None if provider == Provider::User => return Err(Missing::new(msg!("the endpoint was not dialled"))),
+        None => return Ok(not_yet()),
     };
     if !dial.answers.is_empty() {
-        let answerers = some_of(dial.answers.iter().map(|&index| node.fleet.name(index)), 5);
-        return Ok(
-            Verdict::pass(format!("{target} leads to a control plane")).evidence([format!("answered by {answerers}")])
-        );
+        let names = Message::some_of(dial.answers.iter().map(|&index| node.fleet.name(index)), 5);
+        let found = Finding::pass(msg!("{target} leads to a control plane", target));
+        return Ok(found.evidence([msg!("answered by {names}", names)]));
     }
-    match dial.other.as_ref().ok_or_else(|| Missing::because("the dial to the endpoint has no outcome"))? {
-        EndpointOutcome::ApiServer => Ok(Verdict::pass(format!("an API server answers at {target}"))),
-        EndpointOutcome::Untried(why) => Err(Missing::because(format!("the endpoint could not be dialled: {why}"))),
-        EndpointOutcome::NoConnection(_) if provider != Provider::User => Ok(not_yet()),
-        EndpointOutcome::NoConnection(outcome) => no_connection(node, &target, outcome),
-        EndpointOutcome::Stranger(what) => Ok(Verdict::fail(
-            format!("{target} does not pass TLS through to an API server: it {what}"),
-            "# The balancer must forward plain TCP: in HAProxy, \"mode tcp\", and no \"ssl\" on bind or server lines",
-        )),
-        EndpointOutcome::Closed => {
-            Ok(no_backend(node, &target, "accepts the connection and closes it (the kubelet would read EOF)"))
+    let found = match dial
+        .other
+        .as_ref()
+        .ok_or_else(|| Missing::new(msg!("the dial to the endpoint has no outcome")))?
+    {
+        EndpointOutcome::ApiServer => return Ok(Finding::pass(msg!("an API server answers at {target}", target))),
+        EndpointOutcome::Untried(why) => {
+            return Err(Missing::new(msg!("the endpoint could not be dialled: {why}", why)));
         }
-        EndpointOutcome::Silent => Ok(no_backend(node, &target, "accepts the connection and never answers")),
+        EndpointOutcome::NoConnection(_) if provider != Provider::User => return Ok(not_yet()),
+        EndpointOutcome::NoConnection(outcome) => no_connection(node, &target, outcome)?,
+        EndpointOutcome::Stranger(what) => Finding::fail(
+            Cause::EndpointWithoutTlsPassthrough,
+            msg!("{target} does not pass TLS through to an API server: {how}", target, how = stranger(what)),
+            msg!(
+                "# The balancer must forward plain TCP: in HAProxy, \"mode tcp\", and no \"ssl\" on bind or server lines"
+            ),
+        ),
+        EndpointOutcome::Closed => no_backend(
+            node,
+            &target,
+            msg!("the API endpoint {target} accepts the connection and closes it (the kubelet would read EOF)", target),
+        ),
+        EndpointOutcome::Silent => no_backend(
+            node,
+            &target,
+            msg!("the API endpoint {target} accepts the connection and never answers", target),
+        ),
+    };
+    Ok(found.about(target))
+}
+
+/// The listener's words, which are saved in English.
+fn stranger(what: &str) -> Message {
+    match what {
+        "does not speak TLS" => msg!("it does not speak TLS"),
+        "ends TLS itself" => msg!("it ends TLS itself"),
+        _ => msg!("it answers {reply}", reply = what.trim_start_matches("answers ")),
     }
 }
 
@@ -79,48 +115,57 @@ fn runs_a_local_balancer(node: &Node, target: &HostPort) -> Fact<bool> {
     Ok(is_listening(node, target)? && processes::with_contained(node.readings)?.iter().any(is_a_balancer))
 }
 
-fn no_connection(node: &Node, target: &HostPort, outcome: &Outcome) -> Fact<Verdict> {
+fn no_connection(node: &Node, target: &HostPort, outcome: &Outcome) -> Fact<Finding> {
     let record = &node.fleet.snapshot.rehearsal;
     let balancing = Balancing::of(node.fleet);
     let is_an_api_port = balancing
         .control_planes
         .iter()
         .any(|plane| plane.serves(target, node.index) && !record.api_stand_ins.contains(&plane.index));
-    let unblock = format!(
-        "# Check that the address is up, and allow {}/tcp to it in the balancer's firewall and on the way",
-        target.port
+    let HostPort { host, port } = target;
+    let unblock = msg!(
+        "# Check that the address is up, and allow {port}/tcp to it in the balancer's firewall and on the way",
+        port
     );
     Ok(match outcome {
-        Outcome::Refused if is_an_api_port => {
-            Verdict::unverified(format!("{target} is a control plane's own port, on which no stand-in listened"))
-        }
-        Outcome::Refused if balancing.some_connect && !target.is_loopback() => Verdict::fail(
-            format!("the connection to the API endpoint {target} is refused, though other nodes connect"),
-            format!(
-                "# Allow {}/tcp from this node to {}, in its own firewall and the balancer's",
-                target.port, target.host
-            ),
+        Outcome::Refused if is_an_api_port => Finding::unverified(
+            Cause::EndpointWithoutStandIn,
+            msg!("{target} is a control plane's own port, on which no stand-in listened", target),
         ),
-        Outcome::Refused => Verdict::fail(
-            format!("the connection to the API endpoint {target} is refused: no balancer listens there"),
-            format!("# On {}: start the balancer, and check the port that it binds", target.host),
+        Outcome::Refused if balancing.some_connect && !target.is_loopback() => Finding::fail(
+            Cause::EndpointBlocked,
+            msg!("the connection to the API endpoint {target} is refused, though other nodes connect", target),
+            msg!("# Allow {port}/tcp from this node to {host}, in its own firewall and the balancer's", port, host),
         ),
-        Outcome::Unresolved if node.settings.is_on(setting::WRITES_HOSTS_FILE)? => {
-            Verdict::unverified(format!("{} will resolve only once the installer has written /etc/hosts", target.host))
-        }
-        Outcome::Unresolved => Verdict::fail(
-            format!("the API endpoint's name {} does not resolve", target.host),
-            format!("# Add it to DNS, or to /etc/hosts on every node: ADDRESS {}", target.host),
+        Outcome::Refused => Finding::fail(
+            Cause::EndpointNotListening,
+            msg!("the connection to the API endpoint {target} is refused: no balancer listens there", target),
+            msg!("# On {host}: start the balancer, and check the port that it binds", host),
         ),
-        Outcome::Rejected(why) => {
-            Verdict::fail(format!("the connection to the API endpoint {target} is rejected: {why}"), unblock)
-        }
-        _ => Verdict::fail(format!("the connection to the API endpoint {target} timed out"), unblock),
+        Outcome::Unresolved if node.settings.is_on(setting::WRITES_HOSTS_FILE)? => Finding::unverified(
+            Cause::EndpointNotYetResolved,
+            msg!("{host} will resolve only once the installer has written /etc/hosts", host),
+        ),
+        Outcome::Unresolved => Finding::fail(
+            Cause::EndpointUnresolved,
+            msg!("the API endpoint's name {host} does not resolve", host),
+            msg!("# Add it to DNS, or to /etc/hosts on every node: ADDRESS {host}", host),
+        ),
+        Outcome::Rejected(why) => Finding::fail(
+            Cause::EndpointBlocked,
+            msg!("the connection to the API endpoint {target} is rejected: {why}", target, why),
+            unblock,
+        ),
+        _ => Finding::fail(
+            Cause::EndpointBlocked,
+            msg!("the connection to the API endpoint {target} timed out", target),
+            unblock,
+        ),
     })
 }
 
 /// A balancer without a backend is at fault only when it had one to find, and time to find it.
-fn no_backend(node: &Node, target: &HostPort, symptom: &str) -> Verdict {
+fn no_backend(node: &Node, target: &HostPort, symptom: Message) -> Finding {
     let (fleet, record) = (node.fleet, &node.fleet.snapshot.rehearsal);
     let balancing = Balancing::of(fleet);
     let serves_the_api = |index| {
@@ -130,11 +175,12 @@ fn no_backend(node: &Node, target: &HostPort, symptom: &str) -> Verdict {
     };
     if record.api_stand_ins.is_empty() && !balancing.control_planes.iter().any(|plane| serves_the_api(plane.index)) {
         let why = match &record.live_cluster {
-            _ if !record.listeners_allowed => "--no-rehearsal was given".to_owned(),
-            Some(sign) => sign.clone(),
-            None => "no control plane took part".to_owned(),
+            _ if !record.listeners_allowed => msg!("--no-rehearsal was given"),
+            Some(sign) => Message::verbatim(sign),
+            None => msg!("no control plane took part"),
         };
-        return Verdict::unverified(format!("{target} accepts connections, but no stand-in listened behind it: {why}"));
+        let message = msg!("{target} accepts connections, but no stand-in listened behind it: {why}", target, why);
+        return Finding::unverified(Cause::EndpointWithoutStandIn, message);
     }
     let routes = balancing.routes_to(target, node.index);
     let planes = &balancing.control_planes;
@@ -146,34 +192,36 @@ fn no_backend(node: &Node, target: &HostPort, symptom: &str) -> Verdict {
     if servers().any(|(plane, server)| is_vacant(plane) && !server.checked)
         || (works_for_others && planes.iter().any(is_vacant))
     {
-        return Verdict::unverified(format!(
-            "{target} may have sent this node to a control plane on which no stand-in listened"
-        ));
+        let message = msg!("{target} may have sent this node to a control plane on which no stand-in listened", target);
+        return Finding::unverified(Cause::EndpointWithoutStandIn, message);
     }
     if servers().any(|(_, server)| server.verifies) {
-        return Verdict::unverified(
-            "HAProxy's health checks want the cluster's own certificate, which no stand-in can have",
-        );
+        let message = msg!("HAProxy's health checks want the cluster's own certificate, which no stand-in can have");
+        return Finding::unverified(Cause::HealthCheckWantsCertificate, message);
     }
     if let Some(seconds) = servers()
         .map(|(_, server)| server.seconds_to_rise())
         .min()
         .filter(|seconds| seconds + 2 > record.timeout_seconds)
     {
-        let message = format!(
-            "HAProxy's health checks need up to {seconds} s to find a backend, longer than the rehearsal lasted"
+        let message = msg!(
+            "HAProxy's health checks need up to {seconds} s to find a backend, longer than the rehearsal lasted",
+            seconds
         );
-        return Verdict::unverified(message)
-            .remedy(format!("# Run gapcheck with --rehearsal-timeout {}", seconds + 10));
+        let remedy = msg!("# Run gapcheck with --rehearsal-timeout {seconds}", seconds = seconds + 10);
+        return Finding::unverified(Cause::HealthCheckSlow, message).remedy(remedy);
     }
-    let cause = match !target.is_loopback() && !balancing.answered.is_empty() {
-        true => "the balancer serves other nodes, and turns this one away",
-        false => "the balancer reaches no control plane",
+    let (cause, message) = match !target.is_loopback() && !balancing.answered.is_empty() {
+        true => (
+            Cause::EndpointTurnsNodeAway,
+            msg!("{symptom}: the balancer serves other nodes, and turns this one away", symptom),
+        ),
+        false => (Cause::EndpointWithoutBackend, msg!("{symptom}: the balancer reaches no control plane", symptom)),
     };
-    Verdict::fail(
-        format!("the API endpoint {target} {symptom}: {cause}"),
+    let remedy = msg!(
         "# On the balancer: check the backends' addresses and ports, and its firewall\n\
          # Under SELinux: setsebool -P haproxy_connect_any 1\n\
-         # If its health checks are slow, run gapcheck with a longer --rehearsal-timeout",
-    )
+         # If its health checks are slow, run gapcheck with a longer --rehearsal-timeout"
+    );
+    Finding::fail(cause, message, remedy)
 }

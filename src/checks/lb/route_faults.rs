@@ -4,18 +4,33 @@ use std::net::IpAddr;
 
 use crate::checks::Fleet;
 use crate::facts::haproxy;
+use crate::model::{Code, Finding, Findings, Message, causes, msg};
 use crate::plan::endpoint::HostPort;
 use crate::rehearsal::balancers::{ControlPlane, Route};
-use crate::util::humanize::some_of;
-use crate::verdict::Verdict;
+
+causes!(
+    /// This and the next three are about a control plane, by its name, on whichever host they are seen.
+    BackendMissing,
+    BackendDisabled,
+    BackendPortWrong,
+    BackendUnidentified,
+    BackendStray,
+    FrontendAddressWrong,
+    FrontendWithoutBackend,
+    BalancerInHttpMode,
+    BalancerEndsTls,
+    BalancerSendsProxyHeader,
+    HealthCheckWithoutTls,
+);
 
 pub const RESTART: &str = "systemctl restart haproxy";
 
-pub fn edit(path: &str, message: String, change: &str) -> Verdict {
-    Verdict::fail(message, format!("# In {path}: {change}\n{RESTART}"))
+/// A failure that `change` to the file puts right.
+pub fn edit(cause: impl Into<Code>, path: &str, message: Message, change: Message) -> Finding {
+    Finding::fail(cause, message, msg!("# In {path}: {change}\n{restart}", path, change, restart = RESTART))
 }
 
-pub fn faults_of_the_way(route: &Route, target: &HostPort, holds_address: bool, path: &str) -> Vec<Verdict> {
+pub fn faults_of_the_way(route: &Route, target: &HostPort, holds_address: bool, path: &str) -> Findings {
     let (frontend, backend) = (&route.frontend, &route.backend);
     let binds = || frontend.binds.iter().filter(|bind| bind.ports.contains(&target.port));
     let misses_endpoint = |host: &str| match (host.parse::<IpAddr>(), target.ip()) {
@@ -23,98 +38,113 @@ pub fn faults_of_the_way(route: &Route, target: &HostPort, holds_address: bool, 
         (Ok(bound), Some(wanted)) => holds_address && bound != wanted,
         _ => false,
     };
-    let mut faults = Vec::new();
+    let (mut faults, name) = (Findings::default(), &frontend.name);
     if binds().all(|bind| misses_endpoint(&bind.host)) {
         let bound = binds().next().map_or("", |bind| &bind.host);
-        faults.push(edit(
+        let message = msg!("the frontend {name} binds {bound}, not the endpoint {target}", name, bound, target);
+        faults.add(edit(
+            Cause::FrontendAddressWrong,
             path,
-            format!("the frontend {} binds {bound}, not the endpoint {target}", frontend.name),
-            &format!("bind *:{}", target.port),
+            message,
+            Message::verbatim(format!("bind *:{}", target.port)),
         ));
     }
     if let Some(proxy) = [frontend, backend].into_iter().find(|proxy| proxy.is_http) {
-        let message = format!("{} is in mode http, which cannot carry the API server's TLS", proxy.name);
-        faults.push(edit(
-            path,
-            message,
-            &format!("set \"mode tcp\" in the frontend {} and its backend", frontend.name),
-        ));
+        let message = msg!("{proxy} is in mode http, which cannot carry the API server's TLS", proxy = proxy.name);
+        let change = msg!("set \"mode tcp\" in the frontend {name} and its backend", name);
+        faults.add(edit(Cause::BalancerInHttpMode, path, message, change));
     } else if binds().all(|bind| bind.ends_tls) || backend.servers.iter().any(|server| server.wraps_in_tls) {
-        let message = "HAProxy handles TLS itself, so the kubelets' certificates never reach the API server".to_owned();
-        faults.push(edit(
-            path,
-            message,
-            "remove \"ssl\" from the bind and server lines; \"check-ssl\" is enough for health checks",
-        ));
+        let message = msg!("HAProxy handles TLS itself, so the kubelets' certificates never reach the API server");
+        let change = msg!("remove \"ssl\" from the bind and server lines; \"check-ssl\" is enough for health checks");
+        faults.add(edit(Cause::BalancerEndsTls, path, message, change));
     }
     if backend.servers.iter().any(|server| server.sends_proxy_header) {
-        faults.push(edit(
-            path,
-            "the API server does not understand send-proxy".into(),
-            "remove \"send-proxy\" from the server lines",
-        ));
+        let message = msg!("the API server does not understand send-proxy");
+        let change = msg!("remove \"send-proxy\" from the server lines");
+        faults.add(edit(Cause::BalancerSendsProxyHeader, path, message, change));
     }
     let checks_in_plain = |server: &haproxy::Server| {
         server.checked && !server.checks_with_tls && !server.wraps_in_tls && server.check_port.is_none()
     };
     if backend.checks_by_http && backend.servers.iter().any(checks_in_plain) {
-        let remedy = format!("# In {path}: add \"check-ssl verify none\" to the server lines\n{RESTART}");
-        faults.push(Verdict::risk(
-            "httpchk speaks plain HTTP to the API port, which a real API server answers with 400",
-            remedy,
-        ));
+        let message = msg!("httpchk speaks plain HTTP to the API port, which a real API server answers with 400");
+        let change = msg!("add \"check-ssl verify none\" to the server lines");
+        faults.add(edit(Cause::HealthCheckWithoutTls, path, message, change).fails_only_if(false));
     }
     faults
 }
 
 /// What is wrong with a configuration's entry for one control plane.
-pub fn fault_towards(fleet: &Fleet, route: &Route, plane: &ControlPlane, has_answered: bool) -> Option<Verdict> {
+pub fn fault_towards(fleet: &Fleet, route: &Route, plane: &ControlPlane, has_answered: bool) -> Option<Finding> {
     let (name, balancer, api_port) = (fleet.name(plane.index), fleet.name(route.balancer), plane.api_port?);
     if route.working_server(plane).is_some() {
         return None;
     }
     let line =
         format!("server {name} {} check", HostPort { host: fleet.address(plane.index).to_owned(), port: api_port });
-    let remedy = format!(
-        "# On {balancer}, give the backend {} this line, then restart HAProxy:\n#   {line}",
-        route.backend.name
+    let backend = &route.backend.name;
+    let remedy = msg!(
+        "# On {balancer}, give the backend {backend} this line, then restart HAProxy:\n#   {line}",
+        balancer,
+        backend,
+        line
     );
     // A server that names no known address may still be this node, by way of NAT or a name that we cannot see.
     let may_be_a_stranger = route.backend.is_dynamic
         || (route.strangers().next().is_some() && (has_answered || !plane.aliases_are_complete));
-    let message = match route.servers_for(plane.index).next() {
-        Some(server) if server.disabled => format!("{name} is disabled in HAProxy's backend {}", route.backend.name),
-        Some(server) => format!(
-            "HAProxy forwards to port {} of {name}, but its API server will listen on {api_port}",
-            route.port_of(server)
+    let (cause, message) = match route.servers_for(plane.index).next() {
+        Some(server) if server.disabled => {
+            (Cause::BackendDisabled, msg!("{name} is disabled in HAProxy's backend {backend}", name, backend))
+        }
+        Some(server) => (
+            Cause::BackendPortWrong,
+            msg!(
+                "HAProxy forwards to port {port} of {name}, but its API server will listen on {api_port}",
+                port = route.port_of(server),
+                name,
+                api_port
+            ),
         ),
         None if may_be_a_stranger && has_answered => return None,
         None if may_be_a_stranger => {
-            return Some(Verdict::unverified(format!("cannot tell whether one of HAProxy's servers is {name}")));
+            let message = msg!("cannot tell whether one of HAProxy's servers is {name}", name);
+            return Some(Finding::unverified(Cause::BackendUnidentified, message).about(name));
         }
-        None => format!("the control plane {name} is missing from HAProxy's backend {}", route.backend.name),
+        None if backend.is_empty() => {
+            (Cause::BackendMissing, msg!("the control plane {name} is missing from HAProxy's backend", name))
+        }
+        None => (
+            Cause::BackendMissing,
+            msg!("the control plane {name} is missing from HAProxy's backend {backend}", name, backend),
+        ),
     };
     let strangers =
-        route.strangers().map(|server| format!("server {} ({}) is no control plane", server.name, server.host));
-    Some(Verdict::fail(message.trim_end(), remedy).evidence(strangers))
+        route.strangers().map(|server| msg!("server {server} is no control plane", server = name_and_host(server)));
+    Some(Finding::fail(cause, message, remedy).about(name).evidence(strangers))
 }
 
-pub fn without_backend(route: &Route, path: &str) -> Option<Verdict> {
+fn name_and_host(server: &haproxy::Server) -> String {
+    format!("{} ({})", server.name, server.host)
+}
+
+pub fn without_backend(route: &Route, path: &str) -> Option<Finding> {
     let name = &route.frontend.name;
-    let change = format!("give the frontend {name} a \"default_backend\" that lists the control planes");
+    let change = msg!("give the frontend {name} a \"default_backend\" that lists the control planes", name);
     (!route.frontend.serves && route.frontend.backends.is_empty())
-        .then(|| edit(path, format!("the frontend {name} names no backend"), &change))
+        .then(|| edit(Cause::FrontendWithoutBackend, path, msg!("the frontend {name} names no backend", name), change))
 }
 
 /// Without a health check, a server gets its share of the connections whether it answers or not.
-pub fn stray_servers(route: &Route, planes: &[ControlPlane], path: &str) -> Option<Verdict> {
+pub fn stray_servers(route: &Route, planes: &[ControlPlane], path: &str) -> Option<Finding> {
     let are_all_listed = planes.iter().all(|plane| route.working_server(plane).is_some());
     let strays =
         route.strangers().filter(|server| are_all_listed && !(server.checked || server.backup || server.disabled));
-    let strays = Some(some_of(strays.map(|server| format!("{} ({})", server.name, server.host)), 3))
-        .filter(|list| !list.is_empty())?;
-    Some(Verdict::risk(
-        format!("HAProxy also forwards to {strays}, which is no control plane and has no health check"),
-        format!("# In {path}: remove that server line, or add \"check\" to it\n{RESTART}"),
-    ))
+    let strays: Vec<String> = strays.map(name_and_host).collect();
+    let message = msg!(
+        "HAProxy also forwards to {strays}, which is no control plane and has no health check",
+        strays = Message::some_of(&strays, 3)
+    );
+    let change = msg!("remove that server line, or add \"check\" to it");
+    let found = edit(Cause::BackendStray, path, message, change).about(strays.join(", "));
+    (!strays.is_empty()).then(|| found.fails_only_if(false))
 }

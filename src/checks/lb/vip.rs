@@ -1,13 +1,17 @@
+//! `lb.vip`
+
+use std::collections::HashMap;
 use std::net::IpAddr;
 
 use crate::checks::{Check, Fleet, Judge, Need, Node};
 use crate::facts::system::network::Network;
 use crate::facts::system::processes;
-use crate::model::{Fact, Id, Missing};
+use crate::model::{Fact, Finding, Id, Missing, causes, msg};
 use crate::plan::{role, setting};
 use crate::rehearsal;
 use crate::rehearsal::record::Outcome;
-use crate::verdict::Verdict;
+
+causes!(VirtualAddressMalformed, VirtualAddressTaken, VirtualAddressOffSubnet);
 
 pub const CHECK: Check = Check {
     id: Id::LbVip,
@@ -27,12 +31,12 @@ off the subnet is never routed to the nodes.
 Have an unused address of the control planes' subnet reserved, and name it in the inventory.",
     roles: &[role::CONTROL_PLANE, role::BALANCER],
     needs: &[Need::Rehearsal(rehearsal::Part::VirtualAddress)],
-    causes: &[],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
 };
 
 /// Every address of every node that was read.
-struct Holders(std::collections::HashMap<IpAddr, usize>);
+struct Holders(HashMap<IpAddr, usize>);
 
 fn holders(fleet: &Fleet) -> Holders {
     let addresses = |node: Node| {
@@ -44,29 +48,32 @@ fn holders(fleet: &Fleet) -> Holders {
     Holders(fleet.nodes().flat_map(addresses).collect())
 }
 
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Finding> {
     let fleet = node.fleet;
     let on_balancers =
         node.settings.is_on(setting::DEPLOYS_BALANCER)? && fleet.plan.with_role(role::BALANCER).next().is_some();
     let may_hold_it = node.plan.has(if on_balancers { role::BALANCER } else { role::CONTROL_PLANE });
     let Some(text) = node.plan.virtual_address()?.filter(|_| may_hold_it) else {
-        return Ok(Verdict::not_applicable("the installer claims no virtual address here"));
+        return Ok(Finding::not_applicable(msg!("the installer claims no virtual address here")));
     };
-    let remedy = format!(
-        "# Set {} to an unused address of the nodes' subnet",
-        fleet.plan.variable_for(setting::VIRTUAL_ADDRESS)
-    );
+    let variable = fleet.plan.variable_for(setting::VIRTUAL_ADDRESS);
+    let remedy = msg!("# Set {variable} to an unused address of the nodes' subnet", variable);
+    let fail = |cause: Cause, message| Finding::fail(cause, message, &remedy).about(&text);
     let Ok(address) = text.parse::<IpAddr>() else {
-        return Ok(Verdict::fail(format!("the virtual address \"{text}\" is not an IP address"), remedy));
+        return Ok(fail(
+            Cause::VirtualAddressMalformed,
+            msg!("the virtual address \"{text}\" is not an IP address", text),
+        ));
     };
     if let Some(holder) = fleet.once(|| holders(fleet)).0.get(&address).and_then(|&index| fleet.node(index)) {
         let is_floating = holder.plan.login.address != text && holder.address() != text;
         let is_managed = !processes::named(holder.readings, &["keepalived", "kube-vip", "kubelet"])?.is_empty();
+        let name = &holder.plan.name;
         return Ok(match is_floating && is_managed {
-            true => Verdict::pass(format!("{address} already floats, and is on {}", holder.plan.name)),
-            false => Verdict::fail(
-                format!("the virtual address {address} is in use: it is an address of {}", holder.plan.name),
-                remedy,
+            true => Finding::pass(msg!("{address} already floats, and is on {name}", address, name)),
+            false => fail(
+                Cause::VirtualAddressTaken,
+                msg!("the virtual address {address} is in use: it is an address of {name}", address, name),
             ),
         });
     }
@@ -75,22 +82,23 @@ fn judge(node: &Node) -> Fact<Verdict> {
         let subnets = network
             .real_addresses()
             .filter_map(|own| network.subnet_of(own))
-            .map(|route| format!("{} is on {}", route.interface, route.destination));
-        return Ok(
-            Verdict::fail(format!("the virtual address {address} is off the node's subnet"), remedy).evidence(subnets)
-        );
+            .map(|route| msg!("{interface} is on {subnet}", interface = route.interface, subnet = route.destination));
+        let message = msg!("the virtual address {address} is off the node's subnet", address);
+        return Ok(fail(Cause::VirtualAddressOffSubnet, message).evidence(subnets));
     }
     node.took_part_in_rehearsal()?;
     let record = &fleet.snapshot.rehearsal;
     match record.virtual_address_dials.get(&node.index) {
         Some(Outcome::Connected | Outcome::Refused) => Ok(match &record.live_cluster {
-            Some(sign) => Verdict::pass(format!("{address} belongs to the live cluster ({sign})")),
-            None => Verdict::fail(
-                format!("the virtual address {address} is in use: another machine answers for it"),
-                remedy,
+            Some(sign) => Finding::pass(msg!("{address} belongs to the live cluster ({sign})", address, sign)),
+            None => fail(
+                Cause::VirtualAddressTaken,
+                msg!("the virtual address {address} is in use: another machine answers for it", address),
             ),
         }),
-        Some(Outcome::TimedOut | Outcome::Rejected(_)) => Ok(Verdict::pass(format!("nothing answers for {address}"))),
-        _ => Err(Missing::because(format!("could not ask the network for {address}"))),
+        Some(Outcome::TimedOut | Outcome::Rejected(_)) => {
+            Ok(Finding::pass(msg!("nothing answers for {address}", address)))
+        }
+        _ => Err(Missing::new(msg!("could not ask the network for {address}", address))),
     }
 }

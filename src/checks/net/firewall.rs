@@ -1,8 +1,11 @@
+//! `net.firewall`
+
 use crate::checks::{Check, Judge, Need, Node};
-use crate::facts::firewall::{Firewall, PROBE, forwarding_bans, is_stopped_by_installer};
-use crate::model::{Fact, Id};
+use crate::facts::firewall::{self, Firewall};
+use crate::model::{Fact, Finding, Id, causes, msg};
 use crate::plan::role;
-use crate::verdict::Verdict;
+
+causes!(FirewallActive, FirewallDropsForwarding);
 
 pub const CHECK: Check = Check {
     id: Id::NetFirewall,
@@ -20,28 +23,27 @@ NodePorts and traffic between pods, and a reload wipes the rules that the cluste
 Turn the firewall off where policy allows. Otherwise open the ports in the HTML report's table and the NodePort range,
 and trust the pod and service ranges.",
     roles: role::MEMBERS,
-    needs: &[Need::Fact(&PROBE)],
+    needs: &[Need::Fact(&firewall::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
-    ..Check::BASE
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Finding> {
     let Some(firewall) = Firewall::read(node.readings)? else {
-        let bans = forwarding_bans(node.readings)?;
-        return Ok(match bans.is_empty() {
-            true => Verdict::pass("no firewall rule drops packets"),
-            false => Verdict::risk(
-                "a firewall rule drops what the node forwards, and so the pods' traffic",
-                "# Remove the rule, or accept the pod and service ranges before it",
-            )
-            .evidence(bans),
-        });
+        let bans = firewall::forwarding_bans(node.readings)?;
+        if bans.is_empty() {
+            return Ok(Finding::pass(msg!("no firewall rule drops packets")));
+        }
+        let message = msg!("a firewall rule drops what the node forwards, and so the pods' traffic");
+        let remedy = msg!("# Remove the rule, or accept the pod and service ranges before it");
+        return Ok(Finding::risk(Cause::FirewallDropsForwarding, message, remedy).evidence(bans));
     };
     let remedy = match firewall {
-        Firewall::Firewalld => "# If policy allows:\nsystemctl disable --now firewalld",
-        Firewall::Ufw => "# If policy allows:\nufw disable",
-        _ => "# Make sure that these rules spare the NodePorts (30000-32767) and the pod and service ranges",
+        Firewall::Firewalld => msg!("# If policy allows:\nsystemctl disable --now firewalld"),
+        Firewall::Ufw => msg!("# If policy allows:\nufw disable"),
+        _ => msg!("# Make sure that these rules spare the NodePorts (30000-32767) and the pod and service ranges"),
     };
-    let verdict = if is_stopped_by_installer(node) { Verdict::installer_repairs } else { Verdict::risk };
-    Ok(verdict(format!("a firewall is active ({})", firewall.name()), remedy).evidence(firewall.rules()))
+    let name = firewall.name();
+    let found = Finding::risk(Cause::FirewallActive, msg!("a firewall is active ({name})", name), remedy);
+    Ok(found.about(name).evidence(firewall.rules()).repaired_if(firewall.is_stopped_by_installer(node.settings)))
 }

@@ -1,13 +1,14 @@
+//! `net.mtu`
+
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::checks::{Check, Fleet, Judge, Need, Node};
-use crate::model::{Fact, Id, Protocol};
+use crate::model::{Fact, Finding, Id, Message, Protocol, causes, msg};
 use crate::plan::role;
-use crate::rehearsal;
-use crate::rehearsal::blame;
 use crate::rehearsal::record::{Outcome, Path};
-use crate::util::humanize::some_of;
-use crate::verdict::Verdict;
+use crate::rehearsal::{self, blame};
+
+causes!(LargePacketsLost, LargePacketsUntried);
 
 pub const CHECK: Check = Check {
     id: Id::NetMtu,
@@ -25,11 +26,12 @@ hang. TLS handshakes stall, image pulls stop half way, and pods on different nod
 Give every node's interface the MTU that the network really carries, and set the network plugin's MTU below that.",
     roles: role::MEMBERS,
     needs: &[Need::Rehearsal(rehearsal::Part::Ports), Need::Rehearsal(rehearsal::Part::LargePackets)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
-    ..Check::BASE
 };
 
 struct Account {
+    /// Positions in the record's paths, by node.
     charged: HashMap<usize, Vec<usize>>,
     tried: HashSet<usize>,
 }
@@ -60,44 +62,45 @@ fn account(fleet: &Fleet) -> Account {
     }
 }
 
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Finding> {
     let (fleet, record) = (node.fleet, &node.fleet.snapshot.rehearsal);
     if fleet.plan.nodes.iter().filter(|other| other.has_any(role::MEMBERS)).nth(1).is_none() {
-        return Ok(Verdict::not_applicable("the cluster has one node"));
+        return Ok(Finding::not_applicable(msg!("the cluster has one node")));
     }
     match node.took_part_in_rehearsal() {
         // One cause, one failure: `port.reachable` has the error.
         Err(missing) if node.readings.lost.is_none() && fleet.snapshot.selection.includes(Id::PortReachable) => {
-            return Ok(Verdict::unverified(missing.why));
+            return Ok(Finding::unverified(Cause::LargePacketsUntried, missing.message).explained_by(missing.blocker));
         }
         took_part => took_part?,
     }
     let account = fleet.once(|| account(fleet));
     let Some(charged) = account.charged.get(&node.index) else {
         return Ok(match account.tried.contains(&node.index) {
-            true => Verdict::pass("full-size packets get through"),
-            false => Verdict::unverified("no rehearsed path to or from a stand-in works to send them on"),
+            true => Finding::pass(msg!("full-size packets get through")),
+            false => Finding::unverified(
+                Cause::LargePacketsUntried,
+                msg!("no rehearsed path to or from a stand-in works to send them on"),
+            ),
         });
     };
     let paths: Vec<&Path> = charged.iter().map(|&position| &record.paths[position]).collect();
     let size = |path: &Path| if let Outcome::LosesLargePackets(size) = path.outcome { size } else { 0 };
     let others: BTreeSet<usize> =
         paths.iter().map(|path| if path.to == node.index { path.from } else { path.to }).collect();
-    let message = format!(
-        "small packets get through, but packets of {} bytes (the sender's MTU) are lost between this node and {}",
-        paths.iter().map(|path| size(path)).min().unwrap_or(0),
-        some_of(others.into_iter().map(|other| fleet.name(other)), 3),
+    let smallest = paths.iter().map(|path| size(path)).min().unwrap_or(0);
+    let message = msg!(
+        "small packets get through, but packets of {smallest} bytes (the sender's MTU) are lost between this node and {others}",
+        smallest,
+        others = Message::some_of(others.into_iter().map(|other| fleet.name(other)), 3),
     );
-    let remedy = "# Compare the nodes' MTUs, then give all the one that the network carries: ip link set dev NAME mtu BYTES\nip link show";
+    let remedy = msg!(
+        "# Compare the nodes' MTUs, then give all the one that the network carries: ip link set dev NAME mtu BYTES\nip link show"
+    );
     let line = |path: &&Path| {
-        format!(
-            "{} -> {} {}/{}: {} bytes are lost",
-            fleet.name(path.from),
-            fleet.name(path.to),
-            path.port,
-            path.protocol,
-            size(path)
-        )
+        let (from, to) = (fleet.name(path.from), fleet.name(path.to));
+        let way = format!("{from} -> {to} {}/{}", path.port, path.protocol);
+        msg!("{way}: {size} bytes are lost", way, size = size(path))
     };
-    Ok(Verdict::fail(message, remedy).evidence(paths.iter().map(line)))
+    Ok(Finding::fail(Cause::LargePacketsLost, message, remedy).about(smallest).evidence(paths.iter().map(line)))
 }

@@ -1,13 +1,16 @@
-use std::net::IpAddr;
+//! `port.free`
+
+use std::net::SocketAddr;
 
 use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::haproxy;
+use crate::facts::port::{self, Holder, NeededPort, Service};
+use crate::facts::system::processes;
 use crate::facts::system::sockets::Socket;
-use crate::facts::system::{processes, sockets};
-use crate::facts::{Call, Probe, ProbeContext, Readings, haproxy};
-use crate::model::{Fact, Id, Missing, Protocol};
-use crate::plan::{NodePlan, Port, role, setting};
-use crate::util::humanize::some_of;
-use crate::verdict::Verdict;
+use crate::model::{Fact, Finding, Findings, Id, Message, Protocol, causes, msg};
+use crate::plan::{role, setting};
+
+causes!(PortTaken);
 
 pub const CHECK: Check = Check {
     id: Id::PortFree,
@@ -16,7 +19,7 @@ pub const CHECK: Check = Check {
 ## What it checks
 Fails when another program holds a port that the node's roles or its network plugin will listen on, or the port of a
 loopback balancer that the installer will start there. It names the port and the process. On a live member of a
-cluster, the cluster's own programs are no fault.
+cluster, the cluster's own programs are no fault, and a holder that cannot be found is an error.
 
 ## Why it matters
 kubeadm stops with \"Port 6443 is in use\"; other installers start the service, which then crashes in a loop. The usual
@@ -25,14 +28,11 @@ holders are HAProxy on a control plane and the remains of an earlier attempt.
 ## How to fix
 Stop and disable the named service, or move it to another port.",
     roles: role::ANY,
-    needs: &[Need::Fact(&PROBE), Need::Fact(&crate::facts::haproxy::PROBE)],
-    causes: &[],
+    needs: &[Need::Fact(&port::PROBE), Need::Fact(&haproxy::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
 };
 
-static PROBE: Probe = Probe::new("port", include_str!("../../../checks/probes/port.sh"), calls);
-
-const LOCAL_BALANCER: &str = "local-balancer";
 /// Beginnings of the names of what a cluster runs, as the kernel shortens them.
 const CLUSTER_PROGRAMS: [&str; 14] = [
     "kube",
@@ -51,127 +51,83 @@ const CLUSTER_PROGRAMS: [&str; 14] = [
     "l4lb",
 ];
 
-fn needed_ports(node: &NodePlan) -> Fact<Vec<Port>> {
-    let mut ports = node.ports()?.to_vec();
-    if let Some(number) = node.local_balancer_port()? {
-        let health = node.settings.get(setting::LOCAL_BALANCER_HEALTH_PORT)?;
-        let port = |number, purpose: &str| Port {
-            name: LOCAL_BALANCER.into(),
-            number,
-            protocol: Protocol::Tcp,
-            purpose: purpose.into(),
-            from: Vec::new(),
-        };
-        ports.push(port(number, "the installer's loopback balancer"));
-        ports.extend(health.map(|number| port(number, "the loopback balancer's health check")));
-    }
-    Ok(ports)
-}
-
-fn conflicts(node: &NodePlan, readings: &Readings) -> Fact<Vec<(Port, Socket)>> {
-    let listening = sockets::listening(readings)?;
-    let mut found: Vec<(Port, Socket)> = Vec::new();
-    for port in needed_ports(node)? {
-        let own_address: Option<IpAddr> = match port.name.as_str() {
-            LOCAL_BALANCER => Some([127, 0, 0, 1].into()),
-            _ if port.is_api() => {
-                node.settings.parsed(setting::API_BIND_ADDRESS)?.filter(|address: &IpAddr| !address.is_unspecified())
-            }
-            _ => None,
-        };
-        let clashes =
-            |socket: &&Socket| socket.covers(port.protocol, own_address.or(Some(socket.address)), port.number);
-        let is_new = |socket: &&Socket| {
-            !found.iter().any(|(_, known)| (known.protocol, known.port) == (socket.protocol, socket.port))
-        };
-        if let Some(socket) = listening.iter().filter(clashes).find(is_new) {
-            found.push((port, *socket));
-        }
-    }
-    Ok(found)
-}
-
-fn calls(context: &ProbeContext) -> Vec<Call> {
-    let taken = conflicts(context.node, context.readings).unwrap_or_default();
-    (!taken.is_empty())
-        .then(|| Call::new("port_holders").args(taken.iter().map(|(_, socket)| socket.inode)))
-        .into_iter()
-        .collect()
-}
-
-fn judge(node: &Node) -> Fact<Verdict> {
-    let needed = needed_ports(node.plan)?;
+fn judge(node: &Node) -> Fact<Findings> {
+    let needed = port::needed(node.plan)?;
     if needed.is_empty() {
-        return Ok(Verdict::not_applicable("the node's roles have no ports"));
+        return Ok(Finding::not_applicable(msg!("the node's roles have no ports")).into());
     }
-    let mut verdicts = Vec::new();
-    for (port, socket) in conflicts(node.plan, node.readings)? {
-        verdicts.extend(judge_conflict(node, &port, &socket)?);
-    }
-    let all_free = || {
-        Verdict::pass(format!(
-            "free: {}",
-            some_of(needed.iter().map(|port| format!("{}/{}", port.number, port.protocol)), 20)
-        ))
-    };
-    Ok(Verdict::combine(verdicts).unwrap_or_else(all_free))
+    let conflicts = port::conflicts(node.plan, node.readings)?;
+    let found: Findings = conflicts.iter().map(|(port, socket)| judge_conflict(node, port, socket)).collect();
+    Ok(found.or_pass(msg!("free: {ports}", ports = Message::some_of(needed.iter().map(label), 20))))
+}
+
+fn label(port: &NeededPort) -> String {
+    format!("{}/{}", port.number, port.protocol)
 }
 
 /// `None` when the socket has gone since it was first seen.
-fn judge_conflict(node: &Node, port: &Port, socket: &Socket) -> Fact<Option<Verdict>> {
-    let readings = node.readings;
-    if readings.command("rehearsal-lock")?.code == 0 {
-        return Err(Missing::because("another gapcheck run is rehearsing on this node"));
-    }
-    if !sockets::parse_all(readings.output("sockets-again")?)?
-        .iter()
-        .any(|later| later.covers(socket.protocol, Some(socket.address), socket.port))
-    {
+fn judge_conflict(node: &Node, port: &NeededPort, socket: &Socket) -> Fact<Option<Finding>> {
+    if !port::stays_taken(node.readings, socket)? {
         return Ok(None);
     }
-    let holds = |line: &str| line.strip_prefix(&format!("{} ", socket.inode))?.parse::<u32>().ok();
-    let pids: Vec<u32> = readings.output("port-holders").unwrap_or("").lines().filter_map(holds).collect();
-    let holder = processes::all(readings)
-        .unwrap_or_default()
-        .into_iter()
-        .filter(|process| pids.contains(&process.pid))
-        .max_by_key(|process| process.pid != 1);
-    let name =
-        holder.map_or(if readings.root { "the kernel" } else { "another user's process" }, |process| process.name);
-    let what = format!("{}/{} ({})", port.number, port.protocol, port.purpose);
-    if is_the_clusters_own(node, port, holder.map(|process| process.name))? {
-        return Ok(Some(Verdict::pass(format!("{what} is the cluster's own ({name})"))));
+    let what = msg!("{port} ({purpose})", port = label(port), purpose = port.purpose);
+    let address = SocketAddr::new(socket.address, socket.port);
+    let holder = port::holder(node.readings, socket);
+    let (name, evidence) = match &holder {
+        Ok(Holder::Process(process)) => {
+            (Message::verbatim(process.name), vec![msg!("pid {pid} listens on {address}", pid = process.pid, address)])
+        }
+        Ok(Holder::Kernel) => (msg!("the kernel"), vec![msg!("listens on {address}", address)]),
+        Err(missing) => (
+            if node.readings.root { msg!("an unknown process") } else { msg!("another user's process") },
+            vec![msg!("listens on {address}", address), missing.message.clone()],
+        ),
+    };
+    if is_the_clusters_own(node, port, &holder)? {
+        return Ok(Some(Finding::pass(msg!("{what} is the cluster's own ({name})", what, name))));
     }
     let (flag, number) = (if port.protocol == Protocol::Udp { "u" } else { "t" }, port.number);
     let remedy = match holder {
-        Some(process) if process.name.starts_with("haproxy") && port.is_api() => {
-            format!("# HAProxy and the API server cannot share {number}: bind HAProxy to another port, such as 8443, and name that in the endpoint")
-        }
-        None if readings.root => "# A tunnel device of an earlier cluster holds it; find it, then: ip link delete NAME\nip -details link show".into(),
-        _ => format!("# Find the service that owns the process, then stop and disable it\nss -l{flag}np sport = :{number}"),
+        Ok(Holder::Process(process)) if process.name.starts_with("haproxy") && port.service == Service::Api => msg!(
+            "# HAProxy and the API server cannot share {number}: bind HAProxy to another port, such as 8443, and name that in the endpoint",
+            number
+        ),
+        Ok(Holder::Kernel) => msg!(
+            "# A tunnel device of an earlier cluster holds it; find it, then: ip link delete NAME\nip -details link show"
+        ),
+        _ => msg!(
+            "# Find the service that owns the process, then stop and disable it\n{command}",
+            command = format!("ss -l{flag}np sport = :{number}")
+        ),
     };
-    let pid = holder.map(|process| format!("pid {} ", process.pid)).unwrap_or_default();
-    let evidence = format!("{pid}listens on {}", std::net::SocketAddr::new(socket.address, socket.port));
-    Ok(Some(Verdict::fail(format!("port {what} is taken by {name}"), remedy).evidence([evidence])))
+    let message = msg!("port {what} is taken by {name}", what, name);
+    Ok(Some(Finding::fail(Cause::PortTaken, message, remedy).about(label(port)).evidence(evidence)))
 }
 
-fn is_the_clusters_own(node: &Node, port: &Port, holder: Option<&str>) -> Fact<bool> {
+/// The holder need be known only where it could be the cluster's: on a live member, or beside the installer's balancer.
+fn is_the_clusters_own(node: &Node, port: &NeededPort, holder: &Fact<Holder>) -> Fact<bool> {
     let is_live = !processes::cluster_daemons(node.readings)?.is_empty();
-    let Some(holder) = holder else { return Ok(is_live) };
-    let is_balancer =
-        port.name == LOCAL_BALANCER && (holder.starts_with("haproxy") || holder == "nginx" || holder == "kube-lb");
-    // The stock path is anybody's; another one marks the balancer that this installer started on an earlier run.
-    let own_config = node.settings.get(setting::HAPROXY_CONFIG)?.filter(|path| !path.starts_with("/etc/haproxy/"));
-    let has_own_config = |&pid: &u32| {
-        let arguments = processes::command_line(node.readings, pid).unwrap_or_default();
-        own_config.as_deref().is_some_and(|path| arguments.contains(&path))
-    };
-    let runs_own_config = || haproxy::instances(node.readings).is_ok_and(|pids| pids.iter().any(has_own_config));
-    let is_cluster_program = CLUSTER_PROGRAMS.iter().any(|start| holder.starts_with(start));
+    let is_local_balancer = port.service == Service::LocalBalancer;
+    if !is_live && !(is_local_balancer && runs_installers_haproxy(node)?) {
+        return Ok(false);
+    }
+    let Holder::Process(process) = holder.clone()? else { return Ok(is_live) };
+    let name = process.name;
+    let is_balancer = is_local_balancer && (name.starts_with("haproxy") || name == "nginx" || name == "kube-lb");
+    let is_cluster_program = CLUSTER_PROGRAMS.iter().any(|start| name.starts_with(start));
     // What a profile adds, such as TOS's ZooKeeper, runs in pods on the host's network.
-    let is_service_of_the_cluster = !port.is_api() && !port.is_etcd() && matches!(holder, "java" | "registry");
-    Ok((is_live && (is_cluster_program || is_balancer || is_service_of_the_cluster))
-        || (is_balancer && runs_own_config()))
+    let is_service_of_the_cluster =
+        !matches!(port.service, Service::Api | Service::Etcd) && matches!(name, "java" | "registry");
+    Ok(is_balancer || (is_live && (is_cluster_program || is_service_of_the_cluster)))
+}
+
+/// The stock path is anybody's; another one marks the balancer that this installer started on an earlier run.
+fn runs_installers_haproxy(node: &Node) -> Fact<bool> {
+    let own = node.settings.get(setting::HAPROXY_CONFIG)?.filter(|path| !path.starts_with("/etc/haproxy/"));
+    let Some(own) = own else { return Ok(false) };
+    let has_it =
+        |&pid: &u32| haproxy::config_paths(node.readings, pid).is_ok_and(|paths| paths.contains(&own.as_str()));
+    Ok(haproxy::instances(node.readings)?.iter().any(has_it))
 }
 
 #[cfg(test)]
@@ -181,6 +137,7 @@ mod tests {
     use super::*;
     use crate::checks::testing;
     use crate::checks::testing::expect;
+    use crate::facts::{Reading, Readings};
     use crate::model::Status;
 
     fn holding(socket: &str, processes: &str) -> Readings {
@@ -215,6 +172,31 @@ mod tests {
     }
 
     #[test]
+    fn a_holder_that_was_not_found_is_not_the_kernel() {
+        for (code, found) in [(Reading::TIMED_OUT, ""), (1, ""), (0, ""), (0, "77 999\n")] {
+            let judge = |processes| {
+                testing::judge(&CHECK, json!({}), holding("00000000:192B", processes).with("port-holders", code, found))
+            };
+            assert!(judge("51 1 S kubelet\n").is_err(), "{code} {found}");
+            expect(judge(""), Status::Fail, "taken by an unknown process");
+        }
+    }
+
+    #[test]
+    fn the_kernel_holds_a_tunnels_port_only_if_the_search_was_complete() {
+        let judge = |processes, code, root| {
+            let vxlan = "udp 00000000:12B5 77\n";
+            let readings = holding("", processes).with("sockets", 0, vxlan).with("sockets-again", 0, vxlan);
+            let readings = Readings { root, ..readings.with("port-holders", code, "") };
+            testing::judge(&CHECK, json!({"calico_backend": "vxlan"}), readings)
+        };
+        expect(judge("51 1 S kubelet\n", 0, true), Status::Pass, "own (the kernel)");
+        expect(judge("", 0, true), Status::Fail, "taken by the kernel");
+        assert!(judge("51 1 S kubelet\n", Reading::TIMED_OUT, true).is_err());
+        assert_eq!(judge("51 1 S kubelet\n", 0, false).unwrap_err().blocker, Some(Id::SudoNoprompt));
+    }
+
+    #[test]
     fn different_bind_addresses_do_not_clash() {
         let readings = holding("0900000A:192B", "50 1 S haproxy\n");
         expect(testing::judge(&CHECK, json!({"api_bind_address": "10.0.0.1"}), readings), Status::Pass, "free");
@@ -223,6 +205,8 @@ mod tests {
     #[test]
     fn another_runs_stand_in_is_no_busy_port() {
         let readings = holding("00000000:192B", "50 1 S python3\n").with("rehearsal-lock", 0, "1\n");
-        assert!(testing::judge(&CHECK, json!({}), readings).unwrap_err().why.contains("another gapcheck"));
+        assert!(
+            testing::judge(&CHECK, json!({}), readings).unwrap_err().message.english().contains("another gapcheck")
+        );
     }
 }

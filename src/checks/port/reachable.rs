@@ -1,16 +1,27 @@
+//! `port.reachable`
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::checks::{Check, Fleet, Judge, Need, Node};
-use crate::facts::firewall;
-use crate::facts::firewall::Firewall;
+use crate::facts::firewall::{self, Firewall};
+use crate::facts::haproxy;
 use crate::facts::system::network::Network;
-use crate::model::{Fact, Id, Missing, Protocol};
+use crate::model::{Fact, Finding, Findings, Id, Message, Missing, Protocol, causes, msg, plural};
 use crate::plan::{role, setting};
-use crate::rehearsal;
-use crate::rehearsal::blame;
 use crate::rehearsal::record::{Listener, Outcome, Path, PathState};
-use crate::util::humanize::{counted, some_of};
-use crate::verdict::Verdict;
+use crate::rehearsal::{self, blame};
+
+causes!(
+    InboundPortBlocked,
+    OutboundPortBlocked,
+    /// What is sent to one node arrives at another.
+    PathMisdirected,
+    RehearsalTurnedOff,
+    PathsOutsideLimit,
+    PathsBesideLiveCluster,
+    PathsUntried,
+    StandInMissing,
+);
 
 pub const CHECK: Check = Check {
     id: Id::PortReachable,
@@ -31,15 +42,12 @@ reach each other.
 Open the named ports in the firewall that the result names. When the node has none, the packets are lost on the way:
 the HTML report has a table of openings to hand to the network team.",
     roles: role::ANY,
-    needs: &[
-        Need::Rehearsal(rehearsal::Part::Ports),
-        Need::Fact(&firewall::PROBE),
-        Need::Fact(&crate::facts::haproxy::PROBE),
-    ],
+    needs: &[Need::Rehearsal(rehearsal::Part::Ports), Need::Fact(&firewall::PROBE), Need::Fact(&haproxy::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
-    ..Check::BASE
 };
 
+/// The paths of the whole fleet, sorted once so that judging a node costs only its own.
 struct Account {
     dialling_roles: BTreeSet<String>,
     /// Positions in the record's paths, by node.
@@ -75,16 +83,20 @@ fn account(fleet: &Fleet) -> Account {
     }
 }
 
-fn has_firewall(fleet: &Fleet, index: usize) -> bool {
-    fleet.node(index).is_some_and(|node| matches!(Firewall::read(node.readings), Ok(Some(_))))
+fn firewall_of(node: &Node) -> Option<Firewall> {
+    Firewall::read(node.readings).ok().flatten()
 }
 
-fn judge(node: &Node) -> Fact<Verdict> {
+fn has_firewall(fleet: &Fleet, index: usize) -> bool {
+    fleet.node(index).is_some_and(|node| firewall_of(&node).is_some())
+}
+
+fn judge(node: &Node) -> Fact<Findings> {
     let (fleet, record) = (node.fleet, &node.fleet.snapshot.rehearsal);
     let is_dialled = node.plan.ports()?.iter().any(|port| !port.from.is_empty());
     let account = fleet.once(|| account(fleet));
     if !is_dialled && !account.dialling_roles.iter().any(|role| node.plan.has(role)) {
-        return Ok(Verdict::not_applicable("the node's roles have no network paths"));
+        return Ok(Finding::not_applicable(msg!("the node's roles have no network paths")).into());
     }
     node.took_part_in_rehearsal()?;
     let paths_in = |by_node: &HashMap<usize, Vec<usize>>| -> Vec<&Path> {
@@ -92,7 +104,7 @@ fn judge(node: &Node) -> Fact<Verdict> {
     };
     let charged = paths_in(&account.charged);
     if !charged.is_empty() {
-        return Ok(failure(node, &charged));
+        return Ok(failures(node, &charged));
     }
     ensure_declared_address_was_tried(node)?;
     let own = paths_in(&account.involved);
@@ -103,19 +115,26 @@ fn judge(node: &Node) -> Fact<Verdict> {
     };
     let unproved: Vec<&Path> = own.iter().filter(is_unproved).copied().collect();
     let outside = unproved.iter().any(|path| !fleet.plan.nodes[path.to].in_scope);
-    let why = match (&record.live_cluster, unproved.is_empty()) {
-        _ if !record.listeners_allowed => {
-            "--no-rehearsal leaves the paths unproved; nothing was seen to block them".to_owned()
-        }
+    let (cause, why) = match (&record.live_cluster, unproved.is_empty()) {
+        _ if !record.listeners_allowed => (
+            Cause::RehearsalTurnedOff,
+            msg!("--no-rehearsal leaves the paths unproved; nothing was seen to block them"),
+        ),
         (_, true) if working > 0 => {
-            return Ok(Verdict::pass(format!("{} to and from the node work", counted(working, "path"))));
+            let seen =
+                plural!(working, "{count} path to and from the node works", "{count} paths to and from the node work");
+            return Ok(Finding::pass(seen).into());
         }
-        (_, true) => "no path to or from this node could be rehearsed".to_owned(),
-        _ if outside => "paths to hosts outside --limit cannot be rehearsed".to_owned(),
-        (Some(sign), _) => format!("some ports were not rehearsed beside a live cluster ({sign})"),
-        (None, _) => "the stand-in could not serve some ports; see port.free and sudo.noprompt".to_owned(),
+        (_, true) => (Cause::PathsUntried, msg!("no path to or from this node could be rehearsed")),
+        _ if outside => (Cause::PathsOutsideLimit, msg!("paths to hosts outside --limit cannot be rehearsed")),
+        (Some(sign), _) => {
+            (Cause::PathsBesideLiveCluster, msg!("some ports were not rehearsed beside a live cluster ({sign})", sign))
+        }
+        (None, _) => {
+            (Cause::StandInMissing, msg!("the stand-in could not serve some ports; see port.free and sudo.noprompt"))
+        }
     };
-    Ok(Verdict::unverified(why).evidence(unproved.iter().map(|path| describe(fleet, path))))
+    Ok(Finding::unverified(cause, why).evidence(unproved.iter().map(|path| describe(fleet, path))).into())
 }
 
 /// The node was dialled at an address that it holds, so a pass says nothing about a declared one that it lacks.
@@ -126,88 +145,86 @@ fn ensure_declared_address_was_tried(node: &Node) -> Fact<()> {
     {
         return Ok(());
     }
-    Err(Missing::blocked_by(Id::NetAddress, format!("the declared address {declared} is not on the node")))
+    Err(Missing::new(msg!("the declared address {declared} is not on the node", declared)).explained_by(Id::NetAddress))
 }
 
-fn how(fleet: &Fleet, outcome: &Outcome) -> String {
+fn how(fleet: &Fleet, outcome: &Outcome) -> Message {
     match outcome {
-        Outcome::Answered | Outcome::Connected | Outcome::LosesLargePackets(_) => "works".into(),
-        Outcome::AnsweredBy(other) => format!("answered by {}, which has the same address", fleet.name(*other)),
-        Outcome::Intercepted => "accepted by something else on the way".into(),
-        Outcome::Refused => "refused".into(),
-        Outcome::Rejected(why) => format!("rejected: {why}"),
-        Outcome::TimedOut => "dropped: no answer".into(),
-        Outcome::Unresolved => "the name does not resolve".into(),
-        Outcome::Untried => "not tried".into(),
+        Outcome::Answered | Outcome::Connected | Outcome::LosesLargePackets(_) => msg!("works"),
+        Outcome::AnsweredBy(other) => msg!("answered by {name}, which has the same address", name = fleet.name(*other)),
+        Outcome::Intercepted => msg!("accepted by something else on the way"),
+        Outcome::Refused => msg!("refused"),
+        Outcome::Rejected(why) => msg!("rejected: {why}", why),
+        Outcome::TimedOut => msg!("dropped: no answer"),
+        Outcome::Unresolved => msg!("the name does not resolve"),
+        Outcome::Untried => msg!("not tried"),
     }
 }
 
-fn describe(fleet: &Fleet, path: &Path) -> String {
+fn describe(fleet: &Fleet, path: &Path) -> Message {
     let (from, to) = (fleet.name(path.from), fleet.name(path.to));
-    format!(
-        "{from} -> {to} ({}) {}/{}: {}",
-        fleet.address(path.to),
-        path.port,
-        path.protocol,
-        how(fleet, &path.outcome)
-    )
+    let way = format!("{from} -> {to} ({}) {}/{}", fleet.address(path.to), path.port, path.protocol);
+    Message::join([Message::verbatim(way), how(fleet, &path.outcome)], ": ")
 }
 
-fn failure(node: &Node, charged: &[&Path]) -> Verdict {
-    let fleet = node.fleet;
+/// One finding for each direction, since one rule or one missing opening usually closes several ports.
+fn failures(node: &Node, charged: &[&Path]) -> Findings {
     let firewall = Firewall::read(node.readings);
-    let seen = firewall.as_ref().ok().and_then(Option::as_ref);
-    let (inbound, outbound): (Vec<&Path>, Vec<&Path>) = charged.iter().partition(|path| path.to == node.index);
-    let direction = |paths: Vec<&Path>, outbound: bool| {
-        let ports: BTreeSet<(u16, Protocol)> = paths.iter().map(|path| (path.port, path.protocol)).collect();
-        let named: BTreeMap<_, _> =
-            paths.iter().map(|path| ((path.port, path.protocol), purpose(fleet, path))).collect();
-        let named =
-            some_of(named.into_iter().map(|((port, protocol), purpose)| format!("{port}/{protocol}{purpose}")), 6);
-        let others: BTreeSet<usize> = paths.iter().map(|path| if outbound { path.to } else { path.from }).collect();
-        let is_theirs =
-            outbound && matches!(firewall, Ok(None)) && others.iter().all(|&other| has_firewall(fleet, other));
-        let others = some_of(others.into_iter().map(|other| fleet.name(other)), 3);
-        let cause = how(fleet, &paths.first()?.outcome);
-        let message = match outbound {
-            true => format!("cannot reach {named} on {others} ({cause})"),
-            false => format!("{named} cannot be reached from {others} ({cause})"),
-        };
-        let (remedy, fixes) = match paths.iter().all(|path| matches!(path.outcome, Outcome::AnsweredBy(_))) {
-            true => {
-                ("# Give each node an address of its own, and name it with ip= in the inventory".to_owned(), Vec::new())
-            }
-            false if is_theirs => (
-                format!(
-                    "# This node has no firewall; open that of {others} first. If that is not enough:\n{}",
-                    firewall::openings(None, &ports, outbound).0
-                ),
-                Vec::new(),
-            ),
-            false => firewall::openings(seen, &ports, outbound),
-        };
-        let opens_by_itself = |path: &&Path| {
-            [path.to, path.from]
-                .into_iter()
-                .filter_map(|end| fleet.node(end))
-                .any(|end| firewall::is_stopped_by_installer(&end))
-        };
-        let verdict = if paths.iter().all(opens_by_itself) { Verdict::installer_repairs } else { Verdict::fail };
-        Some(verdict(message, remedy).fixes(fixes))
+    let (state, rules) = match &firewall {
+        Ok(Some(firewall)) => (msg!("firewall on this node: {name}", name = firewall.name()), firewall.rules()),
+        Ok(None) => (msg!("no firewall is active on this node"), &[][..]),
+        Err(missing) => (msg!("this node's firewall is unknown: {why}", why = missing.message), &[][..]),
     };
-    let sighting = match (&firewall, seen) {
-        (_, Some(firewall)) => format!("firewall on this node: {}", firewall.name()),
-        (Ok(_), None) => "no firewall is active on this node".to_owned(),
-        (Err(missing), None) => format!("this node's firewall is unknown: {}", missing.why),
+    let in_direction = |outbound: bool| {
+        let paths: Vec<&Path> = charged.iter().copied().filter(|path| (path.to != node.index) == outbound).collect();
+        let found = blocked(node, &firewall, &paths, outbound)?.evidence([&state]).evidence(rules.iter().take(5));
+        Some(found.evidence(paths.iter().map(|path| describe(node.fleet, path))))
     };
-    let verdicts = direction(inbound, false).into_iter().chain(direction(outbound, true));
-    let verdict =
-        Verdict::combine(verdicts).unwrap_or_else(|| unreachable!("a charged path goes one way or the other"));
-    let rules = seen.into_iter().flat_map(Firewall::rules).take(5).cloned();
-    verdict.evidence([sighting]).evidence(rules).evidence(charged.iter().map(|path| describe(fleet, path)))
+    [false, true].into_iter().map(in_direction).collect()
 }
 
-fn purpose(fleet: &Fleet, path: &Path) -> String {
+fn blocked(node: &Node, firewall: &Fact<Option<Firewall>>, paths: &[&Path], outbound: bool) -> Option<Finding> {
+    let fleet = node.fleet;
+    let how = how(fleet, &paths.first()?.outcome);
+    let by_port: BTreeMap<(u16, Protocol), &Path> =
+        paths.iter().map(|path| ((path.port, path.protocol), *path)).collect();
+    let named = Message::some_of(by_port.values().map(|path| with_purpose(fleet, path)), 6);
+    let ports: BTreeSet<(u16, Protocol)> = by_port.into_keys().collect();
+    let others: BTreeSet<usize> = paths.iter().map(|path| if outbound { path.to } else { path.from }).collect();
+    let is_theirs = outbound && matches!(firewall, Ok(None)) && others.iter().all(|&other| has_firewall(fleet, other));
+    let others = Message::some_of(others.into_iter().map(|other| fleet.name(other)), 3);
+    let (cause, message) = match outbound {
+        true => (Cause::OutboundPortBlocked, msg!("cannot reach {named} on {others} ({how})", named, others, how)),
+        false => {
+            (Cause::InboundPortBlocked, msg!("{named} cannot be reached from {others} ({how})", named, others, how))
+        }
+    };
+    let (openings, fixes) = firewall::openings(firewall.as_ref().ok().and_then(Option::as_ref), &ports, outbound);
+    let found = if paths.iter().all(|path| matches!(path.outcome, Outcome::AnsweredBy(_))) {
+        let variable = fleet.plan.variable_for(setting::ADDRESS);
+        let remedy =
+            msg!("# Give each node an address of its own, and name it with {variable}= in the inventory", variable);
+        Finding::fail(Cause::PathMisdirected, message, remedy)
+    } else if is_theirs {
+        let remedy = msg!(
+            "# This node has no firewall; open that of {others} first. If that is not enough:\n{openings}",
+            others,
+            openings
+        );
+        Finding::fail(cause, message, remedy)
+    } else {
+        Finding::fail(cause, message, openings).fixes(fixes)
+    };
+    let opens_by_itself = |path: &&Path| {
+        let mut ends = [path.to, path.from].into_iter().filter_map(|end| fleet.node(end));
+        ends.any(|end| firewall_of(&end).is_some_and(|firewall| firewall.is_stopped_by_installer(end.settings)))
+    };
+    let subject = Vec::from_iter(ports.iter().map(|(port, protocol)| format!("{port}/{protocol}"))).join(",");
+    Some(found.about(subject).repaired_if(paths.iter().all(opens_by_itself)))
+}
+
+fn with_purpose(fleet: &Fleet, path: &Path) -> String {
     let port = fleet.plan.nodes[path.to].port(path.port, path.protocol);
-    port.map(|port| format!(" ({})", port.purpose)).unwrap_or_default()
+    let purpose = port.map(|port| format!(" ({})", port.purpose)).unwrap_or_default();
+    format!("{}/{}{purpose}", path.port, path.protocol)
 }

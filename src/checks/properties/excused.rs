@@ -20,8 +20,18 @@ pub const EXCUSED: &[Excuse] = &[
     // swap: the kernel's arguments matter only to turn the zram generator off.
     excuse("swap.persistent", "file:/proc/cmdline", &[Empty]),
     //
-    // port, lb, net.mtu, net.firewall
-    //
+    // port, lb, net.mtu, net.firewall: a node may have no rule, and one that is reached without SSH no listener.
+    excuse("net.firewall", "firewall-rules", &[Empty]),
+    excuse("port.free", "sockets", &[Empty]),
+    // The host name counts, and is required, only where the endpoint is a name.
+    excuse("lb.endpoint", "file:/proc/sys/kernel/hostname", ANY),
+    // These pass on what the dials showed. The firewall, the balancer's configuration and the node's aliases only say
+    // whom to blame, and the routes are merely parsed along with the addresses.
+    excuse("lb.backends", "*", ANY),
+    excuse("port.reachable", "processes", ANY),
+    excuse("port.reachable", "firewall-rules", ANY),
+    excuse("port.reachable", "file:/etc/ufw/ufw.conf", ANY),
+    excuse("port.reachable", "file:/proc/net/*", &[Empty]),
     //
     // docker: an empty unit is a masked one, for which docker.daemon fails once its program is installed.
     excuse("docker.*", "file:/usr/lib/systemd/system/*.service", &[Empty]),

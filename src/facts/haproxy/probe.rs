@@ -1,35 +1,37 @@
-//! The probe behind `facts::haproxy`.
+//! Asks for each instance's arguments, then for its configuration, then for the addresses of its servers.
 
 use std::net::IpAddr;
 
-use crate::facts::system::processes;
-use crate::facts::{Call, Probe, ProbeContext, haproxy};
+use super::instance;
+use crate::facts::{Call, Probe, ProbeContext, Scope};
 use crate::plan::endpoint::{Endpoint, Provider};
 use crate::plan::{role, setting};
 
-pub static PROBE: Probe =
-    Probe { scope: crate::facts::Scope::WholeFleet, ..Probe::new("haproxy", include_str!("probe.sh"), calls) };
+pub static PROBE: Probe = Probe { scope: Scope::WholeFleet, ..Probe::new("haproxy", include_str!("probe.sh"), calls) };
 
 const MAX_LOOKUPS: usize = 16;
 
 fn calls(context: &ProbeContext) -> Vec<Call> {
     let (node, readings) = (context.node, context.readings);
-    let Ok(instances) = haproxy::instances(readings) else { return Vec::new() };
+    let Ok(instances) = instance::instances(readings) else { return Vec::new() };
     let usual_path = node.settings.get(setting::HAPROXY_CONFIG).ok().flatten().unwrap_or_default();
+    let probe = |pid: u32, paths: Vec<&str>| {
+        let call = Call::new("probe_haproxy").arg(pid).arg(&usual_path);
+        if paths.is_empty() { call.arg(&usual_path) } else { call.args(paths) }
+    };
     let mut calls = Vec::new();
     for &pid in &instances {
         calls.push(Call::new("command_line").arg(pid));
-        if let Ok(arguments) = processes::command_line(readings, pid) {
-            let paths = Some(haproxy::config_paths(&arguments)).filter(|paths| !paths.is_empty());
-            calls.push(Call::new("probe_haproxy").arg(pid).args(paths.unwrap_or(vec![&usual_path])));
+        if let Ok(paths) = instance::config_paths(readings, pid) {
+            calls.push(probe(pid, paths));
         }
     }
     let Ok(Endpoint::Balanced { target, provider }) = node.endpoint() else { return calls };
     if instances.is_empty() && provider == Provider::User && (node.has(role::BALANCER) || target.is_loopback()) {
-        calls.push(Call::new("probe_haproxy").arg(haproxy::NOT_RUNNING).arg(&usual_path));
+        calls.push(probe(instance::NOT_RUNNING, Vec::new()));
     }
     if let Ok(Some(config)) =
-        haproxy::instance_for(readings, target.port).and_then(|pid| haproxy::config(readings, pid))
+        instance::instance_for(readings, target.port).and_then(|pid| instance::config(readings, pid))
     {
         let backends =
             config.frontend_on(&target.host, target.port).into_iter().flat_map(|frontend| config.backends_of(frontend));

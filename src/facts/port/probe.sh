@@ -8,10 +8,11 @@ port_holders() {
     run sockets-again list_sockets
 }
 
-# Prints "INODE PID".
+# Prints "INODE PID". Fails if it sees no process, since no line would then mean that the kernel holds the socket.
 list_port_holders() {
     # shellcheck disable=SC2012
     ls -l /proc/[0-9]*/fd/ 2>/dev/null | awk -v inodes=" $* " '
         /^\/proc\// { split($0, part, "/") }
-        $NF ~ /^socket:/ { gsub(/[^0-9]/, "", $NF); if (index(inodes, " " $NF " ")) print $NF, part[3] }'
+        $NF ~ /^socket:/ { gsub(/[^0-9]/, "", $NF); if (index(inodes, " " $NF " ")) print $NF, part[3] }
+        END { exit part[3] == "" }'
 }

@@ -3,16 +3,17 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use super::{Director, STEP, each};
+use super::{Coordinator, STEP, each};
 use crate::model::Protocol;
 use crate::plan::role;
 use crate::rehearsal::endpoints::dial_job;
+use crate::rehearsal::listener::word;
+use crate::rehearsal::participant::Participant;
 use crate::rehearsal::paths::Wanted;
-use crate::rehearsal::player::{Player, word};
 use crate::rehearsal::record::{Listener, Outcome, Path};
 use crate::rehearsal::replies;
 
-impl Director<'_> {
+impl Coordinator<'_> {
     fn listener_of(&self, path: &Wanted) -> Listener {
         let (protocol, port, address) = (path.port.protocol, path.port.number, self.addresses[path.to].parse().ok());
         match self.real.get(&path.to) {
@@ -36,7 +37,7 @@ impl Director<'_> {
         }
     }
 
-    pub(super) fn dial(&mut self, players: &mut [&mut Player], wanted: &[Wanted], deadline: Instant) {
+    pub(super) fn dial(&mut self, participants: &mut [&mut Participant], wanted: &[Wanted], deadline: Instant) {
         let mut by_dialler: HashMap<usize, Vec<Path>> = HashMap::new();
         for wanted in wanted {
             let Wanted { from, to, port } = *wanted;
@@ -51,13 +52,13 @@ impl Director<'_> {
             by_dialler.entry(from).or_default().push(path);
         }
         let count = self.addresses.len();
-        let reports = each(players, |player| {
-            let index = player.index();
+        let reports = each(participants, |participant| {
+            let index = participant.index();
             let target = self
-                .target(player)
+                .target(participant)
                 .filter(|_| self.dials_endpoints && !self.record.endpoint_dials.contains_key(&index));
             let mut paths = by_dialler.get(&index).cloned().unwrap_or_default();
-            if self.planner.api_only && !self.node(player).has(role::BALANCER) && target.is_none() {
+            if self.planner.api_only && !self.node(participant).has(role::BALANCER) && target.is_none() {
                 paths.clear();
             }
             paths.sort_by_key(|path| path.protocol);
@@ -72,13 +73,13 @@ impl Director<'_> {
                 paths.iter_mut().filter_map(|path| self.dial_job_for(path).map(|job| (path, job))).collect();
             jobs.extend(tried.iter().map(|(_, job)| job.clone()));
             let mut results =
-                player.ask(&jobs, STEP + target.as_ref().map_or(Duration::ZERO, |_| patience)).into_iter();
+                participant.ask(&jobs, STEP + target.as_ref().map_or(Duration::ZERO, |_| patience)).into_iter();
             let endpoint =
                 target.and_then(|_| results.next()).map(|result| replies::endpoint_dial(result.as_deref(), count));
             for ((path, _), result) in tried.into_iter().zip(results) {
                 path.outcome = replies::outcome(result.as_deref(), path.to, count);
             }
-            (endpoint, if player.absent.is_none() { paths } else { Vec::new() })
+            (endpoint, if participant.absent.is_none() { paths } else { Vec::new() })
         });
         for (index, (endpoint, paths)) in reports {
             self.record.endpoint_dials.extend(endpoint.map(|dial| (index, dial)));

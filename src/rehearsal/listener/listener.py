@@ -22,7 +22,7 @@ class Listener(object):
         self.prefix = prefix
         self.workers = (self, StandIn(token, index), Caller(token, index))
         # Each job writes a byte when it ends. Python 2 cannot wait on a lock with a time limit, but can on a pipe.
-        self.bell = os.pipe()
+        self.done_pipe = os.pipe()
 
     def perform(self, verb, *arguments):
         # type: (str, *str) -> str
@@ -37,7 +37,7 @@ class Listener(object):
         # type: (List[List[str]], float) -> None
         results = {}  # type: Dict[int, str]
         deadline = clock() + seconds
-        bell, rope = self.bell
+        done_read, done_write = self.done_pipe
 
         def work(position):
             # type: (int) -> None
@@ -45,12 +45,12 @@ class Listener(object):
                 results[position] = self.perform(*jobs[position])
             except Exception as error:
                 results[position] = outcome_of(error)
-            os.write(rope, b".")
+            os.write(done_write, b".")
 
         def await_results(count):
             # type: (int) -> None
-            while len(results) < count and select.select([bell], [], [], max(0, deadline - clock()))[0]:
-                os.read(bell, 4096)
+            while len(results) < count and select.select([done_read], [], [], max(0, deadline - clock()))[0]:
+                os.read(done_read, 4096)
 
         for position, job in enumerate(jobs):
             if job[0] in ("connect", "greet", "endpoint", "claimed"):

@@ -1,0 +1,72 @@
+//! `lb.config` and `lb.backends` on a balancer in front of two control planes.
+
+use serde_json::json;
+
+use super::{backends, config};
+use crate::checks::testing::{codes, expect, judge_in, snapshot};
+use crate::facts::{Reading, Readings};
+use crate::model::{Id, Status};
+use crate::plan::NodePlan;
+use crate::snapshot::Snapshot;
+
+const BALANCER: usize = 2;
+const ONLY_M1: &str = "listen api\n bind *:8443\n server m1 10.0.0.1:6443\n";
+const BOTH: &str = "listen api\n bind *:8443\n server m1 10.0.0.1:6443\n server m2 10.0.0.2:6443\n";
+
+fn balancer(config: &str) -> Readings {
+    Readings::as_root()
+        .with_network("10.0.0.9")
+        .with("processes", 0, "1 0 S systemd\n50 1 S haproxy\n")
+        .with("sockets", 0, "tcp 00000000:20FB 77\n")
+        .with("command-line:50", 0, "haproxy\n-f\n/opt/lb.cfg\n")
+        .with("haproxy-config:50", 0, config)
+        .with("haproxy-validation:50", 0, "")
+}
+
+fn behind(balancer: Readings) -> Snapshot {
+    let node = |name, role| NodePlan::sample(name, &[role], json!({"api_endpoint": "10.0.0.9:8443"}));
+    let plane = |name, address| (node(name, "control-plane"), Readings::as_root().with_network(address));
+    snapshot(vec![plane("m1", "10.0.0.1"), plane("m2", "10.0.0.2"), (node("lb", "balancer"), balancer)])
+}
+
+#[test]
+fn a_missing_backend_is_one_cause_in_both_checks() {
+    let snapshot = behind(balancer(ONLY_M1));
+    for (check, node) in [(config::CHECK, BALANCER), (backends::CHECK, 1)] {
+        let [found] = &judge_in(&check, &snapshot, node).unwrap().findings[..] else { panic!("{}", check.id) };
+        assert_eq!((found.code.unwrap().0, found.subject.as_str()), ("backend-missing", "m2"));
+    }
+}
+
+#[test]
+fn only_a_validated_configuration_passes() {
+    let judge = |code, said| {
+        judge_in(&config::CHECK, &behind(balancer(BOTH).with("haproxy-validation:50", code, said)), BALANCER)
+    };
+    expect(judge(0, ""), Status::Pass, "every control plane");
+    expect(judge(1, "[ALERT] (7) : unknown keyword"), Status::Fail, "unknown keyword");
+    for (code, said) in
+        [(Reading::TIMED_OUT, ""), (127, "sh: 1: exec: haproxy: not found"), (125, "chroot: no"), (2, "")]
+    {
+        assert!(judge(code, said).is_err(), "{code}");
+    }
+    for declined in [3, 13, 127] {
+        assert_eq!(codes(judge(declined, "")), ["haproxy-config-unvalidated"]);
+    }
+}
+
+#[test]
+fn a_validation_that_hangs_hides_no_other_fault() {
+    let readings = balancer(ONLY_M1).with("haproxy-validation:50", Reading::TIMED_OUT, "");
+    assert_eq!(codes(judge_in(&config::CHECK, &behind(readings), BALANCER)), ["backend-missing", "fact-missing"]);
+}
+
+#[test]
+fn a_file_that_the_process_may_not_read_is_unverified_or_down_to_sudo() {
+    let judge = |root| {
+        let readings = Readings { root, ..balancer("").with("haproxy-config:50", 13, "") };
+        judge_in(&config::CHECK, &behind(readings), BALANCER)
+    };
+    assert_eq!(codes(judge(true)), ["haproxy-config-unread"]);
+    assert_eq!(judge(false).unwrap_err().blocker, Some(Id::SudoNoprompt));
+}

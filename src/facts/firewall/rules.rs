@@ -1,0 +1,159 @@
+//! Which firewall is active, and which of its rules drop packets.
+
+use crate::facts::Readings;
+use crate::facts::system::os::assignment;
+use crate::facts::system::processes;
+use crate::model::Fact;
+use crate::plan::{Settings, setting};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Firewall {
+    Firewalld,
+    Ufw,
+    /// The rules that drop or reject, each after its chain's name.
+    Nftables(Vec<String>),
+    Iptables(Vec<String>),
+}
+
+impl Firewall {
+    pub fn read(readings: &Readings) -> Fact<Option<Self>> {
+        if !processes::named(readings, &["firewalld"])?.is_empty() {
+            return Ok(Some(Self::Firewalld));
+        }
+        if readings.file("/etc/ufw/ufw.conf")?.is_some_and(|text| assignment(text, "ENABLED") == Some("yes")) {
+            return Ok(Some(Self::Ufw));
+        }
+        Ok(Self::from_rules(readings.output("firewall-rules")?))
+    }
+
+    fn from_rules(text: &str) -> Option<Self> {
+        let (mut nftables, mut iptables) = (Vec::new(), Vec::new());
+        let (mut table, mut chain, mut guards_the_node) = ("", "", false);
+        for line in text.lines().map(str::trim) {
+            let words: Vec<&str> = line.split([' ', ';']).collect();
+            let drops =
+                words.iter().any(|word| ["drop", "reject"].contains(&word.trim_matches('"').to_lowercase().as_str()));
+            match words[..] {
+                ["table", ..] => table = table_name(line),
+                ["chain", name, ..] => (chain, guards_the_node) = (name, false),
+                [":INPUT" | ":OUTPUT", ..] | ["-A", "INPUT" | "OUTPUT", ..] if drops => iptables.push(line.to_owned()),
+                _ => {
+                    guards_the_node |= ["input", "output", "prerouting", "ingress"]
+                        .iter()
+                        .any(|hook| line.contains(&format!("hook {hook} ")));
+                    // Docker guards its bridges' addresses in the raw table.
+                    if drops
+                        && guards_the_node
+                        && !table.ends_with(" raw")
+                        && !table.contains("docker")
+                        && !table.contains("kube-proxy")
+                    {
+                        nftables.push(format!("{table} {chain}: {line}"));
+                    }
+                }
+            }
+        }
+        // iptables-nft keeps its rules in nftables, in chains with these names.
+        let is_from_iptables = |rule: &String| rule.contains(" filter INPUT: ") || rule.contains(" filter OUTPUT: ");
+        match (nftables.iter().all(is_from_iptables), [iptables, nftables].concat()) {
+            (_, rules) if rules.is_empty() => None,
+            (true, rules) => Some(Self::Iptables(rules)),
+            (false, rules) => Some(Self::Nftables(rules)),
+        }
+    }
+
+    /// Installers that turn a firewall off know firewalld and ufw, not hand-made rules.
+    pub fn is_stopped_by_installer(&self, settings: &Settings) -> bool {
+        matches!(self, Self::Firewalld | Self::Ufw) && settings.is_on(setting::STOPS_FIREWALL) == Ok(true)
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Firewalld => "firewalld",
+            Self::Ufw => "ufw",
+            Self::Nftables(_) => "nftables",
+            Self::Iptables(_) => "iptables",
+        }
+    }
+
+    pub fn rules(&self) -> &[String] {
+        match self {
+            Self::Nftables(rules) | Self::Iptables(rules) => rules,
+            Self::Firewalld | Self::Ufw => &[],
+        }
+    }
+}
+
+/// Rules that drop whatever the node forwards, pod traffic included. A DROP policy of iptables does not count: Docker
+/// sets it, and the cluster adds its own exceptions there, which it cannot do in another table of nftables.
+pub fn forwarding_bans(readings: &Readings) -> Fact<Vec<String>> {
+    let (mut bans, mut table, mut forwards) = (Vec::new(), "", false);
+    for line in readings.output("firewall-rules")?.lines().map(str::trim) {
+        let words: Vec<&str> = line.split([' ', ';']).collect();
+        forwards |= line.contains("hook forward ");
+        let is_ban = match words[..] {
+            ["table", ..] => {
+                table = table_name(line);
+                false
+            }
+            ["chain", ..] => {
+                forwards = false;
+                false
+            }
+            ["-A", "FORWARD", "-j", "DROP" | "REJECT", ..] => {
+                bans.push(line.to_owned());
+                false
+            }
+            ["drop" | "reject", ..] | ["counter", "packets", _, "bytes", _, "drop" | "reject", ..] => true,
+            _ => {
+                line.contains("policy drop")
+                    && !matches!(table, "ip filter" | "ip6 filter")
+                    && !table.contains("docker")
+            }
+        };
+        bans.extend((forwards && is_ban).then(|| format!("{table}: {line}")));
+    }
+    Ok(bans)
+}
+
+fn table_name(heading: &str) -> &str {
+    heading.trim_start_matches("table ").trim_end_matches(" {")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_ban_on_all_forwarding_counts() {
+        let bans = |text: &str| forwarding_bans(&Readings::as_root().with("firewall-rules", 0, text)).unwrap().len();
+        let chain =
+            |table, rest| bans(&format!("table {table} {{\nchain f {{\ntype filter hook forward priority 0; {rest}\n"));
+        assert_eq!([chain("inet filter", "policy drop;"), chain("inet site", "policy accept;\ndrop")], [1, 1]);
+        assert_eq!(
+            [chain("ip filter", "policy drop;"), chain("inet site", "policy accept;\nct state invalid drop")],
+            [0, 0]
+        );
+        assert_eq!(
+            [bans("-A FORWARD -j REJECT --reject-with icmp-host-prohibited"), bans(":FORWARD DROP [0:0]")],
+            [1, 0]
+        );
+    }
+
+    #[test]
+    fn only_rules_that_guard_the_node_count() {
+        let forwarding =
+            "table ip filter {\n\tchain FORWARD {\n\t\ttype filter hook forward priority filter; policy drop;\n";
+        assert_eq!(Firewall::from_rules(forwarding), None);
+        assert_eq!(Firewall::from_rules(":FORWARD DROP [0:0]\n-A DOCKER-ISOLATION -j DROP\n"), None);
+        let input = "table inet lab {\n\tchain input {\n\t\ttype filter hook input priority filter; policy accept;\n\t\ttcp dport 1 drop\n";
+        assert_eq!(
+            Firewall::from_rules(input),
+            Some(Firewall::Nftables(vec!["inet lab input: tcp dport 1 drop".into()]))
+        );
+        assert_eq!(
+            Firewall::from_rules("-A INPUT -j REJECT --reject-with icmp-host-prohibited\n").unwrap().name(),
+            "iptables"
+        );
+    }
+}
