@@ -12,6 +12,7 @@ pub mod port;
 mod probe;
 pub mod proxy;
 mod readings;
+pub mod registry;
 pub mod resolver;
 pub mod runtime;
 pub mod site;

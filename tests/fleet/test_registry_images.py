@@ -1,5 +1,6 @@
 """registry.images and registry.sandbox against docker-registry."""
 
+import json
 import os
 import re
 import shutil
@@ -7,8 +8,8 @@ import shutil
 import pytest
 
 from lab import Host
-from recipes import CRI, DOCKER, ONLY_PYTHON2, containerd_config, dockerd, file
-from registries import START_CONTAINERD, authority, call_store, cri_pull, push_index, token_service
+from recipes import CRI, DOCKER, ONLY_PYTHON2, containerd_config, dockerd, file, firewall
+from registries import BASIC, START_CONTAINERD, authority, call_store, cri_pull, push_index, token_service
 from services import HTTP_REGISTRY as PLAIN
 from services import push, registry, serve_registry
 
@@ -86,6 +87,50 @@ def test_hundreds_of_images_from_a_file(lab, python2):
     assert len(set(re.findall(r"/blobs/(sha256:\w+)", log))) == 1, "only the image's configuration is fetched"
     (lab.home / "images.list").unlink()
     assert "lacks pause:299" in lab.gapcheck("replay", "facts.json").stdout
+
+
+def test_like_nodes_ask_for_the_images_once(lab):
+    push("app", "1")
+    address = serve_registry(lab, 6000)
+    lab.vars |= {"gapcheck_registry": address, "gapcheck_images": ["app:1", "gone:1"]}
+    lab.vars["containerd_insecure_registries"] = [f"http://{address}"]
+    like = [f"like{number}" for number in range(7)]
+    lab.boot(Host("cut-off", firewall("tcp dport 6000 reject", "output")), *like)
+    run = lab.check("--only", "registry", "--save-facts", "facts.json")
+    for host in like:
+        run.expect(host, "registry.reachable", "pass")
+        run.expect(host, "registry.images", "fail", says="lacks gone:1 ")
+    run.expect("cut-off", "registry.reachable", "fail", remedy="Other nodes reach")
+    run.expect("cut-off", "registry.images", "skip", reason="blocked")
+    requests = re.findall(r'^([\d.]+) - - .*"GET (/v2/\S*) ', (lab.dir / "6000.log").read_text(), re.M)
+    pings = [client for client, path in requests if path == "/v2/"]
+    assert len(set(pings)) == len(like), "each node tries its own way"
+    assert len(pings) == len(like) + 1
+    assert sorted(path for _, path in requests if "/manifests/" in path) == ["/v2/app/manifests/1", "/v2/gone/manifests/1"]
+    assert "lacks gone:1" in lab.gapcheck("replay", "facts.json").stdout
+
+
+def test_nodes_that_only_look_alike_ask_for_themselves(lab):
+    push("app", "1")
+    authority(lab)
+    private = serve_registry(lab, 6000, auth=token_service(lab, 6001))
+    lab.vars |= {"gapcheck_registry": private, "gapcheck_images": ["app:1"]}
+    lab.vars["containerd_insecure_registries"] = [f"http://{private}"]
+    login = file("/root/.docker/config.json", json.dumps({"auths": {private: {"auth": BASIC}}}))
+    mirrors = [{"prefix": "k8s.lab", "mirrors": [{"host": f"http://{private}"}, {"host": f"http://{PLAIN}"}]}]
+    mirrored = {"gapcheck_registry": "k8s.lab", "containerd_registries_mirrors": mirrors}
+    lab.boot(
+        Host("login", login),
+        "anonymous",
+        Host("both-mirrors", **mirrored),
+        Host("first-mirror", firewall("tcp dport 5000 reject", "output"), **mirrored),
+    )
+    run = lab.check("--only", "registry")
+    for host in ("login", "both-mirrors"):
+        run.expect(host, "registry.images", "pass")
+    for host in ("anonymous", "first-mirror"):
+        run.expect(host, "registry.reachable", "pass")
+        run.expect(host, "registry.images", "fail", says="no login")
 
 
 def containerd(sandbox=""):

@@ -1,268 +1,285 @@
 //! From the fault that a node met on its way to a registry, to the cause and its remedy.
 
-use super::Contact;
-use super::certificate::{Certificate, Flaw, date};
-use super::route::{CONTAINERD_CERTS_D, DOCKER_CERTS_D, Endpoint, Route};
-use super::survey::Visit;
-use crate::facts::Readings;
+use std::net::IpAddr;
+
+use super::remedy;
+use crate::checks::Node;
 use crate::facts::dial::{Fault, FaultKind, add_to_hosts};
-use crate::facts::runtime::Kind;
-use crate::model::{Fact, Missing};
-use crate::util::humanize::some_of;
+use crate::facts::http::{Flaw, date};
+use crate::facts::registry::{Attempt, Contact, Endpoint};
+use crate::model::{Fact, Finding, Grade, Id, Message, Missing, ToMessage, causes, msg};
 use crate::util::location::{authority_of, without_port};
-use crate::util::shell::quote;
-use crate::verdict::Verdict;
+
+causes!(
+    RegistryNameUnresolved,
+    RegistryUnreachable,
+    RegistrySpeaksHttp,
+    RegistrySpeaksHttps,
+    RegistryHandshakeFails,
+    RegistryCertificateOutOfDate,
+    RegistryCertificateMisnamed,
+    RegistryCertificateUntrusted,
+    RegistryCertificateFileMissing,
+    RegistryWantsClientCertificate,
+    RegistryClientCertificateUnusable,
+    RegistryLoginMissing,
+    RegistryLoginRefused,
+    RegistryLoginUntried,
+    /// Something else answers at its address.
+    RegistryAnswerUnfit,
+    RegistryRedirectBroken,
+    RegistryProxyFails,
+    RegistryProxyUntried,
+);
 
 /// For a contact in which no way worked. The first way on which a server answered tells the most.
-pub fn explain(contact: &Contact, readings: &Readings) -> Fact<Verdict> {
-    let mut cases: Vec<Case> = cases(contact, readings).collect();
-    cases.sort_by_key(|case| (case.endpoint.proviso.is_some(), case.fault.is_silence()));
+pub fn explain(node: &Node, contact: &Contact) -> Fact<Finding> {
+    if contact.is_not_started() {
+        let host = &contact.route.host;
+        return Ok(Finding::not_applicable(msg!("{host} does not answer yet; the installer starts it", host)));
+    }
+    let mut failed: Vec<Failed> = failed(node, contact).collect();
+    failed.sort_by_key(|way| (way.endpoint.refusal.is_some(), way.fault.is_silence()));
     let (first, others) =
-        cases.split_first().ok_or_else(|| Missing::because("the node tried no way to the registry"))?;
-    let others = others.iter().filter(|case| case.endpoint.authority != first.endpoint.authority);
-    let others = others.filter_map(|case| Some(format!("also: {}", case.verdict().ok()?.message)));
-    Ok(first.verdict()?.evidence(others).evidence(&contact.route.notes))
+        failed.split_first().ok_or_else(|| Missing::new(msg!("the node tried no way to the registry")))?;
+    let others = others.iter().filter(|way| way.endpoint.authority != first.endpoint.authority);
+    let others = others.filter_map(|way| Some(msg!("also: {message}", message = way.finding().ok()?.message)));
+    Ok(first.finding()?.evidence(others).evidence(&contact.route.notes))
+}
+
+/// As `explain`, for a check that leaves the failure to `registry.reachable`.
+pub fn without_contact(node: &Node, contact: &Contact) -> Fact<Finding> {
+    match explain(node, contact)? {
+        cause if cause.grade == Grade::Fail => Err(Missing::new(cause.message).explained_by(Id::RegistryReachable)),
+        cause => Ok(cause),
+    }
 }
 
 /// One line for each way that failed.
-pub fn failures(contact: &Contact, readings: &Readings) -> Vec<String> {
-    let mut lines: Vec<String> =
-        cases(contact, readings).filter_map(|case| Some(case.verdict().ok()?.message)).collect();
+pub fn failures(node: &Node, contact: &Contact) -> Vec<Message> {
+    let mut lines: Vec<Message> = failed(node, contact).filter_map(|way| Some(way.finding().ok()?.message)).collect();
     lines.dedup();
     lines
 }
 
-fn cases<'a>(contact: &'a Contact, readings: &'a Readings) -> impl Iterator<Item = Case<'a>> {
-    contact.attempts().filter_map(move |(endpoint, visit)| {
-        let (route, now) = (&contact.route, contact.survey.now);
-        Some(Case { route, endpoint, visit, fault: visit.fault.as_ref()?, now, readings })
+fn failed<'a>(node: &'a Node, contact: &'a Contact) -> impl Iterator<Item = Failed<'a>> {
+    contact.attempts().filter_map(move |(endpoint, attempt)| {
+        Some(Failed { node, contact, endpoint, attempt, fault: attempt.fault.as_ref()? })
     })
 }
 
-struct Case<'a> {
-    route: &'a Route,
+/// A way that did not work.
+struct Failed<'a> {
+    node: &'a Node<'a>,
+    contact: &'a Contact,
     endpoint: &'a Endpoint,
-    visit: &'a Visit,
+    attempt: &'a Attempt,
     fault: &'a Fault,
-    now: i64,
-    readings: &'a Readings,
 }
 
-impl Case<'_> {
+impl Failed<'_> {
     /// `host:port` of the server at which it went wrong.
-    fn server(&self) -> &str {
-        self.visit.url.as_deref().map_or(&self.endpoint.authority, authority_of)
+    fn authority(&self) -> &str {
+        self.attempt.url.as_deref().map_or(&self.endpoint.authority, authority_of)
     }
 
-    fn subject(&self) -> String {
-        let (server, own, host) = (self.server(), &self.endpoint.authority, &self.route.host);
+    /// That server, as the subject of a sentence.
+    fn server(&self) -> Message {
+        let (server, own, host) = (self.authority(), &self.endpoint.authority, &self.contact.route.host);
         match (server == own, self.endpoint.namespace.is_some()) {
-            (true, false) => format!("the registry {own}"),
-            (true, true) => format!("the mirror {own} of {host}"),
-            (false, _) => format!("the server {server}, to which {own} sends clients,"),
+            (true, false) => msg!("the registry {own}", own),
+            (true, true) => msg!("the mirror {own} of {host}", own, host),
+            (false, _) => msg!("the server {server}, to which {own} sends clients,", server, own),
         }
     }
 
-    fn verdict(&self) -> Fact<Verdict> {
-        let (subject, runtime, detail) = (self.subject(), self.route.runtime.name(), &self.fault.detail);
-        let (own, route) = (&self.endpoint.authority, self.route);
-        let check_address = format!("# Check that {own} is the registry's own address and port, and that it is up.");
-        if let Some(verdict) = self.visit.proxy.as_deref().and_then(|proxy| self.through_proxy(proxy)) {
-            return Ok(verdict);
+    fn fail(&self, cause: Cause, message: Message, remedy: Message) -> Finding {
+        Finding::fail(cause, message, remedy).about(self.authority())
+    }
+
+    fn finding(&self) -> Fact<Finding> {
+        if let Some(finding) = self.attempt.proxy.as_deref().and_then(|proxy| self.through_proxy(proxy)) {
+            return Ok(finding);
         }
+        let (route, own, detail) = (&self.contact.route, &self.endpoint.authority, &self.fault.detail);
+        let (server, runtime) = (self.server(), route.runtime.name());
+        let check_address = msg!("# Check that {own} is the registry's own address and port, and that it is up.", own);
         Ok(match self.fault.kind {
             FaultKind::Unresolved => {
-                Verdict::fail(self.fault.of(&subject).english(), add_to_hosts(without_port(self.server())).english())
+                let name = without_port(self.authority());
+                self.fail(Cause::RegistryNameUnresolved, self.fault.of(server), add_to_hosts(name)).about(name)
             }
-            _ if self.fault.is_silence() => Verdict::fail(
-                self.fault.of(&subject).english(),
-                format!("# Start the server at {}, and open its port to the nodes.", self.server()),
+            _ if self.fault.is_silence() => self.fail(
+                Cause::RegistryUnreachable,
+                self.fault.of(server),
+                msg!("# Start the server at {address}, and open its port to the nodes.", address = self.authority()),
             ),
-            FaultKind::SpeaksHttp => Verdict::fail(
-                format!("{subject} speaks plain HTTP, which {runtime} refuses unless it is declared insecure"),
-                declare_insecure(route),
+            FaultKind::SpeaksHttp => self.fail(
+                Cause::RegistrySpeaksHttp,
+                msg!("{server} speaks plain HTTP, which {runtime} refuses unless it is declared insecure", server, runtime),
+                remedy::declare_insecure(route, self.node.fleet.plan),
             ),
-            FaultKind::SpeaksHttps => Verdict::fail(
-                format!("{subject} speaks HTTPS, but {runtime} is told to use plain HTTP"),
-                format!("# Change http://{own} to https://{own} in {runtime}'s registry settings."),
+            FaultKind::SpeaksHttps => self.fail(
+                Cause::RegistrySpeaksHttps,
+                msg!("{server} speaks HTTPS, but {runtime} is told to use plain HTTP", server, runtime),
+                msg!("# Change http://{own} to https://{own} in {runtime}'s registry settings.", own, runtime),
             ),
             FaultKind::Untrusted | FaultKind::Misnamed => self.certificate()?,
             FaultKind::Handshake => {
-                Verdict::fail(format!("{subject} fails the TLS handshake ({detail})"), check_address)
+                let message = msg!("{server} fails the TLS handshake ({detail})", server, detail);
+                self.fail(Cause::RegistryHandshakeFails, message, check_address)
             }
-            FaultKind::ClientCertificate => Verdict::fail(
-                format!("{subject} wants a client certificate, and {runtime} has none that it accepts"),
-                format!("# Put client.cert and client.key in {}", certificate_folder(route, own)),
+            FaultKind::ClientCertificate => self.fail(
+                Cause::RegistryWantsClientCertificate,
+                msg!("{server} wants a client certificate, and {runtime} has none that it accepts", server, runtime),
+                msg!("# Put client.cert and client.key in {folder}", folder = remedy::certificate_folder(route, own)),
             ),
-            FaultKind::AbsentFile => Verdict::fail(
-                format!("{runtime}'s settings for {own} need {detail}, which does not exist"),
-                "# Put the file there. An authority's certificate must end in .crt; a .cert needs its .key beside it.",
-            ),
-            FaultKind::BadClientPair => Verdict::fail(
-                format!("the client certificate {detail} and its key cannot be loaded"),
-                "# Replace them with a matching, unencrypted pair in PEM.",
-            ),
-            FaultKind::Login => {
-                refused_login(route, self.endpoint, self.visit, self.readings, &format!("{subject} refuses"))?
-            }
+            FaultKind::AbsentFile => Finding::fail(
+                Cause::RegistryCertificateFileMissing,
+                msg!("{runtime}'s settings for {own} need {file}, which does not exist", runtime, own, file = detail),
+                msg!("# Put the file there. An authority's certificate must end in .crt; a .cert needs its .key beside it."),
+            )
+            .about(detail),
+            FaultKind::BadClientPair => Finding::fail(
+                Cause::RegistryClientCertificateUnusable,
+                msg!("the client certificate {file} and its key cannot be loaded", file = detail),
+                msg!("# Replace them with a matching, unencrypted pair in PEM."),
+            )
+            .about(detail),
+            FaultKind::Login => refused_login(self.node, self.contact, (self.endpoint, self.attempt), server)?,
             FaultKind::Status => {
-                Verdict::fail(format!("{subject} answers HTTP {detail} for {}/", self.endpoint.path), check_address)
+                let path = &self.endpoint.path;
+                let message = msg!("{server} answers HTTP {status} for {path}/", server, status = detail, path);
+                self.fail(Cause::RegistryAnswerUnfit, message, check_address)
             }
             FaultKind::WebPage => {
-                Verdict::fail(format!("{subject} answers with a web page, not as a registry"), check_address)
+                let message = msg!("{server} answers with a web page, not as a registry", server);
+                self.fail(Cause::RegistryAnswerUnfit, message, check_address)
             }
-            FaultKind::NoGrant | FaultKind::BadAddress => Verdict::fail(
-                format!("the registry {own} sends clients to a token service or address that does not work"),
-                "# Correct the registry's external address (in Harbor: hostname and external_url).",
-            )
-            .evidence(
-                self.visit.url.iter().filter(|_| !detail.is_empty()).map(|url| format!("{url} answers HTTP {detail}")),
-            ),
-            FaultKind::Unreadable => return Err(self.readings.denied(format!("cannot read {detail}"))),
-            _ => return Err(Missing::because(self.fault.of(&subject).english())),
+            FaultKind::NoGrant | FaultKind::BadAddress => {
+                let url = self.attempt.url.as_ref().filter(|_| !detail.is_empty());
+                let message = msg!("the registry {own} sends clients to a token service or address that does not work", own);
+                let remedy = msg!("# Correct the registry's external address (in Harbor: hostname and external_url).");
+                self.fail(Cause::RegistryRedirectBroken, message, remedy)
+                    .evidence(url.map(|url| msg!("{url} answers HTTP {status}", url, status = detail)))
+            }
+            FaultKind::Unreadable => return Err(self.node.readings.denied(msg!("cannot read {path}", path = detail))),
+            _ => return Err(Missing::new(self.fault.of(server))),
         })
     }
 
-    fn through_proxy(&self, proxy: &str) -> Option<Verdict> {
-        let (runtime, detail) = (self.route.runtime, &self.fault.detail);
+    fn through_proxy(&self, proxy: &str) -> Option<Finding> {
+        let (route, server, detail) = (&self.contact.route, self.authority(), &self.fault.detail);
+        let runtime = route.runtime.name();
         let outcome = match self.fault.kind {
             FaultKind::ProxyKind => {
-                return Some(Verdict::unverified(format!(
-                    "{} uses a {detail} proxy, which gapcheck cannot try",
-                    runtime.name()
-                )));
+                let message = msg!("{runtime} uses a {kind} proxy, which gapcheck cannot try", runtime, kind = detail);
+                return Some(Finding::unverified(Cause::RegistryProxyUntried, message).about(proxy));
             }
-            FaultKind::ProxyRefuses | FaultKind::Status => format!("the answer is HTTP {detail}"),
-            _ if self.fault.is_silence() => self.fault.of("the proxy").english(),
+            FaultKind::ProxyRefuses | FaultKind::Status => msg!("the answer is HTTP {status}", status = detail),
+            _ if self.fault.is_silence() => self.fault.of(msg!("the proxy")),
             _ => return None,
         };
-        let name = without_port(self.server());
-        let remedy = match self.route.proxy.is_planned {
-            true => format!("# Add {name} to additional_no_proxy in the inventory, or to no_proxy if that is set."),
-            false => format!(
-                "# Add {name} to NO_PROXY where `systemctl cat {}` shows the proxy, then restart it.",
-                runtime.service()
-            ),
-        };
-        let message = format!("{} goes to {} through the proxy {proxy}, and {outcome}", runtime.name(), self.server());
-        Some(Verdict::fail(message, remedy))
+        let message = msg!(
+            "{runtime} goes to {server} through the proxy {proxy}, and {outcome}",
+            runtime,
+            server,
+            proxy,
+            outcome
+        );
+        let remedy = remedy::bypass_proxy(route, without_port(server), self.node.fleet.plan);
+        Some(Finding::fail(Cause::RegistryProxyFails, message, remedy).about(format!("{proxy} {server}")))
     }
 
-    fn certificate(&self) -> Fact<Verdict> {
-        let (subject, runtime, host) = (self.subject(), self.route.runtime.name(), without_port(self.server()));
-        let certificate = self.visit.certificate.as_deref().and_then(Certificate::from_hex);
+    fn certificate(&self) -> Fact<Finding> {
+        let (route, now) = (&self.contact.route, self.contact.time());
+        let (server, runtime, host) = (self.server(), route.runtime.name(), without_port(self.authority()));
+        let certificate = self.attempt.certificate();
         let certificate =
-            certificate.ok_or_else(|| Missing::because(format!("cannot read the certificate of {host}")))?;
-        let kind = if host.parse::<std::net::IpAddr>().is_ok() { "IP" } else { "DNS" };
-        let reissue = format!("# Give that server a new certificate with subjectAltName={kind}:{host}");
-        let dated = |what: String| {
-            Verdict::fail(
-                format!("{subject} has a certificate that {what}, by this node's clock"),
-                "# Set the node's clock if it is wrong; otherwise renew the certificate.",
-            )
-            .evidence([format!("the node's clock says {}", date(self.now))])
+            certificate.ok_or_else(|| Missing::new(msg!("cannot read the certificate of {host}", host)))?;
+        let kind = if host.parse::<IpAddr>().is_ok() { "IP" } else { "DNS" };
+        let reissue = msg!("# Give that server a new certificate with subjectAltName={kind}:{host}", kind, host);
+        let out_of_date = |message| {
+            let remedy = msg!("# Set the node's clock if it is wrong; otherwise renew the certificate.");
+            self.fail(Cause::RegistryCertificateOutOfDate, message, remedy)
+                .evidence([msg!("the node's clock says {time}", time = date(now))])
         };
-        Ok(match certificate.flaw(host, self.now, self.route.common_name_counts) {
-            Some(Flaw::Expired(end)) => dated(format!("expired on {end}")),
-            Some(Flaw::NotYetValid(start)) => dated(format!("is not yet valid (from {start})")),
-            Some(Flaw::NoAlternativeName) => Verdict::fail(
-                format!("{subject} has a certificate without a subjectAltName (SAN), which {runtime} refuses"),
+        Ok(match certificate.flaw(host, now, route.common_name_counts) {
+            Some(Flaw::Expired(end)) => {
+                out_of_date(msg!("{server} has a certificate that expired on {end}, by this node's clock", server, end))
+            }
+            Some(Flaw::NotYetValid(start)) => out_of_date(msg!(
+                "{server} has a certificate that is not yet valid (from {start}), by this node's clock",
+                server,
+                start
+            )),
+            Some(Flaw::NoAlternativeName) => self.fail(
+                Cause::RegistryCertificateMisnamed,
+                msg!(
+                    "{server} has a certificate without a subjectAltName (SAN), which {runtime} refuses",
+                    server,
+                    runtime
+                ),
                 reissue,
             ),
-            Some(Flaw::OtherNames(names)) => Verdict::fail(
-                format!("{subject} has a certificate for another name: {}", some_of(names, 5)),
-                format!("{reissue}\n# Or call the registry by one of the names that it has."),
+            Some(Flaw::OtherNames(names)) => self.fail(
+                Cause::RegistryCertificateMisnamed,
+                msg!(
+                    "{server} has a certificate for another name: {names}",
+                    server,
+                    names = Message::some_of(names, 5)
+                ),
+                msg!("{reissue}\n# Or call the registry by one of the names that it has.", reissue),
             ),
             None => {
-                let folder = certificate_folder(self.route, &self.endpoint.authority);
-                let mut remedy = format!(
-                    "# Copy the authority's certificate to the node as ca.crt, then:\ninstall -D -m 644 ca.crt {}",
-                    quote(&format!("{folder}/ca.crt"))
+                let issuer = certificate.issuer().map(|name| Message::verbatim(format!("{name:?}")));
+                let issuer = issuer.unwrap_or_else(|| msg!("a nameless authority"));
+                let message = msg!(
+                    "{server} has a certificate from {issuer}, which {runtime} does not trust",
+                    server,
+                    issuer,
+                    runtime
                 );
-                if self.route.runtime == Kind::Containerd {
-                    remedy +=
-                        &format!("\n# If that folder has a hosts.toml, put ca = \"ca.crt\" in it.\n{NAME_CONFIG_PATH}");
-                }
-                let issuer = certificate.issuer();
-                let files = self.visit.files.iter().map(|path| match path.ends_with(".crt") {
-                    true => format!("{path} does not vouch for it"),
-                    false => format!("{path} does not count: an authority's file must end in .crt"),
+                let files = self.attempt.files.iter().map(|path| match path.ends_with(".crt") {
+                    true => msg!("{path} does not vouch for it", path),
+                    false => msg!("{path} does not count: an authority's file must end in .crt", path),
                 });
-                Verdict::fail(
-                    format!("{subject} has a certificate from {issuer:?}, which {runtime} does not trust"),
-                    remedy,
-                )
-                .evidence(Some(&self.fault.detail).filter(|detail| !detail.is_empty()))
-                .evidence(files)
+                let remedy = remedy::trust_authority(route, &self.endpoint.authority);
+                self.fail(Cause::RegistryCertificateUntrusted, message, remedy)
+                    .evidence(Some(&self.fault.detail).filter(|detail| !detail.is_empty()))
+                    .evidence(files)
             }
         })
     }
 }
 
-pub const NAME_CONFIG_PATH: &str = "# In /etc/containerd/config.toml, the CRI plugin's registry table needs: config_path = \"/etc/containerd/certs.d\"";
-
-fn certificate_folder(route: &Route, authority: &str) -> String {
-    match route.runtime {
-        Kind::Docker => format!("{DOCKER_CERTS_D}/{authority}"),
-        Kind::Containerd => format!("{CONTAINERD_CERTS_D}/{}", route.host),
-        Kind::Crio => format!("/etc/containers/certs.d/{authority}"),
-    }
-}
-
-pub fn declare_insecure(route: &Route) -> String {
-    let host = &route.host;
-    let variable = match route.runtime {
-        Kind::Docker => format!("docker_insecure_registries: [\"{host}\"]"),
-        Kind::Containerd => format!(
-            "containerd_registries_mirrors: [{{prefix: \"{host}\", mirrors: [{{host: \"http://{host}\", capabilities: [pull, resolve]}}]}}]"
-        ),
-        Kind::Crio => format!("crio_insecure_registries: [\"{host}\"]"),
-    };
-    let in_inventory = format!("# Have the installer declare it. For kubespray:\n#   {variable}");
-    let on_node = match route.runtime {
-        _ if !route.is_installed => return in_inventory,
-        Kind::Docker => format!(
-            "# Add \"insecure-registries\": [\"{host}\"] to /etc/docker/daemon.json, then:\nsystemctl reload docker"
-        ),
-        Kind::Containerd => {
-            let (folder, table) =
-                (quote(&certificate_folder(route, host)), quote(&format!("[host.\"http://{host}\"]")));
-            format!("mkdir -p {folder} && echo {table} >>{folder}/hosts.toml\n{NAME_CONFIG_PATH}")
-        }
-        Kind::Crio => format!(
-            "# In /etc/containers/registries.conf, add a [[registry]] with location = \"{host}\" and insecure = true."
-        ),
-    };
-    format!("{on_node}\n{}", in_inventory.replace("Have", "Or have"))
-}
-
-/// `refusal` is the start of a sentence that goes on with whom the registry refuses.
+/// `server` is the subject of the sentence.
 pub fn refused_login(
-    route: &Route,
-    endpoint: &Endpoint,
-    visit: &Visit,
-    readings: &Readings,
-    refusal: &str,
-) -> Fact<Verdict> {
-    let host = &endpoint.authority;
-    let remedy = match route.runtime {
-        Kind::Docker => format!("docker login {}", quote(host)),
-        Kind::Containerd => format!(
-            "# Give containerd a login for {host}: registry.configs.\"{host}\".auth in config.toml, or kubespray's containerd_registry_auth."
+    node: &Node,
+    contact: &Contact,
+    (endpoint, attempt): (&Endpoint, &Attempt),
+    server: impl ToMessage,
+) -> Fact<Finding> {
+    let (host, plan) = (&endpoint.authority, node.fleet.plan);
+    let remedy = remedy::log_in(&contact.route, host, plan);
+    let header = endpoint.headers.contains_key("Authorization").then(|| msg!("the Authorization header of hosts.toml"));
+    let finding = match (attempt.login_origin(plan), header) {
+        (Some(origin), _) if !attempt.login_is_readable => Finding::unverified(
+            Cause::RegistryLoginUntried,
+            msg!("{host} needs a login, and the one in {origin} is of a kind that gapcheck cannot try", host, origin),
         ),
-        Kind::Crio => {
-            format!("# Give CRI-O a login for {host}: kubespray's crio_registry_auth, or /var/lib/kubelet/config.json.")
+        (Some(origin), _) | (None, Some(origin)) => {
+            let message = msg!("{server} refuses the login from {origin}", server, origin);
+            Finding::fail(Cause::RegistryLoginRefused, message, remedy)
         }
+        (None, None) if !node.readings.root => {
+            return Err(node.readings.denied(msg!("cannot look for a login to {host}", host)));
+        }
+        (None, None) => Finding::fail(
+            Cause::RegistryLoginMissing,
+            msg!("{server} refuses anonymous pulls (unauthorized), and the node has no login for it", server),
+            remedy,
+        ),
     };
-    let by_header = endpoint.headers.contains_key("Authorization").then_some("the Authorization header of hosts.toml");
-    Ok(match (visit.login.as_deref(), by_header) {
-        (Some(origin), _) if !visit.login_is_readable => Verdict::unverified(format!(
-            "{host} needs a login, and the one in {origin} is of a kind that gapcheck cannot try"
-        )),
-        (Some(origin), _) | (None, Some(origin)) => Verdict::fail(format!("{refusal} the login from {origin}"), remedy),
-        (None, None) if !readings.root => return Err(readings.denied(format!("cannot look for a login to {host}"))),
-        (None, None) => {
-            Verdict::fail(format!("{refusal} anonymous pulls (unauthorized), and the node has no login for it"), remedy)
-        }
-    })
+    Ok(finding.about(host))
 }

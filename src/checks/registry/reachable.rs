@@ -1,15 +1,20 @@
+//! `registry.reachable`
+
 use std::collections::HashSet;
 
-use super::route::Proviso;
-use super::survey::Visit;
-use super::{Contact, diagnosis};
-use crate::checks::{Check, Judge, Node};
-use crate::facts::dial::FaultKind;
+use super::{contact_with, diagnosis, not_configured, registry_of, remedy};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::control::Part;
+use crate::facts::registry::{Attempt, CONTACT, Contact, Endpoint, RefusalReason};
 use crate::facts::runtime::{Kind, Runtime};
-use crate::model::{Fact, Id, Status};
+use crate::model::{Fact, Finding, Grade, Id, Message, causes, msg};
 use crate::plan::setting;
-use crate::util::location::authority_of;
-use crate::verdict::Verdict;
+
+causes!(
+    /// The registry answers other nodes.
+    RegistryPathBlocked,
+    ContainerdIgnoresCertsFolder,
+);
 
 pub const CHECK: Check = Check {
     id: Id::RegistryReachable,
@@ -41,89 +46,89 @@ authority\" or \"server gave HTTP response to HTTPS client\", which the installe
 ## How to fix
 The finding gives the file or variable for the node's runtime. Prefer trusting the registry's authority to declaring
 it insecure.",
+    needs: &[Need::Fact(&CONTACT), Need::Control(Part::ImageLists)],
+    causes: &[Cause::CODES, diagnosis::Cause::CODES],
     judge: Judge::Node(&judge),
     ..super::BASE
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
-    let Some(registry) = super::registry_of(node)? else { return Ok(super::not_configured()) };
-    let contact = Contact::with_registry(node, &registry)?;
-    let Some((endpoint, visit)) = contact.working() else {
-        return match contact.not_started() {
-            Some(verdict) => Ok(verdict),
-            None => {
-                let verdict = blame_the_path(diagnosis::explain(&contact, node.readings)?, &contact, node);
-                Ok(with_hint(verdict, &contact, node))
-            }
-        };
+fn judge(node: &Node) -> Fact<Finding> {
+    let Some(registry) = registry_of(node)? else { return Ok(not_configured(node)) };
+    let contact = contact_with(node, &registry)?;
+    let Some((endpoint, attempt)) = contact.working() else {
+        let finding = blame_the_path(diagnosis::explain(node, &contact)?, &contact, node);
+        return Ok(with_hint(finding, &contact, node));
     };
     let (route, host) = (&contact.route, &registry.host);
     let runtime = route.runtime.name();
-    let verdict = match endpoint.proviso {
-        Some(Proviso::DeclaredInsecure) => Verdict::risk(
-            format!("the registry {host} speaks plain HTTP, so the installer must declare it insecure to {runtime}"),
-            diagnosis::declare_insecure(route),
-        ),
-        Some(Proviso::ConfigPath { has_config }) => (if has_config { Verdict::fail } else { Verdict::risk })(
-            format!(
-                "{host} works only with the settings in certs.d, which containerd ignores unless config_path names that folder alone"
+    let finding = match endpoint.refusal {
+        Some(RefusalReason::NotDeclaredInsecure) => Finding::risk(
+            diagnosis::Cause::RegistrySpeaksHttp,
+            msg!("the registry {host} speaks plain HTTP, so the installer must declare it insecure to {runtime}", host, runtime),
+            remedy::declare_insecure(route, node.fleet.plan),
+        )
+        .about(host),
+        Some(RefusalReason::NoConfigPath { has_config }) => Finding::fail(
+            Cause::ContainerdIgnoresCertsFolder,
+            msg!(
+                "{host} works only with the settings in certs.d, which containerd ignores unless config_path names that folder alone",
+                host
             ),
-            format!("{}\nsystemctl restart containerd", diagnosis::NAME_CONFIG_PATH),
-        ),
+            Message::join([remedy::name_config_path(), Message::verbatim("systemctl restart containerd")], "\n"),
+        )
+        .fails_only_if(has_config),
         None => {
-            let mut how = vec![match (visit.scheme.as_str(), visit.verified) {
-                ("http", _) => "plain HTTP, declared insecure".to_owned(),
-                (_, true) => "trusted certificate".to_owned(),
-                (_, false) => "certificate not verified".to_owned(),
-            }];
-            how.extend(endpoint.namespace.as_ref().map(|_| format!("at the mirror {}", endpoint.authority)));
-            how.extend(visit.proxy.as_ref().map(|proxy| format!("through the proxy {proxy}")));
-            how.extend(visit.challenge.as_ref().map(
-                |_| match visit.login.as_ref().filter(|_| visit.login_is_readable) {
-                    Some(origin) => format!("login from {origin}"),
-                    None => "without a login".to_owned(),
-                },
-            ));
-            Verdict::pass(format!("{runtime} can use {host} ({})", how.join(", ")))
+            let how = describe_way(node, endpoint, attempt);
+            Finding::pass(msg!("{runtime} can use {host} ({how})", runtime, host, how))
         }
     };
-    Ok(verdict.evidence(diagnosis::failures(&contact, node.readings)))
+    Ok(finding.evidence(diagnosis::failures(node, &contact)))
+}
+
+fn describe_way(node: &Node, endpoint: &Endpoint, attempt: &Attempt) -> Message {
+    let mut how = vec![match (attempt.scheme.as_str(), attempt.verified) {
+        ("http", _) => msg!("plain HTTP, declared insecure"),
+        (_, true) => msg!("trusted certificate"),
+        (_, false) => msg!("certificate not verified"),
+    }];
+    how.extend(endpoint.namespace.as_ref().map(|_| msg!("at the mirror {mirror}", mirror = endpoint.authority)));
+    how.extend(attempt.proxy.as_ref().map(|proxy| msg!("through the proxy {proxy}", proxy)));
+    if attempt.challenge.is_some() {
+        let origin = attempt.login_origin(node.fleet.plan).filter(|_| attempt.login_is_readable);
+        how.push(origin.map_or_else(|| msg!("without a login"), |origin| msg!("login from {origin}", origin)));
+    }
+    Message::join(how, ", ")
 }
 
 /// Each server that some node can use.
 struct InUse(HashSet<String>);
 
 /// A server that answers other nodes need not be started.
-fn blame_the_path(verdict: Verdict, contact: &Contact, node: &Node) -> Verdict {
-    let is_cut_off = |visit: &Visit| {
-        let is_silent =
-            visit.fault.as_ref().is_some_and(|fault| fault.is_silence() && fault.kind != FaultKind::Unresolved);
-        is_silent && visit.proxy.is_none()
-    };
-    let is_direct = |server: &str, visit: &Visit| visit.url.as_deref().is_none_or(|url| authority_of(url) == server);
-    let Some((first, _)) = contact.attempts().next() else { return verdict };
-    let server = &first.authority;
-    if !contact.attempts().all(|(to, visit)| to.authority == *server && is_direct(server, visit) && is_cut_off(visit)) {
-        return verdict;
-    }
+fn blame_the_path(finding: Finding, contact: &Contact, node: &Node) -> Finding {
+    let server = &finding.subject;
+    let is_cut_off = finding.code == Some(diagnosis::Cause::RegistryUnreachable.into())
+        && contact.attempts().all(|(endpoint, _)| endpoint.authority == *server);
     let used_by = |peer: Node| {
-        let contact = Contact::with_registry(&peer, &super::registry_of(&peer).ok()??).ok()?;
+        let contact = contact_with(&peer, &registry_of(&peer).ok()??).ok()?;
         contact.working().map(|(endpoint, _)| endpoint.authority.clone())
     };
-    let in_use = node.fleet.once(|| InUse(node.fleet.nodes().filter_map(used_by).collect()));
-    if !in_use.0.contains(server) {
-        return verdict;
+    let in_use = || node.fleet.once(|| InUse(node.fleet.nodes().filter_map(used_by).collect()));
+    if !is_cut_off || !in_use().0.contains(server) {
+        return finding;
     }
-    verdict.remedy(format!(
+    let remedy = msg!(
         "# Other nodes reach {server}. Compare this node's firewall, routes and /etc/hosts with theirs,\n\
-         # and check that the server's firewall lets this node in."
-    ))
+         # and check that the server's firewall lets this node in.",
+        server
+    );
+    Finding { code: Some(Cause::RegistryPathBlocked.into()), ..finding }.remedy(remedy)
 }
 
 /// containerd is the default, and comes with Docker too.
-fn with_hint(verdict: Verdict, contact: &Contact, node: &Node) -> Verdict {
+fn with_hint(finding: Finding, contact: &Contact, node: &Node) -> Finding {
     let docker_runs = Runtime::read(node.readings, Kind::Docker).is_ok_and(|docker| docker.process.is_some());
-    let applies = docker_runs && contact.route.runtime != Kind::Docker && verdict.status == Status::Fail;
+    let applies = docker_runs && contact.route.runtime != Kind::Docker && finding.grade == Grade::Fail;
     let variable = node.fleet.plan.variable_for(setting::RUNTIME);
-    verdict.evidence(applies.then(|| format!("Docker runs here; if Kubernetes will use it, set {variable}=docker")))
+    let hint = msg!("Docker runs here; if Kubernetes will use it, set {variable}=docker", variable);
+    finding.evidence(applies.then_some(hint))
 }

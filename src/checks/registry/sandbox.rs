@@ -1,14 +1,15 @@
-use super::name::{Image, Registry};
-use super::pause::Presence;
-use super::route::Route;
-use super::survey::State;
-use super::{Contact, diagnosis, images, pause, survey};
-use crate::checks::{Check, Judge, Node};
+//! `registry.sandbox`
+
+use super::{contact_with, diagnosis, not_configured, registry_of};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::control::Part;
+use crate::facts::registry::pause::{self, Presence};
+use crate::facts::registry::{CONTACT, Contact, Image, ImageState, PAUSE, Registry};
 use crate::facts::runtime::Kind;
-use crate::facts::{Call, ProbeContext};
-use crate::model::{Fact, Id, Missing};
+use crate::model::{Fact, Finding, Grade, Id, Message, Missing, causes, msg};
 use crate::plan::setting;
-use crate::verdict::Verdict;
+
+causes!(PauseImageUnavailable, PauseImageUnconfirmed);
 
 pub const CHECK: Check = Check {
     id: Id::RegistrySandbox,
@@ -27,88 +28,87 @@ kubelet logs \"failed to get sandbox image\", and the installer times out waitin
 ## How to fix
 Push the pause image to your registry, name it in the runtime's configuration, and restart the runtime. An image that
 is only loaded onto the node must be in containerd's namespace `k8s.io`.",
+    needs: &[Need::Fact(&PAUSE), Need::Fact(&CONTACT), Need::Control(Part::ImageLists)],
+    causes: &[Cause::CODES, diagnosis::Cause::CODES],
     judge: Judge::Node(&judge),
     ..super::BASE
 };
 
-/// For an image of another registry than the configured one, which is only asked when the node lacks the image.
-const KEY: &str = "sandbox-registry";
-
-pub fn calls(context: &ProbeContext, registry: &Registry) -> Vec<Call> {
-    let (settings, readings) = (&context.node.settings, context.readings);
-    let ask_elsewhere = || {
-        let image = pause::image(settings, readings).ok()?.filter(|image| image.host() != registry.host)?;
-        let route = Route::to(image.host(), settings, readings).ok()?;
-        pause::presence(route.runtime, readings).ok().filter(|presence| *presence != Presence::Held)?;
-        survey::call(KEY, &route, &[image.lookup()], readings)
-    };
-    pause::calls(settings, readings).into_iter().chain(ask_elsewhere()).collect()
-}
-
-fn judge(node: &Node) -> Fact<Verdict> {
-    let Some(registry) = super::registry_of(node)? else { return Ok(super::not_configured()) };
+fn judge(node: &Node) -> Fact<Finding> {
+    let Some(registry) = registry_of(node)? else { return Ok(not_configured(node)) };
     let kind = Kind::planned(node.settings)?;
+    let runtime = kind.name();
     let Some(image) = pause::image(node.settings, node.readings)? else {
-        return Ok(Verdict::not_applicable(format!("{} is not installed yet, or names no pause image", kind.name())));
+        return Ok(Finding::not_applicable(msg!("{runtime} is not installed yet, or names no pause image", runtime)));
     };
     let (name, presence) = (&image.name, pause::presence(kind, node.readings));
     if presence == Ok(Presence::Held) {
-        return Ok(Verdict::pass(format!("{name} is on the node")));
+        return Ok(Finding::pass(msg!("{name} is on the node", name)));
     }
     let is_rewritten = node.settings.is_on(setting::REWRITES_RUNTIME_CONFIG)?;
-    let contact = if image.host() == registry.host {
-        Contact::with_registry(node, &registry)?
+    let is_own = image.host() == registry.host;
+    let contact = if is_own {
+        contact_with(node, &registry)?
     } else {
         presence.clone()?;
-        Contact::read(Route::to(image.host(), node.settings, node.readings)?, KEY, node.readings)?.into()
+        Contact::with_source_of(&image, node.settings, node.readings)?.into()
     };
-    let is_usable =
-        |(endpoint, _): (&super::route::Endpoint, _)| endpoint.proviso.is_none() || image.host() == registry.host;
-    let why_not = match (contact.working().map(is_usable), contact.survey.images.last()) {
-        (None, _) if image.host() == registry.host => return images::without_contact(&contact, node),
-        (None, _) => {
-            let cause = diagnosis::explain(&contact, node.readings)?;
-            if cause.remedy.is_none() {
-                return Ok(cause);
-            }
-            cause.message
+    let why_not = match contact.working() {
+        None if is_own => return diagnosis::without_contact(node, &contact),
+        None => match diagnosis::explain(node, &contact)? {
+            cause if cause.grade == Grade::Fail => cause.message,
+            cause => return Ok(cause),
+        },
+        Some((endpoint, _)) if endpoint.refusal.is_some() && !is_own => {
+            msg!("its mirror is set in certs.d, which containerd ignores unless config_path names that folder alone")
         }
-        (Some(false), _) => {
-            "its mirror is set in certs.d, which containerd ignores unless config_path names that folder alone"
-                .to_owned()
-        }
-        (_, Some(State::Held)) => return Ok(Verdict::pass(format!("{name} can be pulled"))),
-        (_, Some(State::Missing | State::Incomplete)) => "the registry does not have it".to_owned(),
-        (_, Some(State::Denied)) => "the registry denies access to it".to_owned(),
-        (_, Some(State::OnlyFor(platforms))) => format!("the registry has it only for {platforms}"),
-        (_, Some(State::Unknown(why))) => return Err(Missing::because(format!("cannot tell about {name} ({why})"))),
-        (_, None) => return Err(Missing::because(format!("the node's reply lacks {name}"))),
+        Some(_) => match obstacle(name, contact.pause_state())? {
+            Some(obstacle) => obstacle,
+            None => return Ok(Finding::pass(msg!("{name} can be pulled", name))),
+        },
     };
-    let message = format!("{}'s pause image {name} is neither on the node nor to be pulled", kind.name());
-    let verdict = match presence? {
-        _ if is_rewritten => Verdict::installer_repairs(
-            format!("{message}; the installer sets its own"),
-            remedy(kind, &image, &registry),
+    let lack = msg!("{runtime}'s pause image {name} is neither on the node nor to be pulled", runtime, name);
+    let fail = |message| Finding::fail(Cause::PauseImageUnavailable, message, remedy(kind, &image, &registry));
+    let finding = match presence? {
+        _ if is_rewritten => fail(msg!("{lack}; the installer sets its own", lack)).repaired_if(true),
+        Presence::Mentioned => Finding::unverified(
+            Cause::PauseImageUnconfirmed,
+            msg!(
+                "{name} cannot be pulled; containerd's records name it, but only the running daemon can tell if it is there",
+                name
+            ),
         ),
-        Presence::Mentioned => Verdict::unverified(format!(
-            "{name} cannot be pulled; containerd's records name it, but only the running daemon can tell if it is there"
-        )),
-        _ => Verdict::fail(message, remedy(kind, &image, &registry)),
+        _ => fail(lack),
     };
-    Ok(verdict.evidence([why_not]))
+    Ok(finding.about(name).evidence([why_not]))
 }
 
-fn remedy(kind: Kind, image: &Image, registry: &Registry) -> String {
-    let (setting, service) = match kind {
+/// Why a registry that answers does not give the image.
+fn obstacle(name: &str, state: Option<&ImageState>) -> Fact<Option<Message>> {
+    let state = state.ok_or_else(|| Missing::new(msg!("the node's reply lacks {name}", name)))?;
+    if let Some(why) = state.doubt() {
+        return Err(Missing::new(msg!("cannot tell about {name} ({why})", name, why)));
+    }
+    Ok(match state {
+        ImageState::Held => None,
+        ImageState::Denied => Some(msg!("the registry denies access to it")),
+        ImageState::OnlyFor(platforms) => Some(msg!("the registry has it only for {platforms}", platforms)),
+        _ => Some(msg!("the registry does not have it")),
+    })
+}
+
+fn remedy(kind: Kind, image: &Image, registry: &Registry) -> Message {
+    let (place, service) = match kind {
         Kind::Containerd => {
-            ("sandbox_image (from 2.0: pinned_images.sandbox) in /etc/containerd/config.toml", "containerd")
+            (msg!("sandbox_image (from 2.0: pinned_images.sandbox) in /etc/containerd/config.toml"), "containerd")
         }
-        Kind::Docker => ("--pod-infra-container-image in cri-dockerd's unit", "cri-docker"),
-        Kind::Crio => ("pause_image in /etc/crio/crio.conf", "crio"),
+        Kind::Docker => (msg!("--pod-infra-container-image in cri-dockerd's unit"), "cri-docker"),
+        Kind::Crio => (msg!("pause_image in /etc/crio/crio.conf"), "crio"),
     };
     let own = registry.lookup(image, false).name_in(&registry.host);
     if image.host() == registry.host {
-        return format!("# Push {own}, or name a pause image that the registry has in {setting}.");
+        return msg!("# Push {own}, or name a pause image that the registry has in {place}.", own, place);
     }
-    format!("# Push the image as {own}, give that name to {setting}, then:\nsystemctl restart {service}")
+    let command = format!("systemctl restart {service}");
+    msg!("# Push the image as {own}, give that name to {place}, then:\n{command}", own, place, command)
 }

@@ -2,105 +2,86 @@
 
 use serde_json::{Value, json};
 
-use super::*;
-use crate::checks::testing::{expect, judge};
+use super::{CHECKS, images, reachable, sandbox};
+use crate::checks::testing::{codes, expect, judge, judge_in, snapshot};
+use crate::facts::registry::IMAGES;
+use crate::facts::registry::samples::{REPLY_KEYS, node};
 use crate::facts::runtime::{CONFIG_TOML, DAEMON_JSON, Kind};
-use crate::model::Id;
+use crate::facts::{Reading, Readings};
 use crate::model::Status::{Fail, Pass, Skip};
+use crate::model::{Fact, Id};
 use crate::plan::NodePlan;
+use crate::results::Verdict;
 
-const HOSTS: &str = "/etc/containerd/certs.d/hub:5000/hosts.toml";
-
-fn node() -> Readings {
-    let empty = |readings: Readings, root| {
-        readings.with_listing(&format!("{root}/*"), &[]).with_listing(&format!("{root}/*/hosts.toml"), &[])
-    };
-    [route::CONTAINERD_CERTS_D, route::DOCKER_CERTS_D]
-        .into_iter()
-        .fold(Readings::without_runtimes(), empty)
-        .with("arch", 0, "aarch64")
+/// As older snapshots have it: in the node's own reply.
+fn images_verdict(reply: Value) -> Fact<Verdict> {
+    let settings = json!({"registry": "hub:5000", "images": ["a:1", "b:2"]});
+    judge(&images::CHECK, settings, node().with_registry_reply(&reply))
 }
 
-fn with_hosts(version: &str, text: &str) -> Readings {
-    node()
-        .with_runtime(Kind::Containerd, version)
-        .with_listing("/etc/containerd/certs.d/*", &["/etc/containerd/certs.d/hub:5000"])
-        .with_files("/etc/containerd/certs.d/*/hosts.toml", &[(HOSTS, text)])
+fn one_image() -> Value {
+    json!({"registry": "hub:5000", "images": ["a:1"]})
 }
 
-fn ways(settings: Value, readings: &Readings) -> Vec<String> {
-    let route = Route::to("hub:5000", &NodePlan::sample("n", &["worker"], settings).settings, readings).unwrap();
-    let describe = |way: &route::Endpoint| {
-        format!(
-            "{}://{}{}{}",
-            way.schemes.join("|"),
-            way.authority,
-            way.path,
-            if way.proviso.is_some() { "?" } else { "" }
-        )
-    };
-    route.endpoints.iter().map(describe).collect()
+/// A node that reaches the registry, which has its pause image.
+fn in_contact() -> Readings {
+    let config = "version = 2\n[plugins.'io.containerd.grpc.v1.cri']\nsandbox_image = 'hub:5000/pause:3.9'";
+    let reply = json!({"now": 0, "visits": [{}], "images": [], "pause": "ok"});
+    node().with_runtime(Kind::Containerd, "1.7.24").with_file(CONFIG_TOML, config).with_registry_reply(&reply)
+}
+
+fn having_asked(states: &[&str]) -> Readings {
+    in_contact().with_image_list_reply(&json!({"now": 0, "visits": [{}], "images": states}))
 }
 
 #[test]
-fn only_a_rewritten_configuration_reads_certs_d_unasked() {
-    let text = "[host.\"http://z\"]\n[host.\"a/api/k8s\"]\noverride_path = true\n";
-    let read = ["http://z/v2", "https://a/api/k8s", "https://hub:5000/v2"];
-    assert_eq!(ways(json!({"rewrites_runtime_config": true}), &with_hosts("1.7.20", text)), read);
-    assert_eq!(ways(json!({}), &with_hosts("1.7.20", text))[..2], ["https://hub:5000/v2", "http://z/v2?"]);
+fn a_representative_answers_for_the_images_but_not_for_the_way() {
+    let cut_off = json!({"now": 0, "visits": [{"fault": {"kind": "timeout"}}], "images": []});
+    let nodes = [having_asked(&["missing"]), in_contact(), node().with_registry_reply(&cut_off)];
+    let mut fleet = snapshot(nodes.map(|own| (NodePlan::sample("n", &["worker"], one_image()), own)).into());
+    for facts in fleet.nodes[1..].iter_mut().flatten() {
+        facts.representatives.insert(IMAGES.name.into(), 0);
+    }
+    assert_eq!(codes(judge_in(&images::CHECK, &fleet, 1)), ["image-missing"]);
+    assert_eq!(judge_in(&images::CHECK, &fleet, 2).unwrap_err().blocker, Some(Id::RegistryReachable));
+    assert_eq!(codes(judge_in(&reachable::CHECK, &fleet, 2)), ["registry-path-blocked"]);
 }
 
-/// Each of these versions was given the same files, and asked through CRI to pull from a plain HTTP registry.
+/// No recording has a registry, so the test of all checks for unearned passes never gets this far.
 #[test]
-fn certs_d_counts_where_the_real_containerd_could_pull() {
-    let (table, server) = ("[host.\"http://hub:5000\"]", "server = \"http://hub:5000\"");
-    let one = "config_path = '/etc/containerd/certs.d'";
-    let two = "config_path = '/etc/containerd/certs.d:/etc/docker/certs.d'";
-    let login = "configs.other.auth.username = 'u'";
-    for (registry, hosts, pulled) in [
-        (one, table, [true, true, true]),
-        (one, server, [false, true, true]),
-        (two, table, [true, false, false]),
-        (&format!("{two}\n{login}"), table, [true, true, true]),
-        ("", table, [false, false, false]),
-        (login, table, [false, false, true]),
-    ] {
-        let config = format!("version = 2\n[plugins.'io.containerd.grpc.v1.cri'.registry]\n{registry}");
-        let works = |version| {
-            ways(json!({}), &with_hosts(version, hosts).with_file(CONFIG_TOML, &config))[0] == "http://hub:5000/v2"
-        };
-        assert_eq!(["1.7.24", "2.1.9", "2.3.4"].map(works), pulled, "{registry} with {hosts}");
+fn no_pass_outlives_a_reply() {
+    for check in CHECKS {
+        expect(judge(check, one_image(), having_asked(&["ok"])), Pass, "hub:5000");
+    }
+    assert!(judge(&images::CHECK, one_image(), in_contact()).is_err(), "the pause image is not the listed one");
+    let [own, list] = REPLY_KEYS;
+    for (check, key) in [(reachable::CHECK, own), (sandbox::CHECK, own), (images::CHECK, own), (images::CHECK, list)] {
+        let whole = &having_asked(&["ok"]).items[key].text;
+        for (code, text) in [(Reading::TIMED_OUT, whole.as_str()), (Reading::NO_PROGRAM, ""), (0, "")] {
+            let readings = having_asked(&["ok"]).with(key, code, text);
+            assert!(judge(&check, one_image(), readings).is_err(), "{} with code {code} for {key}", check.id);
+        }
     }
 }
 
-/// containerd 2.1.9 and 2.3.4 refused a certificate that only this table vouched for.
 #[test]
-fn containerd_2_ignores_the_tls_table() {
-    let config = "version = 2\n[plugins.'io.containerd.grpc.v1.cri'.registry.configs.'hub:5000'.tls]\nca_file = '/ca'";
-    let authorities = |version| {
-        let readings = node().with_runtime(Kind::Containerd, version).with_file(CONFIG_TOML, config);
-        let settings = NodePlan::sample("n", &["worker"], json!({})).settings;
-        Route::to("hub:5000", &settings, &readings).unwrap().endpoints[0].authorities.len()
-    };
-    assert_eq!(["1.7.24", "2.1.9"].map(authorities), [1, 0]);
+fn older_snapshots_have_the_pause_image_after_the_listed_ones() {
+    let readings = in_contact().with_registry_reply(&json!({"now": 0, "visits": [{}], "images": ["missing", "ok"]}));
+    expect(judge(&images::CHECK, one_image(), readings.clone()), Fail, "lacks a:1");
+    expect(judge(&sandbox::CHECK, one_image(), readings), Pass, "can be pulled");
 }
 
 #[test]
-fn the_installers_hosts_file_replaces_the_nodes() {
-    let mirrors = json!([{"prefix": "hub:5000", "mirrors": [{"host": "http://m", "skip_verify": "yes"}]}]);
-    let ways = ways(json!({"containerd_registries_mirrors": mirrors}), &with_hosts("2.1.0", "[host.\"http://z\"]"));
-    assert_eq!(ways, ["https|http://m/v2", "https://hub:5000/v2"]);
+fn each_kind_of_fault_in_the_images_is_a_finding() {
+    let settings = json!({"registry": "hub:5000", "images": ["a", "b", "c", "d"]});
+    let readings = having_asked(&["missing", "platforms linux/amd64", "denied", ""]);
+    let expected = ["image-missing", "image-architecture-missing", "registry-login-missing", "fact-missing"];
+    assert_eq!(codes(judge(&images::CHECK, settings, readings)), expected);
 }
 
 #[test]
-fn docker_options_can_declare_a_registry_insecure() {
-    let settings = json!({"runtime": "docker", "docker_options": "--insecure-registry=hub:5000 --graph=/d"});
-    assert_eq!(ways(settings, &node()), ["https|http://hub:5000/v2"]);
-}
-
-fn images_verdict(reply: Value) -> Fact<Verdict> {
-    let settings = json!({"registry": "hub:5000", "images": ["a:1", "b:2"]});
-    judge(&images::CHECK, settings, node().with(KEY, 0, &reply.to_string()))
+fn a_list_that_cannot_be_read_may_have_named_the_registry() {
+    assert!(judge(&reachable::CHECK, json!({"images": ["Not a name"]}), node()).is_err());
 }
 
 #[test]

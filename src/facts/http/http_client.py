@@ -1,4 +1,5 @@
 # HTTP as a container runtime speaks it: with its proxy, its authorities and Go's rules for both.
+# It takes Proxy and Trust of request.rs as JSON. NO_PROXY is matched here, since a redirect can lead anywhere.
 import base64
 import binascii
 import errno
@@ -18,7 +19,7 @@ else:
 
 MYPY = False
 if MYPY:
-    from typing import Any, Dict, List, Optional, Tuple
+    from typing import Any, Dict, List, Optional, Set
 
     from service_dial import Fault, dial, packed, resolve, socket_fault
 
@@ -88,15 +89,16 @@ def files_in(folder):
 
 
 class Trust(object):
-    """The system's authorities are slow to load, so they are only added when the endpoint's own do not do."""
+    """The system's authorities are slow to load, so they are only added when the named ones do not do."""
 
-    def __init__(self, endpoint, store):
-        # type: (Dict[str, Any], List[str]) -> None
-        files = [path for folder in endpoint["folders"] for path in files_in(on_disk(folder))]
+    def __init__(self, named, store, common_name_counts):
+        # type: (Dict[str, Any], List[str], bool) -> None
+        self.common_name_counts = common_name_counts
+        files = [path for folder in named["folders"] for path in files_in(on_disk(folder))]
         self.files = [shown(path) for path in files]
-        self.clients = [(on_disk(certificate), on_disk(key)) for certificate, key in endpoint["clients"]]
+        self.clients = [(on_disk(certificate), on_disk(key)) for certificate, key in named["clients"]]
         self.clients += [(path, path[: -len("cert")] + b"key") for path in files if path.endswith(b".cert")]
-        own = [on_disk(path) for path in endpoint["authorities"]] + [path for path in files if path.endswith(b".crt")]
+        own = [on_disk(path) for path in named["authorities"]] + [path for path in files if path.endswith(b".crt")]
         for path in own + [path for pair in self.clients for path in pair]:
             if not os.access(path, os.R_OK):
                 raise Fault("unreadable" if os.path.exists(path) else "absent-file", shown(path))
@@ -144,14 +146,15 @@ class Response(object):
         self.headers = dict((name.lower(), value) for name, value in reply.getheaders())
 
 
-class Browser(object):
-    """Keeps one connection open to each server. `trail` tells of the last one that was opened."""
+class Client(object):
+    """Keeps one connection open to each server. `last_dial` tells of the last one that was opened."""
 
-    def __init__(self, request, trust, verifies):
+    def __init__(self, proxy, trust, verifies):
         # type: (Dict[str, Any], Trust, bool) -> None
-        self.request, self.trust, self.verifies = request, trust, verifies
+        self.proxy, self.trust, self.verifies = proxy, trust, verifies
         self.connections = {}  # type: Dict[str, http_client.HTTPConnection]
-        self.trail = {}  # type: Dict[str, str]
+        self.last_dial = {}  # type: Dict[str, str]
+        self.peers = set()  # type: Set[str]
 
     def get(self, url, headers):
         # type: (str, Dict[str, str]) -> Response
@@ -175,8 +178,8 @@ class Browser(object):
         host, port = parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
         authority = parts.netloc.rpartition("@")[2]
         origin, target = parts.scheme + "://" + authority, parts.path + "?" * bool(parts.query) + parts.query
-        proxy = self.request["proxy"][parts.scheme]
-        if proxy and bypasses_proxy(host, port, self.request["proxy"]["exempt"]):
+        proxy = self.proxy[parts.scheme]
+        if proxy and bypasses_proxy(host, port, self.proxy["exempt"]):
             proxy = None
         headers = dict(headers, Host=authority)
         headers["User-Agent"] = "gapcheck"
@@ -187,7 +190,7 @@ class Browser(object):
         is_reused = connection is not None
         try:
             if connection is None:
-                self.trail = {"url": origin}
+                self.last_dial = {"url": origin}
                 connection = http_client.HTTPConnection(host, port)
                 connection.sock = (
                     self.secure(host, port, proxy) if parts.scheme == "https" else self.open(host, port, proxy)
@@ -209,10 +212,12 @@ class Browser(object):
         if proxy:
             parts = urlsplit(proxy)
             host, port = parts.hostname or "", parts.port or 80
-            self.trail["proxy"] = parts.netloc.rpartition("@")[2]
+            self.last_dial["proxy"] = parts.netloc.rpartition("@")[2]
             if parts.scheme != "http":
                 raise Fault("proxy-kind", parts.scheme)
-        return dial(resolve(host), port)
+        link = dial(resolve(host), port)
+        self.peers.add(link.getpeername()[0])
+        return link
 
     def handshake(self, context, host, port, proxy):
         # type: (ssl.SSLContext, str, int, Optional[str]) -> ssl.SSLSocket
@@ -220,7 +225,7 @@ class Browser(object):
         if proxy:
             tunnel(link, ("[%s]:%d" if ":" in host else "%s:%d") % (host, port), proxy)
         secured = context.wrap_socket(link, server_hostname=None if packed(host) else host)
-        self.trail["certificate"] = binascii.hexlify(secured.getpeercert(True) or b"").decode()
+        self.last_dial["certificate"] = binascii.hexlify(secured.getpeercert(True) or b"").decode()
         return secured
 
     def secure(self, host, port, proxy):
@@ -237,7 +242,7 @@ class Browser(object):
                 if not self.trust.widen():
                     self.handshake(self.trust.lax, host, port, proxy).close()
                     raise Fault("untrusted", getattr(error, "verify_message", ""))
-        if not is_named(link.getpeercert(), host, self.request["common_name_counts"]):
+        if not is_named(link.getpeercert(), host, self.trust.common_name_counts):
             raise Fault("misnamed")
         return link
 

@@ -84,7 +84,7 @@ impl Default for Trust {
 }
 
 /// `user:password`. It has no `Debug`, so that it cannot slip into a message.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct Credentials(pub String);
 
 impl Credentials {

@@ -5,7 +5,7 @@ use regex::regex;
 use super::name::Image;
 use crate::facts::runtime::{ContainerdConfig, Dockerd, Kind, Runtime};
 use crate::facts::{Call, Readings};
-use crate::model::{Fact, Missing};
+use crate::model::{Fact, Message, Missing, msg};
 use crate::plan::Settings;
 
 const DEFAULT: &str = "sandbox-default";
@@ -59,15 +59,17 @@ pub fn image(settings: &Settings, readings: &Readings) -> Fact<Option<Image>> {
             Some(name) => name.to_owned(),
             None => {
                 let text = readings.output(DEFAULT)?;
-                named_in(text).ok_or_else(|| Missing::garbled("containerd's default pause image", text))?.to_owned()
+                named_in(text)
+                    .ok_or_else(|| Missing::garbled(msg!("containerd's default pause image"), text))?
+                    .to_owned()
             }
         });
     }
-    name.map(|name| name.parse().map_err(|why| Missing::because(format!("the runtime's pause image: {why}"))))
+    name.map(|name| name.parse().map_err(|why: Message| Missing::new(msg!("the runtime's pause image: {why}", why))))
         .transpose()
 }
 
-pub fn calls(settings: &Settings, readings: &Readings) -> Vec<Call> {
+pub(super) fn calls(settings: &Settings, readings: &Readings) -> Vec<Call> {
     let Ok(kind) = Kind::planned(settings) else { return Vec::new() };
     let mut calls = vec![Call::new("files").args(files_of(kind))];
     calls.extend(next_call(kind, settings, readings).ok().flatten());
@@ -122,7 +124,7 @@ pub fn presence(kind: Kind, readings: &Readings) -> Fact<Presence> {
         0 if kind == Kind::Containerd => Ok(Presence::Mentioned),
         0 => Ok(Presence::Held),
         1 => Ok(Presence::Absent),
-        _ => Err(readings.denied(format!("cannot read {}'s list of images", kind.name()))),
+        _ => Err(readings.denied(msg!("cannot read {runtime}'s list of images", runtime = kind.name()))),
     }
 }
 

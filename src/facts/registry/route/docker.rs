@@ -2,11 +2,12 @@
 
 use ipnet::IpNet;
 
-use super::{Endpoint, HTTP, Inputs};
-use crate::checks::registry::name::DOCKER_HUB;
+use super::endpoint::{Endpoint, HTTP};
+use super::inputs::Inputs;
+use crate::facts::registry::name::DOCKER_HUB;
 use crate::facts::runtime::{Dockerd, Flag};
 use crate::model::Fact;
-use crate::plan::setting;
+use crate::plan::{Setting, setting};
 use crate::util::location::authority_of;
 use crate::util::version;
 
@@ -27,7 +28,8 @@ pub fn endpoints(inputs: &Inputs) -> Fact<Vec<Endpoint>> {
         } else if names.iter().any(|name| name.rsplit("://").next() == Some(host)) {
             secure.insecure()
         } else {
-            Endpoint { insecure_networks: networks.clone(), folders: vec![format!("{CERTS_D}/{host}")], ..secure }
+            Endpoint { insecure_networks: networks.clone(), ..secure }
+                .with_certificates_in([format!("{CERTS_D}/{host}")])
         }
     };
     let is_hub = inputs.host == DOCKER_HUB;
@@ -37,10 +39,10 @@ pub fn endpoints(inputs: &Inputs) -> Fact<Vec<Endpoint>> {
 }
 
 /// The values that the daemon has, and those that the installer will give it.
-fn option(inputs: &Inputs, key: &str, variable: crate::plan::Setting<Vec<String>>) -> Fact<Vec<String>> {
-    let mut values = inputs.listed(variable)?;
+fn option(inputs: &Inputs, key: &str, setting: Setting<Vec<String>>) -> Fact<Vec<String>> {
+    let mut values = inputs.listed(setting)?;
     values.extend(Dockerd::read(inputs.readings)?.values(key)?.into_iter().map(String::from));
-    // Older samples build docker_options from facts that only a play has, so it may not render.
+    // Older samples build these options from facts that only a play has, so it may not render.
     let options = inputs.settings.get(setting::DOCKER_OPTIONS).ok().flatten().unwrap_or_default();
     let flags = Flag::parse_all(&shlex::split(&options).unwrap_or_default());
     values.extend(flags.into_iter().filter(|flag| flag.key == key).map(|flag| flag.value));
@@ -49,7 +51,7 @@ fn option(inputs: &Inputs, key: &str, variable: crate::plan::Setting<Vec<String>
 
 pub fn takes_common_name(inputs: &Inputs) -> bool {
     if inputs.runtime.is_installed() {
-        return inputs.is_before(&FIRST_TO_NEED_ALTERNATIVE_NAMES);
+        return inputs.runtime.is_before(&FIRST_TO_NEED_ALTERNATIVE_NAMES);
     }
     // The variable names a series, and the installer takes its last release.
     let series = version::numbers(&inputs.settings.get(setting::DOCKER_VERSION).ok().flatten().unwrap_or_default());

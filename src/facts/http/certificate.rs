@@ -21,7 +21,7 @@ impl Certificate {
         X509::from_der(&hex::decode(der).ok()?).ok().map(Self)
     }
 
-    pub fn issuer(&self) -> String {
+    pub fn issuer(&self) -> Option<String> {
         common_name(self.0.issuer_name())
     }
 
@@ -37,7 +37,7 @@ impl Certificate {
         let mut names: Vec<String> =
             self.0.subject_alt_names().into_iter().flatten().filter_map(|name| text(&name)).collect();
         if names.is_empty() && common_name_counts && address.is_none() {
-            names.push(format!("DNS:{}", common_name(self.0.subject_name())));
+            names.extend(common_name(self.0.subject_name()).map(|name| format!("DNS:{name}")));
         }
         let wanted = match address {
             Some(address) => vec![format!("IP:{address}")],
@@ -55,9 +55,9 @@ fn text(name: &GeneralNameRef) -> Option<String> {
     Some(format!("IP:{}", address.ok()?))
 }
 
-fn common_name(name: &X509NameRef) -> String {
+fn common_name(name: &X509NameRef) -> Option<String> {
     let entry = name.entries_by_nid(Nid::COMMONNAME).next().or_else(|| name.entries().next());
-    entry.map_or_else(|| "a nameless authority".into(), |entry| String::from_utf8_lossy(entry.data().as_slice()).into())
+    Some(String::from_utf8_lossy(entry?.data().as_slice()).into())
 }
 
 /// As certificates give their dates.

@@ -5,38 +5,39 @@ use std::str::FromStr;
 
 use percent_encoding::percent_decode_str;
 use regex::regex;
+use serde::Serialize;
 use url::Url;
 
-use super::survey::Lookup;
+use crate::facts::http::Credentials;
+use crate::model::{Message, msg};
+use crate::util::secret;
 
 pub const DOCKER_HUB: &str = "docker.io";
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct Registry {
     /// With its port, exactly as written: runtimes look their settings up by this text.
     pub host: String,
     /// The folder or project in which the images are, or empty.
     pub prefix: String,
     pub says_http: bool,
-    /// `user:password`
-    pub login: Option<String>,
+    pub login: Option<Credentials>,
 }
 
 impl FromStr for Registry {
-    type Err = &'static str;
+    type Err = Message;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const FORM: &str = "write it as [scheme://]host[:port][/folder]";
         let (scheme, rest) = text.split_once("://").unwrap_or(("https", text));
         let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
         let (login, host) = authority.rsplit_once('@').map_or((None, authority), |(login, host)| (Some(login), host));
-        login.into_iter().for_each(crate::util::secret::remember);
+        login.into_iter().for_each(secret::remember);
         let prefix = path.trim_matches('/');
         let prefix = if prefix == "v2" { "" } else { prefix };
         if !matches!(scheme, "http" | "https") || !is_host(host) || !(prefix.is_empty() || is_repository(prefix)) {
-            return Err(FORM);
+            return Err(msg!("write it as [scheme://]host[:port][/folder]"));
         }
-        let login = login.map(|login| percent_decode_str(login).decode_utf8_lossy().into_owned());
+        let login = login.map(|login| Credentials(percent_decode_str(login).decode_utf8_lossy().into_owned()));
         Ok(Self { host: host.to_owned(), prefix: prefix.to_owned(), says_http: scheme == "http", login })
     }
 }
@@ -78,10 +79,10 @@ pub struct Image {
 }
 
 impl FromStr for Image {
-    type Err = String;
+    type Err = Message;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let invalid = || format!("{name:?} is no image name; write it as name:tag");
+        let invalid = || msg!("{name} is no image name; write it as name:tag", name = format!("{name:?}"));
         let form = regex!(r"^([^@]+?)(?::([A-Za-z0-9_][A-Za-z0-9_.-]*))?(?:@([a-z0-9]+:[0-9a-f]{32,}))?$");
         let parts = form.captures(name).ok_or_else(invalid)?;
         let (host, path) = match parts[1].split_once('/') {
@@ -123,6 +124,20 @@ impl Image {
     }
 }
 
+/// The names under which an image may be kept, the likeliest first.
+#[derive(Debug, Serialize)]
+pub struct Lookup {
+    repositories: Vec<String>,
+    reference: String,
+}
+
+impl Lookup {
+    pub fn name_in(&self, host: &str) -> String {
+        let separator = if self.reference.contains(':') { '@' } else { ':' };
+        format!("{host}/{}{separator}{}", self.repositories.first().map_or("", String::as_str), self.reference)
+    }
+}
+
 fn is_repository(path: &str) -> bool {
     let is_inner = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "._-".contains(c);
     path.split('/').all(|part| part.starts_with(|c: char| c.is_ascii_alphanumeric()) && part.chars().all(is_inner))
@@ -140,7 +155,7 @@ mod tests {
     #[test]
     fn an_image_is_looked_for_where_bundles_put_it() {
         let registry: Registry = "https://me:a%40b@hub.site:5000/k8s/".parse().unwrap();
-        assert_eq!(registry.login.as_deref(), Some("me:a@b"));
+        assert_eq!(registry.login.as_ref().unwrap().0, "me:a@b");
         let digest = format!("sha256:{}", "0".repeat(64));
         for (name, repositories, reference) in [
             ("pause:3.9", "k8s/pause", "3.9"),

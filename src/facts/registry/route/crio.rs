@@ -2,8 +2,10 @@
 
 use serde_json::Value;
 
-use super::{DOCKER_CERTS_D, Endpoint, Inputs, Login, is_set, items, texts};
-use crate::model::{Fact, Missing};
+use super::docker::CERTS_D as DOCKER_CERTS_D;
+use super::endpoint::{Endpoint, Login};
+use super::inputs::{Inputs, is_set, items, texts};
+use crate::model::{Fact, Missing, msg};
 use crate::plan::setting;
 use crate::util::location::authority_of;
 
@@ -14,8 +16,7 @@ pub fn endpoints(inputs: &Inputs) -> Fact<Vec<Endpoint>> {
     let mut entries = Vec::new();
     for pattern in FILES {
         for (path, text) in inputs.readings.files(pattern)? {
-            let file: Value =
-                toml::from_str(text).map_err(|_| Missing::because(format!("{path} is not valid TOML")))?;
+            let file: Value = toml::from_str(text).map_err(|_| Missing::new(msg!("{path} is not valid TOML", path)))?;
             insecure.extend(texts(file.pointer("/registries/insecure/registries")).map(String::from));
             entries.extend_from_slice(items(file.get("registry")));
         }
@@ -29,11 +30,11 @@ pub fn endpoints(inputs: &Inputs) -> Fact<Vec<Endpoint>> {
         let host = authority_of(location);
         // A location with a folder serves the registry's images from below that folder.
         let folder = if host == inputs.host { "" } else { location.strip_prefix(host).unwrap_or_default() };
+        let folders = ["/etc/containers/certs.d", DOCKER_CERTS_D].map(|root| format!("{root}/{host}"));
         let endpoint = Endpoint {
             path: format!("/v2{}", folder.trim_end_matches('/')),
-            folders: ["/etc/containers/certs.d", DOCKER_CERTS_D].map(|root| format!("{root}/{host}")).into(),
-            login: Login::in_variable(inputs.settings, setting::CRIO_REGISTRY_AUTH, host)?,
-            ..Endpoint::secure(host)
+            login: Login::in_setting(inputs.settings, setting::CRIO_REGISTRY_AUTH, host)?,
+            ..Endpoint::secure(host).with_certificates_in(folders)
         };
         let is_insecure = is_set(place, "insecure") || insecure.iter().any(|name| authority_of(name) == host);
         Ok(if is_insecure { endpoint.insecure() } else { endpoint })

@@ -1,6 +1,7 @@
 # Asks a registry for manifests by the ways that the node's runtime would try. No layer is fetched.
 # A login goes only to a server that the runtime would accept, and is never printed.
 import base64
+import hashlib
 import json
 import os
 import re
@@ -19,7 +20,7 @@ MYPY = False
 if MYPY:
     from typing import Any, Dict, List, Optional, Tuple
 
-    from http_client import Browser, Response, Trust, in_network
+    from http_client import Client, Response, Trust, in_network
     from service_dial import Fault, resolve, run_together
 
 MANIFESTS = ", ".join(
@@ -32,6 +33,7 @@ MANIFESTS = ", ".join(
 )
 LOGIN_FILES = ["/var/lib/kubelet/config.json", "/root/.docker/config.json"]
 SILENCE = ("unresolved", "refused", "timeout", "no-route")
+ANY_IMAGE = {"repositories": ["pause"], "reference": "latest"}
 IMAGES_PER_CONNECTION, MOST_CONNECTIONS = 25, 4
 
 
@@ -69,17 +71,17 @@ class Session(object):
     def __init__(self, request, endpoint, trust, verifies, scheme):
         # type: (Dict[str, Any], Dict[str, Any], Trust, bool, str) -> None
         self.request, self.endpoint, self.scheme = request, endpoint, scheme
-        self.browser = Browser(request, trust, verifies)
+        self.client = Client(request["proxy"], trust, verifies)
         self.base = "%s://%s%s/" % (scheme, endpoint["authority"], endpoint["path"])
         self.login = endpoint["login"] or stored_login(endpoint["authority"])
         self.challenge = {}  # type: Dict[str, str]
-        self.passes = {}  # type: Dict[str, Optional[str]]
+        self.authorizations = {}  # type: Dict[str, Optional[str]]
 
-    def twin(self):
+    def copy(self):
         # type: () -> Session
-        twin = Session(self.request, self.endpoint, self.browser.trust, self.browser.verifies, self.scheme)
-        twin.challenge = self.challenge
-        return twin
+        copy = Session(self.request, self.endpoint, self.client.trust, self.client.verifies, self.scheme)
+        copy.challenge = self.challenge
+        return copy
 
     def authorization(self, repository):
         # type: (str) -> Optional[str]
@@ -90,7 +92,7 @@ class Session(object):
         query += [("scope", "repository:%s:pull" % repository)] if repository else []
         realm = self.challenge.get("realm", "")
         url = realm + ("&" if "?" in realm else "?") + urlencode(query)
-        response = self.browser.get(url, {"Authorization": basic} if basic else {})
+        response = self.client.get(url, {"Authorization": basic} if basic else {})
         if response.status in (400, 401, 403):
             return None
         grant = document(response.body)
@@ -105,11 +107,11 @@ class Session(object):
             url += "?" + urlencode([("ns", self.endpoint["namespace"])])
         headers = dict(self.endpoint["headers"], Accept=MANIFESTS)
         if self.challenge:
-            if repository not in self.passes:
-                self.passes[repository] = self.authorization(repository)
-            if self.passes[repository]:
-                headers["Authorization"] = self.passes[repository]
-        response = self.browser.get(url, headers)
+            if repository not in self.authorizations:
+                self.authorizations[repository] = self.authorization(repository)
+            if self.authorizations[repository]:
+                headers["Authorization"] = self.authorizations[repository]
+        response = self.client.get(url, headers)
         demand = response.headers.get("www-authenticate", "").strip()
         if response.status == 401 and demand and not self.challenge:
             pairs = re.findall(r'(\w+)=(?:"([^"]*)"|([^\s,]+))', demand)
@@ -118,21 +120,34 @@ class Session(object):
             return self.get(repository, resource)
         return response
 
-    def greet(self):
+    def ping(self):
         # type: () -> None
         response = self.get()
         if response.status == 200 and response.body.lstrip().startswith(b"<"):
             raise Fault("web-page")
         if response.status in (200, 401) and self.challenge.get("scheme") == "bearer":
             # Many token services grant nothing without a repository, so only a refused login counts here.
-            if self.login.get("basic") and not self.passes[""]:
+            if self.login.get("basic") and not self.authorizations[""]:
                 raise Fault("login")
         elif response.status != 200:
             # Some fronts guard or lack /v2/ itself, and serve images all the same.
-            image = (self.request["images"] or [{"repositories": ["pause"], "reference": "latest"}])[0]
+            known = self.request["images"] + [self.request["first_listed"], self.request["pause"], ANY_IMAGE]
+            image = next(image for image in known if image)
             other = self.get(image["repositories"][0], "manifests/" + image["reference"])
             if other.status != 200 and not (other.status == 404 and b"_UNKNOWN" in other.body):
                 raise Fault("login") if response.status == 401 else Fault("status", response.status)
+
+    def fingerprint(self):
+        # type: () -> str
+        """Equal on nodes to which the registry will give equal answers. Each node's loopback is another server."""
+        peers = sorted(self.client.peers)
+        is_local = any(in_network(peer, "127.0.0.0/8") or peer == "::1" for peer in peers)
+        digest = hashlib.sha256(json.dumps([self.request["salt"], self.scheme, peers, self.login.get("basic")]).encode())
+        digest.update(os.urandom(16) if is_local else b"")
+        for certificate, _ in self.client.trust.clients[:1]:
+            with open(certificate, "rb") as file:
+                digest.update(file.read())
+        return digest.hexdigest()[:32]
 
     def inspect(self, repository, reference, depth=0):
         # type: (str, str, int) -> str
@@ -173,14 +188,14 @@ def speaks(request, endpoint, trust, scheme):
     """Whether a registry answers with a scheme that the runtime would not use. Nothing secret is sent."""
     try:
         url = "%s://%s%s/" % (scheme, endpoint["authority"], endpoint["path"])
-        return Browser(request, trust, False).get_once(url, {}).status in (200, 401)
+        return Client(request["proxy"], trust, False).get_once(url, {}).status in (200, 401)
     except (Fault, ValueError):
         return False
 
 
-def visit(request, endpoint, seen):
+def connect(request, endpoint, attempt):
     # type: (Dict[str, Any], Dict[str, Any], Dict[str, Any]) -> Session
-    schemes, verifies = endpoint["schemes"], endpoint["verifies"]
+    schemes, verifies = endpoint["schemes"], endpoint["trust"]["verifies"]
     place = urlsplit("//" + endpoint["authority"])
     if endpoint["insecure_networks"]:
         try:
@@ -189,19 +204,20 @@ def visit(request, endpoint, seen):
             addresses = []  # A proxy may know the name.
         if any(in_network(one, network) for one in addresses for network in endpoint["insecure_networks"]):
             schemes, verifies = ["https", "http"], False
-    trust = Trust(endpoint, request["store"])
-    seen.update(files=trust.files, verified=verifies)
+    trust = Trust(endpoint["trust"], request["store"], request["common_name_counts"])
+    attempt.update(files=trust.files, verified=verifies)
     for scheme in schemes:
         session = Session(request, endpoint, trust, verifies, scheme)
-        seen.update(
+        attempt.update(
             scheme=scheme, login=session.login.get("origin"), login_is_readable=bool(session.login.get("basic"))
         )
         try:
-            session.greet()
-            seen.update(challenge=session.challenge.get("scheme"), proxy=session.browser.trail.get("proxy"))
+            session.ping()
+            attempt.update(challenge=session.challenge.get("scheme"), proxy=session.client.last_dial.get("proxy"))
+            attempt.update(fingerprint=session.fingerprint())
             return session
         except Fault as fault:
-            seen.update(session.browser.trail)
+            attempt.update(session.client.last_dial)
             other = "http" if scheme == "https" else "https"
             may_speak_other = fault.kind in ("handshake", "closed", "status", "proxy-refuses") or (
                 fault.kind in SILENCE[1:] and not place.port
@@ -222,7 +238,7 @@ def look_up(session, images, states, deadline):
 
     def work():
         # type: () -> None
-        own = spare.pop() if spare else session.twin()
+        own = spare.pop() if spare else session.copy()
         while time.time() < deadline:
             try:
                 index = pending.pop()
@@ -233,7 +249,7 @@ def look_up(session, images, states, deadline):
                 try:
                     found = own.inspect(repository, images[index]["reference"])
                 except Fault as fault:
-                    found = "unknown %s at %s" % (fault.kind, own.browser.trail.get("url"))
+                    found = "unknown %s at %s" % (fault.kind, own.client.last_dial.get("url"))
                 except (KeyError, TypeError, AttributeError):
                     found = "unknown its manifest is malformed"
                 if not state or found.split()[0] in ("ok", "platforms", "incomplete"):
@@ -249,24 +265,30 @@ def look_up(session, images, states, deadline):
 def main(request):
     # type: (Dict[str, Any]) -> None
     deadline = time.time() + request["seconds"]
-    visits, states = [], [""] * len(request["images"])
+    images = request["images"] + ([request["pause"]] if request["pause"] else [])
+    attempts, states = [], [""] * len(images)
+    # Where another node asks for the listed images, this one must try each server from which they may come.
+    unreached = set(endpoint["authority"] for endpoint in request["endpoints"] if request["first_listed"])
     silent = {}  # type: Dict[str, Dict[str, Any]]
     if not hasattr(ssl, "SSLContext"):
         sys.exit("this Python is too old to check a certificate")
     for endpoint in request["endpoints"]:
-        seen = {}  # type: Dict[str, Any]
-        visits.append(silent.get(endpoint["authority"], seen))
+        attempt = {}  # type: Dict[str, Any]
+        attempts.append(silent.get(endpoint["authority"], attempt))
         if endpoint["authority"] in silent:
             continue
         try:
-            look_up(visit(request, endpoint, seen), request["images"], states, deadline)
-            if all(state == "ok" for state in states):
+            look_up(connect(request, endpoint, attempt), images, states, deadline)
+            unreached.discard(endpoint["authority"])
+            later = request["endpoints"][len(attempts) :]
+            if all(state == "ok" for state in states) and not any(one["authority"] in unreached for one in later):
                 break
         except Fault as fault:
-            seen["fault"] = fault.report()
+            attempt["fault"] = fault.report()
             if fault.kind == "unresolved" or (fault.kind in SILENCE and urlsplit("//" + endpoint["authority"]).port):
-                silent[endpoint["authority"]] = seen
-    print(json.dumps({"now": int(time.time()), "visits": visits, "images": states}))
+                silent[endpoint["authority"]] = attempt
+    pause = states.pop() if request["pause"] else None
+    print(json.dumps({"now": int(time.time()), "visits": attempts, "images": states, "pause": pause}))
     sys.stdout.flush()
     # Threads that are still waiting must not disturb the exit.
     os._exit(0)

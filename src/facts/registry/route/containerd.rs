@@ -4,11 +4,13 @@ use std::net::IpAddr;
 
 use serde_json::{Value, json};
 
-use super::{DOCKER_CERTS_D, EITHER, Endpoint, HTTP, Inputs, Login, Proviso, is_set, items, texts};
-use crate::checks::registry::name::is_host;
+use super::docker::CERTS_D as DOCKER_CERTS_D;
+use super::endpoint::{EITHER, Endpoint, HTTP, Login, RefusalReason};
+use super::inputs::{Inputs, is_set, items, texts};
+use crate::facts::registry::name::is_host;
 use crate::facts::runtime::ContainerdConfig;
 use crate::facts::{Call, Readings};
-use crate::model::Fact;
+use crate::model::{Fact, Message, msg};
 use crate::plan::{Settings, setting};
 use crate::util::location::{authority_of, without_port};
 use crate::util::secret;
@@ -30,7 +32,7 @@ pub fn remember_secret_headers(settings: &Settings, readings: &Readings) {
     let of_files = files
         .iter()
         .flat_map(|file| file["host"].as_object().into_iter().flat_map(|hosts| hosts.values()).chain([file]));
-    let planned = items(settings.values.get("containerd_registries_mirrors"))
+    let planned = items(settings.value(setting::CONTAINERD_REGISTRIES_MIRRORS).unwrap_or_default())
         .iter()
         .flat_map(|entry| items(entry.get("mirrors")));
     for (name, value) in of_files.chain(planned).filter_map(|options| options["header"].as_object()).flatten() {
@@ -45,10 +47,10 @@ fn config_path(config: &ContainerdConfig) -> Fact<Vec<&str>> {
     Ok(list.split(':').map(|root| root.trim_end_matches('/')).filter(|root| !root.is_empty()).collect())
 }
 
-pub fn endpoints(inputs: &Inputs, notes: &mut Vec<String>) -> Fact<Vec<Endpoint>> {
+pub fn endpoints(inputs: &Inputs, notes: &mut Vec<Message>) -> Fact<Vec<Endpoint>> {
     let config = ContainerdConfig::read(inputs.readings)?;
     let tables = json!(config.cri(&["registry"])?);
-    let mut endpoints = match from_variables(inputs)? {
+    let mut endpoints = match from_settings(inputs)? {
         Some(endpoints) => endpoints,
         None => from_node(inputs, &config, &tables, notes)?,
     };
@@ -56,7 +58,7 @@ pub fn endpoints(inputs: &Inputs, notes: &mut Vec<String>) -> Fact<Vec<Endpoint>
         let authority = endpoint.authority.as_str();
         let older = || tables["auths"].as_object()?.iter().find(|(address, _)| authority_of(address) == authority);
         let on_node = tables["configs"][authority].get("auth").or_else(|| Some(older()?.1));
-        endpoint.login = Login::in_variable(inputs.settings, setting::CONTAINERD_REGISTRY_AUTH, authority)?
+        endpoint.login = Login::in_setting(inputs.settings, setting::CONTAINERD_REGISTRY_AUTH, authority)?
             .or_else(|| Login::of(on_node?, &config.path));
     }
     Ok(endpoints)
@@ -66,12 +68,12 @@ fn from_node(
     inputs: &Inputs,
     config: &ContainerdConfig,
     tables: &Value,
-    notes: &mut Vec<String>,
+    notes: &mut Vec<Message>,
 ) -> Fact<Vec<Endpoint>> {
     let host = inputs.host;
     let will_be_written = !inputs.runtime.is_installed() || inputs.settings.is_on(setting::REWRITES_RUNTIME_CONFIG)?;
     let has_version = inputs.runtime.version()?.is_some();
-    let is_since = |release: &[u64]| !will_be_written && has_version && !inputs.is_before(release);
+    let is_since = |release: &[u64]| !will_be_written && has_version && !inputs.runtime.is_before(release);
     let mut roots = config_path(config)?;
     if roots.is_empty() && is_since(&[2, 2]) && tables["mirrors"].as_object().is_none_or(|mirrors| mirrors.is_empty()) {
         roots = vec![CERTS_D, DOCKER_CERTS_D];
@@ -85,13 +87,13 @@ fn from_node(
     if !of_folders.is_empty() && will_be_written {
         return Ok(of_folders);
     }
-    let proviso = Some(Proviso::ConfigPath { has_config: !config.files.is_empty() });
-    let unread = of_folders.into_iter().map(|endpoint| Endpoint { proviso, ..endpoint });
+    let refusal = Some(RefusalReason::NoConfigPath { has_config: !config.files.is_empty() });
+    let unread = of_folders.into_iter().map(|endpoint| Endpoint { refusal, ..endpoint });
     Ok(from_tables(host, tables, !is_since(&[2])).into_iter().chain(unread).collect())
 }
 
 /// `None` when no folder is for this host.
-fn from_folders(inputs: &Inputs, roots: &[&str], notes: &mut Vec<String>) -> Fact<Option<Vec<Endpoint>>> {
+fn from_folders(inputs: &Inputs, roots: &[&str], notes: &mut Vec<Message>) -> Fact<Option<Vec<Endpoint>>> {
     let Inputs { host, readings, .. } = *inputs;
     let escaped = host.rsplit_once(':').map(|(name, port)| format!("{name}_{port}_"));
     for root in roots {
@@ -103,18 +105,18 @@ fn from_folders(inputs: &Inputs, roots: &[&str], notes: &mut Vec<String>) -> Fac
         if let Some((_, text)) = files.into_iter().find(|(own, text)| *own == path && !text.trim().is_empty()) {
             match from_hosts_file(inputs, &folder, text) {
                 Ok(endpoints) => return Ok(Some(endpoints)),
-                Err(why) => notes.push(format!("containerd ignores {path}: {why}")),
+                Err(why) => notes.push(msg!("containerd ignores {path}: {why}", path, why)),
             }
         }
-        return Ok(Some(vec![Endpoint { folders: vec![folder], ..direct(host) }]));
+        return Ok(Some(vec![direct(host).with_certificates_in([folder])]));
     }
     Ok(None)
 }
 
-fn from_hosts_file(inputs: &Inputs, folder: &str, text: &str) -> Result<Vec<Endpoint>, &'static str> {
-    let file: Value = toml::from_str(text).map_err(|_| "it is not valid TOML")?;
-    if file.get("host").is_none() && inputs.is_before(&[1, 7, 32]) {
-        return Err("this version needs a [host] table in it");
+fn from_hosts_file(inputs: &Inputs, folder: &str, text: &str) -> Result<Vec<Endpoint>, Message> {
+    let file: Value = toml::from_str(text).map_err(|_| msg!("it is not valid TOML"))?;
+    if file.get("host").is_none() && inputs.runtime.is_before(&[1, 7, 32]) {
+        return Err(msg!("this version needs a [host] table in it"));
     }
     let mut mirrors: Vec<(&String, &Value)> = file["host"].as_object().into_iter().flatten().collect();
     mirrors.sort_by_key(|(address, _)| text.find(&format!("host.\"{address}\"")));
@@ -160,18 +162,18 @@ fn at(host: &str, address: &str, options: &Value) -> Endpoint {
 
 fn with_options(mut endpoint: Endpoint, options: &Value, folder: &str) -> Endpoint {
     let absolute = |path: &str| if path.starts_with('/') { path.to_owned() } else { format!("{folder}/{path}") };
-    endpoint.verifies &= !is_set(options, "skip_verify");
-    endpoint.authorities = texts(options.get("ca")).map(absolute).collect();
+    endpoint.trust.verifies &= !is_set(options, "skip_verify");
+    endpoint.trust.authorities = texts(options.get("ca")).map(absolute).collect();
     for pair in items(options.get("client")) {
         let files: Vec<String> = texts(Some(pair)).filter(|path| !path.is_empty()).map(absolute).collect();
-        endpoint.clients.extend(files.first().cloned().zip(files.last().cloned()).map(<[String; 2]>::from));
+        endpoint.trust.clients.extend(files.first().cloned().zip(files.last().cloned()).map(<[String; 2]>::from));
     }
     for (name, value) in options["header"].as_object().into_iter().flatten() {
         let name = if name.eq_ignore_ascii_case("authorization") { "Authorization" } else { name };
         endpoint.headers.insert(name.to_owned(), texts(Some(value)).collect::<Vec<_>>().join(", "));
     }
     // With TLS options, an http:// host is tried with TLS first.
-    if endpoint.schemes == HTTP && !(endpoint.verifies && endpoint.authorities.is_empty()) {
+    if endpoint.schemes == HTTP && !(endpoint.trust.verifies && endpoint.trust.authorities.is_empty()) {
         endpoint.schemes = EITHER;
     }
     endpoint
@@ -198,7 +200,7 @@ fn from_tables(host: &str, tables: &Value, reads_tls: bool) -> Vec<Endpoint> {
 }
 
 /// The `hosts.toml` that the installer will write for this host, if any.
-fn from_variables(inputs: &Inputs) -> Fact<Option<Vec<Endpoint>>> {
+fn from_settings(inputs: &Inputs) -> Fact<Option<Vec<Endpoint>>> {
     let Inputs { host, settings, .. } = *inputs;
     let folder = format!("{CERTS_D}/{host}");
     let entries = items(settings.value(setting::CONTAINERD_REGISTRIES_MIRRORS)?);
@@ -207,15 +209,15 @@ fn from_variables(inputs: &Inputs) -> Fact<Option<Vec<Endpoint>>> {
         let mirrors = items(entry.get("mirrors")).iter().filter_map(|mirror| Some((mirror["host"].as_str()?, mirror)));
         return Ok(Some(in_order(host, &folder, mirrors, entry)));
     }
-    for (variable, is_insecure) in [
+    for (setting, is_insecure) in [
         (setting::CONTAINERD_INSECURE_REGISTRIES, true),
         (setting::CONTAINERD_REGISTRIES, false),
         (setting::INSECURE_REGISTRIES, true),
     ] {
-        let addresses: Vec<String> = match settings.value(variable)? {
+        let addresses: Vec<String> = match settings.value(setting)? {
             Some(Value::Object(by_host)) => texts(by_host.get(host)).map(String::from).collect(),
             _ => {
-                inputs.listed(variable.as_list())?.into_iter().filter(|address| authority_of(address) == host).collect()
+                inputs.listed(setting.as_list())?.into_iter().filter(|address| authority_of(address) == host).collect()
             }
         };
         if !addresses.is_empty() {

@@ -1,0 +1,94 @@
+//! How to change what each runtime accepts of a registry.
+
+use crate::facts::registry::{CONTAINERD_CERTS_D, DOCKER_CERTS_D, Route};
+use crate::facts::runtime::Kind;
+use crate::model::{Message, msg};
+use crate::plan::{Plan, setting};
+use crate::util::shell::quote;
+
+pub fn name_config_path() -> Message {
+    msg!(
+        "# In /etc/containerd/config.toml, the CRI plugin's registry table needs: config_path = \"/etc/containerd/certs.d\""
+    )
+}
+
+pub fn certificate_folder(route: &Route, authority: &str) -> String {
+    match route.runtime {
+        Kind::Docker => format!("{DOCKER_CERTS_D}/{authority}"),
+        Kind::Containerd => format!("{CONTAINERD_CERTS_D}/{}", route.host),
+        Kind::Crio => format!("/etc/containers/certs.d/{authority}"),
+    }
+}
+
+pub fn trust_authority(route: &Route, authority: &str) -> Message {
+    let file = quote(&format!("{}/ca.crt", certificate_folder(route, authority)));
+    let mut lines = vec![
+        msg!("# Copy the authority's certificate to the node as ca.crt, then:"),
+        Message::verbatim(format!("install -D -m 644 ca.crt {file}")),
+    ];
+    if route.runtime == Kind::Containerd {
+        lines.extend([msg!("# If that folder has a hosts.toml, put ca = \"ca.crt\" in it."), name_config_path()]);
+    }
+    Message::join(lines, "\n")
+}
+
+pub fn declare_insecure(route: &Route, plan: &Plan) -> Message {
+    let host = &route.host;
+    let (variable, item) = match route.runtime {
+        Kind::Docker => (plan.variable_for(setting::DOCKER_INSECURE_REGISTRIES), format!("\"{host}\"")),
+        Kind::Containerd => (
+            plan.variable_for(setting::CONTAINERD_REGISTRIES_MIRRORS),
+            format!("{{prefix: \"{host}\", mirrors: [{{host: \"http://{host}\", capabilities: [pull, resolve]}}]}}"),
+        ),
+        Kind::Crio => (plan.variable_for(setting::CRIO_INSECURE_REGISTRIES), format!("\"{host}\"")),
+    };
+    let line = format!("#   {variable}: [{item}]");
+    let on_node = match route.runtime {
+        _ if !route.is_installed => return msg!("# Have the installer declare it. For kubespray:\n{line}", line),
+        Kind::Docker => msg!(
+            "# Add \"insecure-registries\": [\"{host}\"] to /etc/docker/daemon.json, then:\n{command}",
+            host,
+            command = "systemctl reload docker"
+        ),
+        Kind::Containerd => {
+            let (folder, table) =
+                (quote(&certificate_folder(route, host)), quote(&format!("[host.\"http://{host}\"]")));
+            let command = Message::verbatim(format!("mkdir -p {folder} && echo {table} >>{folder}/hosts.toml"));
+            Message::join([command, name_config_path()], "\n")
+        }
+        Kind::Crio => msg!(
+            "# In /etc/containers/registries.conf, add a [[registry]] with location = \"{host}\" and insecure = true.",
+            host
+        ),
+    };
+    msg!("{on_node}\n# Or have the installer declare it. For kubespray:\n{line}", on_node, line)
+}
+
+pub fn log_in(route: &Route, host: &str, plan: &Plan) -> Message {
+    match route.runtime {
+        Kind::Docker => Message::verbatim(format!("docker login {}", quote(host))),
+        Kind::Containerd => msg!(
+            "# Give containerd a login for {host}: registry.configs.\"{host}\".auth in config.toml, or kubespray's {variable}.",
+            host,
+            variable = plan.variable_for(setting::CONTAINERD_REGISTRY_AUTH)
+        ),
+        Kind::Crio => msg!(
+            "# Give CRI-O a login for {host}: kubespray's {variable}, or /var/lib/kubelet/config.json.",
+            host,
+            variable = plan.variable_for(setting::CRIO_REGISTRY_AUTH)
+        ),
+    }
+}
+
+pub fn bypass_proxy(route: &Route, name: &str, plan: &Plan) -> Message {
+    if !route.proxy_is_planned {
+        let unit = route.runtime.service();
+        return msg!(
+            "# Add {name} to NO_PROXY where `systemctl cat {unit}` shows the proxy, then restart it.",
+            name,
+            unit
+        );
+    }
+    let (additional, whole) = (plan.variable_for(setting::ADDITIONAL_NO_PROXY), plan.variable_for(setting::NO_PROXY));
+    msg!("# Add {name} to {additional} in the inventory, or to {whole} if that is set.", name, additional, whole)
+}

@@ -1,0 +1,125 @@
+//! How a node's runtime will reach a registry, by its own configuration and by what the installer will add to it.
+
+mod containerd;
+mod crio;
+mod docker;
+mod endpoint;
+mod inputs;
+mod proxy;
+#[cfg(test)]
+mod tests;
+
+pub use containerd::CERTS_D as CONTAINERD_CERTS_D;
+pub use docker::CERTS_D as DOCKER_CERTS_D;
+use endpoint::HTTP;
+pub use endpoint::{Endpoint, Login, RefusalReason};
+use inputs::Inputs;
+
+use super::name::{DOCKER_HUB, Registry};
+use crate::facts::http::Proxy;
+use crate::facts::runtime::{Kind, Runtime};
+use crate::facts::{Call, Readings};
+use crate::model::{Fact, Message};
+use crate::plan::{NodePlan, Plan, Settings, role, setting};
+use crate::util::location::without_port;
+
+pub struct Route {
+    /// As image names give it.
+    pub host: String,
+    pub runtime: Kind,
+    pub is_installed: bool,
+    /// The installer starts this registry, and makes the runtime accept it.
+    pub is_deployed: bool,
+    /// In the order in which the runtime tries them; never empty.
+    pub endpoints: Vec<Endpoint>,
+    pub proxy: Proxy,
+    /// The installer's variables give the proxy, not the node.
+    pub proxy_is_planned: bool,
+    /// Files and folders of authorities that the runtime's environment names.
+    pub store: Vec<String>,
+    /// Runtimes built with Go before 1.15 accept a certificate that has no subjectAltName.
+    pub common_name_counts: bool,
+    /// What is odd about the configuration, for the evidence of a failure.
+    pub notes: Vec<Message>,
+}
+
+impl Route {
+    pub fn to(host: &str, settings: &Settings, readings: &Readings) -> Fact<Self> {
+        let runtime = Runtime::read(readings, Kind::planned(settings)?)?;
+        let inputs = Inputs { host, runtime: &runtime, settings, readings };
+        let mut notes = Vec::new();
+        let (endpoints, common_name_counts) = match runtime.kind {
+            Kind::Docker => (docker::endpoints(&inputs)?, docker::takes_common_name(&inputs)),
+            Kind::Containerd => (containerd::endpoints(&inputs, &mut notes)?, runtime.is_before(&[1, 4, 4])),
+            Kind::Crio => (crio::endpoints(&inputs)?, false),
+        };
+        let running = if readings.root { runtime.running_environment()? } else { None };
+        let environment = running.map_or_else(|| runtime.environment(), Ok)?;
+        let places = ["SSL_CERT_FILE", "SSL_CERT_DIR"].into_iter().filter_map(|name| environment.get(name));
+        let planned_proxy = proxy::planned(&inputs)?;
+        Ok(Self {
+            host: host.to_owned(),
+            runtime: runtime.kind,
+            is_installed: runtime.is_installed(),
+            is_deployed: false,
+            endpoints,
+            proxy_is_planned: planned_proxy.is_some(),
+            proxy: planned_proxy.map_or_else(|| proxy::on_node(&inputs, &environment), Ok)?,
+            store: places.flat_map(|list| list.split(':')).map(String::from).collect(),
+            common_name_counts,
+            notes,
+        })
+    }
+
+    /// As `to`, with what the settings say about this registry in particular.
+    pub fn to_registry(registry: &Registry, settings: &Settings, readings: &Readings) -> Fact<Self> {
+        let mut route = Self::to(&registry.host, settings, readings)?;
+        let own = route.endpoints.iter().find(|endpoint| endpoint.authority == registry.host);
+        let lenient = own.cloned().unwrap_or_else(|| Endpoint::secure(&registry.host)).insecure();
+        route.is_deployed = settings.is_on(setting::DEPLOYS_REGISTRY)?;
+        if route.is_deployed {
+            route.endpoints = vec![Endpoint { refusal: None, ..lenient }];
+        } else if registry.says_http && !route.is_installed {
+            route.endpoints.push(Endpoint {
+                schemes: HTTP,
+                refusal: Some(RefusalReason::NotDeclaredInsecure),
+                ..lenient
+            });
+        }
+        for endpoint in route.endpoints.iter_mut().filter(|endpoint| endpoint.authority == registry.host) {
+            endpoint.login = registry.login.as_ref().map(Login::in_address).or(endpoint.login.take());
+        }
+        Ok(route)
+    }
+
+    /// The installer exempts the cluster's own nodes from its proxy, unless the user has replaced its list.
+    pub fn exempt_if_in_cluster(&mut self, settings: &Settings, plan: &Plan) {
+        let host = without_port(&self.host);
+        let is_host = |node: &NodePlan| {
+            let address = node.settings.value(setting::ADDRESS);
+            node.name == host || node.login.address == host || matches!(address, Ok(Some(own)) if own == host)
+        };
+        let has_own_list = self.proxy_is_planned && settings.value(setting::NO_PROXY) == Ok(None);
+        if has_own_list && plan.nodes.iter().any(|node| is_host(node) && node.has_any(role::MEMBERS)) {
+            self.proxy.exempt = format!("{},{host}", self.proxy.exempt);
+        }
+    }
+
+    /// Then `nginx` is pulled from it as `library/nginx`.
+    pub fn mirrors_docker_hub(registry: &Registry, settings: &Settings, readings: &Readings) -> bool {
+        let hub = Self::to(DOCKER_HUB, settings, readings);
+        hub.is_ok_and(|hub| hub.endpoints.iter().any(|endpoint| endpoint.authority == registry.host))
+    }
+}
+
+/// Reads what the runtime's own probe does not.
+pub fn calls(settings: &Settings, readings: &Readings) -> Vec<Call> {
+    match Kind::planned(settings) {
+        Ok(Kind::Containerd) => {
+            containerd::remember_secret_headers(settings, readings);
+            containerd::calls(readings)
+        }
+        Ok(Kind::Crio) => vec![Call::new("files").args(crio::FILES)],
+        _ => Vec::new(),
+    }
+}
