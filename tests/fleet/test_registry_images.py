@@ -106,7 +106,10 @@ def test_like_nodes_ask_for_the_images_once(lab):
     pings = [client for client, path in requests if path == "/v2/"]
     assert len(set(pings)) == len(like), "each node tries its own way"
     assert len(pings) == len(like) + 1
-    assert sorted(path for _, path in requests if "/manifests/" in path) == ["/v2/app/manifests/1", "/v2/gone/manifests/1"]
+    assert sorted(path for _, path in requests if "/manifests/" in path) == [
+        "/v2/app/manifests/1",
+        "/v2/gone/manifests/1",
+    ]
     assert "lacks gone:1" in lab.gapcheck("replay", "facts.json").stdout
 
 

@@ -142,7 +142,9 @@ class Session(object):
         """Equal on nodes to which the registry will give equal answers. Each node's loopback is another server."""
         peers = sorted(self.client.peers)
         is_local = any(in_network(peer, "127.0.0.0/8") or peer == "::1" for peer in peers)
-        digest = hashlib.sha256(json.dumps([self.request["salt"], self.scheme, peers, self.login.get("basic")]).encode())
+        digest = hashlib.sha256(
+            json.dumps([self.request["salt"], self.scheme, peers, self.login.get("basic")]).encode()
+        )
         digest.update(os.urandom(16) if is_local else b"")
         for certificate, _ in self.client.trust.clients[:1]:
             with open(certificate, "rb") as file:
