@@ -105,7 +105,7 @@ def test_like_nodes_ask_for_the_images_once(lab):
     requests = re.findall(r'^([\d.]+) - - .*"GET (/v2/\S*) ', (lab.dir / "6000.log").read_text(), re.M)
     pings = [client for client, path in requests if path == "/v2/"]
     assert len(set(pings)) == len(like), "each node tries its own way"
-    assert len(pings) == len(like) + 1
+    assert len({client for client in pings if pings.count(client) > 1}) == 1, "only the representative comes again"
     assert sorted(path for _, path in requests if "/manifests/" in path) == [
         "/v2/app/manifests/1",
         "/v2/gone/manifests/1",

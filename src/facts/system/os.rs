@@ -108,25 +108,6 @@ pub fn architecture_names(readings: &Readings) -> Fact<ArchitectureNames<'_>> {
     Ok(ArchitectureNames { go, debian })
 }
 
-/// The node's architecture in other spellings than the kernel's.
-pub struct ArchitectureNames<'a> {
-    /// As in image indexes.
-    pub go: &'a str,
-    pub debian: &'a str,
-}
-
-pub fn architecture_names(readings: &Readings) -> Fact<ArchitectureNames<'_>> {
-    let (go, debian) = match architecture(readings)? {
-        "x86_64" => ("amd64", "amd64"),
-        "aarch64" => ("arm64", "arm64"),
-        "loongarch64" => ("loong64", "loong64"),
-        "armv7l" => ("arm", "armhf"),
-        "ppc64le" => ("ppc64le", "ppc64el"),
-        same => (same, same),
-    };
-    Ok(ArchitectureNames { go, debian })
-}
-
 pub fn kernel_release(readings: &Readings) -> Fact<&str> {
     kernel_value(readings, "/proc/sys/kernel/osrelease")
 }
