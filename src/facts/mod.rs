@@ -1,20 +1,28 @@
 //! What is read from a node. Each folder owns one subject: the script that runs there, the keys of its readings, and
 //! the parser that makes typed facts of them. Checks see those facts and never a reading.
 
+pub mod destinations;
 pub mod dial;
 pub mod filesystem;
 pub mod firewall;
 pub mod haproxy;
 pub mod http;
 pub mod identity;
+pub mod kernel;
+pub mod leftovers;
+pub mod nfs;
 pub mod packages;
 pub mod port;
 mod probe;
+pub mod programs;
 pub mod proxy;
+pub mod python;
 mod readings;
 pub mod registry;
 pub mod resolver;
+pub mod resources;
 pub mod runtime;
+pub mod selinux;
 pub mod site;
 pub mod swap;
 pub mod system;

@@ -66,8 +66,14 @@ def test_a_hung_mount_costs_one_fact(lab):
         "mount -i --no-canonicalize -t fuse -o fd=3,rootmode=40000,user_id=0,group_id=0 nas /var/lib/etcd",
         "sleep 600 &",
     )
-    lab.boot(Host("hung", hang + "bash -e /root/hang", MASTER))
+    lab.boot(Host("hung", tmpfs("/var/lib/kubelet", "size=64M") + hang + "bash -e /root/hang", MASTER))
     run = lab.check("--only", "disk,docker,install")
     run.expect("hung", "disk.mounts", "fail", "/var/lib/etcd does not answer")
     run.expect("hung", "install.leftovers", "skip", reason="blocked")
     run.expect("hung", "docker.filesystem", "pass")
+
+    # A level lowers the full disk, and not the folder that could not be read.
+    (lab.home / "mine.yaml").write_text("format: 1\nname: mine\nextends: kubernetes\nlevels: {disk.space: warn}\n")
+    run = lab.check("--only", "disk.space", "--profile", "mine.yaml")
+    run.expect("hung", "disk.space", "error", "/var/lib/etcd timed out.*/var/lib/kubelet")
+    assert run.code == 1

@@ -30,6 +30,52 @@ def test_traces_fail_and_their_remedy_clears_them(lab):
     assert {result["status"] for result in lab.check("--only", "install").results.values()} == {"pass"}
 
 
+def test_the_remedy_deletes_nothing_before_its_archive_is_verified(lab):
+    data = INSTALLED + "head -c 2M /dev/urandom >/var/lib/etcd/member/snap/db; ip link add cni0 type bridge; "
+    lab.boot(Host("roomy", data, MASTER), Host("full", data, MASTER), Host("torn", data, MASTER))
+    run = lab.check("--only", "install")
+    sums = "find /etc/kubernetes /etc/cni /var/lib/etcd /var/lib/kubelet -type f | sort | xargs -r md5sum"
+    before = {name: node.sh(sums).stdout for name, node in lab.nodes.items()}
+    remedies = {name: run.expect(name, "install.leftovers", "fail")["remedy"] for name in lab.nodes}
+
+    faults = {
+        "full": "mount -t tmpfs -o size=1M tmpfs /root",
+        # tar succeeds, and what reaches the disk is cut short.
+        "torn": 'sync() { truncate -s 1M "$1"; }',
+    }
+    for name, fault in faults.items():
+        node = lab.nodes[name]
+        assert "refused" in node.sh(f"{fault}\n{remedies[name]} || echo refused").stdout
+        assert node.sh(sums).stdout == before[name]
+        node.sh("ip link show cni0 && ! ls /root/leftovers-*")
+
+    roomy = lab.nodes["roomy"]
+    roomy.sh(remedies["roomy"])
+    assert roomy.sh(sums).stdout == ""
+    assert roomy.sh("stat -c %a /root/leftovers-*").stdout == "600\n"
+    assert roomy.sh(f"tar -xzf /root/leftovers-* -C / 2>/dev/null; {sums}").stdout == before["roomy"]
+
+
+def test_an_install_that_stopped_before_the_api_server(lab):
+    cp, *_ = lab.boot(
+        Host("cp", INSTALLED + pose_as("kubelet", "etcd"), MASTER),
+        Host("cp2", INSTALLED + pose_as("kubelet"), MASTER),
+        Host("worker", INSTALLED + pose_as("kubelet")),
+        Host("external", INSTALLED + pose_as("etcd"), "etcd"),
+    )
+    run = lab.check("--only", "install")
+    for name in ("cp", "cp2", "worker"):
+        run.expect(name, "install.leftovers", "fail", "no API server", remedy="stop kubelet")
+    run.expect("external", "install.leftovers", "pass", "live member")
+
+    clear = run.expect("cp", "install.leftovers", "fail")["remedy"].splitlines()[-1]
+    cp.sh(f"{clear} || true")
+    assert cp.path("/var/lib/etcd/member/snap/db").exists(), "etcd still runs"
+    cp.sh("pid=$(pgrep -x etcd); kill $pid; while [ -e /proc/$pid ]; do sleep .05; done")
+    cp.sh(clear)
+    assert not cp.path("/var/lib/etcd/member").exists()
+
+
 def test_look_alikes(lab):
     lab.boot(
         Host(
@@ -41,6 +87,8 @@ def test_look_alikes(lab):
         Host("not-etcd", touch("/var/lib/etcd/member/db")),
         Host("live", INSTALLED + pose_as("kubelet", "kube-apiserver"), MASTER),
         Host("live-worker", INSTALLED + pose_as("kubelet")),
+        Host("live-etcd", INSTALLED + pose_as("kubelet", "etcd"), "etcd"),
+        Host("joining", touch("/etc/kubernetes/bootstrap-kubelet.conf") + pose_as("kubelet")),
         Host("stalled", INSTALLED + pose_as("kubelet"), MASTER),
         Host("new-disk", "mkdir -p /var/lib/etcd/lost+found", MASTER),
         Host("own-ca", touch("/etc/kubernetes/pki/ca.crt", "/etc/kubernetes/pki/ca.key"), MASTER),
@@ -49,8 +97,9 @@ def test_look_alikes(lab):
     run = lab.check("--only", "sudo,install")
     for name in ("packaged", "not-etcd"):
         run.expect(name, "install.leftovers", "pass", "nothing")
-    for name in ("live", "live-worker"):
+    for name in ("live", "live-worker", "live-etcd"):
         run.expect(name, "install.leftovers", "pass", "live member")
+    run.expect("joining", "install.leftovers", "fail", "never joined")
     run.expect("stalled", "install.leftovers", "warn", "no API server")
     run.expect("new-disk", "install.leftovers", "warn", r"lost\+found")
     run.expect("own-ca", "install.leftovers", "warn", "authority")

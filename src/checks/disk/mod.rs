@@ -1,6 +1,5 @@
 //! `disk.*`: the file systems that the install will write to.
 
-mod destinations;
 mod mounts;
 mod space;
 

@@ -1,13 +1,11 @@
-use super::destinations;
-use super::destinations::{Destination, Use};
-use crate::checks::legacy::{conclude, unless_named_by};
-use crate::checks::{Check, Judge, Node};
-use crate::facts::filesystem;
-use crate::facts::filesystem::{Obstacle, PathInfo};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::destinations::{self, Destination, Use};
+use crate::facts::filesystem::{self, Obstacle, PathInfo};
 use crate::facts::system::mounts::Mount;
-use crate::model::{Fact, Id};
+use crate::model::{Finding, Findings, Id, Message, causes, msg};
 use crate::util::shell::quote;
-use crate::verdict::Verdict;
+
+causes!(MountReadOnly, MountNoexec, MountNotAnswering, FolderIsFile, FolderIsDanglingLink, EtcdOnNetworkMount);
 
 pub const CHECK: Check = Check {
     id: Id::DiskMounts,
@@ -25,84 +23,96 @@ right. etcd loses its leader when writes to its disk are slow.
 
 ## How to fix
 Remount the file system and change `/etc/fstab` to match, or point the installer's variable at another folder.",
-    needs: &[crate::checks::Need::Fact(&destinations::PROBE)],
+    needs: &[Need::Fact(&destinations::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
-    let mut findings = Vec::new();
-    let mut places = Vec::new();
+fn judge(node: &Node) -> Findings {
+    let (mut found, mut folders) = (Findings::default(), Vec::new());
     for destination in destinations::all(node.fleet.plan, node.plan, node.readings) {
         let dead = destination.as_ref().ok().and_then(|own| filesystem::dead_mount(node.readings, &own.path));
-        match destination.and_then(|own| Ok((PathInfo::read(node.readings, &own.path)?, own))) {
-            Ok(pair) => places.push(pair),
-            Err(missing) => findings.push(dead.map(|mount| does_not_answer(&mount)).ok_or(missing)),
+        match destination.and_then(|own| own.with_path_info(node.readings)) {
+            Ok(folder) => folders.push(folder),
+            Err(missing) => found.add(dead.as_ref().map(does_not_answer).ok_or(missing)),
         }
     }
-    for (place, destination) in &places {
-        findings.extend(place.obstacle.as_ref().map(obstructed).map(Ok));
-        if destination.purpose == Use::Etcd && filesystem::is_remote(&place.mount) {
-            let message =
-                format!("etcd's data would be on {}, whose writes are too slow for it", place.mount.file_system);
-            let remedy = format!("# Mount a local disk at {}.", place.path);
-            findings.push(Ok(Verdict::risk(message, remedy).evidence([place.describe()])));
-        }
+    for (destination, info) in &folders {
+        found.add(info.obstacle.as_ref().map(obstructed));
+        found.add((destination.purpose == Use::Etcd && filesystem::is_remote(&info.mount)).then(|| remote_etcd(info)));
     }
-    let mut mounts: Vec<&Mount> = places.iter().map(|(place, _)| &place.mount).collect();
+    let mut mounts: Vec<&Mount> = folders.iter().map(|(_, info)| &info.mount).collect();
     mounts.sort_by_key(|mount| &mount.point);
     mounts.dedup();
-    findings.extend(mounts.iter().filter_map(|mount| restricted(node, mount, &places)));
-    let seen = mounts.iter().map(|mount| format!("{} ({})", mount.point, mount.file_system)).collect::<Vec<_>>();
-    conclude(findings, format!("nothing restricts the data folders on {}", seen.join(", ")))
-}
-
-fn restricted(node: &Node, mount: &Mount, places: &[(PathInfo, Destination)]) -> Option<Fact<Verdict>> {
-    let (option, opposite, state) = match (mount.has_option("ro"), mount.has_option("noexec")) {
-        (true, _) => ("ro", "rw", "read-only"),
-        (_, true) => ("noexec", "exec", "noexec"),
-        _ => return None,
-    };
-    let is_hit = |(place, own): &&(PathInfo, Destination)| {
-        place.mount == *mount && (option == "ro" || own.purpose.runs_programs())
-    };
-    let hit: Vec<_> = places.iter().filter(is_hit).collect();
-    let paths: Vec<&str> = hit.iter().map(|(place, _)| place.path.as_str()).collect();
-    let message = format!("{} is mounted {state}, and holds {}", mount.point, paths.join(", "));
-    let remedy = format!(
-        "mount -o remount,{opposite} {}\n# Take {option} out of its line in /etc/fstab too.",
-        quote(&mount.point)
-    );
-    let verdict = Verdict::fail(message, remedy).evidence(hit.iter().map(|(place, _)| place.describe()));
-    match hit.as_slice() {
-        [] => None,
-        _ if option == "ro" && hit.iter().all(|(_, own)| own.purpose == Use::Runtime) => {
-            Some(unless_named_by(node, Id::DockerFilesystem, verdict))
-        }
-        _ => Some(Ok(verdict)),
+    for mount in &mounts {
+        let held = || folders.iter().filter(|(_, info)| info.mount == **mount);
+        found.add(read_only(mount, &Vec::from_iter(held())));
+        found.add(noexec(mount, &Vec::from_iter(held().filter(|(own, _)| own.purpose.runs_programs()))));
     }
+    let seen = mounts.iter().map(|mount| format!("{} ({})", mount.point, mount.file_system)).collect::<Vec<_>>();
+    found.or_pass(msg!("nothing restricts the data folders on {mounts}", mounts = seen.join(", ")))
 }
 
-fn does_not_answer(mount: &Mount) -> Verdict {
-    let message = format!("the {} mount at {} does not answer", mount.file_system, mount.point);
-    Verdict::fail(
-        message,
-        format!("# Bring {} back, or detach it:\numount -f -l {}", mount.source, quote(&mount.point)),
-    )
+type Folder = (Destination, PathInfo);
+
+fn read_only(mount: &Mount, held: &[&Folder]) -> Option<Finding> {
+    mount.has_option("ro").then(|| {
+        let message = msg!("{point} is mounted read-only, and holds {paths}", point = mount.point, paths = paths(held));
+        let holds_only_images = held.iter().all(|(own, _)| own.purpose == Use::Runtime);
+        remount(Cause::MountReadOnly, message, mount, ("ro", "rw"), held)
+            .explained_by(holds_only_images.then_some(Id::DockerFilesystem))
+    })
 }
 
-fn obstructed(obstacle: &Obstacle) -> Verdict {
+fn noexec(mount: &Mount, held: &[&Folder]) -> Option<Finding> {
+    (mount.has_option("noexec") && !held.is_empty()).then(|| {
+        let message = msg!("{point} is mounted noexec, and holds {paths}", point = mount.point, paths = paths(held));
+        remount(Cause::MountNoexec, message, mount, ("noexec", "exec"), held)
+    })
+}
+
+fn paths(held: &[&Folder]) -> Message {
+    Message::join(held.iter().map(|(own, _)| &own.path), ", ")
+}
+
+fn remount(
+    cause: Cause,
+    message: Message,
+    mount: &Mount,
+    (option, opposite): (&str, &str),
+    held: &[&Folder],
+) -> Finding {
+    let command = format!("mount -o remount,{opposite} {}", quote(&mount.point));
+    let remedy = msg!("{command}\n# Take {option} out of its line in /etc/fstab too.", command, option);
+    Finding::fail(cause, message, remedy).about(&mount.point).evidence(held.iter().map(|(_, info)| info.describe()))
+}
+
+fn remote_etcd(info: &PathInfo) -> Finding {
+    let message =
+        msg!("etcd's data would be on {kind}, whose writes are too slow for it", kind = info.mount.file_system);
+    let remedy = msg!("# Mount a local disk at {path}.", path = info.path);
+    Finding::risk(Cause::EtcdOnNetworkMount, message, remedy).evidence([info.describe()])
+}
+
+fn does_not_answer(Mount { point, file_system, source, .. }: &Mount) -> Finding {
+    let message = msg!("the {file_system} mount at {point} does not answer", file_system, point);
+    let remedy = msg!("# Bring {source} back, or detach it:\numount -f -l {point}", source, point = quote(point));
+    Finding::fail(Cause::MountNotAnswering, message, remedy).about(point)
+}
+
+fn obstructed(obstacle: &Obstacle) -> Finding {
     match obstacle {
         Obstacle::File(path) => {
-            Verdict::fail(format!("{path} is a file, where a folder must be"), format!("mv {0} {0}.old", quote(path)))
+            let message = msg!("{path} is a file, where a folder must be", path);
+            Finding::fail(Cause::FolderIsFile, message, format!("mv {0} {0}.old", quote(path))).about(path)
         }
-        Obstacle::DanglingLink(path) => Verdict::fail(
-            format!("{path} is a link to a folder that does not exist"),
-            format!(
-                "# Mount the disk that it points to, or make the folder:\nmkdir -p \"$(readlink -m {})\"",
-                quote(path)
-            ),
-        ),
+        Obstacle::DanglingLink(path) => {
+            let message = msg!("{path} is a link to a folder that does not exist", path);
+            let command = format!("mkdir -p \"$(readlink -m {})\"", quote(path));
+            let remedy = msg!("# Mount the disk that it points to, or make the folder:\n{command}", command);
+            Finding::fail(Cause::FolderIsDanglingLink, message, remedy).about(path)
+        }
     }
 }
 
@@ -111,8 +121,8 @@ mod tests {
     use serde_json::json;
 
     use super::CHECK;
-    use super::destinations::sample;
     use crate::checks::testing::{expect, judge};
+    use crate::facts::destinations::sample;
     use crate::model::Status;
 
     #[test]

@@ -1,13 +1,13 @@
-use super::destinations;
-use super::destinations::{Destination, Use};
-use crate::checks::legacy::conclude;
-use crate::checks::{Check, Judge, Node};
+use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::destinations::{self, Destination, Use};
 use crate::facts::filesystem::PathInfo;
 use crate::facts::system::processes;
-use crate::model::{Fact, Id, Missing};
+use crate::model::{Finding, Findings, Id, Message, Missing, causes, msg};
+use crate::plan::role;
 use crate::util::humanize::bytes;
 use crate::util::shell::quote;
-use crate::verdict::Verdict;
+
+causes!(DiskTooSmall, DiskNearlyFull, DiskWillBeNearlyFull, TooFewInodes);
 
 pub const CHECK: Check = Check {
     id: Id::DiskSpace,
@@ -17,7 +17,8 @@ pub const CHECK: Check = Check {
 Adds up the profile's `disk_gib` for the folders that share a file system, and fails when less is free. Under the
 runtime's and the kubelet's folders it also fails when the file system is over 85 % full or has under 5 % of its inodes
 left, and warns when the install would take it past 85 %. Too few inodes for the install's own files fail anywhere.
-A live member already holds its data, so only the percentages count there.
+A live member already holds its data, so only the percentages count there. A running etcd alone excuses only
+its own folder.
 
 ## Why it matters
 Above 85 % the kubelet deletes images that no pod uses yet. Offline, nothing can pull them again, and pods stay in
@@ -25,7 +26,8 @@ ImagePullBackOff. Below 5 % of inodes it evicts pods.
 
 ## How to fix
 Free space, grow the file system, or mount a larger disk at the folder.",
-    needs: &[crate::checks::Need::Fact(&destinations::PROBE)],
+    needs: &[Need::Fact(&destinations::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
@@ -36,88 +38,111 @@ const LEAST_INODES_PERCENT: u64 = 5;
 
 /// One file system, and what will be put on it.
 struct Volume {
-    place: PathInfo,
+    info: PathInfo,
     destinations: Vec<Destination>,
 }
 
-fn judge(node: &Node) -> Fact<Verdict> {
-    let mut findings = Vec::new();
-    let mut volumes: Vec<Volume> = Vec::new();
+fn judge(node: &Node) -> Findings {
+    let (mut found, mut volumes) = (Findings::default(), Vec::<Volume>::new());
     for destination in destinations::all(node.fleet.plan, node.plan, node.readings) {
-        match destination.and_then(|own| Ok((PathInfo::read(node.readings, &own.path)?, own))) {
-            Ok((place, own)) => match volumes.iter_mut().find(|volume| volume.place.shares_space_with(&place)) {
+        match destination.and_then(|own| own.with_path_info(node.readings)) {
+            Ok((own, info)) => match volumes.iter_mut().find(|volume| volume.info.shares_space_with(&info)) {
                 Some(volume) => volume.destinations.push(own),
-                None => volumes.push(Volume { place, destinations: vec![own] }),
+                None => volumes.push(Volume { info, destinations: vec![own] }),
             },
-            Err(missing) => findings.push(Err(missing)),
+            Err(missing) => found.add(Finding::from(missing)),
         }
     }
     // ramfs reports no size, and a read-only mount is named by disk.mounts.
-    volumes.retain(|volume| volume.place.size > 0 && !volume.place.mount.has_option("ro"));
-    if volumes.is_empty() {
-        findings
-            .push(Err(Missing::blocked_by(Id::DiskMounts, "no data folder is on a file system that can take data")));
+    volumes.retain(|volume| volume.info.size > 0 && !volume.info.mount.has_option("ro"));
+    if volumes.is_empty() && found.is_empty() {
+        let missing = Missing::new(msg!("no data folder is on a file system that can take data"));
+        found.add(Finding::from(missing.explained_by(Id::DiskMounts)));
     }
-    let is_live = !processes::cluster_daemons(node.readings)?.is_empty();
-    findings.extend(volumes.iter().filter_map(|volume| volume.shortage(is_live)).map(Ok));
-    let free =
-        volumes.iter().map(|Volume { place, .. }| format!("{} on {}", bytes(place.available), place.mount.point));
-    conclude(findings, format!("free: {}", free.collect::<Vec<_>>().join(", ")))
+    // Without the processes, only what holds for a live member too can be judged.
+    let daemons = processes::cluster_daemons(node.readings);
+    let is_still_to_write = |purpose| {
+        let runs_for_it = |name| name != "etcd" || purpose == Use::Etcd || !node.plan.has_any(role::KUBELETS);
+        daemons.as_ref().is_ok_and(|daemons| !daemons.iter().any(|daemon| runs_for_it(daemon.name)))
+    };
+    for volume in &volumes {
+        let to_write = || volume.written_once().filter(|own| is_still_to_write(own.purpose));
+        let needed = to_write().map(|own| own.needed_gib.saturating_mul(1 << 30)).fold(0, u64::saturating_add);
+        found.add(volume.lack_of_space(needed));
+        found.add(volume.lack_of_inodes(to_write().map(|own| inodes_for(own.purpose)).sum()));
+    }
+    found.add(daemons.err().map(Finding::from));
+    let free = volumes
+        .iter()
+        .map(|Volume { info, .. }| msg!("{size} on {point}", size = bytes(info.available), point = info.mount.point));
+    found.or_pass(msg!("free: {volumes}", volumes = Message::join(free, ", ")))
 }
 
 impl Volume {
     /// Two runtimes that are both judged hold the images only once.
-    fn sum(&self, need: impl Fn(&Destination) -> u64) -> u64 {
-        let (runtimes, others): (Vec<_>, Vec<_>) =
-            self.destinations.iter().partition(|own| own.purpose == Use::Runtime);
-        runtimes.into_iter().take(1).chain(others).map(need).fold(0, u64::saturating_add)
+    fn written_once(&self) -> impl Iterator<Item = &Destination> {
+        let runtime = self.destinations.iter().find(|own| own.purpose == Use::Runtime);
+        runtime.into_iter().chain(self.destinations.iter().filter(|own| own.purpose != Use::Runtime))
+    }
+
+    fn is_watched(&self) -> bool {
+        self.destinations.iter().any(|own| own.purpose.is_watched())
     }
 
     fn used_percent_after(&self, written: u64) -> u64 {
-        100_u64.saturating_sub(self.place.available.saturating_sub(written).saturating_mul(100) / self.place.size)
+        100_u64.saturating_sub(self.info.available.saturating_sub(written).saturating_mul(100) / self.info.size)
     }
 
-    fn shortage(&self, is_live: bool) -> Option<Verdict> {
-        let PathInfo { available, size, inodes, free_inodes, ref mount, .. } = self.place;
-        let needed = if is_live { 0 } else { self.sum(|own| own.needed_gib.saturating_mul(1 << 30)) };
-        let needed_inodes = if is_live { 0 } else { self.sum(|own| inodes_for(own.purpose)) };
-        let is_watched = self.destinations.iter().any(|own| own.purpose.is_watched());
-        let least_inodes = needed_inodes.max(if is_watched { inodes / 100 * LEAST_INODES_PERCENT } else { 1 });
-        let paths: Vec<&str> = self.destinations.iter().map(|own| own.path.as_str()).collect();
-        let subject = format!("{} (for {})", mount.point, paths.join(", "));
-        let remedy = |what: &str, option: &str| {
-            format!(
-                "# Free {what}, grow the file system or mount a larger one. The largest users:\ndu -x {option} -d 3 {} | sort -h | tail",
-                quote(&mount.point)
-            )
-        };
-        let full = format!("{subject} is over {MOST_USED_PERCENT} % full");
-        let verdict = if available < needed || available == 0 {
-            Verdict::fail(
-                format!("{subject} has less than the {} that the install needs", bytes(needed.max(1 << 20))),
-                remedy("space", "-h"),
-            )
-        } else if inodes > 0 && free_inodes < least_inodes {
-            Verdict::fail(format!("{subject} has too few free inodes"), remedy("inodes", "--inodes"))
-                .evidence([format!("{free_inodes} of {inodes} inodes are free; {least_inodes} are needed")])
-        } else if is_watched && self.used_percent_after(0) > MOST_USED_PERCENT {
-            Verdict::fail(format!("{full}, so the kubelet will delete preloaded images"), remedy("space", "-h"))
-        } else if self.used_percent_after(0) > MOST_USED_PERCENT && needed > 0 {
-            Verdict::risk(full, remedy("space", "-h"))
-        } else if is_watched && self.used_percent_after(needed) > MOST_USED_PERCENT {
+    fn name(&self) -> Message {
+        let paths = Message::join(self.destinations.iter().map(|own| &own.path), ", ");
+        msg!("{point} (for {paths})", point = self.info.mount.point, paths)
+    }
+
+    fn largest_users(&self, option: &str) -> String {
+        format!("du -x {option} -d 3 {} | sort -h | tail", quote(&self.info.mount.point))
+    }
+
+    fn lack_of_space(&self, needed: u64) -> Option<Finding> {
+        let PathInfo { available, size, ref mount, .. } = self.info;
+        let (volume, limit, used) = (self.name(), MOST_USED_PERCENT, self.used_percent_after(0));
+        let command = self.largest_users("-h");
+        let remedy =
+            msg!("# Free space, grow the file system or mount a larger one. The largest users:\n{command}", command);
+        let finding = if available < needed || available == 0 {
+            let needed = bytes(needed.max(1 << 20));
+            let message = msg!("{volume} has less than the {needed} that the install needs", volume, needed);
+            Finding::fail(Cause::DiskTooSmall, message, remedy)
+        } else if used > limit && self.is_watched() {
             let message =
-                format!("the install may fill {subject} past {MOST_USED_PERCENT} %, where the kubelet deletes images");
-            Verdict::risk(message, remedy("space", "-h"))
+                msg!("{volume} is over {limit} % full, so the kubelet will delete preloaded images", volume, limit);
+            Finding::fail(Cause::DiskNearlyFull, message, remedy)
+        } else if used > limit && needed > 0 {
+            Finding::risk(Cause::DiskNearlyFull, msg!("{volume} is over {limit} % full", volume, limit), remedy)
+        } else if self.is_watched() && self.used_percent_after(needed) > limit {
+            let message =
+                msg!("the install may fill {volume} past {limit} %, where the kubelet deletes images", volume, limit);
+            Finding::risk(Cause::DiskWillBeNearlyFull, message, remedy)
         } else {
             return None;
         };
-        let used = self.used_percent_after(0);
-        Some(verdict.evidence([format!(
-            "{} of {} are free on {} ({used} % used)",
-            bytes(available),
-            bytes(size),
-            mount.source
-        )]))
+        let (free, size, source) = (bytes(available), bytes(size), &mount.source);
+        let seen = msg!("{free} of {size} are free on {source} ({used} % used)", free, size, source, used);
+        Some(finding.about(&mount.point).evidence([seen]))
+    }
+
+    fn lack_of_inodes(&self, needed: u64) -> Option<Finding> {
+        let PathInfo { inodes, free_inodes: free, ref mount, .. } = self.info;
+        let needed = needed.max(if self.is_watched() { inodes / 100 * LEAST_INODES_PERCENT } else { 1 });
+        (inodes > 0 && free < needed).then(|| {
+            let command = self.largest_users("--inodes");
+            let remedy = msg!(
+                "# Free inodes, grow the file system or mount a larger one. The largest users:\n{command}",
+                command
+            );
+            Finding::fail(Cause::TooFewInodes, msg!("{volume} has too few free inodes", volume = self.name()), remedy)
+                .about(&mount.point)
+                .evidence([msg!("{free} of {inodes} inodes are free; {needed} are needed", free, inodes, needed)])
+        })
     }
 }
 
@@ -135,9 +160,9 @@ mod tests {
     use serde_json::json;
 
     use super::CHECK;
-    use super::destinations::sample;
-    use crate::checks::testing::{expect, judge};
+    use crate::checks::testing::{codes, expect, judge};
     use crate::facts::Readings;
+    use crate::facts::destinations::sample;
     use crate::model::Status;
 
     fn check(readings: Readings, status: Status, words: &str) {
@@ -180,5 +205,21 @@ mod tests {
     fn a_live_member_needs_no_room_for_an_install() {
         check(kubelet("2 1 0 0"), Status::Fail, "2.0 GiB");
         check(kubelet("2 1 0 0").with("processes", 0, "1 0 S systemd\n9 1 S kubelet\n"), Status::Pass, "free");
+    }
+
+    #[test]
+    fn a_running_etcd_says_nothing_of_the_kubelets_folder() {
+        check(kubelet("2 1 0 0").with("processes", 0, "1 0 S systemd\n9 1 S etcd\n"), Status::Fail, "2.0 GiB");
+    }
+
+    #[test]
+    fn a_hung_folder_a_full_disk_and_too_few_inodes_are_three_findings() {
+        let node = kubelet("100 0 5000 1").with("place:/var/lib/etcd", 254, "");
+        assert_eq!(codes(judge(&CHECK, json!({}), node)), ["disk-too-small", "too-few-inodes", "fact-missing"]);
+    }
+
+    #[test]
+    fn unread_processes_hide_no_full_disk() {
+        check(kubelet("100 14 0 0").with("processes", 254, ""), Status::Fail, "86 % used");
     }
 }

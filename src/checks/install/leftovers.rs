@@ -1,15 +1,24 @@
 use indexmap::{IndexMap, IndexSet};
 
-use super::traces;
-use super::traces::{Harm, Trace};
-use crate::checks::legacy::conclude;
+use super::membership::{self, Membership, Stall};
+use super::remedy;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::filesystem;
+use crate::facts::leftovers::{self, Harm, Kind, Trace};
 use crate::facts::system::processes;
-use crate::model::{Fact, Id, Status};
+use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
 use crate::plan::{role, setting};
 use crate::util::shell::quote;
-use crate::verdict::Verdict;
+
+causes!(
+    LeftoversBreakInstall,
+    LeftoversMayBeReused,
+    LostFoundInEtcdFolder,
+    InstallUnfinished,
+    JoinUnfinished,
+    MemberWithoutApiServer,
+    MembershipUnconfirmed,
+);
 
 pub const CHECK: Check = Check {
     id: Id::InstallLeftovers,
@@ -19,131 +28,132 @@ pub const CHECK: Check = Check {
 Fails on etcd data, static pod manifests, kubeconfig files, certificates, CNI configuration, address leases and bridges,
 and on whatever the profile lists under `leftovers`. Warns of the kubelet's state, of a lone certificate authority on a
 control plane, and of `lost+found` in etcd's folder. Empty folders, `.kubelet-keep` and the CNI files of podman, nerdctl
-and CRI-O do not count. A node whose Kubernetes daemons run is a live member, and its files are no fault; a control
-plane that runs a kubelet and no API server gets a warning.
+and CRI-O do not count.
+
+A live member's files are no fault. That is a node that runs an API server, an etcd-only node that runs etcd, or a
+worker that runs a kubelet while a control plane runs an API server. A kubelet is a half-finished install, and fails,
+when no control plane runs an API server or when kubeadm never gave it a `kubelet.conf`. A control plane whose own API
+server is down while another's runs gets a warning. Where `--limit` or a failed login hides control planes, a running
+kube-proxy or network plugin shows that the node did join.
 
 ## Why it matters
 kubeadm stops at \"/var/lib/etcd is not empty\". Other installers reuse what they find: old certificates end in
 \"certificate signed by unknown authority\", and old etcd data in a member that waits for peers that are gone.
 
 ## How to fix
-Run the installer's reset step, or archive and remove the files with the command given. If the node is a stopped member
-of a cluster that you need, start it instead.",
-    needs: &[Need::Fact(&filesystem::PROBE), Need::Fact(&traces::PROBE)],
+Run the installer's reset step, or archive and remove the files with the command given, which deletes nothing until
+its archive in `/root` is written and verified. If the node is a stopped member of a cluster that you need, start it
+instead.",
+    needs: &[Need::Fact(&leftovers::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-const ARCHIVE: &str = "tar -czf /root/leftovers-$(date +%s%N).tgz --one-file-system --remove-files";
-
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Findings> {
     let running: IndexSet<&str> = processes::cluster_daemons(node.readings)?.iter().map(|daemon| daemon.name).collect();
-    let member = format!("a live member of a cluster (running: {})", Vec::from_iter(running.clone()).join(", "));
-    let runs_only = |name: &str| running.len() == 1 && running.contains(name);
-    if runs_only("kubelet") && node.plan.has(role::CONTROL_PLANE) {
-        return stalled_control_plane(node, member);
+    let running = Vec::from_iter(running);
+    let live = msg!("a live member of a cluster (running: {daemons})", daemons = running.join(", "));
+    let membership = membership::of(node, &running)?;
+    if membership == Membership::Live {
+        return Ok(Finding::pass(live).into());
     }
-    if running.is_empty() {
-        leftovers(node, true, "nothing of an earlier install is here".into())
-    } else if runs_only("etcd") && node.plan.has_any(role::KUBELETS) {
-        leftovers(node, false, member)
-    } else {
-        Ok(Verdict::pass(member))
-    }
-}
-
-/// An install that failed half way looks like this, and so does a member whose API server is down.
-fn stalled_control_plane(node: &Node, member: String) -> Fact<Verdict> {
-    let found = leftovers(node, true, member.clone())?;
-    if found.status != Status::Fail {
-        return Ok(Verdict::pass(member));
-    }
-    let message = format!("this member runs a kubelet but no API server, as after a failed install: {}", found.message);
-    let remedy = format!("# To install afresh:\nsystemctl stop kubelet\n{}", found.remedy.unwrap_or_default());
-    Ok(Verdict::risk(message, remedy).evidence(found.evidence))
-}
-
-fn leftovers(node: &Node, with_etcd: bool, otherwise: String) -> Fact<Verdict> {
-    let mut findings = Vec::new();
-    let mut files = Vec::new();
-    if with_etcd && node.plan.has(role::ETCD) {
-        let root: String = node.settings.required(setting::ETCD_ROOT)?;
-        match filesystem::entries(node.readings, &root) {
-            Ok(names) if names == ["lost+found"] => findings.push(Ok(Verdict::risk(
-                format!("{root} holds lost+found, and kubeadm wants it empty"),
-                format!("rmdir {}/lost+found", quote(&root)),
-            ))),
-            Ok(names) => files.extend(names.iter().map(|name| Trace {
-                what: "etcd data",
-                harm: Harm::Breaks,
-                name: format!("{}/{name}", root.trim_end_matches('/')),
-            })),
-            Err(missing) => findings.push(Err(missing)),
-        }
-    }
-    for trace in traces::files(node.fleet.plan, node.plan, node.readings)? {
-        match trace {
-            Ok(trace) => files.push(trace),
-            Err(missing) => findings.push(Err(missing)),
-        }
-    }
-    findings.extend(report(&files, &traces::interfaces(node.readings)?).map(Ok));
-    conclude(findings, otherwise)
-}
-
-fn report(files: &[Trace], interfaces: &[Trace]) -> Option<Verdict> {
-    let all = || files.iter().chain(interfaces);
-    let gravest = all().find(|trace| trace.harm == Harm::Breaks).or(all().next())?.harm;
-    let mut places: IndexMap<&str, IndexSet<&str>> = IndexMap::new();
-    for trace in all().filter(|trace| trace.harm == gravest) {
-        places
-            .entry(trace.what)
-            .or_default()
-            .insert(trace.name.rsplit_once('/').map_or(&trace.name, |(folder, _)| folder));
-    }
-    let kinds: Vec<String> =
-        places.into_iter().map(|(what, at)| format!("{what} ({})", Vec::from_iter(at).join(", "))).collect();
-    let message = format!("an earlier install left {}", kinds.join(", "));
-    let mut remedy = vec!["# Unless this is a stopped member of a cluster that you need:".to_owned()];
-    if !files.is_empty() {
-        remedy
-            .push(files.iter().fold(ARCHIVE.to_owned(), |command, trace| format!("{command} {}", quote(&trace.name))));
-    }
-    remedy.extend(interfaces.iter().map(|trace| format!("ip link delete {}", trace.name)));
-    let verdict = match gravest {
-        Harm::Breaks => Verdict::fail(message, remedy.join("\n")),
-        Harm::Risk => Verdict::risk(message, remedy.join("\n")),
-    };
-    Some(verdict.evidence(all().map(|trace| format!("{}: {}", trace.what, trace.name))))
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::CHECK;
-    use super::traces::none;
-    use crate::checks::testing::{expect, judge};
-    use crate::model::Status;
-
-    #[test]
-    fn a_closed_folder_is_no_pass_but_hides_no_failure() {
-        let closed = || none().with("leftovers:/", 0, "/etc/kubernetes/manifests/*\t\n");
-        assert!(judge(&CHECK, json!({}), closed()).is_err());
-        let with_data = closed().with("entries:/var/lib/etcd", 0, "member\n");
-        expect(judge(&CHECK, json!({}), with_data), Status::Fail, "etcd data (/var/lib/etcd)");
-    }
-
-    #[test]
-    fn what_runs_decides_whether_data_is_left_over() {
-        let running = |names: &str| {
-            let processes: String = names.split(' ').map(|name| format!("9 1 S {name}\n")).collect();
-            let readings = none().with("entries:/var/lib/etcd", 0, "member\n");
-            judge(&CHECK, json!({}), readings.with("processes", 0, &format!("1 0 S systemd\n{processes}")))
+    let (traces, mut found) = search(node, membership != Membership::OnlyEtcd);
+    found.add(summary(&traces).map(|(harm, left)| {
+        let finding = match (membership, harm) {
+            (Membership::Stalled(stall), _) => {
+                stalled(stall, left, remedy::stop_and_clear(&traces, running.contains(&"etcd")))
+            }
+            (_, Harm::Breaks) => Finding::fail(Cause::LeftoversBreakInstall, left, remedy::clear(&traces)),
+            (_, Harm::Risk) => Finding::risk(Cause::LeftoversMayBeReused, left, remedy::clear(&traces)),
         };
-        expect(running("kubelet kube-apiserver"), Status::Pass, "live member");
-        expect(running("etcd"), Status::Pass, "live member");
-        expect(running("kubelet"), Status::Warn, "no API server");
-        expect(running("sshd"), Status::Fail, "/var/lib/etcd/member");
+        let each = traces.iter().map(|trace| msg!("{kind}: {name}", kind = name_of(trace.kind), name = trace.name));
+        finding.fails_only_if(harm == Harm::Breaks).evidence(each)
+    }));
+    // A kubelet without any files is that of a fresh package, which systemd restarts until kubeadm has run.
+    Ok(found.or_pass(if membership == Membership::OnlyEtcd {
+        live
+    } else {
+        msg!("nothing of an earlier install is here")
+    }))
+}
+
+fn stalled(stall: Stall, left: Message, remedy: Message) -> Finding {
+    let no_api_server = msg!("this member runs a kubelet but no API server, as after a failed install: {left}", left);
+    match stall {
+        Stall::NoApiServer => Finding::fail(Cause::InstallUnfinished, no_api_server, remedy)
+            .evidence([msg!("no control plane was seen to run an API server")]),
+        Stall::OwnApiServerDown => Finding::risk(Cause::MemberWithoutApiServer, no_api_server, remedy),
+        Stall::NeverJoined => {
+            let message = msg!("this node runs a kubelet that never joined, as after a failed install: {left}", left);
+            Finding::fail(Cause::JoinUnfinished, message, remedy)
+        }
+        Stall::Unconfirmed => Finding::unverified(
+            Cause::MembershipUnconfirmed,
+            msg!("this node runs a kubelet, but only the control planes can show whether its cluster is live"),
+        )
+        .remedy(msg!("# Check the control planes in the same run.")),
+    }
+}
+
+/// The traces, and what else the search came upon: places that could not be read, and `lost+found`.
+fn search(node: &Node, with_etcd: bool) -> (Vec<Trace>, Findings) {
+    let (mut traces, mut found) = (Vec::new(), Findings::default());
+    if with_etcd && node.plan.has(role::ETCD) {
+        found.add(search_etcd(node, &mut traces));
+    }
+    let files =
+        leftovers::files(node.fleet.plan, node.plan, node.readings).unwrap_or_else(|missing| vec![Err(missing)]);
+    for trace in files.into_iter().chain(leftovers::interfaces(node.readings)) {
+        match trace {
+            Ok(trace) => traces.push(trace),
+            Err(missing) => found.add(Finding::from(missing)),
+        }
+    }
+    (traces, found)
+}
+
+fn search_etcd(node: &Node, traces: &mut Vec<Trace>) -> Fact<Option<Finding>> {
+    let root = node.settings.required(setting::ETCD_ROOT)?;
+    let names = filesystem::entries(node.readings, &root)?;
+    if names == ["lost+found"] {
+        let message = msg!("{root} holds lost+found, and kubeadm wants it empty", root);
+        let remedy = format!("rmdir {}/lost+found", quote(&root));
+        return Ok(Some(Finding::risk(Cause::LostFoundInEtcdFolder, message, remedy).about(root)));
+    }
+    let paths = names.iter().map(|name| format!("{}/{name}", root.trim_end_matches('/')));
+    traces.extend(paths.map(|name| Trace { kind: Kind::EtcdData, harm: Harm::Breaks, name }));
+    Ok(None)
+}
+
+/// The gravest harm, and the kinds and folders of the traces that do it. All are of one attempt, so they are one fault.
+fn summary(traces: &[Trace]) -> Option<(Harm, Message)> {
+    let gravest = traces.iter().find(|trace| trace.harm == Harm::Breaks).or(traces.first())?.harm;
+    let mut folders: IndexMap<Kind, IndexSet<&str>> = IndexMap::new();
+    for Trace { kind, name, .. } in traces.iter().filter(|trace| trace.harm == gravest) {
+        folders.entry(*kind).or_default().insert(name.rsplit_once('/').map_or(name, |(folder, _)| folder));
+    }
+    let kinds = folders.into_iter().map(|(kind, folders)| {
+        msg!("{kind} ({folders})", kind = name_of(kind), folders = Message::join(folders, ", "))
+    });
+    Some((gravest, msg!("an earlier install left {kinds}", kinds = Message::join(kinds, ", "))))
+}
+
+fn name_of(kind: Kind) -> Message {
+    match kind {
+        Kind::EtcdData => msg!("etcd data"),
+        Kind::Manifests => msg!("static pod manifests"),
+        Kind::Kubeconfigs => msg!("kubeconfig files"),
+        Kind::Certificates => msg!("certificates"),
+        Kind::Authority => msg!("a certificate authority"),
+        Kind::KubeletCertificates => msg!("the kubelet's certificates"),
+        Kind::KubeletState => msg!("the kubelet's state"),
+        Kind::CniConfiguration => msg!("CNI configuration"),
+        Kind::CniLeases => msg!("CNI address leases"),
+        Kind::CniState => msg!("CNI state"),
+        Kind::CniInterfaces => msg!("CNI interfaces"),
+        Kind::RancherDatabase => msg!("a k3s or RKE2 database"),
+        Kind::RancherPassword => msg!("a k3s or RKE2 node password"),
+        Kind::Other => msg!("files"),
     }
 }

@@ -1,7 +1,10 @@
 //! `install.*`: what an earlier attempt left behind.
 
 mod leftovers;
-mod traces;
+mod membership;
+mod remedy;
+#[cfg(test)]
+mod tests;
 
 use super::Check;
 

@@ -1,10 +1,10 @@
 use crate::checks::{Check, Judge, Need, Node};
-use crate::facts::system::mounts;
-use crate::facts::system::mounts::{CGROUP_ROOT, Mount};
-use crate::facts::{Call, Probe};
-use crate::model::{Fact, Id};
+use crate::facts::kernel::cgroups::{self, Version};
+use crate::facts::system::mounts::CGROUP_ROOT;
+use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
 use crate::plan::{role, setting};
-use crate::verdict::Verdict;
+
+causes!(CgroupsNotMounted, CgroupControllersMissing, CgroupVersionRefused);
 
 pub const CHECK: Check = Check {
     id: Id::KernelCgroups,
@@ -22,66 +22,63 @@ memory controller disabled.
 ## How to fix
 Change the kernel's command line as the finding says, and reboot.",
     roles: role::KUBELETS,
-    needs: &[Need::Fact(&PROBE)],
-    causes: &[],
+    needs: &[Need::Fact(&cgroups::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
 };
 
-static PROBE: Probe = Probe::new("cgroups", "", |_| vec![Call::new("file").args([V1_TABLE, V2_LIST])]);
-
-const V1_TABLE: &str = "/proc/cgroups";
-const V2_LIST: &str = "/sys/fs/cgroup/cgroup.controllers";
 const V2_CONTROLLERS: [&str; 4] = ["cpu", "cpuset", "memory", "pids"];
 const V1_CONTROLLERS: [&str; 7] = ["cpu", "cpuacct", "cpuset", "devices", "freezer", "memory", "pids"];
 
-fn boot_with(argument: &str) -> String {
-    format!(
-        "# Add {argument} to the kernel's command line, and reboot. Where there is grubby:\n\
-         grubby --update-kernel=ALL --args='{argument}'"
-    )
+fn judge(node: &Node) -> Fact<Findings> {
+    let Some(version) = cgroups::version(node.readings)? else {
+        let message = msg!("no cgroups are mounted at {root}", root = CGROUP_ROOT);
+        let remedy = msg!("# systemd mounts them at boot. In a container, have the host provide /sys/fs/cgroup.");
+        return Ok(Finding::fail(Cause::CgroupsNotMounted, message, remedy).into());
+    };
+    let minor = node.settings.kubernetes_version().map(|(minor, _)| minor);
+    let found = Findings::from(vec![missing_controllers(node, version, minor), refused_version(node, version, minor)]);
+    Ok(found.or_pass(match (version, minor) {
+        (Version::V1, None) => msg!("cgroup v1 with all controllers, which serves up to Kubernetes 1.34"),
+        _ => msg!("cgroup {version} with all controllers", version),
+    }))
 }
 
-fn judge(node: &Node) -> Fact<Verdict> {
-    let minor = node.settings.kubernetes_version().map(|(minor, _)| minor);
-    let (version, mut missing) = if mounts::has_unified_cgroups(node.readings)? {
-        let listed: Vec<&str> = node.readings.required_file(V2_LIST)?.split_whitespace().collect();
-        (2, V2_CONTROLLERS.into_iter().filter(|name| !listed.contains(name)).collect::<Vec<_>>())
-    } else {
-        let mut hierarchies: Vec<Mount> = mounts::all(node.readings)?;
-        hierarchies.retain(|mount| mount.file_system == "cgroup");
-        if hierarchies.is_empty() {
-            let remedy = "# systemd mounts them at boot. In a container, have the host provide /sys/fs/cgroup.";
-            return Ok(Verdict::fail(format!("no cgroups are mounted at {CGROUP_ROOT}"), remedy));
+fn missing_controllers(node: &Node, version: Version, minor: Option<u64>) -> Fact<Option<Finding>> {
+    let available = cgroups::controllers(node.readings, version)?;
+    let mut missing = if version == Version::V1 { V1_CONTROLLERS.to_vec() } else { V2_CONTROLLERS.to_vec() };
+    // Before 1.14 Kubernetes does without pids, which the kernels of its time lack.
+    missing.retain(|name| !available.contains(name) && (*name != "pids" || minor.is_none_or(|minor| minor >= 14)));
+    if missing.is_empty() {
+        return Ok(None);
+    }
+    let arguments: Vec<String> = missing.iter().map(|name| format!("cgroup_enable={name}")).collect();
+    let remedy = Message::join([msg!("# Remove any cgroup_disable."), boot_with(&arguments.join(" "))], "\n");
+    let names = missing.join(", ");
+    let message = msg!("cgroup {version} lacks the controllers {names}", version, names);
+    Ok(Some(Finding::fail(Cause::CgroupControllersMissing, message, remedy).about(names)))
+}
+
+fn refused_version(node: &Node, version: Version, minor: Option<u64>) -> Fact<Option<Finding>> {
+    let (message, unified) = match (version, minor) {
+        (Version::V1, Some(minor @ 35..)) if node.settings.get(setting::REFUSES_CGROUP_V1)? != Some(false) => {
+            (msg!("the node uses cgroup v1, which the kubelet of Kubernetes 1.{minor} refuses", minor), 1)
         }
-        let table = node.readings.required_file(V1_TABLE)?;
-        let is_enabled = |name| table.lines().any(|row| row.split('\t').next() == Some(name) && row.ends_with('1'));
-        let is_there = |name| is_enabled(name) && hierarchies.iter().any(|mount| mount.has_option(name));
-        (1, V1_CONTROLLERS.into_iter().filter(|name| !is_there(*name)).collect())
+        (Version::V2, Some(minor @ ..19)) => {
+            (msg!("the node uses cgroup v2, which the kubelet of Kubernetes 1.{minor} does not know", minor), 0)
+        }
+        _ => return Ok(None),
     };
-    // Kernels of their time lack it, and those releases do without.
-    missing.retain(|name| *name != "pids" || minor.is_none_or(|minor| minor >= 14));
-    let mut found = Vec::new();
-    if !missing.is_empty() {
-        let arguments: Vec<String> = missing.iter().map(|name| format!("cgroup_enable={name}")).collect();
-        let remedy = format!("# Remove any cgroup_disable.\n{}", boot_with(&arguments.join(" ")));
-        found.push(Verdict::fail(format!("cgroup v{version} lacks the controllers {}", missing.join(", ")), remedy));
-    }
-    match (version, minor) {
-        (1, Some(minor @ 35..)) if node.settings.get(setting::REFUSES_CGROUP_V1)? != Some(false) => {
-            found.push(Verdict::fail(
-                format!("the node uses cgroup v1, which the kubelet of Kubernetes 1.{minor} refuses"),
-                boot_with("systemd.unified_cgroup_hierarchy=1"),
-            ))
-        }
-        (2, Some(minor @ ..19)) => found.push(Verdict::fail(
-            format!("the node uses cgroup v2, which the kubelet of Kubernetes 1.{minor} does not know"),
-            boot_with("systemd.unified_cgroup_hierarchy=0"),
-        )),
-        _ => {}
-    }
-    let limit = if (version, minor) == (1, None) { ", which serves up to Kubernetes 1.34" } else { "" };
-    Ok(Verdict::combine(found)
-        .unwrap_or_else(|| Verdict::pass(format!("cgroup v{version} with all controllers{limit}"))))
+    let remedy = boot_with(&format!("systemd.unified_cgroup_hierarchy={unified}"));
+    Ok(Some(Finding::fail(Cause::CgroupVersionRefused, message, remedy).about(version)))
+}
+
+fn boot_with(argument: &str) -> Message {
+    msg!(
+        "# Add {argument} to the kernel's command line, and reboot. Where there is grubby:\n\
+         grubby --update-kernel=ALL --args='{argument}'",
+        argument
+    )
 }
 
 #[cfg(test)]
@@ -94,6 +91,8 @@ mod tests {
     use crate::model::Status::{Fail, Pass};
 
     const MOUNTS: &str = "/proc/self/mountinfo";
+    const V1_TABLE: &str = "/proc/cgroups";
+    const V2_LIST: &str = "/sys/fs/cgroup/cgroup.controllers";
 
     fn v2(controllers: &str) -> Readings {
         Readings::as_root()
@@ -129,5 +128,12 @@ mod tests {
         );
         expect(judge(&CHECK, json!({"kubernetes_version": "v1.16.7"}), v2("cpuset cpu memory pids")), Fail, "not know");
         expect(judge(&CHECK, json!({"kubernetes_version": 1.3}), v2("cpuset cpu memory pids")), Pass, "v2");
+    }
+
+    #[test]
+    fn an_unread_table_hides_no_refused_version() {
+        let unread = || hybrid().with_file(V1_TABLE, "");
+        assert!(judge(&CHECK, json!({}), unread()).is_err());
+        expect(judge(&CHECK, json!({"kubernetes_version": "1.35.0"}), unread()), Fail, "not judged");
     }
 }

@@ -1,7 +1,6 @@
 //! `kernel.*`: what kubeadm, the kubelet and the pod network need of the kernel.
 
 mod cgroups;
-mod features;
 mod modules;
 mod sysctl;
 mod version;

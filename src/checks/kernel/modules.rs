@@ -1,12 +1,20 @@
-use super::features;
-use super::features::{CGROUP_V2_OPTION, Kernel, Module, REQUIRED_OPTIONS};
-use crate::checks::preflight::{kubeadm_error, uses_kubeadm};
+use crate::checks::preflight::{enforced_by_kubeadm, uses_kubeadm};
 use crate::checks::{Check, Judge, Need, Node};
-use crate::facts::system::mounts;
+use crate::facts::kernel::cgroups::{self, Version};
+use crate::facts::kernel::modules::{self, Bar, CGROUP_V2_OPTION, Config, Module, Modules, REQUIRED_OPTIONS};
 use crate::facts::system::os::{Distribution, Family};
-use crate::model::{Fact, Id};
-use crate::plan::{Settings, role, setting};
-use crate::verdict::Verdict;
+use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
+use crate::plan::{Setting, Settings, role, setting};
+
+causes!(
+    ModuleMissing,
+    ModuleBarred,
+    /// The running kernel has no modules at all, as after an update without a reboot.
+    ModuleFolderEmpty,
+    KernelConfigMissing,
+    KernelConfigNotLoaded,
+    KernelOptionsMissing,
+);
 
 pub const CHECK: Check = Check {
     id: Id::KernelModules,
@@ -25,16 +33,20 @@ updated and its old modules removed, and the node has not been rebooted since.
 ## How to fix
 Reboot into the installed kernel, install the running kernel's extra modules, or remove what bars the module.",
     roles: role::KUBELETS,
-    needs: &[Need::Fact(&features::PROBE)],
+    needs: &[Need::Fact(&modules::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
-    ..Check::BASE
 };
 
-const STOCK_KERNEL: &str = "# Boot the distribution's own kernel, or rebuild this one with these options.";
+fn judge(node: &Node) -> Findings {
+    let mut found = Findings::from(modules(node));
+    found.add(options(node));
+    found
+}
 
 /// The modules that must be there, and those that only some configurations use.
 fn wanted(settings: &Settings) -> Fact<(Vec<&'static str>, Vec<&'static str>)> {
-    let is = |setting: crate::plan::Setting<String>, value| Fact::Ok(settings.get(setting)?.as_deref() == Some(value));
+    let is = |setting: Setting<String>, value| Fact::Ok(settings.get(setting)?.as_deref() == Some(value));
     let (mut needed, mut useful) = (vec!["overlay", "nf_conntrack"], Vec::new());
     let plugin = settings.get(setting::NETWORK_PLUGIN)?.unwrap_or_default();
     if plugin == "cilium" { &mut useful } else { &mut needed }.push("br_netfilter");
@@ -56,85 +68,91 @@ fn wanted(settings: &Settings) -> Fact<(Vec<&'static str>, Vec<&'static str>)> {
     Ok((needed, useful))
 }
 
-fn judge(node: &Node) -> Fact<Verdict> {
-    let kernel = Kernel::read(node.readings)?;
+fn modules(node: &Node) -> Fact<Findings> {
+    let modules = Modules::read(node.readings)?;
     let (needed, useful) = wanted(node.settings)?;
-    let mut found = findings(node, &kernel, &needed, Verdict::fail)?;
-    found.extend(findings(node, &kernel, &useful, Verdict::risk)?);
-    found.extend(options(node, &kernel)?);
-    let enough = || Verdict::pass(format!("loaded, built in or loadable: {}", [needed, useful].concat().join(", ")));
-    Ok(Verdict::combine(found).unwrap_or_else(enough))
+    let mut found = unusable(node, &modules, &needed);
+    found.add(unusable(node, &modules, &useful).map(|finding| finding.fails_only_if(false)));
+    Ok(found.or_pass(msg!("loaded, built in or loadable: {names}", names = [needed, useful].concat().join(", "))))
 }
 
-fn findings(node: &Node, kernel: &Kernel, names: &[&str], grade: fn(String, String) -> Verdict) -> Fact<Vec<Verdict>> {
-    let (mut found, mut absent, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
+fn unusable(node: &Node, modules: &Modules, names: &[&str]) -> Findings {
+    let (mut found, mut absent, mut unknown) = (Findings::default(), Vec::new(), Vec::new());
     for &name in names {
-        match kernel.module(name)? {
-            Module::Active | Module::Loadable => {}
-            Module::Absent => absent.push(name),
-            Module::Unknown => unknown.push(name),
-            Module::Barred(bar) => {
-                found.push(grade(
-                    format!("{bar} bars the module {name}"),
-                    format!("# Remove {bar}, then:\nmodprobe {name}"),
-                ));
+        match modules.state_of(name) {
+            Ok(Module::Active | Module::Loadable) => {}
+            Ok(Module::Absent) if modules.has_index() => {
+                let message = msg!("the running kernel lacks {name}", name);
+                found.add(Finding::fail(Cause::ModuleMissing, message, extra_modules(node)).about(name));
             }
+            Ok(Module::Absent) => absent.push(name),
+            Ok(Module::Unknown) => unknown.push(name),
+            Ok(Module::Barred(bar)) => found.add(barred(name, bar)),
+            Err(missing) => found.add(Finding::from(missing)),
         }
     }
-    let folder = kernel.module_folder;
+    let folder = modules.folder;
     if !absent.is_empty() {
-        let (cause, remedy) = if kernel.has_index() {
-            (String::new(), extra_modules(node))
-        } else {
-            (
-                format!(", and {folder} has no modules"),
-                "# If the kernel was updated, reboot. Else boot one that has them.",
-            )
-        };
-        found.push(grade(format!("the running kernel lacks {}{cause}", absent.join(", ")), remedy.into()));
+        let names = absent.join(", ");
+        let message = msg!("the running kernel lacks {names}, and {folder} has no modules", names, folder);
+        let remedy = msg!("# If the kernel was updated, reboot. Else boot one that has them.");
+        found.add(Finding::fail(Cause::ModuleFolderEmpty, message, remedy));
     }
     if !unknown.is_empty() {
-        let message = format!("no sign of {}, and {folder} has no modules", unknown.join(", "));
-        found.push(Verdict::unverified(message).remedy("# If the kernel was updated, reboot."));
+        let message = msg!("no sign of {names}, and {folder} has no modules", names = unknown.join(", "), folder);
+        let remedy = msg!("# If the kernel was updated, reboot.");
+        found.add(Finding::unverified(Cause::ModuleFolderEmpty, message).remedy(remedy));
     }
-    Ok(found)
+    found
 }
 
-fn extra_modules(node: &Node) -> &'static str {
-    match Distribution::read(node.readings) {
+fn barred(name: &str, bar: Bar) -> Finding {
+    let bar = match bar {
+        Bar::ModulesDisabled => Message::verbatim("kernel.modules_disabled=1"),
+        Bar::KernelCommandLine => msg!("module_blacklist on the kernel's command line"),
+        Bar::InstallLine(path) => msg!("the install line in {path}", path),
+    };
+    let remedy = msg!("# Remove {bar}, then:\nmodprobe {name}", bar, name);
+    Finding::fail(Cause::ModuleBarred, msg!("{bar} bars the module {name}", bar, name), remedy).about(name)
+}
+
+fn extra_modules(node: &Node) -> Message {
+    Message::verbatim(match Distribution::read(node.readings) {
         Ok(system) if system.id == "ubuntu" => "apt-get install -y linux-modules-extra-$(uname -r)",
         Ok(system) if system.id == "debian" => "apt-get install -y --reinstall linux-image-$(uname -r)",
         Ok(system) if system.family() == Family::Rpm => {
             "yum install -y kernel-modules-$(uname -r) kernel-modules-extra-$(uname -r)"
         }
-        _ => "# Install the modules of the running kernel, or boot one that has them.",
-    }
+        _ => return msg!("# Install the modules of the running kernel, or boot one that has them."),
+    })
 }
 
-fn options(node: &Node, kernel: &Kernel) -> Fact<Option<Verdict>> {
-    let error = |message, remedy| kubeadm_error(node.settings, "SystemVerification", message, remedy).map(Some);
-    if !kernel.has_config() {
-        return match kernel.module("configs")? {
-            _ if !uses_kubeadm(node.settings)? => Ok(None),
-            Module::Loadable => {
-                let message = "the kernel's options can be read only after loading the module configs";
-                Ok(Some(Verdict::unverified(message).remedy("modprobe configs")))
-            }
-            _ => error(
-                "the running kernel's configuration is neither in /boot nor in /proc/config.gz".into(),
-                "# If the kernel was updated, reboot. Else put its configuration in /boot/config-$(uname -r).",
-            ),
-        };
-    }
+fn options(node: &Node) -> Fact<Option<Finding>> {
+    let enforced = |failure| enforced_by_kubeadm(node.settings, "SystemVerification", failure).map(Some);
+    let Some(config) = Config::read(node.readings)? else {
+        if !uses_kubeadm(node.settings)? {
+            return Ok(None);
+        } else if Modules::read(node.readings)?.state_of("configs")? == Module::Loadable {
+            let message = msg!("the kernel's options can be read only after loading the module configs");
+            return Ok(Some(Finding::unverified(Cause::KernelConfigNotLoaded, message).remedy("modprobe configs")));
+        }
+        return enforced(Finding::fail(
+            Cause::KernelConfigMissing,
+            msg!("the running kernel's configuration is neither in /boot nor in /proc/config.gz"),
+            msg!("# If the kernel was updated, reboot. Else put its configuration in /boot/config-$(uname -r)."),
+        ));
+    };
     let for_v2: &[&str] = &[CGROUP_V2_OPTION];
-    let required = REQUIRED_OPTIONS.into_iter().chain(mounts::has_unified_cgroups(node.readings)?.then_some(for_v2));
-    let off = required.filter(|names| names.iter().all(|name| kernel.option(name).is_none()));
-    let off: Vec<String> = off.map(|names| format!("CONFIG_{}", names[0])).collect();
+    let uses_v2 = cgroups::version(node.readings)? == Some(Version::V2);
+    let required = REQUIRED_OPTIONS.into_iter().chain(uses_v2.then_some(for_v2));
+    let off = required.filter(|names| names.iter().all(|name| config.option(name).is_none()));
+    let off = off.map(|names| format!("CONFIG_{}", names[0])).collect::<Vec<_>>().join(", ");
     if off.is_empty() {
-        Ok(None)
-    } else {
-        error(format!("the kernel is built without {}", off.join(", ")), STOCK_KERNEL)
+        return Ok(None);
     }
+    let message = msg!("the kernel is built without {off}", off);
+    let remedy = msg!("# Boot the distribution's own kernel, or rebuild this one with these options.");
+    enforced(Finding::fail(Cause::KernelOptionsMissing, message, remedy).about(off))
 }
 
 #[cfg(test)]
@@ -193,5 +211,12 @@ mod tests {
         let updated = kernel(&[]).with_listing("/lib/modules/6/modules.dep", &[]);
         let verdict = expect(judge(&CHECK, json!({}), updated), Fail, "/lib/modules/6 has no modules");
         assert!(verdict.remedy.unwrap().contains("reboot"));
+    }
+
+    #[test]
+    fn what_could_not_be_read_is_no_pass_and_hides_no_failure() {
+        assert!(judge(&CHECK, json!({}), kernel(&[]).with("module-index", 127, "grep: not found")).is_err());
+        let barred = kernel(&[]).with_file("/proc/sys/kernel/modules_disabled", "1\n").with("kernel-config", 254, "");
+        expect(judge(&CHECK, json!({}), barred), Fail, "bars the module overlay");
     }
 }

@@ -1,11 +1,13 @@
 use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::Readings;
+use crate::facts::kernel::sysctl::{self, DISABLE_IPV6, IPV4_KEYS, IPV6_KEYS};
 use crate::facts::system::mounts;
-use crate::facts::{Call, Probe, Readings};
-use crate::model::{Fact, Fix, Id};
+use crate::model::{Fact, Finding, Findings, Fix, Id, Message, causes, msg};
 use crate::plan::ranges::uses_ipv6;
 use crate::plan::role;
 use crate::util::shell::quote;
-use crate::verdict::Verdict;
+
+causes!(SysctlOff, SysctlOffAtBoot, SysctlReadOnly, Ipv6Disabled);
 
 pub const CHECK: Check = Check {
     id: Id::KernelSysctl,
@@ -24,81 +26,61 @@ from other nodes at the next boot or `sysctl --system`.
 ## How to fix
 Set the values in a file under `/etc/sysctl.d`, and remove the lines that turn them off.",
     roles: role::KUBELETS,
-    needs: &[Need::Fact(&PROBE)],
-    causes: &[],
+    needs: &[Need::Fact(&sysctl::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
 };
 
-static PROBE: Probe = Probe::new("sysctl", "", |_| {
-    let keys = IPV4_KEYS.iter().chain(&IPV6_KEYS).chain([&DISABLE_IPV6]);
-    vec![Call::new("file").args(keys.map(|key| path_of(key))).arg(MAIN_FILE), Call::new("files").arg(DROP_INS)]
-});
-
-const IPV4_KEYS: [&str; 2] = ["net.ipv4.ip_forward", "net.bridge.bridge-nf-call-iptables"];
-const IPV6_KEYS: [&str; 2] = ["net.ipv6.conf.all.forwarding", "net.bridge.bridge-nf-call-ip6tables"];
-const DISABLE_IPV6: &str = "net.ipv6.conf.all.disable_ipv6";
-const MAIN_FILE: &str = "/etc/sysctl.conf";
-const DROP_INS: &str = "/etc/sysctl.d/*.conf";
-
-fn path_of(key: &str) -> String {
-    format!("/proc/sys/{}", key.replace('.', "/"))
-}
-
-fn value<'a>(readings: &'a Readings, key: &str) -> Fact<Option<&'a str>> {
-    Ok(readings.file(&path_of(key))?.map(str::trim))
-}
-
-/// The file whose line has the last word, if it turns the key off. `sysctl --system` reads the main file last; at boot
-/// systemd reads it only through its link among the drop-ins, where a later name beats it.
-fn turned_off_in<'a>(readings: &'a Readings, key: &str) -> Fact<Option<&'a str>> {
-    let last_word = |files: &[(&'a str, &'a str)]| {
-        let lines = files.iter().flat_map(|&(path, text)| text.lines().map(move |line| (path, line)));
-        let mut values = lines.filter_map(|(path, line)| {
-            let (name, value) = line.split_once('=')?;
-            (name.trim().trim_start_matches('-').replace('/', ".") == key).then(|| (path, value.trim()))
-        });
-        values.next_back().filter(|(_, value)| *value == "0").map(|(path, _)| path)
-    };
-    let main = readings.file(MAIN_FILE)?.map(|text| (MAIN_FILE, text));
-    Ok(last_word(main.as_slice()).or(last_word(&readings.files(DROP_INS)?)))
-}
-
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Findings {
     let readings = node.readings;
-    let mut keys = IPV4_KEYS.to_vec();
-    if uses_ipv6(node.settings)? {
-        if value(readings, DISABLE_IPV6)? != Some("0") {
-            let remedy = format!(
-                "# Remove ipv6.disable=1 from the kernel's command line, and disable_ipv6 from /etc/sysctl.*\n\
-                 sysctl -w {DISABLE_IPV6}=0"
-            );
-            return Ok(Verdict::fail("the cluster uses IPv6, and the node has it disabled", remedy));
-        }
-        keys.extend(IPV6_KEYS);
+    let (mut found, mut keys) = (Findings::default(), IPV4_KEYS.to_vec());
+    match uses_ipv6(node.settings).and_then(|uses| uses.then(|| sysctl::value(readings, DISABLE_IPV6)).transpose()) {
+        Ok(None) => {}
+        Ok(Some(Some(0))) => keys.extend(IPV6_KEYS),
+        Ok(Some(_)) => found.add(ipv6_disabled()),
+        Err(missing) => found.add(Finding::from(missing)),
     }
-    let (mut off, mut found) = (Vec::new(), Vec::new());
+    let mut off = Vec::new();
     for &key in &keys {
-        if value(readings, key)? != Some("1") {
-            off.push(key);
+        match sysctl::value(readings, key) {
+            Ok(Some(1)) => {}
+            Ok(_) => off.push(key),
+            Err(missing) => found.add(Finding::from(missing)),
         }
-        if let Some(path) = turned_off_in(readings, key)? {
-            let remedy = format!("sed -i --follow-symlinks '/^[^#]*{}/s/=.*/= 1/' {}", key, quote(path));
-            found.push(Verdict::risk(format!("{path} sets {key} to 0 at boot"), remedy));
-        }
+        found.add(off_at_boot(readings, key));
     }
-    if !off.is_empty() {
-        found.push(not_on(readings, &off)?);
-    }
-    Ok(Verdict::combine(found).unwrap_or_else(|| Verdict::pass(format!("on: {}", keys.join(", ")))))
+    found.add((!off.is_empty()).then(|| off_now(readings, &off)));
+    found.or_pass(msg!("on: {keys}", keys = keys.join(", ")))
 }
 
-fn not_on(readings: &Readings, keys: &[&str]) -> Fact<Verdict> {
-    let message = format!("{} {} off", keys.join(" and "), if keys.len() == 1 { "is" } else { "are" });
+fn ipv6_disabled() -> Finding {
+    let remedy = msg!(
+        "# Remove ipv6.disable=1 from the kernel's command line, and disable_ipv6 from /etc/sysctl.*\n\
+         sysctl -w {key}=0",
+        key = DISABLE_IPV6
+    );
+    Finding::fail(Cause::Ipv6Disabled, msg!("the cluster uses IPv6, and the node has it disabled"), remedy)
+}
+
+fn off_at_boot(readings: &Readings, key: &str) -> Fact<Option<Finding>> {
+    Ok(sysctl::turned_off_in(readings, key)?.map(|path| {
+        let remedy = format!("sed -i --follow-symlinks '/^[^#]*{key}/s/=.*/= 1/' {}", quote(path));
+        Finding::risk(Cause::SysctlOffAtBoot, msg!("{path} sets {key} to 0 at boot", path, key), remedy).about(key)
+    }))
+}
+
+/// One finding for all the keys: a fresh system has them all off, and one command sets them.
+fn off_now(readings: &Readings, keys: &[&str]) -> Fact<Finding> {
+    let names =
+        keys[1..].iter().fold(Message::verbatim(keys[0]), |first, next| msg!("{first} and {next}", first, next));
+    let off = if keys.len() == 1 { msg!("{names} is off", names) } else { msg!("{names} are off", names) };
     if mounts::holding(readings, "/proc/sys/net")?.is_some_and(|mount| mount.has_option("ro")) {
-        let remedy = "# The node seems to be a container. Have its host set the values, or mount /proc/sys writable.";
-        return Ok(Verdict::fail(format!("{message}, and /proc/sys is read-only"), remedy));
+        let remedy =
+            msg!("# The node seems to be a container. Have its host set the values, or mount /proc/sys writable.");
+        return Ok(Finding::fail(Cause::SysctlReadOnly, msg!("{off}, and /proc/sys is read-only", off), remedy));
     }
-    let needs_module = keys.iter().any(|key| key.starts_with("net.bridge.") && value(readings, key) == Ok(None));
+    let needs_module =
+        keys.iter().any(|key| key.starts_with("net.bridge.") && sysctl::value(readings, key) == Ok(None));
     let load = "modprobe br_netfilter && echo br_netfilter >/etc/modules-load.d/br_netfilter.conf\n";
     let lines: Vec<String> = keys.iter().map(|key| format!("{key}=1")).collect();
     let remedy = format!(
@@ -106,7 +88,9 @@ fn not_on(readings: &Readings, keys: &[&str]) -> Fact<Verdict> {
         if needs_module { load } else { "" },
         lines.join(" ")
     );
-    Ok(Verdict::installer_repairs(message, remedy)
+    Ok(Finding::risk(Cause::SysctlOff, off, remedy)
+        .about(keys.join(", "))
+        .repaired_if(true)
         .fixes(needs_module.then(|| Fix::LoadModule { name: "br_netfilter".into() }))
         .fixes(keys.iter().map(|key| Fix::Sysctl { key: (*key).into(), value: "1".into() })))
 }
@@ -116,7 +100,8 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::checks::testing::{expect, judge};
+    use crate::checks::testing::{codes, expect, judge};
+    use crate::facts::kernel::sysctl::{DROP_INS, MAIN_FILE, path_of};
     use crate::model::Reason;
     use crate::model::Status::{Fail, Pass, Warn};
 
@@ -162,5 +147,12 @@ mod tests {
     #[test]
     fn dual_stack_needs_ipv6() {
         expect(judge(&CHECK, json!({"ipv6_stack": true}), ready()), Fail, "has it disabled");
+    }
+
+    #[test]
+    fn one_fault_or_unread_value_hides_no_other() {
+        let node = ready().with_file(&path_of(IPV4_KEYS[0]), "").with_file(MAIN_FILE, "net.ipv4.ip_forward=0\n");
+        let found = codes(judge(&CHECK, json!({"ipv6_stack": true}), node));
+        assert_eq!(found, ["ipv6-disabled", "fact-missing", "sysctl-off-at-boot"]);
     }
 }

@@ -1,11 +1,11 @@
-use crate::checks::preflight::{assert_error, kubeadm_error, uses_kubeadm};
+use crate::checks::preflight::{enforced_by_assert, enforced_by_kubeadm, uses_kubeadm};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::system::os;
-use crate::model::{Fact, Id, Missing};
-use crate::plan::{Settings, role, setting};
-use crate::util::version;
-use crate::util::version::is_older;
-use crate::verdict::Verdict;
+use crate::model::{Fact, Finding, Findings, Id, Missing, causes, msg};
+use crate::plan::{Setting, role, setting};
+use crate::util::version::{self, is_older};
+
+causes!(KernelTooOld, KernelTooOldForFeature, KernelRefusedByKubeadm, KernelNoLongerSupported);
 
 pub const CHECK: Check = Check {
     id: Id::KernelVersion,
@@ -23,54 +23,68 @@ every other release.
 ## How to fix
 Boot a newer kernel, or choose a Kubernetes release or network plugin that accepts this one.",
     roles: role::KUBELETS,
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-const NEWER_KERNEL: &str = "# Install and boot a newer kernel.";
-const FEATURES: [(crate::plan::Setting<String>, &str, &str); 2] =
+/// A setting, a value of it, and the oldest kernel for that value.
+type Feature = (Setting<String>, &'static str, &'static str);
+
+const FEATURES: [Feature; 2] =
     [(setting::NETWORK_PLUGIN, "cilium", "4.9.17"), (setting::PROXY_MODE, "nftables", "5.13")];
 
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Findings> {
     let release = os::kernel_release(node.readings)?;
     if version::numbers(release).len() < 2 {
-        return Err(Missing::garbled("the kernel release", release));
+        return Err(Missing::garbled(msg!("the kernel release"), release));
     }
+    let mut found = Findings::default();
     let minimum = node.fleet.plan.profile.requirements.min_kernel.as_deref();
     if let Some(minimum) = minimum.filter(|minimum| is_older(release, minimum)) {
-        return Ok(Verdict::fail(format!("kernel {release} is older than {minimum}"), NEWER_KERNEL));
+        let message = msg!("kernel {release} is older than {minimum}", release, minimum);
+        found.add(Finding::fail(Cause::KernelTooOld, message, msg!("# Install and boot a newer kernel.")));
     }
-    let mut found = Vec::from_iter(as_kubeadm_judges(release, node.settings)?);
-    for (setting, value, minimum) in FEATURES {
-        if is_older(release, minimum) && node.settings.get(setting)?.as_deref() == Some(value) {
-            let remedy = format!("{NEWER_KERNEL} Or change {}.", node.fleet.plan.variable_for(setting));
-            let message = format!("kernel {release} is older than the {minimum} that {value} needs");
-            found.push(assert_error(node.settings, message, &remedy)?);
-        }
-    }
-    Ok(Verdict::combine(found).unwrap_or_else(|| Verdict::pass(format!("kernel {release}"))))
+    found.add(as_kubeadm_judges(node, release));
+    found.add(Vec::from(FEATURES.map(|feature| too_old_for(node, release, feature))));
+    Ok(found.or_pass(msg!("kernel {release}", release)))
 }
 
-fn as_kubeadm_judges(release: &str, settings: &Settings) -> Fact<Option<Verdict>> {
-    let Some((minor, patch)) = settings.kubernetes_version() else { return Ok(None) };
+fn too_old_for(node: &Node, release: &str, (setting, value, minimum): Feature) -> Fact<Option<Finding>> {
+    if !is_older(release, minimum) || node.settings.get(setting)?.as_deref() != Some(value) {
+        return Ok(None);
+    }
+    let variable = node.fleet.plan.variable_for(setting);
+    let message = msg!("kernel {release} is older than the {minimum} that {value} needs", release, minimum, value);
+    let remedy = msg!("# Install and boot a newer kernel. Or change {variable}.", variable);
+    enforced_by_assert(node.settings, Finding::fail(Cause::KernelTooOldForFeature, message, remedy).about(value))
+        .map(Some)
+}
+
+fn as_kubeadm_judges(node: &Node, release: &str) -> Fact<Option<Finding>> {
+    let Some((minor, patch)) = node.settings.kubernetes_version() else { return Ok(None) };
     let is_long_term = matches!(version::numbers(release)[..], [5, 4 | 10 | 15, ..] | [6..=u64::MAX, ..]);
     let is_refused = match (minor, patch) {
         (32, Some(..=9)) => is_older(release, "4.19"),
         (33, Some(..=1)) => !is_long_term,
         _ => false,
     };
-    Ok(if is_refused && uses_kubeadm(settings)? {
-        let remedy = format!(
+    if is_refused && uses_kubeadm(node.settings)? {
+        let remedy = msg!(
             "# Use a later patch release of Kubernetes 1.{minor}, or a newer kernel.\n\
-             # Or add SystemVerification to kubeadm's ignored errors (kubeadm_ignore_preflight_errors)."
+             # Or add SystemVerification to kubeadm's ignored errors ({variable}).",
+            minor,
+            variable = node.fleet.plan.variable_for(setting::IGNORED_PREFLIGHTS)
         );
-        let message = format!("kubeadm 1.{minor}.{} refuses kernel {release}", patch.unwrap_or(0));
-        Some(kubeadm_error(settings, "SystemVerification", message, &remedy)?)
-    } else if minor >= 32 && is_older(release, "4.19") {
-        Some(Verdict::risk(format!("Kubernetes 1.{minor} no longer supports kernel {release}"), NEWER_KERNEL))
-    } else {
-        None
-    })
+        let message =
+            msg!("kubeadm 1.{minor}.{patch} refuses kernel {release}", minor, patch = patch.unwrap_or(0), release);
+        let failure = Finding::fail(Cause::KernelRefusedByKubeadm, message, remedy);
+        return enforced_by_kubeadm(node.settings, "SystemVerification", failure).map(Some);
+    }
+    Ok((minor >= 32 && is_older(release, "4.19")).then(|| {
+        let message = msg!("Kubernetes 1.{minor} no longer supports kernel {release}", minor, release);
+        Finding::risk(Cause::KernelNoLongerSupported, message, msg!("# Install and boot a newer kernel."))
+    }))
 }
 
 #[cfg(test)]

@@ -1,10 +1,10 @@
 use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::nfs::{self, MOUNT_HELPER};
 use crate::facts::system::os::{Distribution, Family};
-use crate::model::{Fact, Fix, Id};
+use crate::model::{Fact, Finding, Fix, Id, causes, msg};
 use crate::plan::{role, setting};
-use crate::verdict::Verdict;
 
-pub const HELPER: &str = "mount.nfs";
+causes!(NfsClientMissing);
 
 pub const CHECK: Check = Check {
     id: Id::NfsClient,
@@ -22,27 +22,29 @@ starts on the other nodes.
 ## How to fix
 Install `nfs-utils` (`nfs-common` on Debian and Ubuntu).",
     roles: role::KUBELETS,
-    needs: &[Need::Fact(&super::PROBE)],
+    needs: &[Need::Fact(&nfs::CLIENT_PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
-    ..Check::BASE
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Finding> {
     if node.settings.value(setting::NFS)?.is_none() {
-        return Ok(Verdict::not_applicable(super::NOT_CONFIGURED));
+        return Ok(super::not_configured(node));
     }
-    if let Some(path) = node.readings.tool(HELPER)? {
-        return Ok(Verdict::pass(format!("{path} is installed")));
+    if let Some(path) = nfs::mount_helper(node.readings)? {
+        return Ok(Finding::pass(msg!("{path} is installed", path)));
     }
-    let message = |package| format!("{HELPER} is missing ({package}), so pods on this node cannot mount NFS volumes");
-    let (family, package) = match Distribution::read(node.readings).map(|system| system.family()) {
-        Ok(family @ Family::Rpm) => (family, "nfs-utils"),
-        Ok(family @ Family::Deb) => (family, "nfs-common"),
-        _ => {
-            let remedy = "# Install the NFS client: nfs-utils, nfs-common or nfs-client, by distribution.";
-            return Ok(Verdict::fail(message("nfs-utils"), remedy));
-        }
-    };
-    let remedy = family.command("install", package);
-    Ok(Verdict::fail(message(package), remedy).fixes([Fix::InstallPackage { name: package.into() }]))
+    let family = Distribution::read(node.readings).map_or(Family::Other, |system| system.family());
+    let package = if family == Family::Deb { "nfs-common" } else { "nfs-utils" };
+    let message = msg!(
+        "{helper} is missing ({package}), so pods on this node cannot mount NFS volumes",
+        helper = MOUNT_HELPER,
+        package
+    );
+    if family == Family::Other {
+        let remedy = msg!("# Install the NFS client: nfs-utils, nfs-common or nfs-client, by distribution.");
+        return Ok(Finding::fail(Cause::NfsClientMissing, message, remedy));
+    }
+    Ok(Finding::fail(Cause::NfsClientMissing, message, family.command("install", package))
+        .fixes([Fix::InstallPackage { name: package.into() }]))
 }

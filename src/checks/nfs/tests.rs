@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{Share, client, export};
+use super::{client, export};
 use crate::checks::testing::{expect, judge};
 use crate::facts::Readings;
 use crate::model::Status::{Fail, Pass, Skip, Warn};
 use crate::model::{Fact, Id};
-use crate::verdict::Verdict;
+use crate::results::Verdict;
 
 fn heard(path: &str, mut answer: Value) -> Fact<Verdict> {
     answer["client"] = json!("10.1.2.3");
@@ -17,17 +17,6 @@ fn heard(path: &str, mut answer: Value) -> Fact<Verdict> {
 
 fn listing(clients: &[&str], lookup: Value) -> Value {
     json!({"exports": [{"path": "/u01", "clients": clients}], "lookup": lookup})
-}
-
-#[test]
-fn shares_are_read_as_mount_reads_them() {
-    let share = |server: &str, path: &str| Ok(Share { server: server.into(), path: path.into() });
-    assert_eq!("nas://u01".parse::<Share>().ok(), None);
-    assert_eq!("nas:/u01//a/".parse(), share("nas", "/u01/a"));
-    assert_eq!("[fd00::1]:/".parse(), share("fd00::1", "/"));
-    for text in ["nas", "nas:u01", ":/u01", "nfs://nas/u01", "nas:2049:/u01"] {
-        assert!(text.parse::<Share>().is_err(), "{text}");
-    }
 }
 
 #[test]

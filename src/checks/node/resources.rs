@@ -1,12 +1,12 @@
 use std::collections::BTreeMap;
 
-use crate::checks::preflight::{assert_error, kubeadm_error, uses_kubeadm};
+use crate::checks::preflight::{enforced_by_assert, enforced_by_kubeadm, uses_kubeadm};
 use crate::checks::{Check, Judge, Need, Node};
-use crate::facts::{Call, Probe, Readings};
-use crate::model::{Fact, Id, Missing};
-use crate::plan::{role, setting};
-use crate::util::humanize::counted;
-use crate::verdict::Verdict;
+use crate::facts::resources;
+use crate::model::{Fact, Finding, Findings, Grade, Id, Message, causes, msg, plural};
+use crate::plan::{Setting, role, setting};
+
+causes!(TooFewCpus, TooLittleMemory);
 
 pub const CHECK: Check = Check {
     id: Id::NodeResources,
@@ -23,88 +23,79 @@ which is less than the machine's nominal size.
 
 ## How to fix
 Give the machine more CPUs or memory.",
-    needs: &[Need::Fact(&PROBE)],
+    needs: &[Need::Fact(&resources::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-static PROBE: Probe = Probe::new("resources", "", |_| vec![Call::new("file").args([MEMINFO, ONLINE_CPUS, STATUS])]);
-
-const MEMINFO: &str = "/proc/meminfo";
-const ONLINE_CPUS: &str = "/sys/devices/system/cpu/online";
-const STATUS: &str = "/proc/self/status";
-const MEMORY_VARIABLES: [(&str, crate::plan::Setting<u64>); 2] =
+const MEMORY_SETTINGS: [(&str, Setting<u64>); 2] =
     [(role::CONTROL_PLANE, setting::CONTROL_PLANE_MEMORY_MIB), (role::WORKER, setting::WORKER_MEMORY_MIB)];
-const KUBEADM_CPUS: u64 = 2;
-const KUBEADM_MIB: u64 = 1700;
 
-fn field<'a>(text: &'a str, name: &str) -> Option<&'a str> {
-    text.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next())
+struct Resource {
+    cause: Cause,
+    amount: fn(u64) -> Message,
+    /// The name of kubeadm's check on a control plane, and its minimum.
+    preflight: (&'static str, u64),
 }
 
-fn memory_mib(readings: &Readings) -> Fact<u64> {
-    let text = readings.required_file(MEMINFO)?;
-    let kib = field(text, "MemTotal:").and_then(|kib| kib.parse::<u64>().ok());
-    kib.map(|kib| kib >> 10).ok_or_else(|| Missing::garbled(MEMINFO, text))
-}
+const CPUS: Resource = Resource {
+    cause: Cause::TooFewCpus,
+    amount: |count| plural!(count, "{count} CPU", "{count} CPUs"),
+    preflight: ("NumCPU", 2),
+};
+const MEMORY: Resource = Resource {
+    cause: Cause::TooLittleMemory,
+    amount: |mib| msg!("{mib} MiB of memory", mib),
+    preflight: ("Mem", 1700),
+};
 
-/// `0-3,8` as inclusive ranges.
-fn cpu_ranges(list: &str) -> Option<Vec<(u32, u32)>> {
-    let range = |part: &str| {
-        let (first, last) = part.split_once('-').unwrap_or((part, part));
-        Some((first.parse().ok()?, last.parse().ok()?))
-    };
-    list.trim().split(',').map(range).collect()
-}
-
-/// As Go counts them: those that are online and that a process may run on.
-fn cpus(readings: &Readings) -> Fact<u64> {
-    let text = readings.required_file(ONLINE_CPUS)?;
-    let online = cpu_ranges(text).ok_or_else(|| Missing::garbled(ONLINE_CPUS, text))?;
-    let allowed = field(readings.required_file(STATUS)?, "Cpus_allowed_list:").and_then(cpu_ranges);
-    let allowed = allowed.unwrap_or_else(|| online.clone());
-    let shared = |a: &(u32, u32), b: &(u32, u32)| (u64::from(a.1.min(b.1)) + 1).saturating_sub(a.0.max(b.0).into());
-    Ok(online.iter().flat_map(|online| allowed.iter().map(move |allowed| shared(online, allowed))).sum())
-}
-
-fn judge(node: &Node) -> Fact<Verdict> {
-    let (cpus, mib, settings) = (cpus(node.readings)?, memory_mib(node.readings)?, node.settings);
-    let needs = &node.fleet.plan.profile.requirements;
-    let mut memory_by_role = needs.memory_mib.clone();
-    for (role, variable) in MEMORY_VARIABLES {
-        memory_by_role.extend(settings.get(variable)?.map(|mib| (role.to_owned(), mib)));
+fn judge(node: &Node) -> Fact<Findings> {
+    let (cpus, mib) = (resources::cpus(node.readings), resources::memory_mib(node.readings));
+    let cpus_by_role = &node.fleet.plan.profile.requirements.cpus;
+    let mut found = Findings::from(cpus.clone().and_then(|cpus| CPUS.shortfall(node, cpus, cpus_by_role, true)));
+    found.add(mib.clone().and_then(|mib| memory_shortfall(node, mib)));
+    if found.is_empty() {
+        let seen = msg!("{cpus} and {memory}", cpus = (CPUS.amount)(cpus?), memory = (MEMORY.amount)(mib?));
+        found.add(Finding::pass(seen));
     }
-    let has_kubeadm = node.plan.has(role::CONTROL_PLANE) && uses_kubeadm(settings)?;
-    let checks_memory = has_kubeadm && settings.kubernetes_version().is_none_or(|(minor, _)| minor >= 20);
-    let shortfall =
-        |has: u64, by_role: &BTreeMap<String, u64>, kubeadm: Option<(&str, u64)>, say: fn(u64) -> String| {
-            let of_profile = by_role.iter().filter(|(role, _)| node.plan.has(role)).max_by_key(|(_, needed)| **needed);
-            let text = |role: &str, needed: u64| {
-                (
-                    format!("has {}, and the role {role} needs {needed}", say(has)),
-                    format!("# Give it {} or more.", say(needed)),
-                )
-            };
-            let mut found = Vec::new();
-            if let Some((role, &needed)) = of_profile.filter(|(_, needed)| has < **needed) {
-                let (message, remedy) = text(role, needed);
-                found.push((needed, assert_error(settings, message, &remedy)?));
-            }
-            if let Some((preflight, needed)) = kubeadm.filter(|(_, needed)| has < *needed) {
-                let (message, remedy) = text(role::CONTROL_PLANE, needed);
-                found.push((needed, kubeadm_error(settings, preflight, message, &remedy)?));
-            }
-            let gravest = found.into_iter().max_by_key(|(needed, verdict)| (verdict.reason.is_none(), *needed));
-            Fact::Ok(gravest.map(|(_, verdict)| verdict))
+    Ok(found)
+}
+
+fn memory_shortfall(node: &Node, mib: u64) -> Fact<Option<Finding>> {
+    let mut by_role = node.fleet.plan.profile.requirements.memory_mib.clone();
+    for (role, setting) in MEMORY_SETTINGS {
+        by_role.extend(node.settings.get(setting)?.map(|mib| (role.to_owned(), mib)));
+    }
+    let has_preflight = node.settings.kubernetes_version().is_none_or(|(minor, _)| minor >= 20);
+    MEMORY.shortfall(node, mib, &by_role, has_preflight)
+}
+
+impl Resource {
+    /// The installer and kubeadm each have a minimum. Missing both is one fault, so only the stricter is named.
+    fn shortfall(
+        &self,
+        node: &Node,
+        has: u64,
+        by_role: &BTreeMap<String, u64>,
+        has_preflight: bool,
+    ) -> Fact<Option<Finding>> {
+        let failure = |role: &str, needed: u64| {
+            let message = msg!("has {has}, and the role {role} needs {needed}", has = (self.amount)(has), role, needed);
+            Finding::fail(self.cause, message, msg!("# Give it {amount} or more.", amount = (self.amount)(needed)))
         };
-    let say_cpus = |count| counted(count as usize, "CPU");
-    let say_memory = |mib| format!("{mib} MiB of memory");
-    let found = [
-        shortfall(cpus, &needs.cpus, has_kubeadm.then_some(("NumCPU", KUBEADM_CPUS)), say_cpus)?,
-        shortfall(mib, &memory_by_role, checks_memory.then_some(("Mem", KUBEADM_MIB)), say_memory)?,
-    ];
-    let enough = || Verdict::pass(format!("{} and {}", say_cpus(cpus), say_memory(mib)));
-    Ok(Verdict::combine(found.into_iter().flatten()).unwrap_or_else(enough))
+        let mut found = Vec::new();
+        let of_installer = by_role.iter().filter(|(role, _)| node.plan.has(role)).max_by_key(|(_, needed)| **needed);
+        if let Some((role, &needed)) = of_installer.filter(|(_, needed)| has < **needed) {
+            found.push((needed, enforced_by_assert(node.settings, failure(role, needed))?));
+        }
+        let (preflight, needed) = self.preflight;
+        if has_preflight && has < needed && node.plan.has(role::CONTROL_PLANE) && uses_kubeadm(node.settings)? {
+            found.push((needed, enforced_by_kubeadm(node.settings, preflight, failure(role::CONTROL_PLANE, needed))?));
+        }
+        let strictest = found.into_iter().max_by_key(|(needed, finding)| (finding.grade == Grade::Fail, *needed));
+        Ok(strictest.map(|(_, finding)| finding))
+    }
 }
 
 #[cfg(test)]
@@ -113,14 +104,16 @@ mod tests {
 
     use super::*;
     use crate::checks::testing::{expect, judge_in, snapshot};
+    use crate::facts::Readings;
     use crate::model::Status::{Fail, Pass, Warn};
     use crate::plan::NodePlan;
+    use crate::results::Verdict;
 
     fn judge(role: &str, settings: Value, online: &str, mib: u64) -> Fact<Verdict> {
         let readings = Readings::as_root()
-            .with_file(MEMINFO, &format!("MemTotal:  {} kB\n", mib << 10))
-            .with_file(ONLINE_CPUS, online)
-            .with_file(STATUS, "Cpus_allowed_list:\t0-127\n");
+            .with_file("/proc/meminfo", &format!("MemTotal:  {} kB\n", mib << 10))
+            .with_file("/sys/devices/system/cpu/online", online)
+            .with_file("/proc/self/status", "Cpus_allowed_list:\t0-127\n");
         judge_in(&CHECK, &snapshot(vec![(NodePlan::sample("n", &[role], settings), readings)]), 0)
     }
 
@@ -139,5 +132,11 @@ mod tests {
         expect(judge("control-plane", json!({"ignored_preflights": ["numcpu"]}), "0", 2000), Warn, "1 CPU");
         expect(judge("control-plane", json!({"ignored_preflights": ["all"]}), "0-1", 1400), Fail, "needs 1500");
         expect(judge("control-plane", json!({"kubernetes_version": "v1.16.7"}), "0-1", 1600), Pass, "1600 MiB");
+    }
+
+    #[test]
+    fn unread_cpus_are_no_pass_and_hide_no_lack_of_memory() {
+        assert!(judge("worker", json!({}), "", 2000).is_err());
+        expect(judge("worker", json!({}), "", 990), Fail, "needs 1024");
     }
 }

@@ -1,7 +1,8 @@
 use crate::checks::{Check, Judge, Node};
 use crate::facts::system::{os, processes};
-use crate::model::{Fact, Id};
-use crate::verdict::Verdict;
+use crate::model::{Fact, Finding, Id, causes, msg};
+
+causes!(SystemdNotRunning);
 
 pub const CHECK: Check = Check {
     id: Id::OsInit,
@@ -16,17 +17,19 @@ Installers start etcd, the container runtime and the kubelet as systemd units. A
 
 ## How to fix
 Use a machine that boots with systemd.",
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-fn judge(node: &Node) -> Fact<Verdict> {
+fn judge(node: &Node) -> Fact<Finding> {
     if os::runs_systemd(node.readings)? {
-        return Ok(Verdict::pass("systemd is running"));
+        return Ok(Finding::pass(msg!("systemd is running")));
     }
     let first = processes::all(node.readings).into_iter().flatten().find(|process| process.pid == 1);
-    let verdict = Verdict::fail("the node was not booted with systemd", "# Use a machine that boots with systemd.");
-    Ok(verdict.evidence(first.map(|process| format!("process 1 is {}", process.name))))
+    let remedy = msg!("# Use a machine that boots with systemd.");
+    Ok(Finding::fail(Cause::SystemdNotRunning, msg!("the node was not booted with systemd"), remedy)
+        .evidence(first.map(|process| msg!("process 1 is {name}", name = process.name))))
 }
 
 #[cfg(test)]

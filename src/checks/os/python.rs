@@ -1,11 +1,11 @@
 use crate::checks::{Check, Judge, Need, Node};
-use crate::facts::system::os;
-use crate::facts::system::os::{Distribution, Family};
-use crate::facts::{Call, Probe, ProbeContext, Reading, Readings};
-use crate::model::{Fact, Fix, Id};
-use crate::plan::{Settings, setting};
+use crate::facts::python::{self, Answer};
+use crate::facts::system::os::{self, Distribution, Family};
+use crate::model::{Fact, Finding, Findings, Fix, Id, Message, causes, msg};
+use crate::plan::setting;
 use crate::util::version::is_older;
-use crate::verdict::Verdict;
+
+causes!(PythonMissing, PythonInterpreterMissing, PythonInterpreterUnknown, PythonBroken, PythonTooOld, PythonOutdated);
 
 pub const CHECK: Check = Check {
     id: Id::OsPython,
@@ -14,7 +14,8 @@ pub const CHECK: Check = Check {
 ## What it checks
 Runs the interpreter that `ansible_python_interpreter` names, or else the one that Ansible would discover, RHEL 8's
 `platform-python` included. Fails when there is none, when it does not start, or when it is older than the profile's
-minimum. Warns when only the installer's older releases work with it.
+minimum. Warns when only the installer's older releases work with it, and when the variable is a template that only
+a running Ansible can render.
 
 ## Why it matters
 Every Ansible module runs on the node's Python. Without a fitting one the first task fails, with \"No such file or
@@ -22,63 +23,68 @@ directory\" or a `SyntaxError`.
 
 ## How to fix
 Install Python 3, or correct `ansible_python_interpreter`.",
-    needs: &[Need::Fact(&PROBE)],
+    needs: &[Need::Fact(&python::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-static PROBE: Probe = Probe::new("python", include_str!("../../../checks/probes/python.sh"), calls);
-
-const VERSION: &str = "python-version";
-
-fn named(settings: &Settings) -> Option<String> {
-    // It is often a template over what only a running Ansible knows, such as ansible_playbook_python.
-    settings.get(setting::PYTHON).ok().flatten().filter(|interpreter| !interpreter.starts_with("auto"))
+fn judge(node: &Node) -> Findings {
+    let mut found = Findings::from(interpreter(node));
+    if let Err(missing) = python::named(node.settings) {
+        let variable = node.fleet.plan.variable_for(setting::PYTHON);
+        let message =
+            msg!("{variable} cannot be rendered, so the Python that Ansible would discover was tried", variable);
+        found.add(Finding::unverified(Cause::PythonInterpreterUnknown, message).evidence([missing.message]));
+    }
+    found
 }
 
-fn interpreter(settings: &Settings, readings: &Readings) -> Fact<Option<String>> {
-    named(settings).map_or_else(|| Ok(os::python(readings)?.map(String::from)), |named| Ok(Some(named)))
-}
-
-fn calls(context: &ProbeContext) -> Vec<Call> {
-    let ask = |command: String| Call::run(5, VERSION, "python_version").args(command.split_whitespace());
-    interpreter(&context.node.settings, context.readings).into_iter().flatten().map(ask).collect()
-}
-
-fn judge(node: &Node) -> Fact<Verdict> {
-    let family = Distribution::read(node.readings).map_or(Family::Other, |system| system.family());
-    let install = family.command("install", "python3");
-    let Some(interpreter) = interpreter(node.settings, node.readings)? else {
-        return Ok(
-            Verdict::fail("no Python is installed", install).fixes([Fix::InstallPackage { name: "python3".into() }])
-        );
+fn interpreter(node: &Node) -> Fact<Finding> {
+    let Some(interpreter) = python::interpreter(node.settings, node.readings)? else {
+        let finding = Finding::fail(Cause::PythonMissing, msg!("no Python is installed"), install(node));
+        return Ok(finding.fixes([Fix::InstallPackage { name: "python3".into() }]));
     };
-    let answer = node.readings.command(VERSION)?;
-    let version = answer.text.lines().find_map(|line| line.strip_prefix("Python ")).filter(|_| answer.code == 0);
-    let Some(version) = version.map(str::trim) else {
-        let remedy = match os::python(node.readings)?.filter(|other| *other != interpreter) {
-            Some(other) => format!("# Set ansible_python_interpreter to {other}, or remove it from the inventory."),
-            None => install,
-        };
-        let message = match answer.code {
-            Reading::NO_PROGRAM if named(node.settings).is_some() => {
-                format!("ansible_python_interpreter is {interpreter}, which is not there")
-            }
-            _ => format!("{interpreter} does not start"),
-        };
-        return Ok(Verdict::fail(message, remedy).evidence([answer.last_line()]));
+    let (is_absent, said) = match python::answer(node.readings)? {
+        Answer::Version(version) => return Ok(age(node, &interpreter, version)),
+        Answer::Failed { is_absent, said } => (is_absent, said),
     };
-    let needs = &node.fleet.plan.profile.requirements;
-    let above = |bound: &Option<String>| bound.clone().filter(|bound| is_older(version, bound));
-    let remedy = |bound| format!("# Install Python {bound} or later, and name it in ansible_python_interpreter.");
-    let found = format!("{interpreter} is Python {version}");
-    Ok(match (above(&needs.min_python), above(&needs.advised_python)) {
-        (Some(bound), _) => Verdict::fail(format!("{found}, older than {bound}"), remedy(bound)),
-        (_, Some(bound)) => {
-            Verdict::risk(format!("{found}; the installer's current releases need {bound}"), remedy(bound))
+    let variable = node.fleet.plan.variable_for(setting::PYTHON);
+    let remedy = match os::python(node.readings) {
+        Ok(Some(other)) if other != interpreter => {
+            msg!("# Set {variable} to {other}, or remove it from the inventory.", variable, other)
         }
-        _ => Verdict::pass(found),
-    })
+        _ => install(node),
+    };
+    let finding = if is_absent && matches!(python::named(node.settings), Ok(Some(_))) {
+        let message = msg!("{variable} is {interpreter}, which is not there", variable, interpreter);
+        Finding::fail(Cause::PythonInterpreterMissing, message, remedy)
+    } else {
+        Finding::fail(Cause::PythonBroken, msg!("{interpreter} does not start", interpreter), remedy)
+    };
+    Ok(finding.about(interpreter).evidence([said]))
+}
+
+fn install(node: &Node) -> Message {
+    let family = Distribution::read(node.readings).map_or(Family::Other, |system| system.family());
+    Message::verbatim(family.command("install", "python3"))
+}
+
+fn age(node: &Node, interpreter: &str, version: &str) -> Finding {
+    let (needs, variable) = (&node.fleet.plan.profile.requirements, node.fleet.plan.variable_for(setting::PYTHON));
+    let above = |bound: &Option<String>| bound.clone().filter(|bound| is_older(version, bound));
+    let remedy = |bound: &str| msg!("# Install Python {bound} or later, and name it in {variable}.", bound, variable);
+    let found = msg!("{interpreter} is Python {version}", interpreter, version);
+    match (above(&needs.min_python), above(&needs.advised_python)) {
+        (Some(bound), _) => {
+            Finding::fail(Cause::PythonTooOld, msg!("{found}, older than {bound}", found, bound), remedy(&bound))
+        }
+        (_, Some(bound)) => {
+            let message = msg!("{found}; the installer's current releases need {bound}", found, bound);
+            Finding::risk(Cause::PythonOutdated, message, remedy(&bound))
+        }
+        _ => Finding::pass(found),
+    }
 }
 
 #[cfg(test)]
@@ -86,11 +92,13 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::checks::testing::{expect, judge};
-    use crate::model::Status::{Fail, Pass};
+    use crate::checks::testing::{expect, judge, judge_in, snapshot};
+    use crate::facts::Readings;
+    use crate::model::Status::{Fail, Pass, Warn};
+    use crate::plan::NodePlan;
 
     fn python(path: &str, code: i32, answer: &str) -> Readings {
-        Readings::as_root().with("python", 0, path).with(VERSION, code, answer)
+        Readings::as_root().with("python", 0, path).with("python-version", code, answer)
     }
 
     #[test]
@@ -101,5 +109,20 @@ mod tests {
         expect(judge(&CHECK, json!({}), python("", 0, "")), Fail, "no Python");
         let named = judge(&CHECK, json!({"python": "/usr/bin/python3"}), python("/usr/bin/python2", 127, "no"));
         assert!(expect(named, Fail, "which is not there").remedy.unwrap().contains("to /usr/bin/python2"));
+    }
+
+    #[test]
+    fn a_version_without_numbers_is_no_evidence() {
+        for answer in ["Python is managed by pyenv\n", "Python 3\n"] {
+            assert!(judge(&CHECK, json!({}), python("/usr/bin/python3", 0, answer)).is_err(), "{answer}");
+        }
+    }
+
+    #[test]
+    fn another_python_proves_nothing_of_one_whose_name_is_unknown() {
+        let mut node = NodePlan::sample("n", &["worker"], json!({}));
+        node.settings.unusable.insert("python".into(), "venv is undefined".into());
+        let snapshot = snapshot(vec![(node, python("/usr/bin/python3", 0, "Python 3.9.2\n"))]);
+        expect(judge_in(&CHECK, &snapshot, 0), Warn, "venv is undefined");
     }
 }

@@ -1,8 +1,9 @@
 use crate::checks::{Check, Judge, Need, Node};
-use crate::facts::system::os::assignment;
-use crate::facts::{Call, Probe};
-use crate::model::{Fact, Fix, Id};
-use crate::verdict::Verdict;
+use crate::facts::Readings;
+use crate::facts::selinux::{self, APPARMOR_PARSER, CONFIG, Mode};
+use crate::model::{Fact, Finding, Findings, Fix, Id, causes, msg};
+
+causes!(SelinuxEnforcing, SelinuxEnforcingAtBoot, SelinuxPolicyInvalid, ApparmorParserMissing);
 
 pub const CHECK: Check = Check {
     id: Id::OsSelinux,
@@ -20,45 +21,53 @@ AppArmor profile.
 ## How to fix
 Run `setenforce 0` and set `SELINUX=permissive` in `/etc/selinux/config`. If SELinux has to stay enforcing, install
 `container-selinux` and check that your installer supports it.",
-    needs: &[Need::Fact(&PROBE)],
+    needs: &[Need::Fact(&selinux::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-static PROBE: Probe = Probe::new("selinux", "", |_| {
-    vec![Call::new("file").args([ENFORCE, CONFIG, APPARMOR, "/proc/cmdline"]), Call::new("tool").arg(PARSER)]
-});
-
-const ENFORCE: &str = "/sys/fs/selinux/enforce";
-const CONFIG: &str = "/etc/selinux/config";
-const APPARMOR: &str = "/sys/module/apparmor/parameters/enabled";
-const PARSER: &str = "apparmor_parser";
 const FOR_GOOD: &str = "sed -i 's/^SELINUX=.*/SELINUX=permissive/' /etc/selinux/config";
 
-fn judge(node: &Node) -> Fact<Verdict> {
-    let readings = node.readings;
-    let now = readings.file(ENFORCE)?.map(str::trim);
-    let config = readings.file(CONFIG)?.unwrap_or_default();
-    let mut arguments = readings.required_file("/proc/cmdline")?.split_whitespace();
-    let config_counts = !arguments.any(|argument| ["selinux=0", "enforcing=0"].contains(&argument));
-    let at_boot = assignment(config, "SELINUX").filter(|_| config_counts).map(str::to_lowercase);
-    let mut found = Vec::new();
-    if now == Some("1") {
-        found.push(Verdict::risk("SELinux is enforcing", format!("setenforce 0\n{FOR_GOOD}")));
-    } else if at_boot.as_deref() == Some("enforcing") {
-        found.push(Verdict::risk(format!("{CONFIG} makes SELinux enforcing at the next boot"), FOR_GOOD));
+fn judge(node: &Node) -> Findings {
+    let mode = selinux::mode(node.readings);
+    let mut found = Findings::from(mode.clone().map(now));
+    found.add(at_boot(node.readings, mode == Ok(Mode::Enforcing)));
+    found.add(apparmor(node.readings));
+    found
+}
+
+fn now(mode: Mode) -> Finding {
+    match mode {
+        Mode::Enforcing => {
+            Finding::risk(Cause::SelinuxEnforcing, msg!("SELinux is enforcing"), format!("setenforce 0\n{FOR_GOOD}"))
+        }
+        Mode::Permissive => Finding::pass(msg!("SELinux is permissive")),
+        Mode::Off => Finding::pass(msg!("SELinux is off")),
     }
-    let mode_as_type = assignment(config, "SELINUXTYPE").filter(|name| ["disabled", "permissive"].contains(name));
-    if let Some(mode) = mode_as_type.filter(|_| at_boot.is_some_and(|mode| mode != "disabled")) {
+}
+
+fn at_boot(readings: &Readings, is_enforcing_now: bool) -> Fact<Findings> {
+    let mut found = Findings::default();
+    let Some(asked) = selinux::at_boot(readings)? else { return Ok(found) };
+    if asked.is_enforcing && !is_enforcing_now {
+        let message = msg!("{path} makes SELinux enforcing at the next boot", path = CONFIG);
+        found.add(Finding::risk(Cause::SelinuxEnforcingAtBoot, message, FOR_GOOD));
+    }
+    if let Some(mode @ ("disabled" | "permissive")) = asked.policy {
+        let message = msg!("{path} has SELINUXTYPE={mode}, which names no policy", path = CONFIG, mode);
         let remedy = format!("sed -i 's/^SELINUXTYPE=.*/SELINUXTYPE=targeted/' {CONFIG}");
-        found.push(Verdict::risk(format!("{CONFIG} has SELINUXTYPE={mode}, which names no policy"), remedy));
+        found.add(Finding::risk(Cause::SelinuxPolicyInvalid, message, remedy));
     }
-    if readings.file(APPARMOR)?.is_some_and(|flag| flag.starts_with('Y')) && readings.tool(PARSER)?.is_none() {
-        let verdict = Verdict::risk(format!("AppArmor is on, and {PARSER} is missing"), "apt-get install -y apparmor");
-        found.push(verdict.fixes([Fix::InstallPackage { name: "apparmor".into() }]));
-    }
-    let harmless = || Verdict::pass(if now.is_some() { "SELinux is permissive" } else { "SELinux is off" });
-    Ok(Verdict::combine(found).unwrap_or_else(harmless))
+    Ok(found)
+}
+
+fn apparmor(readings: &Readings) -> Fact<Option<Finding>> {
+    Ok(selinux::apparmor_lacks_parser(readings)?.then(|| {
+        let message = msg!("AppArmor is on, and {parser} is missing", parser = APPARMOR_PARSER);
+        Finding::risk(Cause::ApparmorParserMissing, message, "apt-get install -y apparmor")
+            .fixes([Fix::InstallPackage { name: "apparmor".into() }])
+    }))
 }
 
 #[cfg(test)]
@@ -67,8 +76,10 @@ mod tests {
 
     use super::*;
     use crate::checks::testing::{expect, judge};
-    use crate::facts::Readings;
     use crate::model::Status::{Pass, Warn};
+
+    const ENFORCE: &str = "/sys/fs/selinux/enforce";
+    const APPARMOR: &str = "/sys/module/apparmor/parameters/enabled";
 
     fn selinux(enforce: &str, config: &str) -> Readings {
         let readings = Readings::as_root().with_file(ENFORCE, enforce).with_file(CONFIG, config);
@@ -87,8 +98,19 @@ mod tests {
 
     #[test]
     fn apparmor_needs_its_parser() {
-        let with = |parser| selinux("0", "").with_file(APPARMOR, "Y\n").with_tool(PARSER, parser);
+        let with = |parser| selinux("0", "").with_file(APPARMOR, "Y\n").with_tool(APPARMOR_PARSER, parser);
         expect(judge(&CHECK, json!({}), with(None)), Warn, "apparmor_parser is missing");
         expect(judge(&CHECK, json!({}), with(Some("/sbin/apparmor_parser"))), Pass, "SELinux");
+    }
+
+    #[test]
+    fn an_empty_flag_is_no_evidence() {
+        assert!(judge(&CHECK, json!({}), selinux("", "")).is_err());
+        assert!(judge(&CHECK, json!({}), selinux("0", "").with_file(APPARMOR, "")).is_err());
+    }
+
+    #[test]
+    fn a_comment_after_the_mode_changes_nothing() {
+        expect(judge(&CHECK, json!({}), selinux("0", "SELINUX=Enforcing # audit\n")), Warn, "next boot");
     }
 }

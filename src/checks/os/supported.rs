@@ -1,12 +1,12 @@
-use crate::checks::preflight::{assert_error, kubeadm_error, uses_kubeadm};
+use crate::checks::preflight::{enforced_by_assert, enforced_by_kubeadm, uses_kubeadm};
 use crate::checks::{Check, Judge, Need, Node};
-use crate::facts::system::os;
-use crate::facts::system::os::{Distribution, Family};
-use crate::facts::{Call, Probe};
-use crate::model::{Fact, Fix, Id};
+use crate::facts::programs::{self, PROGRAMS, Program};
+use crate::facts::system::os::{self, Distribution, Family};
+use crate::model::{Fact, Finding, Findings, Fix, Id, Message, causes, msg};
 use crate::plan::{role, setting};
 use crate::util::version::is_older;
-use crate::verdict::Verdict;
+
+causes!(DistributionTooOld, DistributionUnsupported, ArchitectureUnsupported, ProgramMissing);
 
 pub const CHECK: Check = Check {
     id: Id::OsSupported,
@@ -24,84 +24,96 @@ path\".
 
 ## How to fix
 Use a supported system, or install the package named.",
-    needs: &[Need::Fact(&PROBE)],
+    needs: &[Need::Fact(&programs::PROBE)],
+    causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
-static PROBE: Probe = Probe::new("programs", "", |_| vec![Call::new("tool").args(PROGRAMS.iter().map(|own| own.name))]);
-
-struct Program {
-    name: &'static str,
-    rpm: &'static str,
-    deb: &'static str,
-    /// kubeadm 1.32 stopped asking for it.
-    is_retired: bool,
-    installers_add_it: bool,
-}
-
-const PROGRAMS: [Program; 6] = [
-    Program { name: "cp", rpm: "coreutils", deb: "coreutils", is_retired: false, installers_add_it: false },
-    Program { name: "mount", rpm: "util-linux", deb: "mount", is_retired: false, installers_add_it: false },
-    Program { name: "losetup", rpm: "util-linux", deb: "mount", is_retired: false, installers_add_it: false },
-    Program { name: "nsenter", rpm: "util-linux", deb: "util-linux", is_retired: true, installers_add_it: false },
-    Program { name: "ip", rpm: "iproute", deb: "iproute2", is_retired: true, installers_add_it: true },
-    Program { name: "iptables", rpm: "iptables", deb: "iptables", is_retired: true, installers_add_it: true },
-];
-
-fn judge(node: &Node) -> Fact<Verdict> {
-    let (system, architecture) = (Distribution::read(node.readings)?, os::architecture(node.readings)?);
-    let (profile, described) = (&node.fleet.plan.profile, format!("{} {}", system.name, system.version));
-    let (needs, described) = (&profile.requirements, described.trim());
-    let mut problems = Vec::new();
-    match needs.distributions.get(&system.id) {
-        Some(oldest) if is_older(&system.version, oldest) => {
-            problems
-                .push((format!("{described} is older than {oldest}"), format!("{} {oldest} or later", system.name)));
-        }
-        None if !needs.distributions.is_empty() => {
-            let known: Vec<&str> = needs.distributions.keys().map(String::as_str).collect();
-            problems.push((format!("{described} is unknown to the profile {}", profile.name), known.join(", ")));
-        }
-        _ => {}
-    }
-    if !needs.architectures.is_empty() && !needs.architectures.iter().any(|known| known == architecture) {
-        let message = format!("the architecture {architecture} is unknown to the profile {}", profile.name);
-        problems.push((message, needs.architectures.join(", ")));
-    }
-    let mut found = missing_programs(node, system.family())?;
-    for (message, supported) in problems {
-        let remedy = format!("# Use a supported system: {supported}.");
-        found.push(
-            match needs.refuses_other_distributions && !node.settings.is_on(setting::ALLOWS_ANY_DISTRIBUTION)? {
-                true => assert_error(node.settings, message, &remedy)?,
-                false => Verdict::risk(message, remedy),
-            },
-        );
-    }
-    Ok(Verdict::combine(found).unwrap_or_else(|| Verdict::pass(format!("{described} on {architecture}"))))
-}
-
-fn missing_programs(node: &Node, family: Family) -> Fact<Vec<Verdict>> {
-    let mut found = Vec::new();
-    if !node.plan.has_any(role::KUBELETS) || !uses_kubeadm(node.settings)? {
-        return Ok(found);
-    }
-    let is_recent = node.settings.kubernetes_version().is_some_and(|(minor, _)| minor >= 32);
-    for program in PROGRAMS.iter().filter(|program| !(program.is_retired && is_recent)) {
-        if node.readings.tool(program.name)?.is_some() {
-            continue;
-        }
-        let package = if family == Family::Deb { program.deb } else { program.rpm };
-        let message = format!("{}, which kubeadm requires, is not installed", program.name);
-        let remedy = family.command("install", package);
-        let verdict = match program.installers_add_it {
-            true => Verdict::installer_repairs(message, remedy),
-            false => kubeadm_error(node.settings, &format!("FileExisting-{}", program.name), message, &remedy)?,
-        };
-        found.push(verdict.fixes([Fix::InstallPackage { name: package.into() }]));
+fn judge(node: &Node) -> Fact<Findings> {
+    let (system, architecture) = (Distribution::read(node.readings), os::architecture(node.readings));
+    let family = system.as_ref().map_or(Family::Other, Distribution::family);
+    let mut found = Findings::from(missing_programs(node, family));
+    found.add(system.clone().and_then(|system| unsupported_distribution(node, &system)));
+    found.add(architecture.clone().and_then(|architecture| unsupported_architecture(node, architecture)));
+    if found.is_empty() {
+        let seen = msg!("{system} on {architecture}", system = described(&system?), architecture = architecture?);
+        found.add(Finding::pass(seen));
     }
     Ok(found)
+}
+
+fn described(system: &Distribution) -> String {
+    format!("{} {}", system.name, system.version).trim().to_owned()
+}
+
+fn unsupported_distribution(node: &Node, system: &Distribution) -> Fact<Option<Finding>> {
+    let (profile, described) = (&node.fleet.plan.profile, described(system));
+    let known = &profile.requirements.distributions;
+    match known.get(&system.id) {
+        Some(oldest) if is_older(&system.version, oldest) => {
+            let message = msg!("{described} is older than {oldest}", described, oldest);
+            let supported = msg!("{name} {oldest} or later", name = system.name, oldest);
+            unsupported(node, Cause::DistributionTooOld, &described, message, supported)
+        }
+        None if !known.is_empty() => {
+            let message = msg!("{described} is unknown to the profile {name}", described, name = profile.name);
+            unsupported(node, Cause::DistributionUnsupported, &described, message, Message::join(known.keys(), ", "))
+        }
+        _ => Ok(None),
+    }
+}
+
+fn unsupported_architecture(node: &Node, architecture: &str) -> Fact<Option<Finding>> {
+    let profile = &node.fleet.plan.profile;
+    let known = &profile.requirements.architectures;
+    if known.is_empty() || known.iter().any(|known| known == architecture) {
+        return Ok(None);
+    }
+    let message =
+        msg!("the architecture {architecture} is unknown to the profile {name}", architecture, name = profile.name);
+    unsupported(node, Cause::ArchitectureUnsupported, architecture, message, Message::join(known, ", "))
+}
+
+/// A failure only where the installer refuses other systems.
+fn unsupported(
+    node: &Node,
+    cause: Cause,
+    subject: &str,
+    message: Message,
+    supported: Message,
+) -> Fact<Option<Finding>> {
+    let failure =
+        Finding::fail(cause, message, msg!("# Use a supported system: {supported}.", supported)).about(subject);
+    let refuses = node.fleet.plan.profile.requirements.refuses_other_distributions;
+    if refuses && !node.settings.is_on(setting::ALLOWS_ANY_DISTRIBUTION)? {
+        return enforced_by_assert(node.settings, failure).map(Some);
+    }
+    Ok(Some(failure.fails_only_if(false)))
+}
+
+fn missing_programs(node: &Node, family: Family) -> Fact<Findings> {
+    if !node.plan.has_any(role::KUBELETS) || !uses_kubeadm(node.settings)? {
+        return Ok(Findings::default());
+    }
+    let is_recent = node.settings.kubernetes_version().is_some_and(|(minor, _)| minor >= 32);
+    let required = PROGRAMS.iter().filter(|program| !(program.is_retired && is_recent));
+    Ok(required.map(|program| missing_program(node, family, program)).collect())
+}
+
+fn missing_program(node: &Node, family: Family, program: &Program) -> Fact<Option<Finding>> {
+    if program.is_installed(node.readings)? {
+        return Ok(None);
+    }
+    let (name, package) = (program.name, program.package(family));
+    let message = msg!("{name}, which kubeadm requires, is not installed", name);
+    let failure = Finding::fail(Cause::ProgramMissing, message, family.command("install", package))
+        .about(name)
+        .fixes([Fix::InstallPackage { name: package.into() }]);
+    if program.installers_add_it {
+        return Ok(Some(failure.repaired_if(true)));
+    }
+    enforced_by_kubeadm(node.settings, &format!("FileExisting-{name}"), failure).map(Some)
 }
 
 #[cfg(test)]
@@ -113,6 +125,7 @@ mod tests {
     use crate::facts::Readings;
     use crate::model::Status::{Fail, Pass, Warn};
     use crate::plan::{NodePlan, profile_file};
+    use crate::results::Verdict;
 
     fn system(id: &str, version: &str) -> Readings {
         let readings = PROGRAMS.iter().fold(Readings::as_root(), |all, own| all.with_tool(own.name, Some("/sbin/x")));

@@ -65,5 +65,11 @@ pub const EXCUSED: &[Excuse] = &[
     excuse("net.proxy", "file:/usr/lib/systemd/system/*.service", &[Empty]),
     //
     // nfs, disk, node, kernel, os, install
+    // A search that ends well and prints nothing has found nothing, and no arguments bar no module.
+    excuse("install.leftovers", "leftovers:*", &[Empty]),
+    excuse("kernel.modules", "file:/proc/cmdline", &[Empty]),
+    // As for docker.filesystem: neither a masked unit nor a runtime's version moves its data root.
+    excuse("disk.*", "file:/usr/lib/systemd/system/*.service", &[Empty]),
+    excuse("disk.*", "version:*", ANY),
     //
 ];

@@ -1,9 +1,8 @@
 //! The file system behind a path that may not exist yet.
 
-use crate::facts::system::mounts;
-use crate::facts::system::mounts::Mount;
+use crate::facts::system::mounts::{self, Mount};
 use crate::facts::{Call, Probe, Readings};
-use crate::model::{Fact, Id, Missing};
+use crate::model::{Fact, Id, Message, Missing, msg};
 
 /// Asks nothing itself: it brings the functions that `PathInfo::call` and `entries_call` name.
 pub static PROBE: Probe = Probe::new("paths", include_str!("probe.sh"), |_| Vec::new());
@@ -35,15 +34,15 @@ pub struct PathInfo {
 
 impl PathInfo {
     pub fn call(path: &str) -> Call {
-        Call::new("place").arg(path)
+        Call::new("path_info").arg(path)
     }
 
     pub fn read(readings: &Readings, path: &str) -> Fact<Self> {
         if !path.starts_with('/') {
-            return Err(Missing::because(format!("the data folder {path:?} is not an absolute path")));
+            return Err(Missing::new(msg!("the data folder \"{path}\" is not an absolute path", path)));
         }
-        let text = guarded(readings, &format!("place:{path}"), path)?;
-        let garbled = || Missing::garbled(&format!("the file system of {path}"), text);
+        let text = guarded(readings, &key_of(path), path)?;
+        let garbled = || Missing::garbled(msg!("the file system of {path}", path), text);
         let [folder, obstacle, counts] = text.lines().collect::<Vec<_>>()[..] else { return Err(garbled()) };
         let counts: Vec<u64> = counts.split(' ').map_while(|count| count.parse().ok()).collect();
         let [block, blocks, available, inodes, free_inodes] = counts[..] else { return Err(garbled()) };
@@ -69,15 +68,25 @@ impl PathInfo {
     }
 
     /// A line of evidence.
-    pub fn describe(&self) -> String {
-        let Mount { point, file_system, source, .. } = &self.mount;
-        let link = if self.path.starts_with(&self.folder) {
-            String::new()
+    pub fn describe(&self) -> Message {
+        let Self { path, folder, mount: Mount { point, file_system, source, .. }, .. } = self;
+        if path.starts_with(folder) {
+            msg!("{path} is on {source} ({file_system}), mounted at {point}", path, source, file_system, point)
         } else {
-            format!(" leads to {}, which", self.folder)
-        };
-        format!("{}{link} is on {source} ({file_system}), mounted at {point}", self.path)
+            msg!(
+                "{path} leads to {folder}, which is on {source} ({file_system}), mounted at {point}",
+                path,
+                folder,
+                source,
+                file_system,
+                point
+            )
+        }
     }
+}
+
+fn key_of(path: &str) -> String {
+    format!("place:{path}")
 }
 
 pub fn is_remote(mount: &Mount) -> bool {
@@ -86,7 +95,7 @@ pub fn is_remote(mount: &Mount) -> bool {
 
 /// The network mount to blame when looking at a path timed out.
 pub fn dead_mount(readings: &Readings, path: &str) -> Option<Mount> {
-    let reading = readings.raw(&format!("place:{path}")).ok().filter(|reading| reading.timed_out())?;
+    let reading = readings.raw(&key_of(path)).ok().filter(|reading| reading.timed_out())?;
     let folder = reading.text.lines().next().unwrap_or(path);
     mounts::holding(readings, folder).ok()?.filter(is_remote)
 }
@@ -95,9 +104,9 @@ pub fn dead_mount(readings: &Readings, path: &str) -> Option<Mount> {
 pub fn guarded<'a>(readings: &'a Readings, key: &str, path: &str) -> Fact<&'a str> {
     match readings.raw(key)? {
         reading if reading.timed_out() => {
-            Err(Missing::blocked_by(Id::DiskMounts, format!("looking at {path} timed out")))
+            Err(Missing::new(msg!("looking at {path} timed out", path)).explained_by(Id::DiskMounts))
         }
-        reading if reading.code == 13 => Err(readings.denied(format!("cannot look into {path}"))),
+        reading if reading.code == 13 => Err(readings.denied(msg!("cannot look into {path}", path))),
         _ => readings.output(key),
     }
 }
@@ -118,6 +127,6 @@ impl Readings {
         let table = self.file("/proc/self/mountinfo").ok().flatten().unwrap_or_default();
         let table = format!("{table}9 1 8:0 / {path} rw - {kind}\n");
         let counts = format!("{path}\n\n{} 100 {free_gib} 6000000 5000000\n", 1 << 30);
-        self.with_file("/proc/self/mountinfo", &table).with(&format!("place:{path}"), 0, &counts)
+        self.with_file("/proc/self/mountinfo", &table).with(&key_of(path), 0, &counts)
     }
 }

@@ -1,13 +1,13 @@
 # Where a path leads, and how much room there is. Each path has its own deadline: a dead mount costs one fact.
 # shellcheck shell=sh
 
-# place PATH
-place() {
-    run "place:$1" describe_place "$1"
+# path_info PATH
+path_info() {
+    run "place:$1" print_path_info "$1"
 }
 
 # Prints the nearest folder that exists without links, what stands in the path's way, and the file system's counts.
-describe_place() {
+print_path_info() {
     _at=$1
     _obstacle=
     _links=0

@@ -1,13 +1,13 @@
-//! Where installs leave traces, and how much each matters.
+//! The files and interfaces that an earlier install left on a node, and how much each matters.
 
+use crate::facts::system::processes::KUBELET_CONF;
 use crate::facts::{Call, Probe, ProbeContext, Readings, filesystem};
-use crate::model::Fact;
+use crate::model::{Fact, msg};
 use crate::plan::{NodePlan, Plan, role, setting};
+use crate::util::location::file_name;
 
-pub static PROBE: Probe = Probe {
-    uses: &[&filesystem::PROBE],
-    ..Probe::new("leftovers", include_str!("../../../checks/probes/leftovers.sh"), calls)
-};
+pub static PROBE: Probe =
+    Probe { uses: &[&filesystem::PROBE], ..Probe::new("leftovers", include_str!("probe.sh"), calls) };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Harm {
@@ -16,11 +16,30 @@ pub enum Harm {
 }
 use Harm::{Breaks, Risk};
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    EtcdData,
+    Manifests,
+    Kubeconfigs,
+    Certificates,
+    Authority,
+    KubeletCertificates,
+    KubeletState,
+    CniConfiguration,
+    CniLeases,
+    CniState,
+    CniInterfaces,
+    RancherDatabase,
+    RancherPassword,
+    /// What the profile lists.
+    Other,
+}
+
 /// The first rule that matches a path names it.
-const RULES: [(&str, Harm, &[&str]); 9] = [
-    ("static pod manifests", Breaks, &["/etc/kubernetes/manifests/*"]),
+const RULES: [(Kind, Harm, &[&str]); 9] = [
+    (Kind::Manifests, Breaks, &["/etc/kubernetes/manifests/*"]),
     (
-        "kubeconfig files",
+        Kind::Kubeconfigs,
         Breaks,
         &[
             "/etc/kubernetes/*kubelet.conf",
@@ -30,7 +49,7 @@ const RULES: [(&str, Harm, &[&str]); 9] = [
         ],
     ),
     (
-        "certificates",
+        Kind::Certificates,
         Breaks,
         &[
             "/etc/kubernetes/pki/apiserver.*",
@@ -41,19 +60,18 @@ const RULES: [(&str, Harm, &[&str]); 9] = [
         ],
     ),
     // A site may put its own authority there on purpose.
-    (AUTHORITY, Risk, &["/etc/kubernetes/pki/ca.*", "/etc/kubernetes/ssl/ca.*"]),
-    ("CNI configuration", Breaks, &["/etc/cni/net.d/*.conf", "/etc/cni/net.d/*.conflist", "/etc/cni/net.d/*.json"]),
-    ("CNI address leases", Breaks, &["/var/lib/cni/networks/*"]),
-    ("CNI state", Risk, &["/var/lib/calico/*", "/var/lib/weave/*", "/var/lib/cni/flannel/*", "/run/flannel/*"]),
-    ("a k3s or RKE2 database", Risk, &["/var/lib/rancher/k3s/server/db", "/var/lib/rancher/rke2/server/db"]),
-    ("a k3s or RKE2 node password", Risk, &["/etc/rancher/node/password"]),
+    (Kind::Authority, Risk, &["/etc/kubernetes/pki/ca.*", "/etc/kubernetes/ssl/ca.*"]),
+    (Kind::CniConfiguration, Breaks, &["/etc/cni/net.d/*.conf", "/etc/cni/net.d/*.conflist", "/etc/cni/net.d/*.json"]),
+    (Kind::CniLeases, Breaks, &["/var/lib/cni/networks/*"]),
+    (Kind::CniState, Risk, &["/var/lib/calico/*", "/var/lib/weave/*", "/var/lib/cni/flannel/*", "/run/flannel/*"]),
+    (Kind::RancherDatabase, Risk, &["/var/lib/rancher/k3s/server/db", "/var/lib/rancher/rke2/server/db"]),
+    (Kind::RancherPassword, Risk, &["/etc/rancher/node/password"]),
 ];
-const AUTHORITY: &str = "a certificate authority";
 
 /// Below the kubelet's folder.
-const KUBELET_RULES: [(&str, Harm, &[&str]); 2] = [
-    ("the kubelet's certificates", Breaks, &["pki/*"]),
-    ("the kubelet's state", Risk, &["config.yaml", "kubeadm-flags.env", "*_manager_state"]),
+const KUBELET_RULES: [(Kind, Harm, &[&str]); 2] = [
+    (Kind::KubeletCertificates, Breaks, &["pki/*"]),
+    (Kind::KubeletState, Risk, &["config.yaml", "kubeadm-flags.env", "*_manager_state"]),
 ];
 
 /// A bridge or tunnel that keeps its old subnet stops the new plugin. The others are made afresh.
@@ -72,23 +90,23 @@ const NOT_OF_A_CLUSTER: [&str; 5] = ["podman", "nerdctl", "crio", "loopback", "c
 
 #[derive(Clone, Debug)]
 pub struct Trace {
-    pub what: &'static str,
+    pub kind: Kind,
     pub harm: Harm,
     /// A path, or the name of an interface.
     pub name: String,
 }
 
 struct Rule {
-    what: &'static str,
+    kind: Kind,
     harm: Harm,
     pattern: String,
 }
 
 /// Rules that are asked together under one deadline, with the key of their reading.
 fn rule_sets(plan: &Plan, node: &NodePlan) -> Fact<[(String, Vec<Rule>); 2]> {
-    let expand = |rules: &[(&'static str, Harm, &[&str])], prefix: &str| -> Vec<Rule> {
-        let each = rules.iter().flat_map(|&(what, harm, patterns)| patterns.iter().map(move |own| (what, harm, own)));
-        each.map(|(what, harm, pattern)| Rule { what, harm, pattern: format!("{prefix}{pattern}") }).collect()
+    let expand = |rules: &[(Kind, Harm, &[&str])], prefix: &str| -> Vec<Rule> {
+        let each = rules.iter().flat_map(|&(kind, harm, patterns)| patterns.iter().map(move |own| (kind, harm, own)));
+        each.map(|(kind, harm, pattern)| Rule { kind, harm, pattern: format!("{prefix}{pattern}") }).collect()
     };
     let root: String = node.settings.required(setting::KUBELET_ROOT)?;
     let below_root = format!("{}/", root.trim_end_matches('/'));
@@ -97,11 +115,11 @@ fn rule_sets(plan: &Plan, node: &NodePlan) -> Fact<[(String, Vec<Rule>); 2]> {
         let rules = if pattern.starts_with(&below_root) { &mut kubelet } else { &mut general };
         match rules.iter_mut().find(|rule| rule.pattern == *pattern) {
             Some(rule) => rule.harm = Breaks,
-            None => rules.push(Rule { what: "files", harm: Breaks, pattern: pattern.clone() }),
+            None => rules.push(Rule { kind: Kind::Other, harm: Breaks, pattern: pattern.clone() }),
         }
     }
     // `kubeadm join` refuses a worker that has one.
-    let joins = |rule: &&mut Rule| rule.what == AUTHORITY && !node.has(role::CONTROL_PLANE);
+    let joins = |rule: &&mut Rule| rule.kind == Kind::Authority && !node.has(role::CONTROL_PLANE);
     general.iter_mut().filter(joins).for_each(|rule| rule.harm = Breaks);
     Ok([("/".to_owned(), general), (root, kubelet)])
 }
@@ -125,31 +143,45 @@ pub fn files(plan: &Plan, node: &NodePlan, readings: &Readings) -> Fact<Vec<Fact
         let text = filesystem::guarded(readings, &format!("leftovers:{key}"), &key);
         traces.extend(text.clone().err().map(Err));
         for (pattern, path) in text.unwrap_or_default().lines().filter_map(|line| line.split_once('\t')) {
-            let Some(&Rule { what, harm, .. }) = rules.iter().find(|rule| rule.pattern == pattern) else { continue };
+            let Some(&Rule { kind, harm, .. }) = rules.iter().find(|rule| rule.pattern == pattern) else { continue };
             if path.is_empty() {
-                traces.push(Err(readings.denied(format!("cannot look for {pattern}"))));
+                traces.push(Err(readings.denied(msg!("cannot look for {pattern}", pattern))));
             } else if let Some(known) = traces.iter_mut().flatten().find(|known| known.name == path) {
                 known.harm = if harm == Breaks { Breaks } else { known.harm };
-            } else if !(what.starts_with("CNI") && NOT_OF_A_CLUSTER.iter().any(|word| path.contains(word))) {
-                traces.push(Ok(Trace { what, harm, name: path.to_owned() }));
+            } else if !(matches!(kind, Kind::CniConfiguration | Kind::CniLeases | Kind::CniState)
+                && NOT_OF_A_CLUSTER.iter().any(|word| path.contains(word)))
+            {
+                traces.push(Ok(Trace { kind, harm, name: path.to_owned() }));
             }
         }
     }
     Ok(traces)
 }
 
-pub fn interfaces(readings: &Readings) -> Fact<Vec<Trace>> {
+pub fn interfaces(readings: &Readings) -> Vec<Fact<Trace>> {
     let present = |&(name, harm): &(&str, Harm)| {
-        let trace = Trace { what: "CNI interfaces", harm, name: name.to_owned() };
+        let trace = Trace { kind: Kind::CniInterfaces, harm, name: name.to_owned() };
         readings.exists(&format!("/sys/class/net/{name}")).map(|exists| exists.then_some(trace)).transpose()
     };
     INTERFACES.iter().filter_map(present).collect()
 }
 
+/// Whether kubeadm set a kubelet up that never got its kubeconfig. Other installers keep theirs elsewhere, so the
+/// lack of that file alone proves nothing.
+pub fn has_unfinished_join(plan: &Plan, node: &NodePlan, readings: &Readings) -> Fact<bool> {
+    if readings.exists(KUBELET_CONF)? {
+        return Ok(false);
+    }
+    let traces: Vec<Trace> = files(plan, node, readings)?.into_iter().collect::<Fact<_>>()?;
+    Ok(traces.iter().any(|trace| matches!(file_name(&trace.name), "bootstrap-kubelet.conf" | "kubeadm-flags.env")))
+}
+
+/// A node on which nothing was ever installed.
 #[cfg(test)]
 pub fn none() -> Readings {
     let readings = Readings::as_root()
         .with("processes", 0, "1 0 S systemd\n")
+        .with_listing(KUBELET_CONF, &[])
         .with("leftovers:/", 0, "")
         .with("leftovers:/var/lib/kubelet", 0, "")
         .with("entries:/var/lib/etcd", 0, "");

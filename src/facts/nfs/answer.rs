@@ -1,4 +1,4 @@
-//! What `checks/node/nfs.py` heard from the server.
+//! What `nfs.py` heard from the server.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -6,8 +6,6 @@ use std::net::IpAddr;
 use serde::Deserialize;
 
 use crate::facts::dial::Fault;
-
-pub const KEY: &str = "nfs";
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -1,10 +1,10 @@
 //! The modules and build options of a node's running kernel.
 
 use crate::facts::{Call, Probe, ProbeContext, Readings};
-use crate::model::{Fact, Missing};
+use crate::model::{Fact, Missing, msg};
 use crate::util::location::file_name;
 
-pub static PROBE: Probe = Probe::new("kernel", include_str!("../../../checks/probes/kernel.sh"), calls);
+pub static PROBE: Probe = Probe::new("kernel", include_str!("probe.sh"), calls);
 
 /// Each module that a check asks about, with the option that builds it.
 const MODULES: [(&str, &str); 13] = [
@@ -43,7 +43,8 @@ pub const REQUIRED_OPTIONS: [&[&str]; 13] = [
 /// The device controller of cgroup v2, which no list of controllers shows.
 pub const CGROUP_V2_OPTION: &str = "CGROUP_BPF";
 /// It exists once br_netfilter is active, even where the module has no folder in /sys.
-pub const BRIDGE_SYSCTL: &str = "/proc/sys/net/bridge/bridge-nf-call-iptables";
+const BRIDGE_SYSCTL: &str = "/proc/sys/net/bridge/bridge-nf-call-iptables";
+const INDEX: &str = "module-index";
 const MODPROBE_FILES: &str = "/etc/modprobe.d/*.conf";
 const MODULES_DISABLED: &str = "/proc/sys/kernel/modules_disabled";
 
@@ -56,92 +57,109 @@ fn calls(_: &ProbeContext) -> Vec<Call> {
     ]
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Module {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Module<'a> {
     /// Loaded, or built in.
     Active,
     Loadable,
-    /// It is on the disk, but this keeps it from being loaded.
-    Barred(String),
+    /// It is on the disk, but cannot be loaded.
+    Barred(Bar<'a>),
     Absent,
     /// The kernel has neither a module index nor a configuration to say whether it is built in.
     Unknown,
 }
 
-pub struct Kernel<'a> {
-    readings: &'a Readings,
-    pub module_folder: &'a str,
-    /// The lines of modules.builtin and modules.dep that name one of ours; `None` without an index.
-    index: Option<&'a str>,
-    config: Option<&'a str>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bar<'a> {
+    ModulesDisabled,
+    KernelCommandLine,
+    /// An `install` line in this file runs a program that does nothing.
+    InstallLine(&'a str),
 }
 
-impl<'a> Kernel<'a> {
+/// The options that the kernel was built with.
+#[derive(Clone, Copy)]
+pub struct Config<'a>(&'a str);
+
+impl<'a> Config<'a> {
+    /// `None` when it is in none of the places where kubeadm looks.
+    pub fn read(readings: &'a Readings) -> Fact<Option<Self>> {
+        match readings.output("kernel-config-path")? {
+            "" => Ok(None),
+            _ => Ok(Some(Self(readings.output("kernel-config")?))),
+        }
+    }
+
+    /// `y` or `m`; `None` when the option is off.
+    pub fn option(self, name: &str) -> Option<&'a str> {
+        self.0.lines().find_map(|line| line.strip_prefix("CONFIG_")?.strip_prefix(name)?.strip_prefix('='))
+    }
+}
+
+pub struct Modules<'a> {
+    readings: &'a Readings,
+    pub folder: &'a str,
+    /// The lines of modules.builtin and modules.dep that name one of ours; `None` without an index.
+    index: Option<&'a str>,
+}
+
+impl<'a> Modules<'a> {
     pub fn read(readings: &'a Readings) -> Fact<Self> {
-        let module_folder = readings.output("module-folder")?;
+        let folder = readings.output("module-folder")?;
+        if !readings.exists(&format!("{folder}/modules.dep"))? {
+            return Ok(Self { readings, folder, index: None });
+        }
+        let grep = readings.command(INDEX)?;
         // grep exits with 1 when nothing matches, and with 2 when modules.builtin is not there.
-        let index = match readings.exists(&format!("{module_folder}/modules.dep"))? {
-            true => Some(readings.command("module-index")?).filter(|grep| grep.code < 2 || !grep.text.is_empty()),
-            false => None,
+        let index = match grep.code {
+            2 if grep.text.is_empty() => None,
+            1 | 2 => Some(grep.text.as_str()),
+            _ => Some(readings.output(INDEX)?),
         };
-        let config = match readings.output("kernel-config-path")? {
-            "" => None,
-            _ => Some(readings.output("kernel-config")?),
-        };
-        Ok(Self { readings, module_folder, index: index.map(|grep| grep.text.as_str()), config })
+        Ok(Self { readings, folder, index })
     }
 
     pub fn has_index(&self) -> bool {
         self.index.is_some()
     }
 
-    pub fn has_config(&self) -> bool {
-        self.config.is_some()
-    }
-
-    /// `y` or `m`; `None` when the option is off, or there is no configuration.
-    pub fn option(&self, name: &str) -> Option<&'a str> {
-        self.config?.lines().find_map(|line| line.strip_prefix("CONFIG_")?.strip_prefix(name)?.strip_prefix('='))
-    }
-
-    pub fn module(&self, name: &str) -> Fact<Module> {
-        let option = MODULES.iter().find(|(module, _)| *module == name).map(|(_, option)| self.option(option));
-        let option = option.ok_or_else(|| Missing::because(format!("the module {name} was not looked for")))?;
+    pub fn state_of(&self, name: &str) -> Fact<Module<'a>> {
+        let known = MODULES.iter().find(|(module, _)| *module == name);
+        let (_, option) = known.ok_or_else(|| Missing::new(msg!("the module {name} was not looked for", name)))?;
         let is_in = |file: &str| self.index.is_some_and(|index| index.contains(&format!("/{file}:/{name}.ko")));
         let is_loaded = self.readings.exists(&format!("/sys/module/{name}"))?
             || (name == "br_netfilter" && self.readings.exists(BRIDGE_SYSCTL)?);
-        Ok(if is_loaded || is_in("modules.builtin") || option == Some("y") {
-            Module::Active
+        if is_loaded || is_in("modules.builtin") {
+            return Ok(Module::Active);
         } else if is_in("modules.dep") {
-            self.bar_to(name)?.map_or(Module::Loadable, Module::Barred)
-        } else if self.has_index() || self.has_config() {
-            Module::Absent
-        } else {
-            Module::Unknown
+            return Ok(self.bar_to(name)?.map_or(Module::Loadable, Module::Barred));
+        }
+        Ok(match Config::read(self.readings)? {
+            Some(config) if config.option(option) == Some("y") => Module::Active,
+            None if !self.has_index() => Module::Unknown,
+            _ => Module::Absent,
         })
     }
 
     /// A `blacklist` line is no bar: it only stops loading by alias.
-    fn bar_to(&self, name: &str) -> Fact<Option<String>> {
+    fn bar_to(&self, name: &str) -> Fact<Option<Bar<'a>>> {
         let is_it = |written: &str| written.replace('-', "_") == name;
-        if self.readings.file(MODULES_DISABLED)?.is_some_and(|value| value.trim() == "1") {
-            return Ok(Some("kernel.modules_disabled=1".into()));
+        match self.readings.file(MODULES_DISABLED)?.map(str::trim) {
+            None | Some("0") => {}
+            Some("1") => return Ok(Some(Bar::ModulesDisabled)),
+            Some(other) => return Err(Missing::garbled(MODULES_DISABLED, other)),
         }
         let arguments = self.readings.required_file("/proc/cmdline")?.split_whitespace();
-        if arguments
-            .filter_map(|word| word.strip_prefix("module_blacklist="))
-            .flat_map(|list| list.split(','))
-            .any(is_it)
-        {
-            return Ok(Some("module_blacklist on the kernel's command line".into()));
+        let lists = arguments.filter_map(|word| word.strip_prefix("module_blacklist="));
+        if lists.flat_map(|list| list.split(',')).any(is_it) {
+            return Ok(Some(Bar::KernelCommandLine));
         }
         let does_nothing = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["install", module, program, ..] => is_it(module) && matches!(file_name(program), "true" | "false"),
             _ => false,
         };
         let files = self.readings.files(MODPROBE_FILES)?;
-        let found = files.iter().find(|(_, text)| text.lines().any(does_nothing));
-        Ok(found.map(|(path, _)| format!("the install line in {path}")))
+        Ok(files.iter().find(|(_, text)| text.lines().any(does_nothing)).map(|(path, _)| Bar::InstallLine(path)))
     }
 }
 

@@ -40,6 +40,7 @@ pub struct Destination {
     pub needed_gib: u64,
 }
 
+/// A folder whose setting is unusable costs none of the others.
 pub fn all(plan: &Plan, node: &NodePlan, readings: &Readings) -> Vec<Fact<Destination>> {
     let needs = &plan.profile.requirements.disk_gib;
     let destination = |purpose, kind: &str, path: Fact<String>| {
@@ -61,6 +62,12 @@ pub fn all(plan: &Plan, node: &NodePlan, readings: &Readings) -> Vec<Fact<Destin
         needs.keys().filter(|kind| kind.starts_with('/')).map(|path| destination(Use::Other, path, Ok(path.clone()))),
     );
     all
+}
+
+impl Destination {
+    pub fn with_path_info(self, readings: &Readings) -> Fact<(Self, PathInfo)> {
+        PathInfo::read(readings, &self.path).map(|info| (self, info))
+    }
 }
 
 fn calls(context: &ProbeContext) -> Vec<Call> {
