@@ -145,7 +145,7 @@ def test_running_hung_and_stopped_daemons(lab):
     run.expect("stuck", "docker.daemon", "fail", "hangs")
     for name in ("suspended", "stuck"):
         run.expect(name, "docker.driver", "skip", "hangs", reason="blocked")
-        run.expect(name, "docker.cgroup", "skip", "hangs", reason="blocked")
+        run.expect(name, "docker.cgroup", "warn", "not judged.*hangs")
     run.expect_healthy("suspended", "stuck", but="docker.daemon docker.driver docker.cgroup")
     run.expect("by-hand", "docker.driver", "fail", "runs on the vfs")
     run.expect("by-hand", "docker.filesystem", "fail", "/opt/docker")
