@@ -43,9 +43,6 @@ Read `journalctl -u docker` or `journalctl -u containerd`, and restart the unit.
     judge: Judge::Node(&judge),
 };
 
-/// The checks that name why a daemon does not start.
-const START_CHECKS: [Id; 3] = [Id::DockerConfig, Id::DockerFilesystem, Id::DockerDriver];
-
 fn judge(node: &Node) -> Fact<Findings> {
     let planned = super::planned(node);
     let serving = planned.kinds()?;
@@ -85,7 +82,7 @@ fn state(planned: PlannedRuntime, kind: Kind, serves_kubelet: bool) -> Fact<Find
             Some(Failure::Failed(result)) => msg!("{service}.service has failed ({result})", service, result),
         };
         let failure = Finding::fail(Cause::RuntimeUnitFailed, message, restart(kind)).about(service);
-        return Ok(failure.evidence(unit_state::last_complaint(readings, kind)).explained_by(START_CHECKS));
+        return Ok(failure.evidence(unit_state::last_complaint(readings, kind)).explained_by(start_checks(planned)));
     }
     let works = match kind {
         Kind::Docker => daemons::docker_info(readings)?.map(|_| true),
@@ -100,11 +97,22 @@ fn state(planned: PlannedRuntime, kind: Kind, serves_kubelet: bool) -> Fact<Find
         Answer::Given(false) => {
             let message = msg!("containerd runs, but its CRI plugin failed to load");
             let failure = Finding::fail(Cause::CriNotLoaded, message, restart(kind));
-            if planned.installer_configures()? { failure.repaired_if(true) } else { failure.explained_by(START_CHECKS) }
+            if planned.installer_configures()? {
+                failure.repaired_if(true)
+            } else {
+                failure.explained_by(start_checks(planned))
+            }
         }
         Answer::Broken(fault) => broken(kind, &fault).about(service),
         Answer::CannotAsk | Answer::NotRunning => answer::not_asked(kind).evidence([running]),
     })
+}
+
+/// The checks that name why a daemon does not start. Without root, those of its storage are often blocked by sudo,
+/// which would then get the blame.
+fn start_checks(planned: PlannedRuntime) -> impl Iterator<Item = Id> {
+    let of_storage = planned.readings.root.then_some([Id::DockerFilesystem, Id::DockerDriver]);
+    [Id::DockerConfig].into_iter().chain(of_storage.into_iter().flatten())
 }
 
 fn broken(kind: Kind, fault: &Fault) -> Finding {

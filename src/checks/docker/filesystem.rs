@@ -8,7 +8,7 @@ use crate::model::{Fact, Finding, Findings, Grade, Id, causes, msg};
 use crate::plan::role;
 use crate::util::shell::quote;
 
-causes!(DataRootReadOnly, DataRootLacksDType, DataRootUnfitForOverlay, DataRootOnZfs, DataRootFilesystemUnknown);
+causes!(MountReadOnly, DataRootLacksDType, DataRootUnfitForOverlay, DataRootOnZfs, DataRootFilesystemUnknown);
 
 pub const CHECK: Check = Check {
     id: Id::DockerFilesystem,
@@ -39,7 +39,7 @@ fn judge(node: &Node) -> Findings {
     let finding = |root: Fact<(Kind, String)>| -> Fact<Finding> {
         let (kind, path) = root?;
         let root = data_root::read(node.readings, kind, &path)?;
-        let finding = judge_root(planned, kind, &root)?.about(path).evidence([root.describe()]);
+        let finding = judge_root(planned, kind, &root)?.evidence([root.describe()]);
         Ok(if kind != Kind::Docker && finding.grade == Grade::Fail { or_use_docker(planned, finding) } else { finding })
     };
     planned.roots().into_iter().map(finding).collect()
@@ -51,7 +51,7 @@ fn judge_root(planned: PlannedRuntime, kind: Kind, root: &PathInfo) -> Fact<Find
     if mount.has_option("ro") {
         let point = quote(&mount.point);
         let remedy = msg!("mount -o remount,rw {point}\n# If errors made it read-only, dmesg shows them.", point);
-        return Ok(Finding::fail(Cause::DataRootReadOnly, msg!("{root} is read-only", root), remedy));
+        return Ok(Finding::fail(Cause::MountReadOnly, msg!("{root} is read-only", root), remedy).about(&mount.point));
     }
     if let Some(driver) = storage::driver_without_overlayfs(planned, kind, file_system) {
         return Ok(Finding::pass(msg!(
@@ -65,7 +65,7 @@ fn judge_root(planned: PlannedRuntime, kind: Kind, root: &PathInfo) -> Fact<Find
         "# Mount a spare local disk there, and add it to /etc/fstab. mkfs erases DEVICE.\n{commands}",
         commands = format!("mkfs.xfs -n ftype=1 DEVICE && mkdir -p {0} && mount DEVICE {0}", quote(path))
     );
-    Ok(match (overlay::support(planned.readings, mount)?, file_system) {
+    let finding = match (overlay::support(planned.readings, mount)?, file_system) {
         (Support::Fit, "xfs") => Finding::pass(msg!("{root} is on XFS with ftype=1", root)),
         (Support::Fit, "tmpfs") => Finding::pass(msg!("{root} is on tmpfs, which a reboot empties", root)),
         (Support::Fit, _) => Finding::pass(msg!("{root} is on {file_system}", root, file_system)),
@@ -93,7 +93,8 @@ fn judge_root(planned: PlannedRuntime, kind: Kind, root: &PathInfo) -> Fact<Find
             let message = msg!("{root} is on {file_system}, which may not carry overlayfs", root, file_system);
             Finding::unverified(Cause::DataRootFilesystemUnknown, message)
         }
-    })
+    };
+    Ok(finding.about(path))
 }
 
 #[cfg(test)]

@@ -28,13 +28,27 @@ fn outcome(run: &Snapshot, check: &str) -> (Status, Option<&'static str>) {
     (result.verdict.status, result.blocked_by)
 }
 
+fn failed_docker() -> Readings {
+    sample().with_runtime(Kind::Docker, "24.0.7").with_listing("/run/systemd/system", &["/run/systemd/system"]).with(
+        "unit-state:docker",
+        0,
+        "Result=exit-code\nExecMainStatus=1\nActiveState=failed\nSubState=failed\n",
+    )
+}
+
+#[test]
+fn a_failed_unit_is_not_put_down_to_sudo() {
+    let mut readings = failed_docker().with("driver-data:/var/lib/docker", 13, "");
+    readings.root = false;
+    let mut run = run(&["sudo.noprompt", "docker.config", "docker.driver", "docker.daemon"], Kind::Docker, readings);
+    run.nodes[0].as_mut().unwrap().access.login.as_mut().unwrap().escalation = Default::default();
+    assert_eq!(outcome(&run, "docker.driver"), (Skip, Some("sudo.noprompt")));
+    assert_eq!(outcome(&run, "docker.daemon"), (Fail, None));
+}
+
 #[test]
 fn a_unit_that_fails_on_its_configuration_is_one_failure() {
-    let readings = sample()
-        .with_runtime(Kind::Docker, "24.0.7")
-        .with_listing("/run/systemd/system", &["/run/systemd/system"])
-        .with("unit-state:docker", 0, "Result=exit-code\nExecMainStatus=1\nActiveState=failed\nSubState=failed\n")
-        .with_file(DAEMON_JSON, "{");
+    let readings = failed_docker().with_file(DAEMON_JSON, "{");
     let among = |checks: &[&str]| outcome(&run(checks, Kind::Docker, readings.clone()), "docker.daemon");
     assert_eq!(among(&["docker.config", "docker.daemon"]), (Skip, Some("docker.config")));
     assert_eq!(among(&["docker.daemon"]), (Fail, None));
