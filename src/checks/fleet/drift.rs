@@ -84,12 +84,16 @@ struct Difference {
 }
 
 fn judge(node: &Node) -> Findings {
+    let alone = || Finding::not_applicable(msg!("no other node of its role was read")).into();
+    if !node.fleet.nodes().any(|other| other.index != node.index && roles(node).any(|role| other.plan.has(role))) {
+        return alone();
+    }
     let all = node.fleet.once(|| FleetAttributes::read(node.fleet));
     let Some(own) = all.of_node.get(&node.index) else { return Finding::not_applicable(msg!("it has no role")).into() };
     let shared_roles: Vec<&str> =
         roles(node).filter(|role| all.members.get(role).is_some_and(|count| *count > 1)).collect();
     if shared_roles.is_empty() {
-        return Finding::not_applicable(msg!("no other node of its role was read")).into();
+        return alone();
     }
     let (mut found, mut differences, mut variations) = (Findings::default(), Vec::new(), Vec::new());
     for &(attribute, ref value) in own {

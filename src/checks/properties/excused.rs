@@ -44,7 +44,20 @@ pub const EXCUSED: &[Excuse] = &[
     excuse("docker.driver", "version:*/containerd", &[Lost, TimedOut]),
     //
     //
-    // repo, fleet
+    // repo, fleet: a node may have no source, no variable and no lock file, and dnf 5 has no interpreter.
+    excuse("*", "repo:apt-syntax", &[Empty]),
+    excuse("*", "repo:variables:*", &[Empty]),
+    excuse("repo.lock", "repo:lock-inodes", &[Empty]),
+    excuse("repo.packages", "repo:interpreter", &[Empty]),
+    // No recorded repository checks signatures, which its configuration alone shows.
+    excuse("repo.gpg", "repo:apt-releases", ANY),
+    excuse("repo.gpg", "tool:curl", ANY),
+    // The manager has downloaded the packages by itself.
+    excuse("repo.packages", "tool:curl", ANY),
+    // yum's repositories have answered curl, and apt's indexes had come before the trial hung.
+    excuse("repo.reachable", "repo:trial", ANY),
+    // Nodes are compared in the versions of their runtimes, not in the units.
+    excuse("fleet.drift", "file:*.service", &[Empty]),
     //
     //
     // registry
