@@ -63,16 +63,16 @@ fn the_reference_page_is_current() {
 #[test]
 fn the_script_holds_every_file_that_can_run_on_a_node() {
     let script = printed("script");
-    for folder in ["checks/probes", "checks/node"] {
-        let paths = std::fs::read_dir(format!("{}/{folder}", env!("CARGO_MANIFEST_DIR")))
-            .unwrap()
-            .map(|entry| entry.unwrap().path());
-        for path in paths.filter(|path| path.is_file()) {
-            assert!(
-                script.contains(std::fs::read_to_string(&path).unwrap().trim_end()),
-                "{} is not shown",
-                path.display()
-            );
+    let (mut unread, mut shown) = (vec![std::path::PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/src"))], 0);
+    while let Some(path) = unread.pop() {
+        if path.is_dir() {
+            unread.extend(std::fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
+        } else if path.extension().is_some_and(|ending| ending == "sh" || ending == "py")
+            && !path.ends_with("site/probe.sh")
+        {
+            assert!(script.contains(std::fs::read_to_string(&path).unwrap().trim_end()), "{path:?} is not shown");
+            shown += 1;
         }
     }
+    assert!(shown > 20, "only {shown} files were found");
 }

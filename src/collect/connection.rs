@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Job;
 use super::protocol::ShellProtocol;
-use super::sharing::Throttle;
+use super::throttle::Throttle;
 use crate::access::{AccessFacts, Login};
 use crate::facts::{Call, Probe, ProbeContext, Readings, Scope};
 use crate::util::interrupt;
@@ -163,5 +163,39 @@ impl Link {
             Self::Open(protocol) => protocol.close(),
             Self::Closed(readings) => readings,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use indicatif::ProgressBar;
+    use serde_json::json;
+
+    use super::*;
+    use crate::access::Connector;
+    use crate::checks::testing::snapshot;
+    use crate::collect::descriptors::Budget;
+    use crate::plan::NodePlan;
+
+    static BROKEN: Probe = Probe::new("broken", "", |_| panic!("a parser's mistake"));
+    static SOUND: Probe = Probe::new("sound", "", |_| vec![Call::new("tool").arg("sh")]);
+
+    #[test]
+    fn a_panic_in_one_probe_costs_only_its_calls() {
+        let snapshot = snapshot(vec![(NodePlan::sample("n", &["worker"], json!({})), Readings::as_root())]);
+        let job = Job {
+            plan: &snapshot.plan,
+            selection: &snapshot.selection,
+            control: &snapshot.control,
+            cache: Default::default(),
+            logins: &[Err("not tried".into())],
+            connector: &Connector::new(&[], false).unwrap(),
+            probes_for: &|_| vec![&BROKEN, &SOUND],
+            budget: Budget::within(1024, 1, 0).unwrap(),
+            progress: &ProgressBar::hidden(),
+        };
+        let mut node = NodeConnection::open(&job, 0);
+        node.probe(&Throttle::default());
+        assert_eq!(node.made, [Call::new("tool").arg("sh")].into());
     }
 }

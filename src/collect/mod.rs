@@ -3,17 +3,19 @@
 mod connection;
 pub mod descriptors;
 pub mod frames;
+mod groups;
 pub mod protocol;
-mod sharing;
+mod throttle;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result};
 pub use connection::{NodeConnection, NodeFacts};
 use descriptors::Budget;
+use groups::Groups;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use sharing::{Groups, Throttle};
+use throttle::Throttle;
 
 use crate::access::{Connector, Login};
 use crate::facts::{Probe, ProbeCache, Readings};

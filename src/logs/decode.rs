@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::io::{self, ErrorKind, Read};
 
-use encoding_rs::{Encoding, GB18030, UTF_16BE, UTF_16LE};
+use crate::util::text::utf16;
+use encoding_rs::{Encoding, GB18030};
 
 const CHUNK: usize = 128 * 1024;
 const PACKED: [(&[u8], &str, &str); 5] = [
@@ -44,16 +45,6 @@ pub fn read_text(mut input: impl Read, mut take: impl FnMut(&str)) -> io::Result
         pending.drain(..end);
         chunk = read()?;
     }
-}
-
-fn utf16(start: &[u8]) -> Option<&'static Encoding> {
-    if let Some((encoding, 2)) = Encoding::for_bom(start) {
-        return Some(encoding);
-    }
-    // Without a byte order mark, ASCII shows as a zero in every other byte.
-    let zeros = |side: usize| start.iter().skip(side).step_by(2).filter(|&&byte| byte == 0).count();
-    let mostly = |side: usize| zeros(side) > start.len() / 8 && zeros(side) > 2 * zeros(1 - side);
-    [(1, UTF_16LE), (0, UTF_16BE)].into_iter().find(|&(side, _)| mostly(side)).map(|(_, encoding)| encoding)
 }
 
 /// A place to cut that splits no character and no escape, and leaves little over.

@@ -1,15 +1,15 @@
 //! An installer's log -> likely causes.
 //!
 //! The log streams through `decode` (bytes to text), `clean` (escapes, markup and colour) and `scan`, which finds the
-//! patterns of the `catalogue` and the marks of the log's `structure`. The `ledger` decides which matches count.
+//! patterns of the `catalogue` and the marks of the log's `structure`. `pending` decides which matches count.
 
 mod catalogue;
 mod clean;
 mod decode;
 mod excerpt;
 mod hosts;
-mod ledger;
 mod pattern;
+mod pending;
 mod render;
 mod scan;
 mod statement;
@@ -22,32 +22,32 @@ use std::io::{self, Read};
 
 use catalogue::{CATALOGUE, Level, Symptom};
 pub use render::render;
-use tally::Sighting;
+use tally::Match;
 
 /// What a log shows.
 pub struct Diagnosis {
     lines: u64,
     /// The likeliest first.
-    causes: Vec<Finding>,
-    harmless: Vec<Finding>,
-    first_failure: Option<Finding>,
+    causes: Vec<FoundSymptom>,
+    harmless: Vec<FoundSymptom>,
+    first_failure: Option<FoundSymptom>,
     /// How many matches do not count, and the line of the first.
     passed_over: Option<(u64, u64)>,
 }
 
-struct Finding {
+struct FoundSymptom {
     symptom: &'static Symptom,
-    sighting: Sighting,
+    matched: Match,
 }
 
 /// Reads a log of any size in bounded memory.
 pub fn diagnose(log: impl Read) -> io::Result<Diagnosis> {
     let mut scanner = scan::Scanner::default();
     decode::read_text(log, |text| scanner.feed(&clean::clean(text)))?;
-    let (lines, ledger) = scanner.finish();
-    let (counted, passed_over) = ledger.close();
+    let (lines, pending) = scanner.finish();
+    let (counted, passed_over) = pending.close();
     let findings =
-        counted.into_iter().map(|(index, sighting)| Finding { symptom: &CATALOGUE.symptoms[index], sighting });
+        counted.into_iter().map(|(index, matched)| FoundSymptom { symptom: &CATALOGUE.symptoms[index], matched });
     let mut causes: Vec<_> = findings.collect();
     let mut take_level = |level| causes.extract_if(.., |found| found.symptom.level == level).collect::<Vec<_>>();
     let (harmless, first_failure) = (take_level(Level::Harmless), take_level(Level::Unexplained).pop());
@@ -55,7 +55,7 @@ pub fn diagnose(log: impl Read) -> io::Result<Diagnosis> {
         causes.clear();
     }
     // What went wrong first tends to explain the rest.
-    causes.sort_by_key(|found| (found.symptom.level, found.sighting.first));
+    causes.sort_by_key(|found| (found.symptom.level, found.matched.first));
     Ok(Diagnosis { lines, causes, harmless, first_failure, passed_over })
 }
 

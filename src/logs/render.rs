@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::catalogue::{Level, Symptom};
 use super::excerpt::{excerpt, printable};
 use super::tally::MOST_HOSTS;
-use super::{Diagnosis, Finding};
+use super::{Diagnosis, FoundSymptom};
 use crate::util::humanize::{counted, some_of};
 
 const WIDTH: usize = 80;
@@ -39,7 +39,7 @@ pub fn render(diagnosis: &Diagnosis, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "   confirm: {}", command(cause.symptom))?;
     }
     for finding in harmless {
-        writeln!(out, "\n{}: harmless (line {})", finding.symptom.title, finding.sighting.first.line)?;
+        writeln!(out, "\n{}: harmless (line {})", finding.symptom.title, finding.matched.first.line)?;
         wrapped(&finding.symptom.why, out)?;
     }
     if let Some((count, first)) = passed_over {
@@ -49,14 +49,14 @@ pub fn render(diagnosis: &Diagnosis, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-fn evidence(Finding { sighting, .. }: &Finding, out: &mut dyn Write) -> io::Result<()> {
-    let more = if sighting.lines > 1 { format!(" and {} more", sighting.lines - 1) } else { String::new() };
-    writeln!(out, "   line {}{more}: {}", sighting.first.line, excerpt(&sighting.statement, sighting.anchor))?;
-    if sighting.hosts.is_empty() {
+fn evidence(FoundSymptom { matched, .. }: &FoundSymptom, out: &mut dyn Write) -> io::Result<()> {
+    let more = if matched.lines > 1 { format!(" and {} more", matched.lines - 1) } else { String::new() };
+    writeln!(out, "   line {}{more}: {}", matched.first.line, excerpt(&matched.statement, matched.anchor))?;
+    if matched.hosts.is_empty() {
         return Ok(());
     }
-    let capped = if sighting.hosts.len() == MOST_HOSTS { " at least" } else { "" };
-    writeln!(out, "   hosts: {}{capped}", some_of(sighting.hosts.iter().map(|host| printable(host)), HOSTS_SHOWN))
+    let capped = if matched.hosts.len() == MOST_HOSTS { " at least" } else { "" };
+    writeln!(out, "   hosts: {}{capped}", some_of(matched.hosts.iter().map(|host| printable(host)), HOSTS_SHOWN))
 }
 
 /// Not limited to the hosts in the log: paths, clocks and drift are judged between nodes.

@@ -1,4 +1,4 @@
-//! Slides a window over the text, and tells the ledger of every mark and symptom in order.
+//! Slides a window over the text, and tells the pending of every mark and symptom in order.
 //!
 //! One search of the folded text finds all anchors, so neither the number of patterns nor the way in which the log is
 //! broken into lines matters.
@@ -10,10 +10,10 @@ use std::sync::LazyLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::catalogue::CATALOGUE;
-use super::ledger::Ledger;
 use super::pattern::{Folded, Pattern};
+use super::pending::PendingMatches;
 use super::structure::Mark;
-use super::tally::{Clue, Place};
+use super::tally::{PatternId, Place};
 use super::{statement, structure};
 
 /// The context that is kept on both sides of what is scanned.
@@ -22,7 +22,7 @@ const MARGIN: usize = 4 * statement::REACH;
 #[derive(Clone, Copy)]
 enum Trigger {
     Mark(&'static str),
-    Symptom(Clue),
+    Symptom(PatternId),
     Recovery(&'static str, &'static Pattern),
 }
 
@@ -38,7 +38,7 @@ static ANCHORS: LazyLock<Anchors> = LazyLock::new(|| {
     structure::ANCHORS.iter().for_each(|&anchor| add(anchor, Trigger::Mark(anchor)));
     for (symptom, entry) in CATALOGUE.symptoms.iter().enumerate() {
         for (pattern, transient) in entry.patterns() {
-            add(&pattern.anchor, Trigger::Symptom(Clue { symptom, pattern, transient }));
+            add(&pattern.anchor, Trigger::Symptom(PatternId { symptom, pattern, transient }));
         }
     }
     for (name, patterns) in &CATALOGUE.recoveries {
@@ -60,12 +60,12 @@ pub struct Scanner {
     folded: Folded,
     /// How much text has left the window.
     dropped: u64,
-    /// How far into the window the ledger has been told, and the line feeds up to there.
+    /// How far into the window the pending has been told, and the line feeds up to there.
     cursor: usize,
     line_feeds: u64,
     /// Where the name of the current task ends.
     heading_end: u64,
-    ledger: Ledger,
+    pending: PendingMatches,
 }
 
 impl Scanner {
@@ -81,10 +81,10 @@ impl Scanner {
     }
 
     /// The number of lines, and what was found in them.
-    pub fn finish(mut self) -> (u64, Ledger) {
+    pub fn finish(mut self) -> (u64, PendingMatches) {
         self.scan_to(self.window.len());
         let unterminated = !self.window.is_empty() && !self.window.ends_with('\n');
-        (self.line_feeds + u64::from(unterminated), self.ledger)
+        (self.line_feeds + u64::from(unterminated), self.pending)
     }
 
     fn scan_to(&mut self, end: usize) {
@@ -107,7 +107,7 @@ impl Scanner {
 
     fn advance(&mut self, to: usize) {
         self.line_feeds += memchr::memchr_iter(b'\n', &self.window.as_bytes()[self.cursor..to]).count() as u64;
-        self.ledger.pass(&self.window, self.cursor, to);
+        self.pending.pass(&self.window, self.cursor, to);
         self.cursor = to;
     }
 
@@ -127,14 +127,14 @@ impl Scanner {
                     if let Mark::Task(length) = mark {
                         self.heading_end = place.offset + length as u64;
                     }
-                    self.ledger.mark(&mark);
+                    self.pending.mark(&mark);
                 }
-                Trigger::Symptom(clue) if !clue.pattern.may_occur_in(nearby) || self.ledger.repeats(clue, place) => {}
-                Trigger::Symptom(clue) if CATALOGUE.symptoms[clue.symptom].shows(clue.pattern, || statement.0) => {
-                    self.ledger.sighted(clue, place, || statement.1);
+                Trigger::Symptom(id) if !id.pattern.may_occur_in(nearby) || self.pending.repeats(id, place) => {}
+                Trigger::Symptom(id) if CATALOGUE.symptoms[id.symptom].shows(id.pattern, || statement.0) => {
+                    self.pending.add(id, place, || statement.1);
                 }
                 Trigger::Recovery(name, pattern) if pattern.may_occur_in(nearby) && pattern.occurs_in(statement.0) => {
-                    self.ledger.recovered(name, place)
+                    self.pending.recovered(name, place)
                 }
                 _ => {}
             }

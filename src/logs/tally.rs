@@ -19,13 +19,13 @@ pub struct Place {
 
 /// One pattern of the symptom that has this index in the catalogue.
 #[derive(Clone, Copy)]
-pub struct Clue {
+pub struct PatternId {
     pub symptom: usize,
     pub pattern: &'static Pattern,
     pub transient: bool,
 }
 
-pub struct Sighting {
+pub struct Match {
     pub first: Place,
     pub last: Place,
     pub lines: u64,
@@ -37,7 +37,7 @@ pub struct Sighting {
     pub hosts: IndexSet<String>,
 }
 
-impl Sighting {
+impl Match {
     pub fn add_host(&mut self, host: &str) {
         if self.hosts.len() < MOST_HOSTS && !self.hosts.contains(host) {
             self.hosts.insert(host.to_owned());
@@ -55,25 +55,25 @@ impl Sighting {
     }
 }
 
-/// Sightings by the symptom's index in the catalogue.
+/// Matches by the symptom's index in the catalogue.
 #[derive(Default)]
-pub struct Tally(pub BTreeMap<usize, Sighting>);
+pub struct Tally(pub BTreeMap<usize, Match>);
 
 impl Tally {
-    pub fn note<'a>(&mut self, clue: Clue, place: Place, statement: impl Fn() -> &'a str) -> &mut Sighting {
-        let sighting = self.0.entry(clue.symptom).or_insert_with(|| Sighting {
+    pub fn note<'a>(&mut self, id: PatternId, place: Place, statement: impl Fn() -> &'a str) -> &mut Match {
+        let matched = self.0.entry(id.symptom).or_insert_with(|| Match {
             first: place,
             last: place,
             lines: 1,
             statement: statement().to_owned(),
-            anchor: &clue.pattern.anchor,
+            anchor: &id.pattern.anchor,
             transient: true,
             hosts: IndexSet::new(),
         });
-        sighting.lines += u64::from(place.line != sighting.last.line);
-        sighting.last = place;
-        sighting.transient &= clue.transient;
-        sighting
+        matched.lines += u64::from(place.line != matched.last.line);
+        matched.last = place;
+        matched.transient &= id.transient;
+        matched
     }
 
     pub fn absorb(&mut self, other: Self) {
@@ -82,10 +82,10 @@ impl Tally {
             *self = other;
             return;
         }
-        for (symptom, sighting) in other.0 {
+        for (symptom, matched) in other.0 {
             match self.0.entry(symptom) {
-                Entry::Occupied(mut known) => known.get_mut().absorb(sighting),
-                Entry::Vacant(new) => drop(new.insert(sighting)),
+                Entry::Occupied(mut known) => known.get_mut().absorb(matched),
+                Entry::Vacant(new) => drop(new.insert(matched)),
             }
         }
     }

@@ -14,7 +14,7 @@ fn suspects(log: impl AsRef<[u8]>) -> Vec<&'static str> {
 }
 
 fn hosts(log: &str) -> Vec<String> {
-    diagnose(log.as_bytes()).unwrap().causes[0].sighting.hosts.iter().cloned().collect()
+    diagnose(log.as_bytes()).unwrap().causes[0].matched.hosts.iter().cloned().collect()
 }
 
 const SWAP: &str = "Running with swap on is not supported";
@@ -212,9 +212,9 @@ fn a_match_is_found_once_wherever_the_stream_is_cut() {
         for before in [chunk - 2820, chunk - 2800, chunk - 20, chunk] {
             let filling = filler.repeat(before / filler.len());
             let found = diagnose(format!("{filling}{SWAP}{}", filler.repeat(9000)).as_bytes()).unwrap();
-            let sighting = &found.causes[0].sighting;
-            assert_eq!(sighting.first, sighting.last);
-            assert_eq!(sighting.first.line, 1 + filling.matches('\n').count() as u64);
+            let matched = &found.causes[0].matched;
+            assert_eq!(matched.first, matched.last);
+            assert_eq!(matched.first.line, 1 + filling.matches('\n').count() as u64);
         }
     }
 }

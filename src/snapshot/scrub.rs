@@ -7,6 +7,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::{Snapshot, headers};
+use crate::facts::site;
 use crate::util::secret::{MASK, mask_url_credentials};
 
 const SECRET_NAME: &str = r"(?:password|passwd|_pass|secret|token|auth|client-key-data|certificate-key)";
@@ -34,6 +35,9 @@ fn pattern(text: &str) -> Regex {
 
 impl Snapshot {
     pub fn scrub(&mut self) {
+        for node in self.nodes.iter_mut().flatten() {
+            site::note_matches(&self.plan.profile, &mut node.readings);
+        }
         let readings = self.nodes.iter_mut().flatten().map(|node| &mut node.readings).chain([&mut self.control]);
         for (key, reading) in readings.flat_map(|readings| &mut readings.items) {
             if key.starts_with("file:") && key.ends_with(".toml") {
@@ -58,8 +62,13 @@ fn scrub_text(text: &mut String) {
         };
         *text = PROXY_LOGIN.replace_all(text, mask).into_owned();
     }
+    // A switch such as `enable_auth = true` is no secret, and without its value TOML would not parse.
+    let mask = |found: &Captures| match found[0][found[1].len()..].trim_end() {
+        "true" | "false" | "0" | "1" => found[0].to_owned(),
+        _ => format!("{}{MASK}", &found[1]),
+    };
     for assignment in ASSIGNMENTS.iter() {
-        if let Cow::Owned(masked) = assignment.replace_all(text, format!("${{1}}{MASK}")) {
+        if let Cow::Owned(masked) = assignment.replace_all(text, mask) {
             *text = masked;
         }
     }
@@ -138,6 +147,7 @@ mod tests {
     fn talk_of_passwords_stays() {
         for text in [
             "sudo: a password is required",
+            "enable_auth = true\nuse_token=0\n",
             "[registry.configs.\"r\".auth]",
             r#"{"auth": {"a": 1}}"#,
             "server haproxy ipv4@10.0.0.1:6443",

@@ -76,12 +76,15 @@ fn has_gbk_pair(line: &[u8]) -> bool {
     line.windows(2).any(|pair| pair[0] > 0xa0 && pair[1] >= 0x80)
 }
 
-fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
-    match bytes {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0xff, _, ..] => Some(UTF_16LE),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, _, 1..=0xff, ..] => Some(UTF_16BE),
-        _ => None,
+pub fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
+    let start = &bytes[..bytes.len().min(1 << 16)];
+    if let Some((encoding, 2)) = Encoding::for_bom(start) {
+        return Some(encoding);
     }
+    // Without a byte order mark, ASCII shows as a zero in every other byte.
+    let zeros = |side: usize| start.iter().skip(side).step_by(2).filter(|&&byte| byte == 0).count();
+    let mostly = |side: usize| zeros(side) > start.len() / 8 && zeros(side) > 2 * zeros(1 - side);
+    [(1, UTF_16LE), (0, UTF_16BE)].into_iter().find(|&(side, _)| mostly(side)).map(|(_, encoding)| encoding)
 }
 
 /// The number of the line on which this start of a text ends.

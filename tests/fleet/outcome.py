@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,9 @@ from shell import shell
 JUNIT_SCHEMA = Path(__file__).parents[1] / "data/junit-10.xsd"
 # These read what the lab cannot make healthy: the shared kernel, disk and memory, and PID 1.
 SHARED_WITH_HOST = ("kernel", "os.init", "time.sync", "disk.space", "node.resources", "control")
+# These do not apply unless a test sets up what they judge, or enough like nodes to compare.
+ONLY_IF_CONFIGURED = ("lb", "registry", "nfs", "cluster", "fleet.drift")
+OTHER_ROLES = re.compile("only for the roles|this host is no part of the cluster")
 Result = dict[str, Any]
 
 
@@ -39,17 +43,29 @@ class Run:
         return result
 
     def expect_healthy(self, *hosts: str, but: str = "") -> None:
-        """No fail or error on these hosts (by default all), except in the ids and topics of `but`: "net port.free"."""
+        """Each check passes on these hosts (by default all), except the ids and topics of `but`: "net port.free".
+
+        A risk will do. A check that was not judged will not, unless it has nothing to judge or `but` blocks it.
+        """
         __tracebackhide__ = True
         reported = {host for host, _ in self.results}
         assert reported and reported >= set(hosts), f"results only for {sorted(reported)}; exit {self.code}"
         excused = {*SHARED_WITH_HOST, *but.split()}
+
+        def is_named(check: str, terms: Iterable[str]) -> bool:
+            return any(term in (check, check.split(".")[0]) for term in terms)
+
+        def is_healthy(check: str, result: Result) -> bool:
+            if blocker := re.match(r"blocked by ([\w.-]+):", result["message"]):
+                return is_named(blocker[1], excused)
+            if result.get("reason") == "not-applicable":
+                return is_named(check, ONLY_IF_CONFIGURED) or bool(OTHER_ROLES.match(result["message"]))
+            return result["status"] == "pass" or result.get("reason") in ("risk", "installer-repairs")
+
         alarms = [
             f"{host} {check} {result['status']}: {result['message']}"
             for (host, check), result in self.results.items()
-            if host in (hosts or reported)
-            and result["status"] in ("fail", "error")
-            and excused.isdisjoint((check, check.split(".")[0]))
+            if host in (hosts or reported) and not is_named(check, excused) and not is_healthy(check, result)
         ]
         assert not alarms, "\n".join(alarms)
 

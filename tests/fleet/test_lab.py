@@ -83,3 +83,20 @@ def test_expectations_fail_when_the_report_differs(tmp_path):
     ):
         with pytest.raises(AssertionError):
             wrong()
+
+
+@pytest.mark.parametrize(
+    ("status", "reason", "message"),
+    [
+        ("warn", "unverified", "not tried"),
+        ("skip", "waived", "waived"),
+        ("skip", "not-applicable", "there is no package manager"),
+        ("skip", "blocked", "blocked by ssh.connect: no shell"),
+    ],
+)
+def test_a_check_that_was_not_judged_is_not_healthy(tmp_path, status, reason, message):
+    result = {"host": "a", "check": "repo.packages", "status": status, "reason": reason, "message": message}
+    (tmp_path / "report.json").write_text(json.dumps({"results": [result]}))
+    (tmp_path / "output").touch()
+    with pytest.raises(AssertionError):
+        Run(0, 0, tmp_path).expect_healthy("a")

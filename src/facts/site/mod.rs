@@ -1,8 +1,8 @@
 //! The commands that a user's own profile adds.
 
 use super::{Call, Probe, ProbeContext, Readings};
-use crate::model::{Fact, msg};
-use crate::plan::profile::SiteCheck;
+use crate::model::{Fact, Id, msg};
+use crate::plan::profile::{Profile, SiteCheck};
 
 const DEFAULT_SECONDS: u32 = 5;
 
@@ -18,10 +18,34 @@ fn calls(context: &ProbeContext) -> Vec<Call> {
         .collect()
 }
 
-/// The exit code and output of the command of the site check with this id.
-pub fn outcome<'a>(readings: &'a Readings, id: &str) -> Fact<(i32, &'a str)> {
+pub struct Outcome<'a> {
+    pub code: i32,
+    pub output: &'a str,
+    /// Whether the output matched `expect_output`, if there is one.
+    pub matches: bool,
+}
+
+fn match_key(id: Id) -> String {
+    format!("matches:{id}")
+}
+
+/// Holds each output against its pattern while it is whole: masking could make or break the match.
+pub fn note_matches(profile: &Profile, readings: &mut Readings) {
+    for (id, site) in profile.site_checks.iter().map(|(name, site)| (SiteCheck::id(name), site)) {
+        if let Ok(outcome) = outcome(readings, id, site) {
+            readings.insert(match_key(id), i32::from(!outcome.matches), "");
+        }
+    }
+}
+
+pub fn outcome<'a>(readings: &'a Readings, id: Id, site: &SiteCheck) -> Fact<Outcome<'a>> {
     if !readings.root {
         return Err(readings.denied(msg!("the command is not run")));
     }
-    readings.command(id).map(|reading| (reading.code, reading.text.as_str()))
+    let reading = readings.command(id.as_str())?;
+    let matches = match readings.raw(&match_key(id)) {
+        Ok(noted) => noted.code == 0,
+        Err(_) => site.expect_output.as_ref().is_none_or(|pattern| pattern.0.is_match(&reading.text)),
+    };
+    Ok(Outcome { code: reading.code, output: &reading.text, matches })
 }

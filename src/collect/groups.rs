@@ -1,4 +1,4 @@
-//! Gives a probe to one representative of each group of like nodes.
+//! Gives a probe to one representative of each group of like nodes, as `Scope::PerGroup` asks.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use crate::collect::NodeConnection;
+use super::NodeConnection;
 use crate::facts::{Probe, Readings, Scope};
 use crate::util::threads::lock;
 

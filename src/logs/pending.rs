@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::catalogue::{CATALOGUE, Level};
 use super::hosts;
 use super::structure::{Details, Mark};
-use super::tally::{Clue, MOST_HOSTS, Place, Sighting, Tally};
+use super::tally::{MOST_HOSTS, Match, PatternId, Place, Tally};
 
 /// Looking for names is slow, and a message that repeats names the same few hosts.
 const SEARCHES_FOR_HOSTS: u32 = 20_000;
@@ -25,7 +25,7 @@ enum Source {
 }
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct PendingMatches {
     /// What the text since the last mark comes from, and on which host.
     source: Source,
     host: String,
@@ -44,7 +44,7 @@ pub struct Ledger {
     searches: BTreeMap<usize, u32>,
 }
 
-impl Ledger {
+impl PendingMatches {
     /// Follows the text between two events.
     pub fn pass(&mut self, text: &str, from: usize, to: usize) {
         self.details.take_if(|details| !details.outlast(text.as_bytes(), from, to));
@@ -60,24 +60,23 @@ impl Ledger {
     }
 
     /// Whether a match here could add nothing, as in a log of one endless line that repeats itself.
-    pub fn repeats(&mut self, clue: Clue, place: Place) -> bool {
-        let settled =
-            |seen: &Sighting| seen.last.line == place.line && place.offset - seen.last.offset < REPETITION_GAP;
-        self.searches.get(&clue.symptom) == Some(&SEARCHES_FOR_HOSTS)
-            && self.tally().0.get(&clue.symptom).is_some_and(settled)
+    pub fn repeats(&mut self, id: PatternId, place: Place) -> bool {
+        let settled = |seen: &Match| seen.last.line == place.line && place.offset - seen.last.offset < REPETITION_GAP;
+        self.searches.get(&id.symptom) == Some(&SEARCHES_FOR_HOSTS)
+            && self.tally().0.get(&id.symptom).is_some_and(settled)
     }
 
-    pub fn sighted<'a>(&mut self, mut clue: Clue, place: Place, statement: impl Fn() -> &'a str) {
+    pub fn add<'a>(&mut self, mut id: PatternId, place: Place, statement: impl Fn() -> &'a str) {
         let in_details = self.details.is_some();
         // A task that failed for good is not undone by good news from another host.
-        clue.transient &= !(in_details && self.source == Source::Failure);
-        let searches = self.searches.entry(clue.symptom).or_default();
+        id.transient &= !(in_details && self.source == Source::Failure);
+        let searches = self.searches.entry(id.symptom).or_default();
         let search = *searches < SEARCHES_FOR_HOSTS;
         *searches += u32::from(search);
         let named = if search { hosts::named_in(statement()) } else { Vec::new() };
         let own = (in_details || self.source == Source::Host).then(|| self.host.clone());
-        let sighting = self.tally().note(clue, place, statement);
-        own.as_deref().into_iter().chain(named).for_each(|host| sighting.add_host(host));
+        let matched = self.tally().note(id, place, statement);
+        own.as_deref().into_iter().chain(named).for_each(|host| matched.add_host(host));
     }
 
     pub fn recovered(&mut self, name: &'static str, place: Place) {
@@ -150,22 +149,22 @@ impl Ledger {
         }
     }
 
-    /// The sightings that count; and how many matches do not, with the line of the first.
-    pub fn close(mut self) -> (BTreeMap<usize, Sighting>, Option<(u64, u64)>) {
+    /// The matches that count; and how many matches do not, with the line of the first.
+    pub fn close(mut self) -> (BTreeMap<usize, Match>, Option<(u64, u64)>) {
         self.end_task();
         let mut unsettled: Vec<_> = self.play_failures.into_values().collect();
-        unsettled.sort_by_key(|failure| failure.0.values().map(|sighting| sighting.first).min());
+        unsettled.sort_by_key(|failure| failure.0.values().map(|matched| matched.first).min());
         unsettled.into_iter().for_each(|failure| self.counted.absorb(failure));
-        let (cleared, counted) = self.counted.0.into_iter().partition(|(symptom, sighting)| {
-            let later = |name: &String| self.recoveries.get(name.as_str()).is_some_and(|&at| at > sighting.last);
-            sighting.transient && CATALOGUE.symptoms[*symptom].cleared_by.iter().any(later)
+        let (cleared, counted) = self.counted.0.into_iter().partition(|(symptom, matched)| {
+            let later = |name: &String| self.recoveries.get(name.as_str()).is_some_and(|&at| at > matched.last);
+            matched.transient && CATALOGUE.symptoms[*symptom].cleared_by.iter().any(later)
         });
         self.passed_over.absorb(Tally(cleared));
         self.passed_over
             .0
             .retain(|&symptom, _| matches!(CATALOGUE.symptoms[symptom].level, Level::Specific | Level::Vague));
         let passed_over = self.passed_over.0.values();
-        let first = passed_over.clone().map(|sighting| sighting.first.line).min();
-        (counted, first.map(|line| (passed_over.map(|sighting| sighting.lines).sum(), line)))
+        let first = passed_over.clone().map(|matched| matched.first.line).min();
+        (counted, first.map(|line| (passed_over.map(|matched| matched.lines).sum(), line)))
     }
 }
