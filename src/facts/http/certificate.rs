@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 
+use jiff::Timestamp;
 use openssl::asn1::Asn1Time;
 use openssl::nid::Nid;
 use openssl::x509::{GeneralNameRef, X509, X509NameRef};
@@ -62,5 +63,14 @@ fn common_name(name: &X509NameRef) -> Option<String> {
 
 /// As certificates give their dates.
 pub fn date(seconds: i64) -> String {
-    Asn1Time::from_unix(seconds).map_or_else(|_| seconds.to_string(), |time| (*time).to_string())
+    let written = |time: Timestamp| time.strftime("%b %e %H:%M:%S %Y GMT").to_string();
+    Timestamp::from_second(seconds).map_or_else(|_| seconds.to_string(), written)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_date_reads_like_a_certificates() {
+        assert_eq!([0, 1_798_203_283].map(super::date), ["Jan  1 00:00:00 1970 GMT", "Dec 25 12:54:43 2026 GMT"]);
+    }
 }
