@@ -196,8 +196,8 @@ def test_a_second_role_adds_only_the_paths_of_its_own_ports(lab):
         return json.loads((lab.home / "facts.json").read_text())["rehearsal"]["paths"]
 
     plain = paths()
-    (lab.home / "roles.yaml").write_text("format: 1\nroles:\n  storage: [kube_node]\n")
+    role = "format: 1\nroles:\n  storage: [kube_node]\nports:\n  store: {port: 6800, purpose: disks, roles: [storage]"
+    (lab.home / "roles.yaml").write_text(role + "}\n")
     assert len(paths("--profile", "roles.yaml")) == len(plain)
-    with (lab.home / "roles.yaml").open("a") as profile:
-        profile.write("ports:\n  store: {port: 6800, purpose: storage, roles: [storage], from: [storage]}\n")
+    (lab.home / "roles.yaml").write_text(role + ", from: [storage]}\n")
     assert len({path["to"] for path in paths("--profile", "roles.yaml") if path["port"] == 6800}) >= 6
