@@ -12,7 +12,7 @@ const MAX_HELD: usize = 1000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Budget {
     pub forks: usize,
-    /// Connections that may stay open between the probes and the rehearsal, apart from the anchors'.
+    /// Connections that may stay open between the probes and the rehearsal, apart from the persistent nodes'.
     pub held: usize,
 }
 
@@ -24,16 +24,16 @@ pub fn raise_limit() -> u64 {
 }
 
 impl Budget {
-    /// `anchors` stay connected throughout.
-    pub fn within(limit: u64, forks: usize, anchors: usize) -> Result<Self> {
+    /// The `persistent` nodes stay connected throughout.
+    pub fn within(limit: u64, forks: usize, persistent: usize) -> Result<Self> {
         let room = (limit.saturating_sub(RESERVED) / PER_NODE) as usize;
-        let needed = RESERVED + PER_NODE * (anchors as u64 + 1);
+        let needed = RESERVED + PER_NODE * (persistent as u64 + 1);
         ensure!(
-            room > anchors,
+            room > persistent,
             "the limit on open files is {limit}, and this run needs {needed}: raise it with ulimit -n"
         );
-        let forks = forks.min(room - anchors);
-        Ok(Self { forks, held: (room - anchors - forks).min(MAX_HELD) })
+        let forks = forks.min(room - persistent);
+        Ok(Self { forks, held: (room - persistent - forks).min(MAX_HELD) })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::isolation::isolated;
-use crate::facts::haproxy::{Proxy, Server};
+use crate::facts::haproxy::{Config, Proxy, Server};
 use crate::facts::system::network::{Network, cluster_address};
 use crate::facts::system::os;
 use crate::facts::{Readings, haproxy};
@@ -74,7 +74,7 @@ impl Route {
 
     fn parse(balancer: usize, node: &NodePlan, readings: &Readings, control_planes: &[ControlPlane]) -> Option<Self> {
         let endpoint = endpoint_of(node)?;
-        let config = haproxy::config(readings, haproxy::instance_for(readings, endpoint.port).ok()?).ok()??;
+        let config: Config = haproxy::config(readings, haproxy::instance_for(readings, endpoint.port).ok()?).ok()??;
         let frontend = config.frontend_on(&endpoint.host, endpoint.port)?;
         let target_of = |server: &Server| {
             let addresses = haproxy::resolved(readings, &server.host);

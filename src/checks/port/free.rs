@@ -108,7 +108,8 @@ fn judge_conflict(node: &Node, port: &NeededPort, socket: &Socket) -> Fact<Optio
 fn is_the_clusters_own(node: &Node, port: &NeededPort, holder: &Fact<Holder>) -> Fact<bool> {
     let is_live = !processes::cluster_daemons(node.readings)?.is_empty();
     let is_local_balancer = port.service == Service::LocalBalancer;
-    if !is_live && !(is_local_balancer && runs_installers_haproxy(node)?) {
+    let could_be = is_live || (is_local_balancer && runs_installers_haproxy(node)?);
+    if !could_be {
         return Ok(false);
     }
     let Holder::Process(process) = holder.clone()? else { return Ok(is_live) };
