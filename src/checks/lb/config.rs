@@ -120,7 +120,7 @@ impl Instance<'_> {
         if haproxy::is_withheld(node.readings, self.pid) {
             let message = msg!("{path} was not read: HAProxy's process names it, but may not read it itself", path);
             let remedy = msg!(
-                "# If the file is HAProxy's, let its user read it, or name it in {variable}",
+                "# If the file is HAProxy's, let its user read it, or name it in your profile's setting {variable}",
                 variable = node.fleet.plan.variable_for(setting::HAPROXY_CONFIG)
             );
             return Ok(Finding::unverified(Cause::HaproxyConfigUnread, message).remedy(remedy).into());
