@@ -147,7 +147,7 @@ fn checks_reach_for_no_file_process_socket_or_clock() {
 #[test]
 fn checks_see_typed_facts_and_no_reading_or_script() {
     let reading = regex!(
-        r"(readings|control)\s*\.(raw|command|output|file|required_file|files|listing|exists|tool|items)\b|\b(Call|Probe|Reading)::|include_str"
+        r"(readings|control)\s*\.(raw|command|output|file|required_file|files|listing|exists|tool|items)\b|\b(Call::|Probe::new|Reading::)|include_str"
     );
     assert_eq!(found_in("checks", reading), [""; 0]);
 }
@@ -167,14 +167,14 @@ fn only_profiles_name_an_installers_variables() {
     let is_foreign = |name: &&String| name.contains('_') && !regex!("^(gapcheck|ansible|inventory)_").is_match(name);
     let foreign: Vec<&str> = variables.difference(&settings).filter(is_foreign).map(String::as_str).collect();
     assert!(foreign.contains(&"kube_apiserver_port"));
-    let in_text = Regex::new(&format!(r#""[^"\n]*\b({})\b[^"\n]*""#, foreign.join("|"))).unwrap();
+    let in_text = Regex::new(&format!(r#"(?:^|[^:\w])({})\b"#, foreign.join("|"))).unwrap();
     assert_eq!(found_in("", &in_text), [""; 0]);
 }
 
 /// A message cannot be plain text, which the compiler sees to. A remedy can, since most are commands.
 #[test]
 fn advice_in_a_remedy_is_a_message() {
-    let advice = regex!(r##"(msg!\(\s*r?#?|plural!\([^;]*?)?"(?:[^"\\\n]|\\[^n])*?(\\n)?# [A-Z][a-z]+ \w+"##);
+    let advice = regex!(r##"(msg!\(\s*r?#?|plural!\([^;]*?)?"(?:[^"#\\\n]|\\[^n\n])*?(\\n)?# [A-Z][a-z]+ \w+"##);
     let mut plain = [found_in("checks", advice), found_in("facts", advice)].concat();
     plain.retain(|found| !found.contains("msg!(") && !found.contains("plural!("));
     assert_eq!(plain, [""; 0]);

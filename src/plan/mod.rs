@@ -52,7 +52,7 @@ impl Plan {
                 ports: Ok(Vec::new()),
                 name: host.name,
             };
-            node.ports = ports_of(&node, &profile).map_err(|missing| missing.message.english());
+            node.ports = ports_of(&node.roles, &node.settings, &profile).map_err(|missing| missing.message.english());
             nodes.push(node);
             logins.push(host.login);
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::NodePlan;
+use super::Settings;
 use super::profile::{PortNumber, PortRule, Profile};
 use crate::model::{Fact, Protocol};
 
@@ -28,11 +28,13 @@ impl Port {
     }
 }
 
-pub(super) fn ports_of(node: &NodePlan, profile: &Profile) -> Fact<Vec<Port>> {
+pub(super) fn ports_of(roles: &[String], settings: &Settings, profile: &Profile) -> Fact<Vec<Port>> {
     let applies = |rule: &PortRule| {
-        rule.when.iter().try_fold(node.has_any(&rule.roles), |so_far, (setting, wanted)| -> Fact<bool> {
-            Ok(so_far && node.settings.matches(setting, wanted)?)
-        })
+        rule.when
+            .iter()
+            .try_fold(rule.roles.iter().any(|role| roles.contains(role)), |so_far, (setting, wanted)| -> Fact<bool> {
+                Ok(so_far && settings.matches(setting, wanted)?)
+            })
     };
     let mut ports = Vec::new();
     for (name, rule) in profile.ports.iter().filter_map(|(name, rule)| Some((name, rule.as_ref()?))) {
@@ -41,7 +43,7 @@ pub(super) fn ports_of(node: &NodePlan, profile: &Profile) -> Fact<Vec<Port>> {
         }
         let number = match &rule.port {
             PortNumber::Fixed(number) => Some(*number),
-            PortNumber::Setting(setting) => node.settings.named(setting)?,
+            PortNumber::Setting(setting) => settings.named(setting)?,
         };
         let PortRule { protocol, purpose, from, .. } = rule.clone();
         ports.extend(number.map(|number| Port { name: name.clone(), number, protocol, purpose, from }));

@@ -38,7 +38,7 @@ impl NodePlan {
             "{settings}"
         );
         node.settings.values.extend(settings.as_object().unwrap().clone());
-        node.ports = ports_of(&node, &PROFILE).map_err(|missing| missing.message.english());
+        node.ports = ports_of(&node.roles, &node.settings, &PROFILE).map_err(|missing| missing.message.english());
         node
     }
 }

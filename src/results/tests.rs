@@ -92,3 +92,12 @@ fn a_chain_of_effects_ends_at_one_failure_even_when_it_is_a_circle() {
     assert_eq!(blame(vec![effect(A, B), effect(B, C), (C, vec![full()])]), expected);
     assert_eq!(blame(vec![effect(A, B), effect(B, C), effect(C, A)]), expected);
 }
+
+#[test]
+fn a_check_that_could_not_look_explains_a_missing_fact_but_no_failure() {
+    let chain = |first: Finding| {
+        blame(vec![(A, vec![first.explained_by([B])]), (B, vec![hung().explained_by([C])]), (C, vec![full()])])[0]
+    };
+    assert_eq!(chain(hung()), (Status::Skip, Some("docker.daemon")));
+    assert_eq!(chain(full()), (Status::Fail, None));
+}
