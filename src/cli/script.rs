@@ -12,8 +12,8 @@ const INTRODUCTION: &str = "\
 # Everything that gapcheck can run on a node. This text is for reading; running it does nothing useful.
 #
 # gapcheck logs in and starts /bin/sh as root the way the installer would, as the first section shows. It
-# sends that shell the functions of the other sections, and calls them with values from the inventory, each quoted as one word.
-# The Python programs are passed to the node's own interpreter through a pipe.
+# sends that shell the functions of the other sections, and calls them with values from the inventory,
+# each quoted as one word. The Python programs are passed to the node's own interpreter through a pipe.
 #
 # Nothing is installed, and no setting, package or service is changed. A private temporary folder is made
 # only where a program needs one. When the connection closes, for whatever reason, leave_nothing stops

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use jiff::civil::Date;
 use regex::Regex;
 
 use crate::input::compiled;
@@ -42,16 +43,9 @@ pub fn refusal(text: &str) -> Option<&'static str> {
         return None;
     }
     let date = DATE.captures(text).or_else(|| TIMESTAMP.captures(text))?;
-    let number = |index: usize| date[index].parse::<u16>().ok();
-    let (year, month, day) = (number(1)?, number(2)?, number(3)?);
-    let days = match month {
-        2 if year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) => 29,
-        2 => 28,
-        4 | 6 | 9 | 11 => 30,
-        1..=12 => 31,
-        _ => 0,
-    };
-    (year == 0 || day == 0 || day > days)
+    let (year, month, day) = (date[1].parse().ok()?, date[2].parse().ok()?, date[3].parse().ok()?);
+    // Python's calendar has no year 0.
+    (year == 0 || Date::new(year, month, day).is_err())
         .then_some("YAML 1.1 takes this for a date, and there is no such day; quote it")
 }
 
@@ -111,4 +105,19 @@ fn timestamp(text: &str) -> Option<Value> {
         iso += &format!("{}{:0>2}:{:0>2}", part(8), part(9), part(10));
     }
     Some(Value::text(&iso))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::refusal;
+
+    #[test]
+    fn a_date_must_be_in_the_calendar() {
+        for text in ["2024-02-29", "2000-02-29", "9999-12-31", "2023-1-5 10:00:00"] {
+            assert_eq!(refusal(text), None, "{text}");
+        }
+        for text in ["2023-02-29", "1900-02-29", "2023-04-31", "2023-13-01", "2023-01-00", "0000-01-01"] {
+            assert!(refusal(text).is_some(), "{text}");
+        }
+    }
 }
