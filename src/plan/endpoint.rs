@@ -3,9 +3,8 @@
 use std::fmt;
 use std::net::{IpAddr, Ipv6Addr};
 
-use super::{NodePlan, role};
-use crate::model::Fact;
-use crate::plan::setting;
+use super::{NodePlan, role, setting};
+use crate::model::{Fact, Message, msg};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct HostPort {
@@ -15,10 +14,10 @@ pub struct HostPort {
 
 impl HostPort {
     /// `host`, `host:port` or `[ipv6]:port`.
-    pub fn parse(text: &str, default_port: u16) -> Result<Self, &'static str> {
+    pub fn parse(text: &str, default_port: u16) -> Result<Self, Message> {
         let (host, port) = match text.rsplit_once(':') {
             _ if text.parse::<Ipv6Addr>().is_ok() || text.ends_with(']') => (text, default_port),
-            Some((host, port)) => (host, port.parse().map_err(|_| "its port is not a number up to 65535")?),
+            Some((host, port)) => (host, port.parse().map_err(|_| msg!("its port is not a number up to 65535"))?),
             None => (text, default_port),
         };
         let host = host.strip_prefix('[').and_then(|host| host.strip_suffix(']')).unwrap_or(host);
@@ -27,11 +26,11 @@ impl HostPort {
         let is_name =
             host.trim_end_matches('.').split('.').all(is_label) && host.contains(|c: char| c.is_ascii_alphabetic());
         if port == 0 {
-            Err("its port is 0")
+            Err(msg!("its port is 0"))
         } else if is_name || host.parse::<IpAddr>().is_ok() {
             Ok(Self { host: host.to_owned(), port })
         } else {
-            Err("its host is neither an IP address nor a host name")
+            Err(msg!("its host is neither an IP address nor a host name"))
         }
     }
 
@@ -74,7 +73,7 @@ pub enum Endpoint {
     },
     Malformed {
         text: String,
-        why: &'static str,
+        why: Message,
     },
 }
 
