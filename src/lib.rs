@@ -20,6 +20,5 @@ mod results;
 mod snapshot;
 mod transport;
 mod util;
-mod verdict;
 
 pub use cli::main;

@@ -11,7 +11,6 @@ mod install;
 mod inventory;
 mod kernel;
 mod lb;
-mod legacy;
 mod net;
 mod nfs;
 mod node;

@@ -46,7 +46,7 @@ pub fn judge_in(check: &Check, snapshot: &Snapshot, index: usize) -> Fact<Verdic
     };
     assert!(!findings.is_empty(), "{} found nothing, not even a pass", check.id);
     for code in findings.iter().filter_map(|finding| finding.code).filter(|code| *code != Code::FACT_MISSING) {
-        assert!(code.0 == "legacy" || check.codes().any(|own| own == code.0), "{} does not list {code:?}", check.id);
+        assert!(check.codes().any(|own| own == code.0), "{} does not list {code:?}", check.id);
     }
     let verdict = Verdict::join(findings, &Translations::default());
     match &verdict.findings[0] {

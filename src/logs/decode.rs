@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::io::{self, ErrorKind, Read};
 
-use crate::util::text::utf16;
 use encoding_rs::{Encoding, GB18030};
+
+use crate::util::text::utf16;
 
 const CHUNK: usize = 128 * 1024;
 const PACKED: [(&[u8], &str, &str); 5] = [

@@ -87,8 +87,7 @@ fn graded(fleet: &Fleet, check: &Check, nodes: &[NodePlan], judge: impl FnOnce()
     // It leaves no finding, which is joined to an error.
     let findings = catch_unwind(AssertUnwindSafe(judge)).unwrap_or_default();
     findings.map(|finding| {
-        let is_declared =
-            |code: Code| code == Code::FACT_MISSING || code.0 == "legacy" || check.codes().any(|own| own == code.0);
+        let is_declared = |code: Code| code == Code::FACT_MISSING || check.codes().any(|own| own == code.0);
         debug_assert!(finding.code.is_none_or(is_declared), "{} does not list {:?}", check.id, finding.code);
         levels::apply(finding, check.id, profile, is_waived)
     })

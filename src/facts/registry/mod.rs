@@ -10,6 +10,7 @@ mod route;
 pub mod samples;
 
 pub use contact::{Attempt, Contact, ImageState, listed_states};
+use name::Lookup;
 pub use name::{Image, Registry};
 use question::Question;
 pub use question::platform;
@@ -18,7 +19,6 @@ pub use route::{CONTAINERD_CERTS_D, DOCKER_CERTS_D, Endpoint, RefusalReason, Rou
 use super::{Call, Probe, ProbeContext, Readings, Scope, runtime};
 use crate::model::Fact;
 use crate::plan::{Plan, Settings, setting};
-use name::Lookup;
 
 /// The runtime's settings for registries.
 static ROUTE: Probe =

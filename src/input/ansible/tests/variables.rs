@@ -3,10 +3,9 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::{fixture, load, load_path};
-use crate::input::Input;
 use crate::input::ansible::{AnsibleConfig, Inventory, Request, toml_format};
 use crate::input::text::Decoded;
-use crate::input::truthy;
+use crate::input::{Input, truthy};
 use crate::util::secret::redact;
 
 fn get(inventory: &Inventory, host: &str, name: &str) -> Json {
