@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use indexmap::IndexSet;
 
 use crate::checks::{self, Need};
+use crate::collect::is_persistent;
 use crate::model::Id;
 use crate::model::selection::topic;
-use crate::plan::role;
 use crate::rehearsal::record::{Outcome, PathState};
 use crate::results::Results;
 use crate::util::sanitize;
@@ -85,9 +85,8 @@ fn hosts(results: &Results) -> Option<BTreeSet<usize>> {
         chosen.insert(index);
     }
     if !rehearsed.is_empty() {
-        let servers = [role::CONTROL_PLANE, role::ETCD, role::BALANCER];
         let nodes = results.snapshot.plan.nodes.iter().enumerate();
-        chosen.extend(nodes.filter(|(_, node)| node.has_any(&servers)).map(|(index, _)| index));
+        chosen.extend(nodes.filter(|(_, node)| is_persistent(&results.snapshot.plan, node)).map(|(index, _)| index));
         chosen.extend(witnesses(results, &rehearsed, &chosen));
     }
     Some(chosen)

@@ -17,6 +17,8 @@ RUNNERS = {"sshd", "sh", "bash", "dash", "sudo", "env", "chroot", "setsid", "nse
 
 
 def trace(node):
+    # The message of the day is the node's own doing.
+    node.sh("sed -i /pam_motd/d /etc/pam.d/sshd")
     node.sh("setsid strace -f -qq -s 4096 -e trace=process -o /run/trace -p $(cat /run/sshd.pid) >/dev/null 2>&1 &")
     wait_until(lambda: "TracerPid:\t0" not in node.sh("cat /proc/$(cat /run/sshd.pid)/status").stdout)
 
@@ -75,5 +77,6 @@ def test_every_program_and_option_that_a_node_runs_is_in_the_script(lab):
     for expected in ("systemctl show", "journalctl", "--downloadonly", "sudo .*-l", "apt-get", "curl", "python"):
         assert any(re.search(expected, line) for line in lines), f"{expected} was not traced"
     script = lab.gapcheck("script").stdout
-    assert unshown(commands, script) == []
+    missing = unshown(commands, script)
+    assert not missing, "\n".join(missing)
     assert unshown([["rm", "--no-preserve-root"]], script) == ["rm --no-preserve-root"]

@@ -2,7 +2,8 @@
 # shellcheck shell=sh
 
 # http_fetch KEYS CONFIG [KEYS CONFIG]...: one curl for each pair, all at once. A configuration may hold passwords,
-# so it goes through a pipe. Each stage of the pipeline prints its answer after those of the stages before it.
+# so it goes through a pipe. It gives addresses to GET or HEAD, with their proxy, certificates, login and limits, and
+# names no file to write. Each stage of the pipeline prints its answer after those of the stages before it.
 http_fetch() {
     if [ $# -le 2 ]; then
         http_curl "$1" "$2"

@@ -49,19 +49,22 @@ repo_apt_indexes() {
         -o Dir::State::status=/dev/null update
 }
 
-# repo_trial MANAGER PROGRAM ARGUMENT...: resolves and downloads, and installs nothing. Exit code 125 is our own.
+# repo_trial MANAGER PROGRAM DISABLED_REPOSITORIES TIMEOUT [PACKAGE...]: resolves and downloads, and installs nothing.
+# Exit code 125 is our own.
 repo_trial() {
-    repo_manager=$1 repo_program=$2
-    shift 2
+    repo_manager=$1 repo_program=$2 repo_disabled=$3 repo_timeout=$4
+    shift 4
     if [ "$repo_manager" = apt ]; then
-        repo_prepare_apt trial 20 || return 125
+        repo_prepare_apt trial "$repo_timeout" || return 125
         "$repo_program" -c "$repo_work/conf" update
         echo '@@install'
         exec "$repo_program" -c "$repo_work/conf" -y --download-only install "$@"
     fi
     repo_make_workplace trial || return 125
     repo_use_copy_of_rpmdb
-    set -- -y --nogpgcheck --setopt=cachedir="$repo_work/cache" --setopt=timeout=20 "$@"
+    if [ $# = 0 ]; then set -- makecache; else set -- install --downloadonly "$@"; fi
+    [ -z "$repo_disabled" ] || set -- --disablerepo="$repo_disabled" "$@"
+    set -- -y --nogpgcheck --setopt=cachedir="$repo_work/cache" --setopt=timeout="$repo_timeout" "$@"
     case $repo_manager in
     dnf5) set -- --setopt=system_cachedir="$repo_work/cache" --setopt=logdir="$repo_work" \
         --setopt=persistdir="$repo_work/state" --setopt=destdir="$repo_work/rpms" --setopt=skip_broken=0 "$@" ;;

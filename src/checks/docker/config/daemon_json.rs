@@ -11,7 +11,7 @@ use crate::facts::runtime::{DaemonJson, Dockerd, Flag, Kind, daemons};
 use crate::model::{Fact, Finding, Findings, Grade, Message, ToMessage, causes, msg};
 use crate::util::location::authority_of;
 use crate::util::shell::quote;
-use crate::util::suggest::did_you_mean;
+use crate::util::suggest;
 
 causes!(
     DaemonJsonByteOrderMark,
@@ -135,7 +135,9 @@ fn key_fault(path: &str, key: &str, value: &Value, release: Release) -> Option<F
     let option = msg!("\"{key}\" in {path}", key, path);
     let fail =
         |cause: Cause, message, advice: Message| Finding::fail(cause, message, edit(Kind::Docker, advice)).about(key);
-    let nearest = || did_you_mean(key, keys::effective());
+    let nearest = || {
+        Message::join(suggest::nearest(key, keys::effective()).map(|key| msg!("; did you mean \"{key}\"?", key)), "")
+    };
     let Some(kind) = keys::type_of(key) else {
         let message = msg!("{option} is no option of dockerd{nearest}", option, nearest = nearest());
         let failure = fail(Cause::DockerOptionUnknown, message, msg!("Correct or remove {option}", option));

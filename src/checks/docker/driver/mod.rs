@@ -24,7 +24,8 @@ causes!(
     DevicemapperOnLoopFiles,
     ImagesOfRemovedDriver,
     KernelTooOldForOverlay,
-    OverlayModuleMissing,
+    /// As `kernel.modules` names it.
+    ModuleMissing,
     OverlayRefusedOnOldKernel,
     SnapshotterNotLoaded,
     StorageDriverCopiesLayers,
@@ -103,10 +104,10 @@ fn overlay_fault(readings: &Readings, root: &PathInfo, outcome: Message) -> Fact
                 msg!("kernel {release} is too old for overlayfs with several layers, so {outcome}", release, outcome),
             ),
             KernelLack::NoModule => {
-                (Cause::OverlayModuleMissing, msg!("the kernel has no overlay module, so {outcome}", outcome))
+                (Cause::ModuleMissing, msg!("the kernel has no overlay module, so {outcome}", outcome))
             }
         };
-        return Ok(Some(Finding::fail(cause, message, remedy)));
+        return Ok(Some(Finding::fail(cause, message, remedy).about("overlay")));
     }
     // The same causes as `docker.filesystem` gives.
     let cause = match overlay::support(readings, &root.mount)? {

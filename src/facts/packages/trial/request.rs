@@ -81,22 +81,17 @@ impl<'a> Request<'a> {
         }
     }
 
+    /// As `repo_trial` takes them: the repositories to leave out, the timeout, and the packages.
     fn arguments(&self) -> Vec<String> {
-        let Repositories::Yum(all) = &self.repositories else { return self.lacking.clone() };
-        let dead = all.repositories.iter().filter(|each| each.failure().is_some());
-        let mut arguments: Vec<String> = dead.map(|each| format!("--disablerepo={}", each.repository.id)).collect();
+        let repositories = match &self.repositories {
+            Repositories::Yum(all) => &all.repositories[..],
+            Repositories::Apt(_) => &[],
+        };
+        let dead = repositories.iter().filter(|each| each.failure().is_some()).map(|each| each.repository.id.as_str());
+        let mut failures = repositories.iter().flat_map(|each| &each.failed_addresses);
         // The manager waits for a silent address again with every file.
-        if all
-            .repositories
-            .iter()
-            .flat_map(|each| &each.failed_addresses)
-            .any(|failure| failure.kind == FaultKind::Timeout)
-        {
-            arguments.push("--setopt=timeout=3".to_owned());
-        }
-        let action: &[&str] = if self.lacking.is_empty() { &["makecache"] } else { &["install", "--downloadonly"] };
-        arguments.extend(action.iter().map(|word| (*word).to_owned()).chain(self.lacking.clone()));
-        arguments
+        let timeout = if failures.any(|failure| failure.kind == FaultKind::Timeout) { "3" } else { "20" };
+        [Vec::from_iter(dead).join(","), timeout.to_owned()].into_iter().chain(self.lacking.clone()).collect()
     }
 }
 
