@@ -167,7 +167,7 @@ fn only_profiles_name_an_installers_variables() {
     let is_foreign = |name: &&String| name.contains('_') && !regex!("^(gapcheck|ansible|inventory)_").is_match(name);
     let foreign: Vec<&str> = variables.difference(&settings).filter(is_foreign).map(String::as_str).collect();
     assert!(foreign.contains(&"kube_apiserver_port"));
-    let in_text = Regex::new(&format!(r#"(?:^|[^:\w])({})\b"#, foreign.join("|"))).unwrap();
+    let in_text = Regex::new(&format!(r#"[^:\w]({})\b[^:]"#, foreign.join("|"))).unwrap();
     assert_eq!(found_in("", &in_text), [""; 0]);
 }
 

@@ -9,7 +9,7 @@ use std::time::Instant;
 use strum::{EnumIter, IntoEnumIterator};
 
 use crate::transport::{Channel, ChannelError, OPEN_LOCAL_TERMINAL, REMOTE_SHELL};
-use crate::util::shell::quote;
+use crate::util::shell::quote_portably;
 
 #[derive(Clone, Copy, Debug, EnumIter)]
 pub enum Part {
@@ -99,11 +99,11 @@ impl From<Part> for Script {
 
 impl Script {
     pub fn word(word: &str) -> Self {
-        Self(quote(word))
+        Self(quote_portably(word))
     }
 
     pub fn words(words: impl Iterator<Item: AsRef<str>>) -> Self {
-        Self(words.map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" "))
+        Self(words.map(|word| quote_portably(word.as_ref())).collect::<Vec<_>>().join(" "))
     }
 
     pub fn sequence(steps: impl IntoIterator<Item = Self>) -> Self {

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use super::process::CleanupGuard;
 use crate::util::random::random_hex;
 use crate::util::secret::Secret;
-use crate::util::shell::quote;
+use crate::util::shell::quote_portably;
 
 /// Each line of the pipe is a `case` statement that picks the answer to the prompt in `$1`.
 const ASKPASS: &str = "#!/bin/sh\nIFS= read -r answers <\"$GAPCHECK_ANSWERS\" && eval \"$answers\"\n";
@@ -53,7 +53,7 @@ impl Scratch {
 
     /// Has the command answer each prompt that contains a text with that text's secret, while the result lives.
     pub fn answer(&self, command: &mut Command, answers: &[(String, Secret)]) -> io::Result<PipeReader> {
-        let one_line = |text: &str| quote(text.lines().next().unwrap_or(""));
+        let one_line = |text: &str| quote_portably(text.lines().next().unwrap_or(""));
         let cases = answers
             .iter()
             .map(|(text, secret)| format!("*{}*) printf '%s\\n' {};; ", one_line(text), one_line(secret.expose())));

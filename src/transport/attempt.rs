@@ -24,7 +24,7 @@ use super::{jump, openssh};
 use crate::util::interrupt;
 use crate::util::random::random_bytes;
 use crate::util::secret::Secret;
-use crate::util::shell::{quote, quote_all};
+use crate::util::shell::{quote_all, quote_portably};
 
 /// How often a server may hang up before its greeting, as a busy sshd does at random.
 const REDIALS: u32 = 3;
@@ -104,7 +104,7 @@ impl Attempt<'_> {
     }
 
     fn remote_command(&self) -> String {
-        format!("{REMOTE_SHELL} {}", quote(self.request.script))
+        format!("{REMOTE_SHELL} {}", quote_portably(self.request.script))
     }
 
     /// The words of a command that reaches the node through the jump host's shared login, if there is one.

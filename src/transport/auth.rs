@@ -10,7 +10,7 @@ use super::legacy::{SHA2_FOR_CERTIFICATES, SHA2_FOR_KEYS, is_openssh_since};
 use super::options::SshOptions;
 use super::public_key::PublicKey;
 use crate::util::secret::Secret;
-use crate::util::shell::quote;
+use crate::util::shell::quote_portably;
 
 const PASSWORD_EXPIRED: ErrorCode = ErrorCode::Session(-15);
 /// The server announces none of the signatures that libssh2 is told to make.
@@ -166,7 +166,7 @@ impl Offers<'_> {
             Err(_) => return None,
         };
         let Credentials { keyring, agent, options, .. } = self.credentials;
-        let quoted = quote(&path.to_string_lossy());
+        let quoted = quote_portably(&path.to_string_lossy());
         let passphrase = keyring.passphrases.get(path).map(Secret::expose);
         let mut certificates = options.certificate_files();
         certificates.push(with_suffix(path, "-cert.pub"));

@@ -10,7 +10,7 @@ use super::known_hosts;
 use super::known_hosts::{Entry, KnownHosts, Role, entry_name};
 use super::options::{HostKeyChecking, SshOptions};
 use super::public_key::PublicKey;
-use crate::util::shell::quote;
+use crate::util::shell::quote_portably;
 
 /// Key types, and the algorithms that use them. No certificates: libssh2 prefers them and cannot verify them.
 const ALGORITHMS: [(&str, &str); 5] = [
@@ -87,7 +87,8 @@ impl HostKeys {
             return Ok(HostKeyTrust::Known);
         } else if let Some((file, entry)) = on_file {
             let expected = format!("{}:{} has {}", file.display(), entry.line, entry.key.fingerprint());
-            let fix = format!("ssh-keygen -R {} -f {}", quote(&self.name), quote(&file.to_string_lossy()));
+            let fix =
+                format!("ssh-keygen -R {} -f {}", quote_portably(&self.name), quote_portably(&file.to_string_lossy()));
             Failure { fix: Some(fix), ..Failure::new(Stage::ChangedHostKey, [presented, expected]) }
         } else {
             return self.judge_unknown(key, presented);

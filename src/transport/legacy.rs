@@ -5,7 +5,7 @@
 use ssh2::{MethodType, Session};
 
 use super::failure::{Failure, Stage};
-use crate::util::shell::{quote, quote_all};
+use crate::util::shell::{quote_all, quote_portably};
 
 /// The releases of OpenSSH's server from which libssh2 signs with SHA-2, for an RSA key and for its certificate.
 pub const SHA2_FOR_KEYS: (u32, u32) = (7, 2);
@@ -42,7 +42,7 @@ impl Legacy {
             }
             _ => return failure,
         };
-        let host = quote(&format!("Host {host}"));
+        let host = quote_portably(&format!("Host {host}"));
         let lines = quote_all(&self.0);
         // At the top of the file, since the first value of an option wins.
         let fix = format!(

@@ -77,14 +77,16 @@ fn has_gbk_pair(line: &[u8]) -> bool {
 }
 
 pub fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
+    // Without a byte order mark, ASCII shows as a zero in every other byte: at the start, or in most of a longer text.
     let start = &bytes[..bytes.len().min(1 << 16)];
-    if let Some((encoding, 2)) = Encoding::for_bom(start) {
-        return Some(encoding);
-    }
-    // Without a byte order mark, ASCII shows as a zero in every other byte.
     let zeros = |side: usize| start.iter().skip(side).step_by(2).filter(|&&byte| byte == 0).count();
-    let mostly = |side: usize| zeros(side) > start.len() / 8 && zeros(side) > 2 * zeros(1 - side);
-    [(1, UTF_16LE), (0, UTF_16BE)].into_iter().find(|&(side, _)| mostly(side)).map(|(_, encoding)| encoding)
+    let mostly = |side: usize| zeros(side) > 8.max(start.len() / 8) && zeros(side) > 2 * zeros(1 - side);
+    match bytes {
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0xff, _, ..] => Some(UTF_16LE),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, _, 1..=0xff, ..] => Some(UTF_16BE),
+        _ if !start.contains(&0) => None,
+        _ => [(1, UTF_16LE), (0, UTF_16BE)].into_iter().find(|&(side, _)| mostly(side)).map(|(_, encoding)| encoding),
+    }
 }
 
 /// The number of the line on which this start of a text ends.

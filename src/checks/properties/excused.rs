@@ -14,13 +14,9 @@ pub const EXCUSED: &[Excuse] = &[
     excuse("*", "listing:*", &[Empty]),
     excuse("*", "tool:*", &[Empty]),
     excuse("*", "file:/etc/*", &[Empty]),
-    //
-    // inventory, ssh, sudo
-    //
-    // swap: the kernel's arguments matter only to turn the zram generator off.
+    // The kernel's arguments matter only to turn the zram generator off.
     excuse("swap.persistent", "file:/proc/cmdline", &[Empty]),
-    //
-    // port, lb, net.mtu, net.firewall: a node may have no rule, and one that is reached without SSH no listener.
+    // A node may have no rule, and one that is reached without SSH no listener.
     excuse("net.firewall", "firewall-rules", &[Empty]),
     excuse("port.free", "sockets", &[Empty]),
     // The host name counts, and is required, only where the endpoint is a name.
@@ -32,8 +28,7 @@ pub const EXCUSED: &[Excuse] = &[
     excuse("port.reachable", "firewall-rules", ANY),
     excuse("port.reachable", "file:/etc/ufw/ufw.conf", ANY),
     excuse("port.reachable", "file:/proc/net/*", &[Empty]),
-    //
-    // docker: an empty unit is a masked one, for which docker.daemon fails once its program is installed.
+    // An empty unit is a masked one, for which docker.daemon fails once its program is installed.
     excuse("docker.*", "file:/usr/lib/systemd/system/*.service", &[Empty]),
     // A fresh data root holds no driver's data. Either of the other two is enough to show that overlay is there.
     excuse("docker.driver", "driver-data:*", &[Empty]),
@@ -42,9 +37,7 @@ pub const EXCUSED: &[Excuse] = &[
     // Every version has the same default data root and snapshotter; docker.daemon says whether the program runs.
     excuse("docker.filesystem", "version:*", ANY),
     excuse("docker.driver", "version:*/containerd", &[Lost, TimedOut]),
-    //
-    //
-    // repo, fleet: a node may have no source, no variable and no lock file, and dnf 5 has no interpreter.
+    // A node may have no source, no variable and no lock file, and dnf 5 has no interpreter.
     excuse("*", "repo:apt-syntax", &[Empty]),
     excuse("*", "repo:variables:*", &[Empty]),
     excuse("repo.lock", "repo:lock-inodes", &[Empty]),
@@ -58,12 +51,7 @@ pub const EXCUSED: &[Excuse] = &[
     excuse("repo.reachable", "repo:trial", ANY),
     // Nodes are compared in the versions of their runtimes, not in the units.
     excuse("fleet.drift", "file:*.service", &[Empty]),
-    //
-    //
-    // registry
-    //
-    //
-    // time, host, net, cluster, control: the IPv6 tables are empty where every interface has it turned off.
+    // The IPv6 tables are empty where every interface has it turned off.
     excuse("*", "file:/proc/net/if_inet6", &[Empty]),
     excuse("*", "file:/proc/net/ipv6_route", &[Empty]),
     // A tunnel has no MAC address, and not every firmware has a UUID.
@@ -76,13 +64,10 @@ pub const EXCUSED: &[Excuse] = &[
     // A unit's variables do not depend on the version, and an empty unit is a masked one.
     excuse("net.proxy", "version:*", ANY),
     excuse("net.proxy", "file:/usr/lib/systemd/system/*.service", &[Empty]),
-    //
-    // nfs, disk, node, kernel, os, install
     // A search that ends well and prints nothing has found nothing, and no arguments bar no module.
     excuse("install.leftovers", "leftovers:*", &[Empty]),
     excuse("kernel.modules", "file:/proc/cmdline", &[Empty]),
     // As for docker.filesystem: neither a masked unit nor a runtime's version moves its data root.
     excuse("disk.*", "file:/usr/lib/systemd/system/*.service", &[Empty]),
     excuse("disk.*", "version:*", ANY),
-    //
 ];

@@ -27,7 +27,11 @@ impl Mount {
 /// The mounts whose point is wanted, the latest first. A node with many pods has thousands, so the rest stay text.
 fn matching(readings: &Readings, is_wanted: impl Fn(&Path) -> bool) -> Fact<Vec<Mount>> {
     let mut mounts = Vec::new();
-    for line in readings.required_file(TABLE)?.lines().rev() {
+    let table = readings.required_file(TABLE)?;
+    if table.is_empty() {
+        return Err(Missing::garbled(TABLE, table));
+    }
+    for line in table.lines().rev() {
         let garbled = || Missing::garbled(TABLE, line);
         let point = line.split(' ').nth(4).ok_or_else(garbled)?;
         if is_wanted(Path::new(&*unescape(point))) {

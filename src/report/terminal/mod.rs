@@ -154,7 +154,7 @@ impl Printer<'_> {
             causes.iter().filter(|cause| cause.severity <= Severity::Error || results.snapshot.selection.strict)
         {
             let hosts = cause.members.iter().map(|member| (member.host.node, member.host.name.as_str()));
-            lines.entry((cause.severity, some_of(&cause.checks, 1))).or_default().extend(hosts);
+            lines.entry((cause.severity, some_of(&cause.checks, 2))).or_default().extend(hosts);
         }
         let width = lines.keys().map(|(severity, check)| severity.status().len() + check.len()).max().unwrap_or(0);
         for ((severity, check), mut hosts) in lines {

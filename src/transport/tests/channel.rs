@@ -2,7 +2,7 @@ use std::time::{Duration, Instant};
 
 use crate::transport::channel::{Channel, ChannelError, Heard, Transcript};
 use crate::transport::local;
-use crate::util::shell::quote;
+use crate::util::shell::quote_portably;
 
 fn eventually() -> Instant {
     Instant::now() + Duration::from_secs(60)
@@ -70,6 +70,6 @@ fn a_local_terminal_is_the_controlling_one() {
 #[test]
 fn quoted_words_stay_text() {
     for word in ["", "a b", "it's", "$(id) `id` $HOME", "back\\slash\\", "bang!", "\"*\"", "~", "密码\n"] {
-        assert_eq!(read_to_end(start(&format!("printf %s {}", quote(word)))).0, word.as_bytes());
+        assert_eq!(read_to_end(start(&format!("printf %s {}", quote_portably(word)))).0, word.as_bytes());
     }
 }

@@ -12,7 +12,7 @@ use crate::transport::Stage;
 use crate::transport::host_key::{HostKeyTrust, HostKeys};
 use crate::transport::known_hosts::{KnownHosts, append, entry_name};
 use crate::transport::public_key::PublicKey;
-use crate::util::shell::quote;
+use crate::util::shell::quote_portably;
 
 fn key(kind: &str, fill: u8) -> PublicKey {
     PublicKey([&(kind.len() as u32).to_be_bytes(), kind.as_bytes(), &[0, 0, 0, 1, fill]].concat())
@@ -95,7 +95,7 @@ fn the_types_on_file_are_asked_for_first() {
 fn a_new_key_is_added_on_a_line_of_its_own() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, "# no line break").unwrap();
-    let flags = format!("-p 2222 -o UserKnownHostsFile={}", quote(file.path().to_str().unwrap()));
+    let flags = format!("-p 2222 -o UserKnownHostsFile={}", quote_portably(file.path().to_str().unwrap()));
     let judge = |key| HostKeys::find(&options(&flags, "n1"), true, |path| Arc::new(KnownHosts::read(path))).judge(&key);
     assert!(matches!(judge(key("ssh-rsa", 1)), Ok(HostKeyTrust::Added)));
     assert!(matches!(judge(key("ssh-rsa", 1)), Ok(HostKeyTrust::Known)));
