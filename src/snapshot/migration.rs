@@ -23,18 +23,40 @@ impl Snapshot {
         newer.retain(|name, _| !settings.contains_key(name));
         for own in self.plan.nodes.iter_mut().map(|node| &mut node.settings) {
             for (name, source) in &newer {
-                // The first variable wins, so it is moved last.
-                for variable in source.from.iter().rev().filter(|variable| !settings.contains_key(*variable)) {
-                    if let Some(value) = own.values.remove(variable) {
-                        own.unusable.remove(name);
-                        own.values.insert(name.clone(), value);
-                    } else if let Some(why) = own.unusable.remove(variable) {
-                        own.unusable.insert(name.clone(), why);
-                    }
+                let variables = source.from.iter().filter(|variable| !settings.contains_key(*variable));
+                let saved =
+                    variables.filter_map(|old| own.values.remove(old).map(Ok).or(own.unusable.remove(old).map(Err)));
+                // All go, and the first wins.
+                match Vec::from_iter(saved).into_iter().next() {
+                    Some(Ok(value)) => drop(own.values.insert(name.clone(), value)),
+                    Some(Err(why)) => drop(own.unusable.insert(name.clone(), why)),
+                    None => {}
                 }
             }
         }
         settings.extend(newer);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::checks::testing::snapshot;
+    use crate::facts::Readings;
+    use crate::plan::{NodePlan, setting};
+
+    #[test]
+    fn a_saved_variable_becomes_its_setting_and_the_first_one_wins() {
+        let mut old = snapshot(vec![(NodePlan::sample("n", &["worker"], json!({})), Readings::as_root())]);
+        old.plan.profile.settings.retain(|name, _| !name.contains("ipv6"));
+        let saved = json!({"ipv6_stack": true, "enable_dual_stack_networks": false, "ip6": "fd00::1"});
+        old.plan.nodes[0].settings.values.extend(saved.as_object().unwrap().clone());
+        old.migrate().unwrap();
+        let settings = &old.plan.nodes[0].settings;
+        assert_eq!(settings.is_on(setting::IPV6_STACK), Ok(true));
+        assert_eq!(settings.get(setting::ADDRESS_IPV6), Ok(Some("fd00::1".into())));
+        assert!(!settings.values.contains_key("enable_dual_stack_networks"));
     }
 }

@@ -106,10 +106,9 @@ def test_like_nodes_ask_for_the_images_once(lab):
     pings = [client for client, path in requests if path == "/v2/"]
     assert len(set(pings)) == len(like), "each node tries its own way"
     assert len({client for client in pings if pings.count(client) > 1}) == 1, "only the representative comes again"
-    assert sorted(path for _, path in requests if "/manifests/" in path) == [
-        "/v2/app/manifests/1",
-        "/v2/gone/manifests/1",
-    ]
+    manifests = [path for _, path in requests if "/manifests/" in path]
+    assert manifests.count("/v2/gone/manifests/1") == 1, "the list is asked for once"
+    assert manifests.count("/v2/app/manifests/1") == len(like) + 1, "each node tries the way to its first image"
     assert "lacks gone:1" in lab.gapcheck("replay", "facts.json").stdout
 
 

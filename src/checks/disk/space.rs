@@ -60,7 +60,7 @@ fn judge(node: &Node) -> Findings {
         found.add(Finding::from(missing.explained_by(Id::DiskMounts)));
     }
     // Without the processes, only what holds for a live member too can be judged.
-    let daemons = processes::cluster_daemons(node.readings);
+    let daemons = processes::working_daemons(node.readings);
     let is_still_to_write = |purpose| {
         let runs_for_it = |name| name != "etcd" || purpose == Use::Etcd || !node.plan.has_any(role::KUBELETS);
         daemons.as_ref().is_ok_and(|daemons| !daemons.iter().any(|daemon| runs_for_it(daemon.name)))
@@ -162,6 +162,7 @@ mod tests {
     use super::CHECK;
     use crate::checks::testing::{codes, expect, judge};
     use crate::facts::Readings;
+    use crate::facts::system::processes;
     use crate::facts::destinations::sample;
     use crate::model::Status;
 
@@ -204,7 +205,12 @@ mod tests {
     #[test]
     fn a_live_member_needs_no_room_for_an_install() {
         check(kubelet("2 1 0 0"), Status::Fail, "2.0 GiB");
-        check(kubelet("2 1 0 0").with("processes", 0, "1 0 S systemd\n9 1 S kubelet\n"), Status::Pass, "free");
+        let with_kubelet = |kubeconfigs: &[&str]| {
+            let running = kubelet("2 1 0 0").with("processes", 0, "1 0 S systemd\n9 1 S kubelet\n");
+            running.with_listing(processes::KUBELET_CONF, kubeconfigs)
+        };
+        check(with_kubelet(&[processes::KUBELET_CONF]), Status::Pass, "free");
+        check(with_kubelet(&[]), Status::Fail, "2.0 GiB");
     }
 
     #[test]

@@ -46,8 +46,11 @@ pub fn read(readings: &Readings) -> Vec<(Attribute, Fact<Value>)> {
 
 /// Asked of the programs, because installers also unpack them from archives.
 fn runtimes(readings: &Readings) -> Fact<Value> {
-    let describe =
-        |runtime: &Runtime| Ok(format!("{} {}", runtime.kind.name(), runtime.version()?.unwrap_or_default()));
+    // A program that does not run is a difference too, and whether it matters is for `docker.daemon` to say.
+    let describe = |runtime: &Runtime| {
+        let version = if runtime.failure_to_run()?.is_some() { Some("?") } else { runtime.working_version()? };
+        Ok(format!("{} {}", runtime.kind.name(), version.unwrap_or_default()))
+    };
     Runtime::installed(readings)?.iter().map(describe).collect()
 }
 

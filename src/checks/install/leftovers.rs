@@ -58,12 +58,10 @@ fn judge(node: &Node) -> Fact<Findings> {
     if membership == Membership::Live {
         return Ok(Finding::pass(live).into());
     }
-    let (traces, mut found) = search(node, membership != Membership::OnlyEtcd);
+    let (traces, mut found) = search(node, membership == Membership::OnlyEtcd);
     found.add(summary(&traces).map(|(harm, left)| {
         let finding = match (membership, harm) {
-            (Membership::Stalled(stall), _) => {
-                stalled(stall, left, remedy::stop_and_clear(&traces, running.contains(&"etcd")))
-            }
+            (Membership::Stalled(stall), _) => stalled(stall, left, remedy::stop_and_clear(&traces)),
             (_, Harm::Breaks) => Finding::fail(Cause::LeftoversBreakInstall, left, remedy::clear(&traces)),
             (_, Harm::Risk) => Finding::risk(Cause::LeftoversMayBeReused, left, remedy::clear(&traces)),
         };
@@ -97,11 +95,8 @@ fn stalled(stall: Stall, left: Message, remedy: Message) -> Finding {
 }
 
 /// The traces, and what else the search came upon: places that could not be read, and `lost+found`.
-fn search(node: &Node, with_etcd: bool) -> (Vec<Trace>, Findings) {
+fn search(node: &Node, runs_only_etcd: bool) -> (Vec<Trace>, Findings) {
     let (mut traces, mut found) = (Vec::new(), Findings::default());
-    if with_etcd && node.plan.has(role::ETCD) {
-        found.add(search_etcd(node, &mut traces));
-    }
     let files =
         leftovers::files(node.fleet.plan, node.plan, node.readings).unwrap_or_else(|missing| vec![Err(missing)]);
     for trace in files.into_iter().chain(leftovers::interfaces(node.readings)) {
@@ -110,7 +105,14 @@ fn search(node: &Node, with_etcd: bool) -> (Vec<Trace>, Findings) {
             Err(missing) => found.add(Finding::from(missing)),
         }
     }
-    (traces, found)
+    // The etcd that an installer starts first is kept. One with a manifest is kubeadm's, and outlived its kubelet.
+    let is_kept = runs_only_etcd && !traces.iter().any(|trace| trace.name.ends_with("/manifests/etcd.yaml"));
+    let mut all = Vec::new();
+    if node.plan.has(role::ETCD) && !is_kept {
+        found.add(search_etcd(node, &mut all));
+    }
+    all.extend(traces);
+    (all, found)
 }
 
 fn search_etcd(node: &Node, traces: &mut Vec<Trace>) -> Fact<Option<Finding>> {

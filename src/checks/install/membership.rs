@@ -8,8 +8,6 @@ use crate::plan::role;
 
 /// Programs that hold the API server, or can.
 const API_SERVERS: [&str; 5] = ["kube-apiserver", "hyperkube", "k3s", "k3s-server", "rke2"];
-/// These run as DaemonSets, so a kubelet can only have had them from an API server.
-const CLUSTER_PODS: [&str; 6] = ["kube-proxy", "kube-router", "calico-node", "cilium-agent", "flanneld", "node-cache"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Membership {
@@ -55,7 +53,7 @@ pub fn of(node: &Node, running: &[&str]) -> Fact<Membership> {
     if !runs("kubelet") || API_SERVERS.into_iter().any(runs) || (runs("etcd") && !is_for_kubelet) {
         return Ok(Membership::Live);
     }
-    let has_pods = !processes::named(node.readings, &CLUSTER_PODS)?.is_empty();
+    let has_pods = processes::runs_cluster_pods(node.readings)?;
     let stall = match (*node.fleet.once(|| api_of(node.fleet)), node.plan.has(role::CONTROL_PLANE)) {
         (Api::Down, _) => Stall::NoApiServer,
         _ if leftovers::has_unfinished_join(node.fleet.plan, node.plan, node.readings)? => Stall::NeverJoined,

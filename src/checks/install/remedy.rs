@@ -13,22 +13,29 @@ const ARCHIVE_AND_REMOVE: &str = "umask 077; a=/root/leftovers-$(date +%s%N).tgz
 const ETCD_IS_STOPPED: &str = "! grep -qsx etcd /proc/[0-9]*/comm";
 
 pub fn clear(traces: &[Trace]) -> Message {
-    msg!("# Unless this is a stopped member of a cluster that you need:\n{command}", command = command(traces))
+    msg!("# Unless this is a stopped member of a cluster that you need:\n{command}", command = guarded(traces))
 }
 
 /// For a node whose kubelet runs.
-pub fn stop_and_clear(traces: &[Trace], runs_etcd: bool) -> Message {
-    let mut lines = vec![
+pub fn stop_and_clear(traces: &[Trace]) -> Message {
+    let lines = [
         msg!("# If this is a member of a cluster that you need, repair it instead; start with: journalctl -u kubelet"),
         msg!("# To install afresh:\nsystemctl stop kubelet"),
+        guarded(traces),
     ];
-    if runs_etcd && traces.iter().any(|trace| trace.kind == Kind::EtcdData) {
-        lines.push(msg!("# The next line does nothing while etcd runs. Stop its unit, or its container with crictl."));
-        lines.push(Message::verbatim(format!("{ETCD_IS_STOPPED} && {}", command(traces))));
-    } else {
-        lines.push(Message::verbatim(command(traces)));
-    }
     Message::join(lines, "\n")
+}
+
+/// An etcd that was not seen may run all the same: in a container, or again by the time that this is pasted.
+fn guarded(traces: &[Trace]) -> Message {
+    if !traces.iter().any(|trace| trace.kind == Kind::EtcdData) {
+        return Message::verbatim(command(traces));
+    }
+    let command = format!("{ETCD_IS_STOPPED} && {}", command(traces));
+    msg!(
+        "# The next line does nothing while etcd runs. Stop its unit, or its container with crictl.\n{command}",
+        command
+    )
 }
 
 /// One line, so that no step runs after one that failed.

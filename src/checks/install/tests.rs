@@ -88,3 +88,11 @@ fn only_kubeadms_own_files_show_a_join_that_failed() {
 fn the_kubelet_of_a_fresh_package_is_no_leftover() {
     expect(judge(&CHECK, json!({}), running(none(), "kubelet")), Pass, "nothing");
 }
+
+#[test]
+fn kubeadms_etcd_is_left_over_when_its_kubelet_is_gone_and_is_not_removed_while_it_runs() {
+    let manifest = "/etc/kubernetes/manifests/*\t/etc/kubernetes/manifests/etcd.yaml\n";
+    let node = none().with("entries:/var/lib/etcd", 0, "member\n").with("leftovers:/", 0, manifest);
+    let remedy = expect(judge(&CHECK, json!({}), running(node, "etcd")), Fail, "etcd data").remedy.unwrap();
+    assert!(remedy.contains("! grep -qsx etcd /proc/[0-9]*/comm && (set -- /var/lib/etcd/member"), "{remedy}");
+}

@@ -71,6 +71,7 @@ fn judge(node: &Node) -> Fact<Findings> {
             false => is_balancer || (!is_own_api_port && holds_address(node, &target)?),
         };
     if !is_expected && (route.is_none() || !is_running) {
+        haproxy::ensure_config_was_read(readings, target.port)?;
         return skip(msg!("no HAProxy on this node has to serve the API endpoint before the install"));
     }
     if is_listening && !is_running {

@@ -92,13 +92,7 @@ fn ensure_a_collision_would_show(node: &Node, target: &HostPort) -> Fact<()> {
     if target.ip().is_none() {
         os::hostname(node.readings)?;
     }
-    if !haproxy::instances(node.readings)?.is_empty() {
-        let pid = haproxy::instance_for(node.readings, target.port)?;
-        if !haproxy::is_withheld(node.readings, pid) {
-            haproxy::config(node.readings, pid)?;
-        }
-    }
-    Ok(())
+    haproxy::ensure_config_was_read(node.readings, target.port)
 }
 
 fn collision(target: &HostPort, variable: &str) -> Finding {

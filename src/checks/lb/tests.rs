@@ -70,3 +70,10 @@ fn a_file_that_the_process_may_not_read_is_unverified_or_down_to_sudo() {
     assert_eq!(codes(judge(true)), ["haproxy-config-unread"]);
     assert_eq!(judge(false).unwrap_err().blocker, Some(Id::SudoNoprompt));
 }
+
+#[test]
+fn a_standby_whose_configuration_was_not_read_is_not_passed_over() {
+    let mut snapshot = behind(balancer(BOTH).with_network("10.0.0.8").with("haproxy-config:50", 254, ""));
+    snapshot.plan.nodes[BALANCER].roles = vec!["worker".into()];
+    assert!(judge_in(&config::CHECK, &snapshot, BALANCER).is_err());
+}

@@ -21,8 +21,8 @@ pub const EXCUSED: &[Excuse] = &[
     excuse("port.free", "sockets", &[Empty]),
     // The host name counts, and is required, only where the endpoint is a name.
     excuse("lb.endpoint", "file:/proc/sys/kernel/hostname", ANY),
-    // These pass on what the dials showed. The firewall, the balancer's configuration and the node's aliases only say
-    // whom to blame, and the routes are merely parsed along with the addresses.
+    // These pass on what the dials showed. The firewall and the node's aliases only say whom to blame, a balancer's
+    // configuration that was not read is lb.config's error, and the routes are merely parsed along with the addresses.
     excuse("lb.backends", "*", ANY),
     excuse("port.reachable", "processes", ANY),
     excuse("port.reachable", "firewall-rules", ANY),

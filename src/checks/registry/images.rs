@@ -16,7 +16,7 @@ pub const CHECK: Check = Check {
 ## What it checks
 The registry is asked for the manifest of every image in `gapcheck_images`, without pulling a layer. It fails when an
 image is missing, closed to the node's login, built for another architecture, or named by a multi-architecture index
-whose part for this node was never pushed. Each node tries its own way to the registry; one node then asks for all that
+whose part for this node was never pushed. Each node asks for the first image; one node then asks the rest for all that
 have the same architecture and settings, and that reached the same addresses with the same login.
 
 `gapcheck_images` is a list, or a file on the control machine with one name a line; a relative path may start beside

@@ -2,20 +2,24 @@
 
 use std::sync::Arc;
 
-use crate::checks::Node;
+use crate::checks::{Check, Node};
 use crate::facts::packages::TRIAL;
 use crate::facts::packages::manager::{self, Manager};
 use crate::facts::packages::trial::{Request, Trial};
 use crate::facts::packages::yum::reachability::Reachability;
-use crate::model::{Fact, Finding, Findings, Grade, Id, Message, Missing, causes, msg};
+use crate::model::{Code, Fact, Finding, Findings, Grade, Id, Message, Missing, causes, msg};
 
 causes!(
-    /// A fault that the profile or the user has excused kept the check from running.
+    /// A fault that the profile or the user has excused or left out kept the check from running.
     PackageCheckNotTried,
 );
 
 pub fn no_manager() -> Message {
     msg!("the node has none of dnf, yum and apt-get")
+}
+
+pub fn not_tried(why: Message) -> Finding {
+    Finding::unverified(Cause::PackageCheckNotTried, msg!("not tried: {why}", why))
 }
 
 /// Runs a judge on a node that has a package manager.
@@ -28,11 +32,15 @@ pub fn with_manager<R: Into<Findings>>(node: &Node, judge: fn(&Node, Manager) ->
         None => Findings::from(Finding::not_applicable(no_manager())),
     };
     // A fault that is excused must not come back as an error of the checks behind it.
-    let is_excused =
-        |id: &Id| id.as_str().starts_with("repo.") && !node.fleet.plan.level_on(node.plan, *id).lets_fail();
+    let excuses = |check: &Check| {
+        let profile = &node.fleet.plan.profile;
+        let is_lowered = |code| node.plan.waives(code) || !profile.level_of_cause(check.id, Code(code)).lets_fail();
+        node.plan.waives(check.id.as_str()) || check.codes().any(is_lowered)
+    };
+    let is_excused = |id: &Id| super::CHECKS.iter().any(|check| check.id == *id && excuses(check));
     Ok(found.map(|finding| match finding.grade {
         Grade::Unknown if finding.explained_by.iter().any(is_excused) => {
-            Finding::unverified(Cause::PackageCheckNotTried, msg!("not tried: {why}", why = finding.message))
+            not_tried(finding.message).explained_by(finding.explained_by)
         }
         _ => finding,
     }))

@@ -78,7 +78,10 @@ fn downloads<'a>(node: &Node<'a>, manager: Manager, found: &mut Findings) -> Vec
     }
     match trial_for(node, manager).map(|trial| (trial.outcome(), trial)) {
         Ok((Outcome::Done, trial)) => return trial.downloads(),
-        Ok((outcome, _)) => found.add(unfinished::finding(&outcome, manager)),
+        Ok((outcome, _)) => {
+            let no_packages = || common::not_tried(msg!("{manager} could not fetch the packages", manager));
+            found.add(unfinished::finding(&outcome, manager).or((!node.can_fail(Id::RepoPackages)).then(no_packages)));
+        }
         Err(missing) => found.add(missing.blocker.is_none().then(|| Finding::from(missing))),
     }
     Vec::new()

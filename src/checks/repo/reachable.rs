@@ -153,7 +153,13 @@ fn judge_apt(node: &Node) -> Fact<Findings> {
     if dead.is_empty() {
         let silence = |source| Missing::new(msg!("apt-get update says nothing about {source}", source));
         found.add(unproven.map(|source| Finding::from(silence(source))));
-        found.add(trial.and_then(|trial| unfetched_indexes(&trial)));
+        found.add(match trial {
+            // The user has left signatures out of this run, and apt fetches no index that it does not trust.
+            Err(missing) if missing.blocker == Some(Id::RepoGpg) && !node.can_fail(Id::RepoGpg) => {
+                Ok(Some(common::not_tried(missing.message)))
+            }
+            trial => trial.and_then(|trial| unfetched_indexes(&trial)),
+        });
     }
     alive.dedup();
     Ok(found.or_pass(all_answer(alive)))

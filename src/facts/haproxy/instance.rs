@@ -60,6 +60,17 @@ pub fn is_withheld(readings: &Readings, pid: u32) -> bool {
     readings.root && readings.raw(&config_key(pid)).is_ok_and(|reading| reading.code == DENIED)
 }
 
+/// For a judge that would take "no frontend on this port" as an answer.
+pub fn ensure_config_was_read(readings: &Readings, port: u16) -> Fact<()> {
+    if !instances(readings)?.is_empty() {
+        let pid = instance_for(readings, port)?;
+        if !is_withheld(readings, pid) {
+            config(readings, pid)?;
+        }
+    }
+    Ok(())
+}
+
 /// What came of `haproxy -c`.
 pub enum Validation<'a> {
     Valid,

@@ -6,6 +6,7 @@ mod probe;
 
 pub use config::{Config, Proxy, Server};
 pub use instance::{
-    Validation, config, config_paths, instance_for, instances, is_installed, is_withheld, resolved, validation,
+    Validation, config, config_paths, ensure_config_was_read, instance_for, instances, is_installed, is_withheld,
+    resolved, validation,
 };
 pub use probe::PROBE;

@@ -140,10 +140,14 @@ class Session(object):
     def fingerprint(self):
         # type: () -> str
         """Equal on nodes to which the registry will give equal answers. Each node's loopback is another server."""
+        # Blobs may lie on another server, which the way to one image shows.
+        sample = [""]
+        if self.request["first_listed"]:
+            look_up(self, [self.request["first_listed"]], sample, time.time() + self.request["seconds"] / 2.0)
         peers = sorted(self.client.peers)
         is_local = any(in_network(peer, "127.0.0.0/8") or peer == "::1" for peer in peers)
         digest = hashlib.sha256(
-            json.dumps([self.request["salt"], self.scheme, peers, self.login.get("basic")]).encode()
+            json.dumps([self.request["salt"], self.scheme, peers, self.login.get("basic"), sample[0][:7]]).encode()
         )
         digest.update(os.urandom(16) if is_local else b"")
         for certificate, _ in self.client.trust.clients[:1]:

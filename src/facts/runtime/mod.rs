@@ -138,7 +138,7 @@ impl<'a> Runtime<'a> {
     }
 
     /// As `version`, for those who leave it to `docker.daemon` to say that the program does not run.
-    fn working_version(&self) -> Fact<Option<&'a str>> {
+    pub fn working_version(&self) -> Fact<Option<&'a str>> {
         self.version().map_err(|missing| Missing { blocker: missing.blocker.or(Some(Id::DockerDaemon)), ..missing })
     }
 

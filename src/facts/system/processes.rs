@@ -81,6 +81,22 @@ pub fn flag<'a>(arguments: &'a [impl AsRef<str>], names: &[&str]) -> Option<&'a 
     arguments.iter().map(AsRef::as_ref).enumerate().rev().find_map(value_at)
 }
 
+/// These run as DaemonSets, so a kubelet can only have had them from an API server.
+pub fn runs_cluster_pods(readings: &Readings) -> Fact<bool> {
+    let pods = ["kube-proxy", "kube-router", "calico-node", "cilium-agent", "flanneld", "node-cache"];
+    Ok(!named(readings, &pods)?.is_empty())
+}
+
+/// As `cluster_daemons`, without a kubelet that has joined nothing, such as a fresh package's.
+pub fn working_daemons(readings: &Readings) -> Fact<Vec<Process<'_>>> {
+    let mut daemons = cluster_daemons(readings)?;
+    let is_kubelet = |daemon: &Process| daemon.name == "kubelet";
+    if daemons.iter().any(is_kubelet) && !runs_cluster_pods(readings)? && !readings.exists(KUBELET_CONF)? {
+        daemons.retain(|daemon| !is_kubelet(daemon));
+    }
+    Ok(daemons)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -11,8 +11,9 @@ use crate::facts::Readings;
 const KEY: &str = "repo:trial";
 pub const SECONDS: u32 = 120;
 
-/// A fault of this node alone, such as a held lock or a full disk, says nothing about the others.
+/// A fault of this node alone, such as a held lock, a hang or a full disk, says nothing about the others.
 pub fn holds_for_group(readings: &Readings) -> bool {
-    Trial::read("", readings)
-        .is_ok_and(|trial| !matches!(trial.outcome(), Outcome::Crashed(_) | Outcome::LockedOrFull(_)))
+    Trial::read("", readings).is_ok_and(|trial| {
+        !matches!(trial.outcome(), Outcome::Crashed(_) | Outcome::LockedOrFull(_) | Outcome::TimedOut)
+    })
 }
