@@ -80,7 +80,7 @@ pub fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     // Without a byte order mark, ASCII shows as a zero in every other byte: at the start, or in most of a longer text.
     let start = &bytes[..bytes.len().min(1 << 16)];
     let zeros = |side: usize| start.iter().skip(side).step_by(2).filter(|&&byte| byte == 0).count();
-    let mostly = |side: usize| zeros(side) > 8.max(start.len() / 8) && zeros(side) > 2 * zeros(1 - side);
+    let mostly = |side: usize| zeros(side) > 2.max(start.len() / 8) && zeros(side) > 2 * zeros(1 - side);
     match bytes {
         [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0xff, _, ..] => Some(UTF_16LE),
         [0xfe, 0xff, ..] | [0, 1..=0x7f, _, 1..=0xff, ..] => Some(UTF_16BE),

@@ -155,7 +155,7 @@ def test_odd_configurations_that_work(lab):
         restart(lab, snippet)
         run = lab.check("--only", "lb")
         run.expect("lb", "lb.config", status)
-        run.expect_healthy()
+        run.expect_healthy(but="lb.config" if status == "warn" else "")
 
 
 def test_blame_where_only_some_nodes_get_through(lab):
@@ -165,7 +165,12 @@ def test_blame_where_only_some_nodes_get_through(lab):
     run = lab.check("--only", "lb", "--rehearsal-timeout", "2")
     run.expect("m2", "lb.reachable", "fail", says="turns this one away")
     run.expect("m3", "lb.reachable", "fail", says="other nodes connect")
-    lab.check("--only", "lb", "--rehearsal-timeout", "1", "--limit", "m1,w1,lb").expect_healthy()
+    run = lab.check("--only", "lb", "--rehearsal-timeout", "1", "--limit", "m1,w1,lb")
+    # Two control planes have no stand-in now, and HAProxy may send a dial to one of them.
+    for host in ("m1", "w1"):
+        run.expect(host, "lb.reachable", "pass|warn")
+    run.expect("m1", "lb.backends", "pass|warn")
+    run.expect_healthy("lb")
 
 
 def test_haproxy_is_expected_only_where_it_must_serve(lab):

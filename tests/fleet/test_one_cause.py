@@ -69,7 +69,7 @@ def test_a_placeholder_is_named_once_for_all_nodes(lab):
     lab.boot(Host("cp", groups=MASTER))
     run = lab.check("--only", "inventory,registry,nfs.export")
     run.expect("(control)", "inventory.roles", "fail", says="CHANGEME.*your-server|your-server.*CHANGEME")
-    run.expect_healthy("cp")
+    run.expect_healthy("cp", but="inventory.roles")
     lab.check("--only", "registry").expect("cp", "registry.reachable", "fail")
 
 

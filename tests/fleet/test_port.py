@@ -28,7 +28,8 @@ def test_taken_ports_are_named_with_their_holders(lab):
     run.expect("udp", "port.free", "fail", says="4789/udp")
     run.expect("proxy-port", "port.free", "fail", says="loopback balancer")
     run.expect_healthy("no-proxy", "other-role", "other-protocol")
-    run.expect_healthy(but="port.free")
+    run.expect("udp", "port.reachable", "warn", reason="unverified")
+    run.expect_healthy(*(set(lab.nodes) - {"udp"}), but="port.free")
     run.expect("m1", "port.reachable", "pass")
 
 
@@ -75,8 +76,9 @@ def test_what_was_not_rehearsed_never_passes(lab):
     lab.boot(*masters(m3=firewall("tcp dport 6443 drop")), "w1", "w2")
     run = lab.check(*ONLY, "--no-rehearsal")
     run.expect("m3", "port.reachable", "fail", says="6443")
-    run.expect_healthy(but="port.reachable")
+    run.expect_healthy(but="port.reachable net.mtu")
     for host in ("m1", "m2", "w1", "w2"):
+        run.expect(host, "net.mtu", "warn", reason="unverified")
         run.expect(host, "port.reachable", "warn", reason="unverified")
 
     logins = lab.nodes["m1"].path("/run/sshd.log").read_text()

@@ -25,9 +25,10 @@ def trace(node):
 
 def executed(node):
     """The argument lists of the programs that the login started, directly or through a runner."""
-    events = [found.groups() for line in node.path("/run/trace").read_text().splitlines() if (found := CALL.match(line))]
+    lines = node.path("/run/trace").read_text().splitlines()
+    events = [found.groups() for line in lines if (found := CALL.match(line))]
     # A child can speak before its parent's clone has returned.
-    parents = {rest.split("= ")[-1]: pid for pid, call, rest in events if call != "execve" and re.search(r"= \d+$", rest)}
+    parents = {rest.split("= ")[-1]: pid for pid, call, rest in events if call != "execve"}
     programs, commands = {}, []
 
     def program_of(pid):
@@ -67,7 +68,8 @@ def test_every_program_and_option_that_a_node_runs_is_in_the_script(lab):
         chmod +x /usr/local/bin/{systemctl,journalctl}
     """
     refused = "echo 'deploy ALL=(ALL) NOPASSWD: /bin/true' >/etc/sudoers.d/deploy"
-    nodes = lab.boot(Host("yum", groups=MASTER), Host("apt", APT_NODE), Host("failed", systemd), Host("refused", refused))
+    setups = {"apt": APT_NODE, "failed": systemd, "refused": refused}
+    nodes = lab.boot(Host("yum", groups=MASTER), *(Host(name, setup) for name, setup in setups.items()))
     for node in nodes:
         trace(node)
     lab.check().expect("yum", "repo.packages", "pass")

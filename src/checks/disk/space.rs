@@ -162,8 +162,8 @@ mod tests {
     use super::CHECK;
     use crate::checks::testing::{codes, expect, judge};
     use crate::facts::Readings;
-    use crate::facts::system::processes;
     use crate::facts::destinations::sample;
+    use crate::facts::system::processes;
     use crate::model::Status;
 
     fn check(readings: Readings, status: Status, words: &str) {
