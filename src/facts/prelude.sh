@@ -304,6 +304,7 @@ goodbye() {
 
 leave_nothing() {
     trap '' HUP INT PIPE TERM
+    trap - EXIT
     [ -z "$may_be_busy" ] || end_descendants $$
     kill -s TERM 0
     for _parent in /var/tmp /tmp /dev/shm /run; do
@@ -311,4 +312,5 @@ leave_nothing() {
     done
 }
 trap leave_nothing EXIT
-trap exit HUP INT PIPE TERM
+# A terminal's hang-up may arrive when the exit trap has just begun, and a bare `exit` would cut that short.
+trap 'leave_nothing; exit' HUP INT PIPE TERM

@@ -64,6 +64,15 @@ def test_no_code_is_lost_when_a_command_ends_as_a_second_passes(sh):
     assert readings == {str(n): (3, "") for n in range(1, 1001)}
 
 
+def test_a_hang_up_at_the_start_of_the_exit_trap_leaves_no_folder(sh):
+    folder = Path(f"/var/tmp/gapcheck.test{sh.process.pid}")
+    sh.send("scratch_name=test$$; trap 'kill -s HUP $$; leave_nothing' EXIT")
+    sh.ask("make_scratch")
+    assert folder.is_dir()
+    sh.hang_up()
+    assert not folder.exists()
+
+
 def test_a_hung_command_is_killed_with_its_children_and_costs_one_reading(sh):
     readings = sh.ask("run_for 1 hung sh -c 'trap \"\" TERM; setsid sleep 601 & sleep 601'; run next echo fine")
     assert readings == {"hung": (254, ""), "next": (0, "fine\n")}
