@@ -179,3 +179,29 @@ fn a_settings_default_beats_the_inherited_default_of_its_variable() {
     assert_eq!(run.settings(0, "api_port network_plugin pod_cidr"), "8443 flannel 10.9.0.0/16");
     assert_eq!(run.settings(1, "network_plugin"), "cilium");
 }
+
+#[test]
+fn placeholders_count_where_they_are_used_and_options_need_their_switch() {
+    for (variables, status, words) in [
+        (r#"{"kube_oidc_auth": true, "kube_oidc_url": "https:// ..."}"#, "fail", "kube_oidc_url"),
+        (r#"{"kubelet_download_url": "http://myprivatehttpd/kubelet"}"#, "fail", "kubelet_download_url"),
+        (r#"{"docker_ubuntu_repo_gpgkey": "http://myinternalubunturepo/gpg"}"#, "pass", ""),
+        (r#"{"kube_vip_arp_enabled": true}"#, "warn", "kube_vip_enabled is off, so the installer ignores kube_vip_arp"),
+        (r#"{"cilium_hubble_install": true}"#, "warn", "cilium_enable_hubble is off"),
+        (r#"{"cilium_hubble_install": true, "cilium_enable_hubble": true}"#, "pass", ""),
+    ] {
+        let result = Run::sample("kubespray", variables).result("inventory.roles");
+        assert!(result.starts_with(status) && result.contains(words), "{variables}: {result}");
+    }
+}
+
+#[test]
+fn variables_move_ports_and_add_them() {
+    let has = |variables, number: u16| {
+        let run = Run::sample("kubespray", variables);
+        run.nodes()[0]["ports"]["Ok"].as_array().unwrap().iter().any(|port| port["number"] == number)
+    };
+    assert!(has("calico_vxlan_port=4799", 4799) && !has("calico_vxlan_port=4799", 4789));
+    assert!(has("kube_proxy_healthz_bind_address=0.0.0.0:10356", 10356));
+    assert!(has("etcd_events_cluster_enabled=true", 2383) && !has("etcd_events_cluster_enabled=false", 2383));
+}

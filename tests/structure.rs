@@ -179,3 +179,17 @@ fn advice_in_a_remedy_is_a_message() {
     plain.retain(|found| !found.contains("msg!(") && !found.contains("plural!("));
     assert_eq!(plain, [""; 0]);
 }
+
+/// A pattern is compiled when it is first used, and a faulty one then panics.
+#[test]
+fn every_pattern_compiles() {
+    let mut count = 0;
+    for (module, code) in sources() {
+        for found in regex!(r##"(?s)\bregex!\(\s*(?:r#"(.*?)"#|r?"([^"]*)")\s*\)"##).captures_iter(&code) {
+            let (_, [pattern]) = found.extract();
+            assert!(Regex::new(pattern).is_ok(), "{module:?}: {pattern}");
+            count += 1;
+        }
+    }
+    assert!(count > 20, "only {count} were found");
+}

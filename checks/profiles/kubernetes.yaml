@@ -58,6 +58,23 @@ settings:
   # The no_proxy that the installer gives the nodes, where the user has replaced the one that it works out.
   installer_no_proxy: {}
 
+  # What the installer's own tasks need of the node
+  # Programs that a task calls without a path, and those that it runs without installing them.
+  bare_commands: {}
+  needed_programs: {}
+  # Variables that it reads from root's environment.
+  needed_environment: {}
+  started_units: {}
+  time_zone: {}
+  # The file on which it runs sysctl -p, and the keys that the inventory adds to it.
+  reloaded_sysctl_file: {}
+  added_sysctls: {}
+  # true, false, or maybe where only some releases do.
+  pings_itself: {}
+  # Network interfaces and servers that the inventory names.
+  interfaces: {}
+  dialled_names: {}
+
   # The installer's own checks
   uses_kubeadm: {default: "{{ 'k3s_cluster' not in groups and 'rke2_cluster' not in groups }}"}
   ignored_preflights: {from: [kubeadm_ignore_preflight_errors]}
@@ -73,9 +90,12 @@ settings:
   balancer_address: {from: [loadbalancer_apiserver.address]}
   balancer_port: {from: [loadbalancer_apiserver.port]}
   balancer_name: {from: [apiserver_loadbalancer_domain_name]}
+  # Whether the installer puts that name into /etc/hosts: true, false or maybe. Unset, the name is not judged.
+  writes_balancer_name: {}
   # True when the installer sets up HAProxy on the hosts of the balancer role.
   deploys_balancer: {default: false}
-  uses_virtual_address: {from: [kube_vip_controlplane_enabled, kube_vip_enabled], default: false}
+  uses_virtual_address:
+    default: "{{ kube_vip_enabled | default(false) | bool and kube_vip_controlplane_enabled | default(true) | bool }}"
   virtual_address: {from: [kube_vip_address, loadbalancer_apiserver.address]}
   virtual_address_by_bgp: {from: [kube_vip_bgp_enabled]}
   # A proxy on each node's loopback. Unset, there is one unless another endpoint is named.
@@ -112,6 +132,17 @@ settings:
   crio_insecure_registries: {from: [crio_insecure_registries]}
   crio_registries: {from: [crio_registries]}
   crio_registry_auth: {from: [crio_registry_auth]}
+  # What the installer pulls images with. nerdctl and ctr contact the registry themselves, without config.toml.
+  pull_command: {}
+  # The same on the control machine, where that pulls for all.
+  control_runtime: {}
+  control_pull_command: {}
+  # True when this release no longer reads containerd_insecure_registries and containerd_registries.
+  ignores_older_mirrors: {}
+  # True when it leaves containerd_registry_auth out of config.toml.
+  ignores_registry_auth: {}
+  # True when it does not pull an image that the node holds already.
+  uses_loaded_images: {}
   http_proxy: {from: [http_proxy]}
   https_proxy: {from: [https_proxy]}
   no_proxy: {from: [no_proxy]}
@@ -133,6 +164,7 @@ settings:
     default: "{{ 'vxlan' if calico_ipip_mode | default('Never') == 'Never' and not ipip | default(false) else 'bird' }}"
   flannel_backend: {from: [flannel_backend_type], default: vxlan}
   cilium_tunnel: {from: [cilium_tunnel_mode], default: vxlan}
+  pod_encryption: {}
   proxy_mode: {from: [kube_proxy_mode]}
   pod_cidr: {from: [kube_pods_subnet]}
   service_cidr: {from: [kube_service_addresses]}
@@ -147,7 +179,14 @@ settings:
 
   # What the air gap must provide
   packages: {from: [gapcheck_packages]}
+  # The server that the inventory means its files to come from.
+  file_server: {from: [files_repo]}
+  verifies_downloads: {from: [download_validate_certs], default: true}
+  # A file of certificates on the host that fetches.
+  download_authority: {from: [https_proxy_cert_file]}
   registry: {from: [gapcheck_registry, registry_host]}
+  # True when every node must reach it, whatever the installer pulls from.
+  insists_on_registry: {default: "{{ gapcheck_registry | default('', true) != '' }}"}
   # True when the installer starts that registry itself.
   deploys_registry: {default: false}
   images: {from: [gapcheck_images]}
@@ -159,22 +198,26 @@ ports:
   etcd-client: {port: 2379, purpose: etcd clients, roles: [etcd], from: [control-plane, etcd]}
   etcd-peer: {port: 2380, purpose: etcd peers, roles: [etcd], from: [etcd]}
   kubelet: {port: 10250, purpose: kubelet, roles: [control-plane, worker], from: [control-plane]}
-  kubelet-health: {port: 10248, purpose: kubelet health, roles: [control-plane, worker]}
-  proxy-health: {port: 10256, purpose: kube-proxy health, roles: [control-plane, worker]}
+  kubelet-health:
+    {port: 10248, moved_by: kubelet_healthz_port, purpose: kubelet health,
+     roles: [control-plane, worker]}
+  proxy-health:
+    {port: 10256, moved_by: kube_proxy_healthz_bind_address, purpose: kube-proxy health,
+     roles: [control-plane, worker]}
   controller-manager: {port: 10257, purpose: controller manager, roles: [control-plane]}
   scheduler: {port: 10259, purpose: scheduler, roles: [control-plane]}
   calico-bgp:
     {port: 179, purpose: Calico BGP, roles: [control-plane, worker], from: [control-plane, worker],
-     when: {network_plugin: calico, calico_backend: bird}}
+     when: {network_plugin: calico, calico_backend: bird}, moved_by: calico_bgp_listen_port}
   calico-vxlan:
     {port: 4789, protocol: udp, purpose: Calico VXLAN, roles: [control-plane, worker], from: [control-plane, worker],
-     when: {network_plugin: calico, calico_backend: vxlan}}
+     when: {network_plugin: calico, calico_backend: vxlan}, moved_by: calico_vxlan_port}
   flannel-vxlan:
     {port: 8472, protocol: udp, purpose: Flannel VXLAN, roles: [control-plane, worker], from: [control-plane, worker],
-     when: {network_plugin: [flannel, canal], flannel_backend: vxlan}}
+     when: {network_plugin: [flannel, canal], flannel_backend: vxlan}, moved_by: flannel_vxlan_port}
   cilium-vxlan:
     {port: 8472, protocol: udp, purpose: Cilium VXLAN, roles: [control-plane, worker], from: [control-plane, worker],
-     when: {network_plugin: cilium, cilium_tunnel: vxlan}}
+     when: {network_plugin: cilium, cilium_tunnel: vxlan}, moved_by: cilium_tunnel_port}
   cilium-health:
     {port: 4240, purpose: Cilium health, roles: [control-plane, worker], from: [control-plane, worker],
      when: {network_plugin: cilium}}

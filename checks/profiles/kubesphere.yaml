@@ -6,9 +6,41 @@ recognised_by: [local-registry, ks_version]
 
 vars_files: [vars.yml, plugin-qingcloud.yaml, common.yaml]
 
+tree:
+  # Of the offline package. The online one has nothing that gapcheck reads.
+  signs: [Repos]
+
+bundle:
+  folders: [Repos]
+  needs:
+    packages:
+      kind: packages
+      roles: [control-plane, worker, etcd, registry]
+      when: _os_id in ['centos', 'ubuntu']
+      items: ["Repos/{{ _os_id }}-{{ _os_release }}-*.iso"]
+      remedy: >-
+        # Put the package ISO for {{ _os_id }} {{ _os_release }} into Repos/, or give the node a release that has one
+        there.
+    packages-of-other-systems:
+      kind: packages
+      roles: [control-plane, worker, etcd, registry]
+      when: _os_id not in ['centos', 'ubuntu']
+      items: ["Repos/{{ _os_id }}-{{ _os_release }}-*.iso"]
+      warn_only: true
+      remedy: "# The offline package serves CentOS and Ubuntu. Give the node a repository of its own."
+    images:
+      kind: image-archive
+      items: [Repos/images-*/k8s_images.tar, Repos/images-*/ks_minimal_images.tar]
+      # These are the names of 2.1; other releases divide the images otherwise.
+      warn_only: true
+      remedy: "# Unpack the offline package again, and watch for a full disk."
+
 defaults:
   kube_version: v1.16.7
   kube_proxy_mode: ipvs
+  _os_id: "{{ ansible_distribution | lower }}"
+  # The name of an Ubuntu image goes on with its point release.
+  _os_release: "{{ ansible_distribution_version }}{{ '*' if _os_id == 'ubuntu' else '' }}"
 
 settings:
   writes_hosts_file: {default: true}
@@ -41,6 +73,12 @@ requirements:
     deb: [conntrack, curl, ebtables, ipset, ipvsadm, openssl, rsync, socat, unzip]
   disk_gib: {runtime: 30, download: 2}
   control_disk_gib: 5
+  edits:
+    hosts: {path: /etc/hosts}
+    users: {path: /etc/passwd, unless_line: "^kube:"}
+    swap: {path: /etc/fstab, if_line: "^[^#]*[[:space:]]swap[[:space:]]"}
+    sysctls: {path: /etc/sysctl.d/99-sysctl.conf}
+    units: {path: /etc/systemd/system}
   distributions: {centos: "7.4", rhel: "7.4", rocky: null, almalinux: null, ol: null, anolis: null, kylin: null,
                   openeuler: null}
   architectures: [x86_64]

@@ -36,6 +36,8 @@ pub enum Judge {
     Node(&'static dyn NodeJudge),
     /// On each node, logged in to or not.
     Always(&'static dyn NodeJudge),
+    /// As `Node`, and on `(control)` too where the installer fetches there: see `Fleet::control_fetcher`.
+    Fetcher(&'static dyn NodeJudge),
     /// On the host `(control)`.
     Control(&'static dyn FleetJudge),
     /// On the host `(cluster)`.

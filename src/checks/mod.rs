@@ -1,10 +1,12 @@
 //! The catalogue. Each topic is a folder of checks, which judge the typed facts of a snapshot.
 
+pub mod bundle;
 mod check;
 mod cluster;
 mod control;
 mod disk;
 mod docker;
+pub mod download;
 mod fleet;
 mod host;
 mod install;
@@ -14,6 +16,7 @@ mod lb;
 mod net;
 mod nfs;
 mod node;
+pub mod objections;
 mod os;
 mod placeholder;
 mod port;
@@ -34,6 +37,7 @@ mod view;
 use anyhow::{Result, anyhow};
 pub use check::{Check, Judge, Need};
 pub use registry::ensure_image_lists;
+pub use repo::package_gap;
 pub use view::{Fleet, Node};
 
 use crate::facts::{Probe, Scope, system};
@@ -42,7 +46,7 @@ use crate::plan::profile::Profile;
 use crate::plan::{NodePlan, Plan};
 
 /// In the order of the reports: a cause comes before what it blocks.
-static TOPICS: [&[Check]; 21] = [
+static TOPICS: [&[Check]; 23] = [
     inventory::CHECKS,
     ssh::CHECKS,
     sudo::CHECKS,
@@ -51,7 +55,9 @@ static TOPICS: [&[Check]; 21] = [
     lb::CHECKS,
     docker::CHECKS,
     repo::CHECKS,
+    download::CHECKS,
     registry::CHECKS,
+    bundle::CHECKS,
     nfs::CHECKS,
     time::CHECKS,
     host::CHECKS,

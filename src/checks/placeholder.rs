@@ -1,19 +1,11 @@
-//! What a sample inventory leaves for the user to fill in.
+//! A sample's placeholders in a node's settings.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::Value;
 
 use crate::checks::Node;
 use crate::model::{Fact, Id, Missing, msg};
 use crate::plan::Setting;
-
-static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    let words = r"should_be_replaced|(change|replace)[-_]?me|your[-_](ip|host|server|domain|registry)\w*";
-    let samples = r"myprivateregist?ry\.com|(\d+\.){0,3}x{1,3}(\.x{1,3}){3}|(\d+\.){2}(\d+|x{1,3})\.x{2,3}";
-    Regex::new(&format!(r"(?i-u)\b({words}|{samples}|__[a-z0-9_]+__)\b|<[a-z][\w .-]*>")).expect("the pattern is valid")
-});
+pub use crate::util::placeholder::in_text;
 
 pub fn within(value: &Value) -> Option<&str> {
     match value {
@@ -21,10 +13,6 @@ pub fn within(value: &Value) -> Option<&str> {
         Value::Array(items) => items.iter().find_map(within),
         _ => None,
     }
-}
-
-pub fn in_text(text: &str) -> Option<&str> {
-    PLACEHOLDER.find(text).map(|found| found.as_str())
 }
 
 /// Leaves a setting that holds one to `inventory.roles`, which names it once for all nodes.

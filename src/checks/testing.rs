@@ -15,7 +15,13 @@ use crate::snapshot::{FORMAT, Snapshot};
 /// A snapshot under the default profile. Its fields are open to change.
 pub fn snapshot(nodes: Vec<(NodePlan, Readings)>) -> Snapshot {
     let facts = |readings| {
-        Some(NodeFacts { access: AccessFacts::interrupted(), readings, representatives: [].into(), delegate: None })
+        Some(NodeFacts {
+            access: AccessFacts::interrupted(),
+            readings,
+            supply: None,
+            representatives: [].into(),
+            delegate: None,
+        })
     };
     let (plans, readings): (Vec<_>, Vec<_>) = nodes.into_iter().unzip();
     Snapshot {
@@ -28,9 +34,10 @@ pub fn snapshot(nodes: Vec<(NodePlan, Readings)>) -> Snapshot {
             checks: super::ids().into_iter().map(String::from).collect(),
             ..Default::default()
         },
-        plan: Plan { profile: Profile::sample(), nodes: plans, syntax_notes: Vec::new(), has_roles: true },
+        plan: Plan { profile: Profile::sample(), nodes: plans, syntax_notes: Vec::new(), has_roles: true, tree: None },
         nodes: readings.into_iter().map(facts).collect(),
         control: Readings::as_root(),
+        control_fetcher: None,
         rehearsal: Default::default(),
     }
 }
@@ -40,7 +47,7 @@ pub fn snapshot(nodes: Vec<(NodePlan, Readings)>) -> Snapshot {
 pub fn judge_in(check: &Check, snapshot: &Snapshot, index: usize) -> Fact<Verdict> {
     let fleet = Fleet::new(snapshot);
     let findings = match check.judge {
-        Judge::Node(judge) | Judge::Always(judge) => judge.judge(&fleet.node(index).unwrap()),
+        Judge::Node(judge) | Judge::Always(judge) | Judge::Fetcher(judge) => judge.judge(&fleet.node(index).unwrap()),
         Judge::Control(judge) | Judge::Cluster(judge) => judge.judge(&fleet),
         Judge::Site => super::site::judge(check.id, &fleet.node(index).unwrap()).into(),
     };

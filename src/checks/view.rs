@@ -5,9 +5,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::access::AccessFacts;
+use crate::collect::NodeFacts;
 use crate::facts::system::network::cluster_address;
 use crate::facts::{Probe, Readings};
 use crate::model::{Fact, Id, Message, Missing, msg};
+use crate::plan::supply::Supply;
 use crate::plan::{NodePlan, Plan, Settings, role};
 use crate::snapshot::Snapshot;
 use crate::util::threads::lock;
@@ -41,9 +43,18 @@ impl<'a> Fleet<'a> {
 
     /// `None` for a host that is outside `--limit` or outside the cluster.
     pub fn node(&self, index: usize) -> Option<Node<'_>> {
-        let (facts, plan) = (self.snapshot.nodes.get(index)?.as_ref()?, &self.plan.nodes[index]);
+        Some(self.node_with(index, self.plan.nodes.get(index)?, self.snapshot.nodes.get(index)?.as_ref()?))
+    }
+
+    /// The control machine where it fetches for the nodes: its own readings, and their whole supply.
+    pub fn control_fetcher(&self) -> Option<Node<'_>> {
+        let fetcher = self.snapshot.control_fetcher.as_ref().filter(|it| it.node < self.plan.nodes.len())?;
+        Some(self.node_with(fetcher.node, &fetcher.plan, &fetcher.facts))
+    }
+
+    fn node_with(&self, index: usize, plan: &'a NodePlan, facts: &'a NodeFacts) -> Node<'_> {
         let (settings, access, readings) = (&plan.settings, &facts.access, &facts.readings);
-        Some(Node { fleet: self, index, plan, settings, access, readings, memo: Memo::default() })
+        Node { fleet: self, index, plan, settings, access, readings, facts, memo: Memo::default() }
     }
 
     /// The nodes that gapcheck tried to log in to.
@@ -76,12 +87,18 @@ pub struct Node<'a> {
     pub settings: &'a Settings,
     pub access: &'a AccessFacts,
     pub readings: &'a Readings,
+    facts: &'a NodeFacts,
     memo: Memo,
 }
 
 impl<'a> Node<'a> {
     pub fn address(&self) -> &'a str {
         self.fleet.address(self.index)
+    }
+
+    /// What the installer will fetch for it. `None` in a snapshot of a release that did not look.
+    pub fn supply(&self) -> Option<&'a Supply> {
+        self.facts.supply.as_ref()
     }
 
     /// As `Fleet::once`, for a fact that several checks parse on this node.
@@ -117,8 +134,7 @@ impl<'a> Node<'a> {
 
     /// The node whose readings hold the answer of a probe that runs once for a group; it may be this one.
     pub fn representative(&self, probe: &Probe) -> Node<'a> {
-        let facts = self.fleet.snapshot.nodes[self.index].as_ref();
-        let other = facts.and_then(|facts| self.fleet.node(*facts.representatives.get(probe.name)?));
+        let other = self.facts.representatives.get(probe.name).and_then(|&index| self.fleet.node(index));
         other.unwrap_or(Node { memo: Memo::default(), ..*self })
     }
 

@@ -5,23 +5,24 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
-use indicatif::{ProgressBar, ProgressStyle};
 
 use super::exit::{CommandResult, Stop};
+use super::installer::{InstallerFlags, Planned};
 use super::output::to_stderr;
+use super::progress;
 use super::reports::ReportFlags;
 use super::sources::Sources;
 use crate::access::{Connector, Login};
 use crate::checks::{Check, Judge};
 use crate::collect::descriptors::Budget;
 use crate::collect::protocol::now;
-use crate::collect::{Job, descriptors};
+use crate::collect::{Job, control_fetcher, descriptors};
 use crate::control::cluster::Kubeconfig;
 use crate::facts::{ProbeCache, Readings};
 use crate::input::AccessFlags;
 use crate::model::Selection;
 use crate::model::selection::names;
-use crate::plan::{Plan, profile_file, setting};
+use crate::plan::{Installer, Plan, setting};
 use crate::snapshot::Snapshot;
 use crate::util::interrupt;
 use crate::{checks, collect, control, rehearsal, snapshot};
@@ -30,9 +31,8 @@ use crate::{checks, collect, control, rehearsal, snapshot};
 pub struct Args {
     #[command(flatten)]
     sources: Sources,
-    /// The installer that will be run, or a profile file of your own [default: kubernetes]
-    #[arg(long, value_name = "NAME|FILE")]
-    profile: Option<String>,
+    #[command(flatten)]
+    installer: InstallerFlags,
     /// Run only these checks or topics, as in swap,repo.gpg
     #[arg(long, value_name = "IDS", value_delimiter = ',')]
     only: Vec<String>,
@@ -63,6 +63,7 @@ pub struct Args {
 /// All that is settled before any node is contacted.
 struct Prepared {
     plan: Plan,
+    installer: Installer,
     logins: Vec<Result<Login, String>>,
     selection: Selection,
     checks: Vec<Check>,
@@ -83,15 +84,11 @@ pub fn run(args: &Args) -> CommandResult {
 }
 
 fn prepare(args: &Args) -> Result<Prepared> {
-    let profile =
-        profile_file::load(args.profile.as_deref().unwrap_or(profile_file::DEFAULT), &checks::ids_and_codes())?;
+    let profile = args.installer.profile()?;
     let catalogue = checks::catalogue(&profile);
     let (selection, checks) = select(args, &catalogue)?;
     let kubeconfig = args.kubeconfig.as_deref().map(Kubeconfig::read).transpose()?;
-    let input = args.sources.load()?;
-    let hint = args.profile.is_none().then(|| profile_file::recognise(&*input)).flatten();
-    let hosts = input.hosts(&profile.conventions(), &args.access, args.sources.limit.as_deref())?;
-    let (plan, mut logins) = Plan::make(profile, hosts)?;
+    let Planned { plan, installer, mut logins, notes } = args.installer.plan(profile, &args.sources, &args.access)?;
     ensure!(plan.nodes.iter().any(collect::is_visited), "no node is left to check");
     for node in &plan.nodes {
         let origin = format!("gapcheck_skip of {}", node.name);
@@ -104,7 +101,8 @@ fn prepare(args: &Args) -> Result<Prepared> {
         control::images::gather(&plan, &selection, &mut control);
     }
     checks::ensure_image_lists(&plan, &selection, &control)?;
-    if checks.iter().all(|check| matches!(check.judge, Judge::Control(_) | Judge::Cluster(_))) {
+    let reads_bundle = checks::control_parts(&checks).contains(&control::Part::Bundle);
+    if !reads_bundle && checks.iter().all(|check| matches!(check.judge, Judge::Control(_) | Judge::Cluster(_))) {
         // A node without a login is not contacted, and no password is asked for it.
         logins.fill_with(|| Err("not tried, since no selected check reads a node".into()));
     }
@@ -118,12 +116,8 @@ fn prepare(args: &Args) -> Result<Prepared> {
             budget.forks
         ));
     }
-    if let Some(name) = hint {
-        to_stderr(&format!(
-            "note: this looks like an inventory for {name}; --profile {name} knows what that installer repairs and refuses"
-        ));
-    }
-    Ok(Prepared { plan, logins, selection, checks, kubeconfig, control, budget })
+    notes.iter().for_each(|note| to_stderr(&format!("note: {note}")));
+    Ok(Prepared { plan, installer, logins, selection, checks, kubeconfig, control, budget })
 }
 
 fn select(args: &Args, catalogue: &[Check]) -> Result<(Selection, Vec<Check>)> {
@@ -145,17 +139,19 @@ fn select(args: &Args, catalogue: &[Check]) -> Result<(Selection, Vec<Check>)> {
         only,
         skip,
         strict: args.strict,
+        ..args.installer.selection()?
     };
     Ok((selection, checks))
 }
 
 fn take_snapshot(args: &Args, prepared: Prepared, connector: Connector) -> Result<Snapshot> {
-    let Prepared { plan, logins, selection, checks, kubeconfig, control, budget } = prepared;
+    let Prepared { plan, installer, logins, selection, checks, kubeconfig, control, budget } = prepared;
     let (started_at, started) = (now() as u64, Instant::now());
-    let progress = progress_bar()?;
+    let progress = progress::of_nodes()?;
     let probes_for = &|node: &_| checks::probes_for(&checks, &plan, node);
     let job = Job {
         plan: &plan,
+        installer: &installer,
         selection: &selection,
         control: &control,
         cache: ProbeCache::default(),
@@ -177,8 +173,16 @@ fn take_snapshot(args: &Args, prepared: Prepared, connector: Connector) -> Resul
         });
         collect::collect(&job, |connections| rehearsal::run(&job, connections, options))
     });
+    let (nodes, rehearsal) = collected.inspect_err(|_| progress.finish_and_clear())?;
+    let fetching: Vec<Check> =
+        checks.iter().filter(|check| matches!(check.judge, Judge::Fetcher(_))).copied().collect();
+    let control_fetcher =
+        (!fetching.is_empty()).then(|| control_fetcher::probe(&job, &nodes, checks::all_probes(&fetching))).flatten();
     progress.finish_and_clear();
-    let (nodes, rehearsal) = collected?;
+    if checks::control_parts(&checks).contains(&control::Part::Bundle) {
+        let supplies: Vec<_> = nodes.iter().flatten().filter_map(|node| node.supply.as_ref()).collect();
+        progress::of_bytes(|bar| control::bundle::gather(&plan, &selection, &supplies, bar, &mut control))?;
+    }
     if nodes
         .iter()
         .flatten()
@@ -196,18 +200,9 @@ fn take_snapshot(args: &Args, prepared: Prepared, connector: Connector) -> Resul
         plan,
         nodes,
         control,
+        control_fetcher,
         rehearsal,
     };
     snapshot.scrub();
     Ok(snapshot)
-}
-
-/// Drawn only when standard error is a terminal.
-fn progress_bar() -> Result<ProgressBar> {
-    let style = ProgressStyle::with_template("{spinner} {msg:10} {bar:30} {pos}/{len} nodes  {elapsed}")?;
-    let bar = ProgressBar::new(0).with_style(style).with_message("probing");
-    if !bar.is_hidden() {
-        bar.enable_steady_tick(Duration::from_millis(120));
-    }
-    Ok(bar)
 }

@@ -17,6 +17,13 @@ pub enum Stop {
     Internal(anyhow::Error),
 }
 
+impl Stop {
+    pub fn cause(self) -> anyhow::Error {
+        let (Self::BadInput(error) | Self::Internal(error)) = self;
+        error
+    }
+}
+
 impl<E: Into<anyhow::Error>> From<E> for Stop {
     fn from(error: E) -> Self {
         Self::BadInput(error.into())

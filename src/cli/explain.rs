@@ -43,6 +43,7 @@ pub fn scope_of(check: &Check) -> String {
     match check.judge {
         Judge::Control(_) => format!("Reported on `{CONTROL}`."),
         Judge::Cluster(_) => format!("Reported on `{CLUSTER}`."),
+        Judge::Fetcher(_) => format!("Runs on the hosts that will fetch, which can be `{CONTROL}`."),
         _ if check.roles.is_empty() => "Runs on every node.".into(),
         _ => format!("Runs on the roles {}.", check.roles.join(", ")),
     }

@@ -6,10 +6,13 @@ mod diff;
 mod exit;
 mod explain;
 mod explain_log;
+mod installer;
 mod inventory;
 mod manual;
 mod output;
+mod plan;
 mod profile_flag;
+mod progress;
 mod replay;
 mod reports;
 mod script;
@@ -32,6 +35,8 @@ struct Cli {
 enum Command {
     /// Check every node of an inventory
     Check(Box<check::Args>),
+    /// List the files, images and packages that the install will need, with no connection
+    Plan(Box<plan::Args>),
     /// Show an inventory as Ansible reads it
     Inventory(inventory::Args),
     /// List the checks
@@ -52,6 +57,7 @@ enum Command {
 fn dispatch(command: Command) -> CommandResult {
     match command {
         Command::Check(args) => check::run(&args),
+        Command::Plan(args) => plan::run(&args),
         Command::Inventory(args) => inventory::run(&args),
         Command::Checks(args) => checks::run(&args),
         Command::Explain(args) => explain::run(&args),

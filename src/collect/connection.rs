@@ -9,7 +9,10 @@ use super::Job;
 use super::protocol::ShellProtocol;
 use super::throttle::Throttle;
 use crate::access::{AccessFacts, Login};
+use crate::facts::system::ansible;
 use crate::facts::{Call, Probe, ProbeContext, Readings, Scope};
+use crate::plan::NodePlan;
+use crate::plan::supply::Supply;
 use crate::util::interrupt;
 
 /// Bounds a probe that keeps finding something more to ask.
@@ -20,6 +23,9 @@ const MAX_ROUNDS: usize = 8;
 pub struct NodeFacts {
     pub access: AccessFacts,
     pub readings: Readings,
+    /// What the installer will fetch for it. Older snapshots lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub supply: Option<Supply>,
     /// Probe -> the other node that ran it for this one's group, as an index into the plan.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub representatives: BTreeMap<String, usize>,
@@ -37,9 +43,11 @@ pub struct NodeConnection<'a> {
     /// Into the plan's nodes.
     pub index: usize,
     pub job: &'a Job<'a>,
+    plan: &'a NodePlan,
     pub(super) probes: Vec<&'static Probe>,
     pub(super) representatives: BTreeMap<String, usize>,
     made: HashSet<Call>,
+    pub(super) supply: Option<Supply>,
     login: Option<&'a Login>,
     access: AccessFacts,
     link: Link,
@@ -47,7 +55,18 @@ pub struct NodeConnection<'a> {
 
 impl<'a> NodeConnection<'a> {
     pub fn open(job: &'a Job<'a>, index: usize) -> Self {
-        let (login, (access, shell)) = match &job.logins[index] {
+        let plan = &job.plan.nodes[index];
+        Self::open_with(job, index, plan, job.logins[index].as_ref(), (job.probes_for)(plan))
+    }
+
+    pub(super) fn open_with(
+        job: &'a Job<'a>,
+        index: usize,
+        plan: &'a NodePlan,
+        login: Result<&'a Login, &String>,
+        probes: Vec<&'static Probe>,
+    ) -> Self {
+        let (login, (access, shell)) = match login {
             _ if interrupt::requested() => (None, (AccessFacts::interrupted(), None)),
             Ok(login) => (Some(login), job.connector.open(login)),
             Err(why) => (None, (AccessFacts::unusable(why.clone()), None)),
@@ -57,8 +76,18 @@ impl<'a> NodeConnection<'a> {
             Some(shell) => Link::Open(Box::new(ShellProtocol::new(shell, readings))),
             None => Link::Closed(readings),
         };
-        let probes = (job.probes_for)(&job.plan.nodes[index]);
-        Self { index, job, probes, representatives: BTreeMap::new(), made: HashSet::new(), login, access, link }
+        Self {
+            index,
+            job,
+            plan,
+            probes,
+            representatives: BTreeMap::new(),
+            made: HashSet::new(),
+            supply: None,
+            login,
+            access,
+            link,
+        }
     }
 
     pub fn readings(&self) -> &Readings {
@@ -72,8 +101,9 @@ impl<'a> NodeConnection<'a> {
     /// have asked for, and the checks that need it report it as missing.
     pub fn consult<T>(&self, parse: impl FnOnce(&ProbeContext) -> T) -> Option<T> {
         let Job { plan, selection, control, cache, .. } = self.job;
-        let (node, readings, probes) = (&plan.nodes[self.index], self.readings(), &self.probes);
-        let context = ProbeContext { plan, node, readings, selection, probes, control, cache };
+        let (node, readings, probes) = (self.plan, self.readings(), &self.probes);
+        let context =
+            ProbeContext { plan, node, readings, supply: self.supply.as_ref(), selection, probes, control, cache };
         catch_unwind(AssertUnwindSafe(|| parse(&context))).ok()
     }
 
@@ -105,7 +135,20 @@ impl<'a> NodeConnection<'a> {
                 self.start(&lines);
                 self.finish();
             };
-            if is_throttled { throttle.pass(index, round) } else { round() }
+            if is_throttled {
+                throttle.pass(index, round)
+            } else {
+                round()
+            }
+            if self.supply.is_none() {
+                let Job { installer, plan, .. } = self.job;
+                self.supply = self.consult(|context| {
+                    let facts = ansible::facts(context.readings);
+                    let mut supply = installer.supply(plan, index, &facts);
+                    installer.add_objections(&mut supply, index, &facts);
+                    supply
+                });
+            }
         }
     }
 
@@ -152,8 +195,8 @@ impl<'a> NodeConnection<'a> {
     }
 
     pub(super) fn close(self) -> NodeFacts {
-        let Self { access, link, representatives, .. } = self;
-        NodeFacts { access, readings: link.close(), representatives, delegate: None }
+        let Self { access, link, representatives, supply, .. } = self;
+        NodeFacts { access, readings: link.close(), supply, representatives, delegate: None }
     }
 }
 
@@ -175,7 +218,6 @@ mod tests {
     use crate::access::Connector;
     use crate::checks::testing::snapshot;
     use crate::collect::descriptors::Budget;
-    use crate::plan::NodePlan;
 
     static BROKEN: Probe = Probe::new("broken", "", |_| panic!("a parser's mistake"));
     static SOUND: Probe = Probe::new("sound", "", |_| vec![Call::new("tool").arg("sh")]);
@@ -185,6 +227,7 @@ mod tests {
         let snapshot = snapshot(vec![(NodePlan::sample("n", &["worker"], json!({})), Readings::as_root())]);
         let job = Job {
             plan: &snapshot.plan,
+            installer: &Default::default(),
             selection: &snapshot.selection,
             control: &snapshot.control,
             cache: Default::default(),

@@ -1,6 +1,7 @@
 //! Visits the nodes in parallel: probes, then the rehearsal, then logout.
 
 mod connection;
+pub mod control_fetcher;
 pub mod descriptors;
 pub mod frames;
 mod groups;
@@ -20,12 +21,13 @@ use throttle::Throttle;
 use crate::access::{Connector, Login};
 use crate::facts::{Probe, ProbeCache, Readings};
 use crate::model::Selection;
-use crate::plan::{NodePlan, Plan, role};
+use crate::plan::{Installer, NodePlan, Plan, role};
 
 const THREAD_STACK: usize = 1 << 20;
 
 pub struct Job<'a> {
     pub plan: &'a Plan,
+    pub installer: &'a Installer,
     pub selection: &'a Selection,
     pub control: &'a Readings,
     pub cache: ProbeCache,

@@ -1,5 +1,6 @@
 //! Reads the control machine, and from there an existing cluster.
 
+pub mod bundle;
 pub mod cluster;
 pub mod disk;
 pub mod images;
@@ -19,6 +20,8 @@ pub enum Part {
     Disk,
     /// The files that list images. They are read before any login, by `images::gather`.
     ImageLists,
+    /// What `--bundle` names. It is read after the nodes, by `bundle::gather`.
+    Bundle,
     /// The existing cluster's version; the parts below need it too.
     Cluster,
     Nodes,

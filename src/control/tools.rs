@@ -59,12 +59,43 @@ pub(super) fn gather(plan: &Plan, readings: &mut Readings) {
     for tool in &plan.profile.requirements.control_tools {
         ansible = local::find_tool(tool, readings).filter(|_| is_ansible(tool)).or(ansible);
     }
-    if !password_hosts(plan).is_empty()
-        && local::find_tool(SSHPASS, readings).is_none()
-        && let Some(ansible) = ansible
-    {
+    let needs = plan.review().and_then(|review| review.ansible.as_ref());
+    let lacks_sshpass = !password_hosts(plan).is_empty() && local::find_tool(SSHPASS, readings).is_none();
+    if let Some(ansible) = ansible.filter(|_| lacks_sshpass || needs.is_some()) {
         ask_version(ansible, readings);
     }
+    let Some(python) = ansible_python(readings).map(String::from) else { return };
+    for module in needs.iter().flat_map(|needs| &needs.modules) {
+        let mut command = Command::new(&python);
+        // Python looks in the current folder first, which may be the installer's.
+        command.args(["-c", "import sys; __import__(sys.argv[1])", module]).current_dir("/");
+        local::run(&module_key(module), command, readings);
+    }
+}
+
+/// Of ansible-core, or of an Ansible from before it.
+pub fn ansible_version(readings: &Readings) -> Fact<&str> {
+    let banner = readings.output(ANSIBLE_VERSION)?;
+    let found = regex!(r"(?m)^ansible\S* (?:\[core )?(\d[\d.]*)").captures(banner).and_then(|found| found.get(1));
+    found
+        .map(|version| version.as_str())
+        .ok_or_else(|| Missing::garbled(msg!("the output of ansible --version"), banner))
+}
+
+/// `None` before ansible-core 2.13, which does not say.
+pub fn ansible_python(readings: &Readings) -> Option<&str> {
+    let found = regex!(r"(?m)^ *python version = .*\((/[^()]+)\)$").captures(readings.output(ANSIBLE_VERSION).ok()?)?;
+    Some(found.get(1)?.as_str())
+}
+
+/// Whether `ansible_python` has it.
+pub fn has_module(readings: &Readings, module: &str) -> Fact<bool> {
+    let key = module_key(module);
+    if readings.raw(&key)?.text.contains("No module named") { Ok(false) } else { readings.output(&key).map(|_| true) }
+}
+
+fn module_key(module: &str) -> String {
+    format!("python-module:{module}")
 }
 
 pub(super) fn gather_helm(readings: &mut Readings) {
@@ -80,7 +111,7 @@ pub(super) fn gather_helm(readings: &mut Readings) {
     }
 }
 
-fn is_ansible(tool: &str) -> bool {
+pub fn is_ansible(tool: &str) -> bool {
     matches!(tool, "ansible" | "ansible-playbook")
 }
 

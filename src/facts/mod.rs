@@ -1,8 +1,12 @@
 //! What is read from a node. Each folder owns one subject: the script that runs there, the keys of its readings, and
 //! the parser that makes typed facts of them. Checks see those facts and never a reading.
 
+pub mod archive;
+pub mod commands;
 pub mod destinations;
 pub mod dial;
+pub mod download;
+pub mod edits;
 pub mod filesystem;
 pub mod firewall;
 pub mod haproxy;
@@ -17,6 +21,7 @@ mod probe;
 pub mod programs;
 pub mod proxy;
 pub mod python;
+pub mod reach;
 mod readings;
 pub mod registry;
 pub mod resolver;
@@ -27,6 +32,7 @@ pub mod site;
 pub mod swap;
 pub mod system;
 pub mod time;
+pub mod units;
 
 pub use probe::{Call, PRELUDE, Probe, ProbeCache, ProbeContext, Scope};
 pub use readings::{ClockWindow, Reading, Readings};

@@ -4,6 +4,9 @@
 
 LC_ALL=C
 LANG=C
+# What sudo left, and so what the installer's commands get.
+# shellcheck disable=SC2034
+given_path=$PATH
 for _folder in /usr/local/sbin /usr/local/bin /usr/sbin /usr/bin /sbin /bin; do
     case :$PATH: in *:$_folder:*) ;; *) PATH=$PATH:$_folder ;; esac
 done

@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use super::Readings;
 use crate::model::{Id, Selection};
+use crate::plan::supply::Supply;
 use crate::plan::{NodePlan, Plan};
 use crate::util::shell::quote;
 use crate::util::threads::lock;
@@ -110,6 +111,8 @@ pub struct ProbeContext<'a> {
     pub plan: &'a Plan,
     pub node: &'a NodePlan,
     pub readings: &'a Readings,
+    /// What the installer will fetch for it. `None` in the first round, which reads what that depends on.
+    pub supply: Option<&'a Supply>,
     pub selection: &'a Selection,
     /// The probes that this node's checks need.
     pub probes: &'a [&'static Probe],
@@ -142,6 +145,11 @@ impl ProbeCache {
 
     pub fn insert(&self, key: &str, value: &str) {
         lock(&self.0).insert(key.to_owned(), value.to_owned());
+    }
+
+    /// Whether this claimant is the first to have asked for the key.
+    pub fn claim(&self, key: &str, claimant: &str) -> bool {
+        lock(&self.0).entry(key.to_owned()).or_insert_with(|| claimant.to_owned()) == claimant
     }
 
     pub fn note_answer_from(&self, server: &str) {

@@ -8,7 +8,9 @@ mod host;
 pub mod jinja;
 mod lints;
 mod notes;
-mod text;
+mod origins;
+pub mod text;
+pub mod tree;
 pub mod value;
 mod yaml;
 
@@ -16,8 +18,9 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 pub use flags::AccessFlags;
-pub use host::{Host, HostVars};
+pub use host::Host;
 use indexmap::IndexMap;
+pub use jinja::{HostVars, RenderError};
 pub use notes::SyntaxNote;
 use regex::Regex;
 use serde::Deserialize;
@@ -45,6 +48,8 @@ pub struct Conventions<'a> {
     /// Variables that all others override.
     pub defaults: serde_json::Map<String, serde_json::Value>,
     pub login: &'a LoginDefaults,
+    /// Its roles' defaults beat `defaults`, and their own variables beat the input's.
+    pub tree: Option<&'a tree::Tree>,
 }
 
 /// How an installer logs in, where the user says nothing: the `login` section of a profile.

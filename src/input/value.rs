@@ -65,6 +65,18 @@ impl Borrow<str> for Key {
 }
 
 impl Value {
+    /// For data, such as what a node says: none of its text is a template.
+    pub fn literal(value: &serde_json::Value) -> Self {
+        match value {
+            serde_json::Value::String(text) => Self::Unsafe(text.as_str().into()),
+            serde_json::Value::Array(items) => Self::List(items.iter().map(Self::literal).collect()),
+            serde_json::Value::Object(map) => {
+                Self::Map(Arc::new(map.iter().map(|(key, it)| (key.as_str().into(), Self::literal(it))).collect()))
+            }
+            other => other.into(),
+        }
+    }
+
     pub fn text(text: &str) -> Self {
         Self::Text(text.into())
     }
@@ -89,6 +101,19 @@ impl Value {
         let digits = decimal.iter().rev().filter_map(|place| char::from_digit(*place, 10));
         let text: String = negative.then_some('-').into_iter().chain(digits).collect();
         Some(text.parse().map_or_else(|_| Self::BigInt(text.as_str().into()), Self::Int))
+    }
+
+    /// As `==`, but quick for a large table that both share.
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Map(one), Self::Map(other)) if Arc::ptr_eq(one, other) => true,
+            (Self::List(one), Self::List(other)) if Arc::ptr_eq(one, other) => true,
+            _ => self == other,
+        }
+    }
+
+    pub fn as_map(&self) -> Option<&Arc<Map>> {
+        if let Self::Map(map) = self { Some(map) } else { None }
     }
 
     pub fn as_str(&self) -> Option<&str> {

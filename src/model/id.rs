@@ -12,6 +12,13 @@ macro_rules! ids {
         }
 
         impl Id {
+            pub fn built_in(text: &str) -> Option<Self> {
+                match text {
+                    $($text => Some(Self::$variant),)+
+                    _ => None,
+                }
+            }
+
             pub fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$variant => $text,)+
@@ -23,6 +30,9 @@ macro_rules! ids {
 }
 
 ids! {
+    BundleFiles = "bundle.files",
+    BundleImages = "bundle.images",
+    BundleOs = "bundle.os",
     ClusterApi = "cluster.api",
     ClusterApiservices = "cluster.apiservices",
     ClusterHelm = "cluster.helm",
@@ -37,6 +47,7 @@ ids! {
     DockerDaemon = "docker.daemon",
     DockerDriver = "docker.driver",
     DockerFilesystem = "docker.filesystem",
+    DownloadFiles = "download.files",
     FleetDrift = "fleet.drift",
     HostName = "host.name",
     HostResolves = "host.resolves",
@@ -63,6 +74,7 @@ ids! {
     NfsClient = "nfs.client",
     NfsExport = "nfs.export",
     NodeResources = "node.resources",
+    OsFiles = "os.files",
     OsInit = "os.init",
     OsPython = "os.python",
     OsSelinux = "os.selinux",

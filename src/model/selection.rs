@@ -15,6 +15,13 @@ pub struct Selection {
     /// The ids that `only` and `skip` leave. A replay judges these, not the checks of a later release.
     pub checks: Vec<String>,
     pub strict: bool,
+    /// `--bundle`, as the user named them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bundles: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub checksums_off: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hashes_layers: bool,
 }
 
 /// Whether an id or topic names this check.

@@ -122,6 +122,18 @@ impl NodePlan {
         }))
     }
 
+    /// The name by which nodes will dial the balancer, where the inventory gives one beside its address.
+    pub fn balancer_name(&self) -> Fact<Option<String>> {
+        if self.settings.get(setting::API_ENDPOINT)?.is_some() {
+            return Ok(None);
+        }
+        let Some(address) = self.settings.get(setting::BALANCER_ADDRESS)? else { return Ok(None) };
+        let is_a_name = |name: &String| {
+            HostPort::parse(name, 1).is_ok_and(|it| it.host == *name && it.ip().is_none() && !it.is_loopback())
+        };
+        Ok(self.settings.get(setting::BALANCER_NAME)?.filter(|name| *name != address && is_a_name(name)))
+    }
+
     /// The address that the installer will claim, if it claims one.
     pub fn virtual_address(&self) -> Fact<Option<String>> {
         if self.settings.is_on(setting::USES_VIRTUAL_ADDRESS)? {

@@ -1,7 +1,10 @@
 //! Hosts + profile -> each node's roles and what is expected of it.
 
+mod ansible_facts;
 pub mod endpoint;
+mod installer;
 mod node;
+mod packages;
 mod ports;
 pub mod profile;
 pub mod profile_file;
@@ -11,18 +14,23 @@ pub mod role;
 #[cfg(test)]
 mod samples;
 mod settings;
+pub mod supply;
+pub mod tasks;
 #[cfg(test)]
 mod tests;
+mod unfilled;
 
+pub use ansible_facts::AnsibleFacts;
 use anyhow::Result;
+pub use installer::Installer;
 pub use node::{LoginSummary, NodePlan};
 pub use ports::Port;
 use ports::ports_of;
 use profile::{Level, Profile};
 use serde::{Deserialize, Serialize};
-pub use settings::{Setting, Settings, setting};
+pub use settings::{Certainty, Setting, Settings, setting};
 
-use crate::access::Login;
+use crate::input::tree::Tree;
 use crate::input::{Conventions, Host, Hosts, SyntaxNote};
 use crate::model::Id;
 
@@ -34,29 +42,47 @@ pub struct Plan {
     pub syntax_notes: Vec<SyntaxNote>,
     /// False when no group gives any host a role, and all are checked as workers.
     pub has_roles: bool,
+    #[serde(default)]
+    pub tree: Option<TreeSummary>,
+}
+
+/// The installer's tree that was read.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TreeSummary {
+    pub path: String,
+    pub release: Option<String>,
+    /// Empty where the profile names no playbook.
+    #[serde(default)]
+    pub review: tasks::Review,
 }
 
 impl Plan {
-    /// Also gives each node's login, which holds secrets and so is no part of the plan.
-    pub fn make(profile: Profile, Hosts { hosts, notes }: Hosts) -> Result<(Self, Vec<Result<Login, String>>)> {
-        let roles = assign_roles(&hosts, &profile);
+    pub fn make(profile: Profile, Hosts { hosts, notes }: &Hosts) -> Result<Self> {
+        let roles = assign_roles(hosts, &profile);
         let has_roles = roles.iter().flatten().any(|role| role != role::OUTSIDE);
-        let (mut nodes, mut logins) = (Vec::new(), Vec::new());
-        for (host, roles) in hosts.into_iter().zip(roles) {
-            settings::refuse_unknown_variables(&host, &profile)?;
+        let mut nodes = Vec::new();
+        let mut placeholders = unfilled::Search::new(&profile);
+        for (host, roles) in hosts.iter().zip(roles) {
+            settings::refuse_unknown_variables(host, &profile)?;
             let mut node = NodePlan {
                 in_scope: host.in_scope,
                 roles: if roles.is_empty() && !has_roles { vec![role::WORKER.to_owned()] } else { roles },
                 login: LoginSummary::of(&host.name, &host.login),
                 settings: Settings::resolve(&host.vars, &profile),
                 ports: Ok(Vec::new()),
-                name: host.name,
+                unfilled: placeholders.unfilled(&host.vars),
+                name: host.name.clone(),
             };
-            node.ports = ports_of(&node.roles, &node.settings, &profile).map_err(|missing| missing.message.english());
+            node.ports = ports_of(&node.roles, &node.settings, &profile, &|name| ports::variable(&host.vars, name))
+                .map_err(|missing| missing.message.english());
             nodes.push(node);
-            logins.push(host.login);
         }
-        Ok((Self { profile, nodes, syntax_notes: notes, has_roles }, logins))
+        Ok(Self { profile, nodes, syntax_notes: notes.clone(), has_roles, tree: None })
+    }
+
+    /// What the installer's playbook makes of the inventory, if a tree was read.
+    pub fn review(&self) -> Option<&tasks::Review> {
+        self.tree.as_ref().map(|tree| &tree.review)
     }
 
     pub fn with_role<'a>(&'a self, role: &'a str) -> impl Iterator<Item = &'a NodePlan> {
@@ -82,9 +108,9 @@ impl Plan {
 
 impl Profile {
     /// What an input needs to know of this installer to give its hosts.
-    pub fn conventions(&self) -> Conventions<'_> {
+    pub fn conventions<'a>(&'a self, tree: Option<&'a Tree>) -> Conventions<'a> {
         let Self { derived_groups, vars_files, login, .. } = self;
-        Conventions { derived_groups, vars_files, defaults: settings::defaults(self), login }
+        Conventions { derived_groups, vars_files, defaults: settings::defaults(self), login, tree }
     }
 }
 

@@ -1,5 +1,7 @@
 //! One host of the plan.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Port, Settings, role, setting};
@@ -17,12 +19,18 @@ pub struct NodePlan {
     pub login: LoginSummary,
     pub settings: Settings,
     pub(super) ports: Result<Vec<Port>, String>,
+    /// Variable -> the sample's placeholder that it still holds.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unfilled: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LoginSummary {
     pub address: String,
     pub port: Option<u16>,
+    /// Only `gapcheck plan` shows it.
+    #[serde(skip)]
+    pub user: Option<String>,
     pub local: bool,
     pub uses_password: bool,
 }
@@ -42,6 +50,7 @@ impl LoginSummary {
             Ok(login) => Self {
                 address: login.address().to_owned(),
                 port: login.port,
+                user: login.destination.user().map(String::from),
                 local: login.is_local(),
                 uses_password: login.uses_password(),
             },

@@ -1,6 +1,7 @@
 //! What a profile says: the file format of `checks/profiles/*.yaml`, after `extends` has been applied.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
 use std::sync::Mutex;
 
 use indexmap::IndexMap;
@@ -8,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::requirements::Requirements;
+use super::{supply, tasks};
 use crate::input::LoginDefaults;
+use crate::input::tree::Layout;
 use crate::model::selection::topic;
 use crate::model::{Code, Id, Protocol};
 use crate::util::threads::lock;
@@ -36,6 +39,14 @@ pub struct Profile {
     pub vars_files: Vec<String>,
     #[serde(skip_serializing)]
     pub login: LoginDefaults,
+    #[serde(skip_serializing)]
+    pub tree: Layout,
+    #[serde(skip_serializing)]
+    pub supply: supply::Rules,
+    #[serde(skip_serializing)]
+    pub bundle: supply::shipped::Rules,
+    #[serde(skip_serializing)]
+    pub tasks: tasks::Rules,
     /// The installer's own defaults for its variables.
     #[serde(skip_serializing)]
     pub defaults: Map<String, Value>,
@@ -66,7 +77,9 @@ pub struct SettingSource {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct PortRule {
-    pub port: PortNumber,
+    /// With none, only `moved_by` opens it.
+    #[serde(default)]
+    pub port: Option<PortNumber>,
     #[serde(default)]
     pub protocol: Protocol,
     pub purpose: String,
@@ -78,6 +91,18 @@ pub struct PortRule {
     /// Setting -> the value, or one of the values, that it must have.
     #[serde(default)]
     pub when: Map<String, Value>,
+    /// A Jinja expression over the host's variables, which must hold too.
+    #[serde(default, rename = "if")]
+    pub condition: Option<String>,
+    /// The installer's variable that replaces `port`: a number or `address:port`. With 0 or empty text nothing listens.
+    #[serde(default)]
+    pub moved_by: Option<String>,
+    /// The one address that it binds, where a listener on another is not in its way.
+    #[serde(default)]
+    pub address: Option<IpAddr>,
+    /// Programs that the installer restarts or replaces, and that may therefore hold the port already.
+    #[serde(default)]
+    pub held_by: Vec<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -147,6 +172,18 @@ impl Level {
 }
 
 impl Profile {
+    pub(super) fn port_rules(&self) -> impl Iterator<Item = (&String, &PortRule)> {
+        self.ports.iter().filter_map(|(name, rule)| Some((name, rule.as_ref()?)))
+    }
+
+    /// Each port's `if`, as a default variable.
+    pub(super) fn port_conditions(&self) -> impl Iterator<Item = (String, Value)> {
+        self.port_rules().filter_map(|(name, rule)| {
+            let template = format!("{{{{ true if ({}) else false }}}}", rule.condition.as_ref()?);
+            Some((PortRule::condition_variable(name), template.into()))
+        })
+    }
+
     pub fn level_of(&self, check: Id) -> Level {
         let id = check.as_str();
         self.levels.get(id).or_else(|| self.levels.get(topic(id))).copied().unwrap_or(Level::Default)
@@ -164,5 +201,12 @@ impl SiteCheck {
         // An id is `Copy`, so each distinct name is kept for the rest of the run.
         static IDS: Mutex<BTreeMap<String, &str>> = Mutex::new(BTreeMap::new());
         Id::Site(lock(&IDS).entry(name.to_owned()).or_insert_with(|| format!("site.{name}").leak()))
+    }
+}
+
+impl PortRule {
+    /// The default variable that holds a port's `if`.
+    pub(super) fn condition_variable(port: &str) -> String {
+        format!("_if_of_port_{port}")
     }
 }

@@ -32,6 +32,15 @@ pub struct Requirements {
     pub architectures: Vec<String>,
     /// What the installer demands of the inventory's variables, by a name of the profile's choosing.
     pub asserts: IndexMap<String, Assert>,
+    /// A variable that turns something on -> the variables that do nothing while it is off.
+    #[serde(skip_serializing)]
+    pub switches: IndexMap<String, Vec<String>>,
+    /// A pattern of variables that must hold no placeholder -> whether the installer uses them, or a template of that.
+    #[serde(skip_serializing)]
+    pub filled_in: IndexMap<String, serde_json::Value>,
+    /// The files and folders that the installer changes on a node, by a name of the profile's choosing.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub edits: IndexMap<String, Edit>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,16 +53,111 @@ pub struct Assert {
     pub remedy: String,
     #[serde(default)]
     pub warn_only: bool,
+    /// As `warn_only`, where this Jinja expression holds.
+    #[serde(default, skip_serializing)]
+    pub warn_if: Option<String>,
+    #[serde(default)]
+    pub kind: AssertKind,
+}
+
+/// How the installer itself meets the fault.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum AssertKind {
+    /// The profile does not say. It always counts, and is a risk where the inventory turns assertions off.
+    #[default]
+    Site,
+    /// With an assertion that the inventory can turn off.
+    Skippable,
+    /// With an assertion that always runs.
+    Fixed,
+    /// With none: a later task breaks, or the cluster is not what was meant.
+    Unasserted,
+}
+
+impl AssertKind {
+    /// Whether the installer's playbook has it too, and as its release means it.
+    pub fn is_installers(self) -> bool {
+        matches!(self, Self::Skippable | Self::Fixed)
+    }
 }
 
 impl Assert {
+    /// Starts the message where `warn_if` holds.
+    pub const WARNS: &str = "warning: ";
+
     /// The setting that holds the message on each node where the assert is false.
     pub fn setting(name: &str) -> String {
         format!("assert:{name}")
     }
 
     pub(super) fn template(&self) -> String {
-        format!("{{% if not ({}) %}}{}{{% endif %}}", self.that, self.message)
+        let Self { that, message, .. } = self;
+        let mark = self.warn_if.as_ref().map(|warns| format!("{{% if {warns} %}}{}{{% endif %}}", Self::WARNS));
+        format!("{{% if not ({that}) %}}{}{message}{{% endif %}}", mark.unwrap_or_default())
+    }
+
+    /// That none of these options is set while their switch is off.
+    pub(super) fn of_switch(switch: &str, options: &[String]) -> Self {
+        let is_set = |option: &String| {
+            format!("({option} | default('') | string | lower not in ['', 'false', 'no', 'none', '0', '[]', '{{}}'])")
+        };
+        let set = options.iter().map(|option| format!("'{option}' if {} else ''", is_set(option)));
+        let set = format!("[{}] | select | list", set.collect::<Vec<_>>().join(", "));
+        Self {
+            that: format!("{switch} | default(false) | bool or not ({set})"),
+            message: format!("{switch} is off, so the installer ignores {{{{ {set} | join(', ') }}}}"),
+            remedy: format!("# Set {switch} to true, or remove what depends on it."),
+            warn_only: true,
+            warn_if: None,
+            kind: AssertKind::Unasserted,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Edit {
+    /// A file or folder, or a Jinja template of one.
+    pub path: String,
+    /// A Jinja expression over a node's variables.
+    #[serde(default, rename = "if", skip_serializing)]
+    pub condition: Option<String>,
+    /// With none, every member of the cluster.
+    #[serde(default)]
+    pub roles: Vec<String>,
+    /// An extended regular expression. The file is changed only if a line matches it ...
+    #[serde(default)]
+    pub if_line: Option<String>,
+    /// ... or only if none does.
+    #[serde(default)]
+    pub unless_line: Option<String>,
+    /// Beside one of these programs the installer takes another way.
+    #[serde(default)]
+    pub unless_running: Vec<String>,
+    /// Only on systems with rpm packages.
+    #[serde(default)]
+    pub rpm_only: bool,
+    /// The installer does not create it.
+    #[serde(default)]
+    pub must_exist: bool,
+    /// Only some releases change it.
+    #[serde(default)]
+    pub warn_only: bool,
+}
+
+impl Edit {
+    /// The setting that holds the path on each node, where it depends on the node's variables.
+    pub fn setting(name: &str) -> String {
+        format!("edit:{name}")
+    }
+
+    /// `None` when the path is the same everywhere.
+    pub fn template(&self) -> Option<String> {
+        match &self.condition {
+            Some(condition) => Some(format!("{{% if {condition} %}}{}{{% endif %}}", self.path)),
+            None => self.path.contains('{').then(|| self.path.clone()),
+        }
     }
 }
 

@@ -21,6 +21,7 @@ impl NodePlan {
             login: LoginSummary { address: name.to_owned(), ..LoginSummary::default() },
             settings: Settings::default(),
             ports: Ok(Vec::new()),
+            unfilled: Default::default(),
         };
         for (name, source) in &PROFILE.settings {
             let default =
@@ -30,15 +31,12 @@ impl NodePlan {
             }
         }
         assert!(
-            settings
-                .as_object()
-                .unwrap()
-                .keys()
-                .all(|name| PROFILE.settings.contains_key(name) || name.starts_with("assert:")),
+            settings.as_object().unwrap().keys().all(|name| PROFILE.settings.contains_key(name) || name.contains(':')),
             "{settings}"
         );
         node.settings.values.extend(settings.as_object().unwrap().clone());
-        node.ports = ports_of(&node.roles, &node.settings, &PROFILE).map_err(|missing| missing.message.english());
+        node.ports =
+            ports_of(&node.roles, &node.settings, &PROFILE, &|_| Ok(None)).map_err(|missing| missing.message.english());
         node
     }
 }

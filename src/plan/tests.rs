@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 use serde_json::{Map, Value as Json, json};
 
 use super::*;
+use crate::access::Login;
 use crate::input::HostVars;
 use crate::input::jinja::Variables;
 use crate::input::value::Value;
@@ -31,18 +32,19 @@ fn plan(profile: Profile, hosts: &[(&str, &str, Json)]) -> Plan {
     let engine = Arc::default();
     let host = |(name, group, own): &(&str, &str, Json)| {
         let destination = Destination { host: format!("{name}.example"), ..Destination::default() };
-        let variables = Plain { own: own.as_object().unwrap().clone(), defaults: profile.conventions().defaults };
+        let variables = Plain { own: own.as_object().unwrap().clone(), defaults: profile.conventions(None).defaults };
         Host {
             name: (*name).to_owned(),
             origin: None,
             in_scope: true,
             login: Ok(Login { destination, ..Login::default() }),
             groups: vec![(*group).into()],
+            listed_groups: vec![(*group).into()],
             vars: HostVars::new(&engine, variables),
         }
     };
     let hosts = Hosts { hosts: hosts.iter().map(host).collect(), notes: Vec::new() };
-    Plan::make(profile, hosts).unwrap().0
+    Plan::make(profile, &hosts).unwrap()
 }
 
 /// Each of these extends the one before it.

@@ -20,9 +20,11 @@ pub struct Endpoints {
     pub vacant: HashSet<HostPort>,
 }
 
-pub fn dial_job(target: &HostPort, patience: Duration, wanted: &[usize]) -> String {
+/// `name` goes into the TLS greeting in place of the target's host, since a balancer may route by it.
+pub fn dial_job(target: &HostPort, name: Option<&str>, patience: Duration, wanted: &[usize]) -> String {
     let wanted: String = wanted.iter().map(|index| format!(" {index}")).collect();
-    format!("endpoint {} {} {}{wanted}", word(&target.host), target.port, patience.as_secs_f32())
+    let (host, name) = (word(&target.host), word(name.unwrap_or(&target.host)));
+    format!("endpoint {host} {} {name} {}{wanted}", target.port, patience.as_secs_f32())
 }
 
 impl Endpoints {

@@ -6,6 +6,7 @@ pub mod html;
 pub mod json;
 pub mod junit;
 mod names;
+pub mod needs;
 pub mod playbook;
 pub mod recheck;
 pub mod screen;

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::causes::{Cause, Severity};
 use super::names;
-use crate::model::{Grade, Status};
+use crate::model::{Grade, Id, Status};
 use crate::results::{CheckResult, HostResults, Results};
 use crate::util::humanize::{counted, some_of};
 use crate::util::sanitize;
@@ -88,6 +88,7 @@ fn gaps(results: &Results) -> Vec<(&'static str, String)> {
         ("Unverified until a failure is fixed", describe(&[Grade::Blocked])),
         ("Waived", describe(&[Grade::Waived])),
         ("Left out", left_out(results)),
+        ("Not checked", beyond_reach(results)),
     ];
     gaps.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }
@@ -102,4 +103,16 @@ fn left_out(results: &Results) -> Option<String> {
     ];
     let text = parts.into_iter().flatten().collect::<Vec<_>>().join("; ");
     (!text.is_empty()).then(|| sanitize::line(text))
+}
+
+/// What only a further flag would bring into the run.
+fn beyond_reach(results: &Results) -> Option<String> {
+    let (selection, plan) = (&results.snapshot.selection, &results.snapshot.plan);
+    let parts = [
+        plan.tree.is_none().then_some("the installer's own release, with all that it downloads (--installer-dir DIR)"),
+        selection.bundles.is_empty().then_some("the offline bundle (--bundle PATH)"),
+    ];
+    // A snapshot of a release that had neither flag says nothing of them.
+    let is_whole_run = selection.includes(Id::DownloadFiles);
+    Some(parts.into_iter().flatten().collect::<Vec<_>>().join("; ")).filter(|text| is_whole_run && !text.is_empty())
 }

@@ -23,6 +23,10 @@ impl Judging<'_> {
             (Judge::Control(judge), CONTROL) | (Judge::Cluster(judge), CLUSTER) => {
                 Some((check.id, graded(fleet, check, &fleet.plan.nodes, || judge.judge(fleet))))
             }
+            (Judge::Fetcher(judge), CONTROL) => {
+                let node = fleet.control_fetcher()?;
+                Some((check.id, graded(fleet, check, &fleet.plan.nodes, || judge.judge(&node))))
+            }
             _ => None,
         });
         HostResults { name: name.to_owned(), node: None, results: self.join(judged.collect(), &[]) }
@@ -66,7 +70,7 @@ impl Judging<'_> {
 
 fn ask(check: &Check, node: &Node) -> Findings {
     match (check.judge, node.access.login_problem()) {
-        (Judge::Always(judge), _) | (Judge::Node(judge), None) => judge.judge(node),
+        (Judge::Always(judge), _) | (Judge::Node(judge) | Judge::Fetcher(judge), None) => judge.judge(node),
         (_, Some(problem)) => {
             Finding::from(Missing::new(Message::verbatim(problem)).explained_by(Id::SshConnect)).into()
         }

@@ -31,12 +31,13 @@ pub fn masked_view(snapshot: &Snapshot) -> impl Serialize {
         plan: plan_view,
         nodes: OneByOne,
         control: Whole,
+        control_fetcher: Whole,
         rehearsal: record_view,
     })
 }
 
 fn plan_view(plan: &Plan) -> impl Serialize {
-    view!(plan => Plan { profile: Whole, nodes: OneByOne, syntax_notes: OneByOne, has_roles: Whole })
+    view!(plan => Plan { profile: Whole, nodes: OneByOne, syntax_notes: OneByOne, has_roles: Whole, tree: Whole })
 }
 
 fn record_view(record: &Record) -> impl Serialize {

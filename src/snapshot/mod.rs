@@ -9,6 +9,7 @@ mod scrub;
 use serde::{Deserialize, Serialize};
 
 use crate::collect::NodeFacts;
+use crate::collect::control_fetcher::ControlFetcher;
 use crate::facts::Readings;
 use crate::model::Selection;
 use crate::plan::Plan;
@@ -31,5 +32,8 @@ pub struct Snapshot {
     pub nodes: Vec<Option<NodeFacts>>,
     /// From the control machine, and from an existing cluster.
     pub control: Readings,
+    /// The control machine, where the installer fetches there.
+    #[serde(default)]
+    pub control_fetcher: Option<ControlFetcher>,
     pub rehearsal: Record,
 }

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{Snapshot, headers};
 use crate::facts::site;
+use crate::plan::setting;
 use crate::util::secret::{MASK, mask_url_credentials};
 
 const SECRET_NAME: &str = r"(?:password|passwd|_pass|secret|token|auth|client-key-data|certificate-key)";
@@ -17,6 +18,9 @@ static NAMES_A_SECRET: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i)
 static PROXY_LOGIN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?i)((?:proxy["']?[ \t]*[=:][ \t]*|(?:--https?-|::)proxy[\s\x00]+)["']?)([^\s\x00"]+)@"#)
 });
+/// As ctr and crictl take one. Keeps its first group.
+static COMMAND_LOGIN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(\s(?:--user|-u|--creds|--auth)[=\s]+)(?:"[^"]*"|'[^']*'|\S)+"#));
 /// Each keeps its first group. Quotes stay, so that JSON and TOML still parse.
 static ASSIGNMENTS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
     [
@@ -38,14 +42,22 @@ impl Snapshot {
         for node in self.nodes.iter_mut().flatten() {
             site::note_matches(&self.plan.profile, &mut node.readings);
         }
-        let readings = self.nodes.iter_mut().flatten().map(|node| &mut node.readings).chain([&mut self.control]);
+        let fetcher = self.control_fetcher.iter_mut().map(|fetcher| &mut fetcher.facts);
+        let readings =
+            self.nodes.iter_mut().flatten().chain(fetcher).map(|node| &mut node.readings).chain([&mut self.control]);
         for (key, reading) in readings.flat_map(|readings| &mut readings.items) {
             if key.starts_with("file:") && key.ends_with(".toml") {
                 headers::mask(&mut reading.text);
             }
             scrub_text(&mut reading.text);
         }
-        for (name, value) in self.plan.nodes.iter_mut().flat_map(|node| &mut node.settings.values) {
+        for supply in self.nodes.iter_mut().flatten().filter_map(|node| node.supply.as_mut()) {
+            let (texts, proxies) = supply.package_setup.texts_mut();
+            texts.into_iter().for_each(scrub_text);
+            proxies.into_iter().for_each(scrub_proxy);
+        }
+        let plans = self.plan.nodes.iter_mut().chain(self.control_fetcher.iter_mut().map(|fetcher| &mut fetcher.plan));
+        for (name, value) in plans.flat_map(|node| &mut node.settings.values) {
             scrub_value(name, value);
         }
     }
@@ -74,13 +86,23 @@ fn scrub_text(text: &mut String) {
     }
 }
 
+/// Its address may lack a scheme.
+fn scrub_proxy(address: &mut String) {
+    if let Some(at) = address.rfind('@').filter(|_| !address.contains("://")) {
+        address.replace_range(..at, MASK);
+    }
+    scrub_text(address);
+}
+
 fn scrub_value(name: &str, value: &mut Value) {
     match value {
         Value::String(_) | Value::Number(_) if NAMES_A_SECRET.is_match(name) => *value = MASK.into(),
         Value::String(text) => {
-            let is_bare_proxy = name.to_lowercase().ends_with("proxy") && !text.contains("://");
-            if let Some(at) = text.rfind('@').filter(|_| is_bare_proxy) {
-                text.replace_range(..at, MASK);
+            if name.to_lowercase().ends_with("proxy") {
+                scrub_proxy(text);
+            }
+            if name.ends_with(setting::PULL_COMMAND.name()) {
+                *text = COMMAND_LOGIN.replace_all(text, format!("${{1}}{MASK}:{MASK}")).into_owned();
             }
             scrub_text(text);
         }
@@ -141,6 +163,13 @@ mod tests {
         let mut value = settings("me:hunter 2", "open");
         scrub_value("", &mut value);
         assert_eq!(value, settings("***", "***"));
+    }
+
+    #[test]
+    fn a_pull_command_loses_its_login() {
+        let mut value = json!({"pull_command": "ctr images pull --user me:'hunter 2' --plain-http"});
+        scrub_value("", &mut value);
+        assert_eq!(value["pull_command"], "ctr images pull --user ***:*** --plain-http");
     }
 
     #[test]

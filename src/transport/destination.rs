@@ -40,6 +40,11 @@ impl Destination {
         self.program.as_deref().unwrap_or("ssh")
     }
 
+    /// As the input gives it; an ssh configuration file may still name one.
+    pub fn user(&self) -> Option<&str> {
+        self.args.options.iter().find(|(key, _)| key == "user").map(|(_, user)| user.as_str())
+    }
+
     pub fn patience(&self) -> Duration {
         self.timeout.max(LEAST_PATIENCE)
     }

@@ -15,3 +15,9 @@ pub fn without_port(authority: &str) -> &str {
     let host = authority.rsplit_once(':').filter(|(_, port)| !port.contains(']')).map_or(authority, |(host, _)| host);
     host.trim_matches(['[', ']'])
 }
+
+/// `/a/b` of `http://host/a/b?c`.
+pub fn path_of(url: &str) -> &str {
+    let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
+    rest[rest.find('/').unwrap_or(rest.len())..].split(['?', '#']).next().unwrap_or_default()
+}

@@ -3,6 +3,7 @@
 pub mod humanize;
 pub mod interrupt;
 pub mod location;
+pub mod placeholder;
 pub mod random;
 pub mod sanitize;
 pub mod secret;

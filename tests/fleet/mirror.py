@@ -6,12 +6,12 @@ from pathlib import Path
 from shell import shell
 
 
-def add_rpm(repo: Path, name: str, requires: str = "") -> None:
+def add_rpm(repo: Path, name: str, requires: str = "", version: str = "1", release: str = "1") -> None:
     """Add a package to the yum repository in this folder, which need not exist."""
     with tempfile.TemporaryDirectory() as work:
         needs = f"Requires: {requires}\n" if requires else ""
         Path(work, "spec").write_text(
-            f"Name: {name}\nVersion: 1\nRelease: 1\nSummary: x\nLicense: MIT\nBuildArch: noarch\n"
+            f"Name: {name}\nVersion: {version}\nRelease: {release}\nSummary: x\nLicense: MIT\nBuildArch: noarch\n"
             f"{needs}%description\nx\n%files\n"
         )
         repo.mkdir(parents=True, exist_ok=True)
@@ -19,13 +19,13 @@ def add_rpm(repo: Path, name: str, requires: str = "") -> None:
         shell(build, env={"HOME": work})
 
 
-def add_deb(repo: Path, name: str, depends: str = "") -> None:
+def add_deb(repo: Path, name: str, depends: str = "", version: str = "1") -> None:
     """Add a package to suite `stable`, component `main`. The repository's public key is its KEY.gpg."""
     with tempfile.TemporaryDirectory() as work:
         needs = f"Depends: {depends}\n" if depends else ""
         Path(work, "package/DEBIAN").mkdir(parents=True)
         Path(work, "package/DEBIAN/control").write_text(
-            f"Package: {name}\nVersion: 1\nArchitecture: all\nMaintainer: lab\n{needs}Description: x\n"
+            f"Package: {name}\nVersion: {version}\nArchitecture: all\nMaintainer: lab\n{needs}Description: x\n"
         )
         shell(f"""
             architecture=$(dpkg --print-architecture)

@@ -1,5 +1,6 @@
 //! `control.*`: the machine that will run the installer.
 
+mod ansible;
 mod disk;
 mod tools;
 

@@ -1,6 +1,7 @@
+use super::ansible;
 use crate::checks::{Check, Fleet, Judge, Need};
 use crate::control::Part;
-use crate::control::tools::{SSHPASS, has_ansible_since, is_installed, password_hosts};
+use crate::control::tools::{SSHPASS, has_ansible_since, is_ansible, is_installed, password_hosts};
 use crate::model::{Finding, Findings, Id, Message, causes, msg};
 
 causes!(ControlToolsMissing);
@@ -12,7 +13,8 @@ pub const CHECK: Check = Check {
 ## What it checks
 Fails when a program that the profile lists under `requirements.control_tools` is not on this machine's `PATH`. If
 Ansible is among them and a host logs in with a password, `sshpass` is needed too, except with ansible-core 2.19 or
-later. Skipped when the profile lists none, as the default profile does.
+later. With the installer's tree, Ansible must be of a version that its playbook accepts, and have the Python modules
+that the playbook tries. Skipped when the profile lists no program, as the default profile does.
 
 ## Why it matters
 gapcheck needs no other program, so it can reach nodes that the installer cannot. Ansible without `sshpass` stops with
@@ -22,7 +24,7 @@ gapcheck needs no other program, so it can reach nodes that the installer cannot
 Install the programs from the offline bundle or the mirror, or activate the virtual environment that holds them. If the
 installer runs on another machine or in a container, use `--skip control`.",
     needs: &[Need::Control(Part::Tools)],
-    causes: &[Cause::CODES],
+    causes: &[Cause::CODES, ansible::Cause::CODES],
     judge: Judge::Control(&judge),
     ..Check::BASE
 };
@@ -60,6 +62,9 @@ fn judge(fleet: &Fleet) -> Findings {
         );
         found.add(Finding::fail(Cause::ControlToolsMissing, message, remedy).about(names).evidence(reason));
     }
+    let needs = fleet.plan.review().and_then(|review| review.ansible.as_ref());
+    let has_ansible = needed.iter().any(|tool| is_ansible(tool) && !lacking.contains(tool));
+    found.add(needs.filter(|_| has_ansible).map(|needs| ansible::judge(needs, readings)));
     found.or_pass(msg!("found {names}", names = needed.join(", ")))
 }
 

@@ -20,6 +20,8 @@ causes!(
     PeerNameNotLookedUp,
     LocalhostUnresolved,
     LocalhostWrongAddress,
+    DialledNameUnresolved,
+    DialledNamesNotWorkedOut,
 );
 
 pub const CHECK: Check = Check {
@@ -30,7 +32,8 @@ pub const CHECK: Check = Check {
 On each node, its own name must resolve to one of its addresses, `/etc/hosts` must not give another node's name a
 wrong address, and `localhost` must be the loopback. A wrong address fails, or warns when the installer writes the hosts
 file. A name that does not resolve, or resolves to the loopback as Debian's `127.0.1.1` line makes it, warns. Under the
-`tos` profile each node must also resolve the control planes' names, and all of these fail.
+`tos` profile each node must also resolve the control planes' names, and all of these fail. It also warns of a name that
+the inventory has the node dial, such as a time server's or a webhook's, and that does not resolve.
 
 ## Why it matters
 A stale line sends etcd's or ZooKeeper's peers to another machine. A service that binds its own name listens on the
@@ -95,7 +98,23 @@ fn judge(node: &Node) -> Fact<Findings> {
     found.add(stale_lines(node, &resolver).map(|finding| finding.repaired_if(is_rewritten)));
     found.add(unknown_peers(node, &resolver).map(|peers| peers.map(|finding| finding.repaired_if(is_rewritten))));
     found.add(localhost(&resolver, is_rewritten));
+    found.add(dialled_names(node, &resolver));
     Ok(found)
+}
+
+/// Risks only: the name may be meant for the cluster's own DNS, and what waits for it seldom stops the install.
+fn dialled_names(node: &Node, resolver: &Resolver) -> Findings {
+    let judge = |name: &String| {
+        let message = msg!("the node will dial {name}, which does not resolve", name);
+        let remedy =
+            msg!("# Add {name} to the site's DNS or to /etc/hosts, or name a server of the site instead.", name);
+        let risk = Finding::risk(Cause::DialledNameUnresolved, message, remedy).about(name);
+        Fact::Ok(resolver.resolve(name)?.is_empty().then(|| risk.evidence([resolver.why_unresolved(name)])))
+    };
+    match names::dialled(node.plan) {
+        Ok(names) => names.iter().map(judge).collect(),
+        Err(missing) => Finding::unverified(Cause::DialledNamesNotWorkedOut, missing.message).into(),
+    }
 }
 
 fn own_name(node: &Node, resolver: &Resolver, is_rewritten: bool) -> Fact<Finding> {
@@ -254,5 +273,13 @@ mod tests {
         let verdict = expect(with_hosts("10.0.0.1 a", json!({"needs_peer_names": true})), Warn, "b does not resolve");
         assert_eq!(verdict.remedy.unwrap(), r"printf '\n%s\n' '10.0.0.2 b' >>/etc/hosts");
         expect(with_hosts("10.0.0.1 a\n10.0.0.2 b", json!({"needs_peer_names": true})), Pass, "resolves");
+    }
+
+    #[test]
+    fn what_the_node_will_dial_should_resolve() {
+        let dials =
+            || json!({"dialled_names": ["ntp.site iburst", "https://sso.site:8443/realm", "10.0.0.9", "[::1]:1"]});
+        expect(with_hosts("10.0.0.1 a\n10.0.0.7 ntp.site", dials()), Warn, "will dial sso.site, which");
+        expect(with_hosts("10.0.0.1 a\n10.0.0.7 ntp.site sso.site", dials()), Pass, "resolves");
     }
 }

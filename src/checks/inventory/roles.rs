@@ -1,7 +1,7 @@
 use indexmap::IndexMap;
 
 use super::variables;
-use crate::checks::{Check, Fleet, Judge};
+use crate::checks::{Check, Fleet, Judge, objections};
 use crate::model::{Finding, Findings, Id, Message, causes, msg, plural};
 use crate::plan::{NodePlan, Plan, profile_file, role, setting};
 
@@ -14,7 +14,9 @@ pub const CHECK: Check = Check {
 ## What it checks
 Fails when no host is a control plane, when etcd has an even number of members, when two nodes have one login address
 or one `ip`, when a variable that is used still holds a sample's placeholder, or when one of the profile's asserts on
-variables is false. Warns about hosts that no group gives a role. The whole inventory counts, whatever `--limit` says.
+variables is false. With the installer's tree, its own assertions take their place, and a host must be in the groups
+that its playbook uses. Warns about hosts that no group gives a role, and about options whose switch is off. The whole
+inventory counts, whatever `--limit` says.
 
 ## Why it matters
 The installer stops at its first asserts, or sets one machine up twice under two names. A host in a mistyped group is
@@ -22,7 +24,7 @@ left out of the cluster without a word.
 
 ## How to fix
 Correct the inventory. If your groups have names of their own, map them to roles in a profile.",
-    causes: &[Cause::CODES, variables::Cause::CODES],
+    causes: &[Cause::CODES, variables::Cause::CODES, objections::Cause::CODES],
     judge: Judge::Control(&judge),
     ..Check::BASE
 };
@@ -35,6 +37,7 @@ fn judge(fleet: &Fleet) -> Findings {
     found.add(shared_addresses(plan));
     found.add(variables::placeholders(plan));
     found.add(variables::broken_asserts(plan));
+    found.add(objections::to_inventory(plan));
     let count = |role| plan.with_role(role).count();
     let counts = [
         plural!(count(role::CONTROL_PLANE), "{count} control plane", "{count} control planes"),

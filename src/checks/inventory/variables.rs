@@ -5,8 +5,8 @@ use indexmap::IndexMap;
 use crate::checks::placeholder;
 use crate::checks::preflight::enforced_by_assert;
 use crate::model::{Fact, Finding, Findings, Message, causes, msg};
-use crate::plan::requirements::Assert;
-use crate::plan::{NodePlan, Plan, role};
+use crate::plan::requirements::{Assert, AssertKind};
+use crate::plan::{NodePlan, Plan, role, setting};
 
 causes!(PlaceholderLeft, AssertFalse, AssertUnevaluated);
 
@@ -18,9 +18,16 @@ pub fn placeholders(plan: &Plan) -> Findings {
     let mut places: IndexMap<&str, (&str, Vec<&NodePlan>)> = IndexMap::new();
     for node in plan.nodes.iter().filter(|node| !node.is_outside()) {
         let in_login = placeholder::in_text(&node.login.address).map(|found| ("ansible_host", found));
-        let values = node.settings.values.iter().filter(|(name, _)| !name.starts_with(&Assert::setting("")));
+        let values = node.settings.values.iter().filter(|(name, _)| !is_made_of_others(name));
         let in_settings = values.filter_map(|(name, value)| Some((name.as_str(), placeholder::within(value)?)));
-        for (name, placeholder) in in_settings.chain(in_login) {
+        let in_settings: Vec<_> = in_settings.collect();
+        let is_named = |variable: &str| {
+            let sources = in_settings.iter().filter_map(|(name, _)| plan.profile.settings.get(*name));
+            sources.flat_map(|source| &source.from).any(|path| path.split('.').next() == Some(variable))
+        };
+        let in_variables = node.unfilled.iter().map(|(variable, found)| (variable.as_str(), found.as_str()));
+        let in_variables = in_variables.filter(|(variable, _)| !is_named(variable));
+        for (name, placeholder) in in_settings.iter().copied().chain(in_login).chain(in_variables) {
             places.entry(name).or_insert((placeholder, Vec::new())).1.push(node);
         }
     }
@@ -44,8 +51,16 @@ pub fn placeholders(plan: &Plan) -> Findings {
     places.into_iter().map(finding).collect()
 }
 
+/// Such a setting only repeats variables, which `filled_in` names better.
+fn is_made_of_others(name: &str) -> bool {
+    name.contains(':') || [setting::DIALLED_NAMES, setting::INTERFACES].iter().any(|list| list.name() == name)
+}
+
 pub fn broken_asserts(plan: &Plan) -> Findings {
-    plan.profile.requirements.asserts.iter().map(|(name, assert)| broken_assert(plan, name, assert)).collect()
+    let is_followed = plan.review().is_some_and(|review| review.is_followed);
+    let asserts = plan.profile.requirements.asserts.iter();
+    let asserts = asserts.filter(|(_, assert)| !(is_followed && assert.kind.is_installers()));
+    asserts.map(|(name, assert)| broken_assert(plan, name, assert)).collect()
 }
 
 fn broken_assert(plan: &Plan, name: &str, assert: &Assert) -> Fact<Option<Finding>> {
@@ -59,12 +74,13 @@ fn broken_assert(plan: &Plan, name: &str, assert: &Assert) -> Fact<Option<Findin
             Finding::unverified(Cause::AssertUnevaluated, message).about(name)
         }));
     };
-    let message = Message::verbatim(first.settings.named::<String>(&setting)?.unwrap_or_default());
+    let text = first.settings.named::<String>(&setting)?.unwrap_or_default();
+    let warning = text.strip_prefix(Assert::WARNS);
+    let failure = Finding::fail(Cause::AssertFalse, Message::verbatim(warning.unwrap_or(&text)), &assert.remedy);
     let failure =
-        Finding::fail(Cause::AssertFalse, message, &assert.remedy).about(name).evidence([hosts_line(&broken)]);
-    Ok(Some(if assert.warn_only {
-        failure.fails_only_if(false)
-    } else {
-        enforced_by_assert(&first.settings, failure)?
+        failure.about(name).evidence([hosts_line(&broken)]).fails_only_if(!assert.warn_only && warning.is_none());
+    Ok(Some(match assert.kind {
+        AssertKind::Site | AssertKind::Skippable => enforced_by_assert(&first.settings, failure)?,
+        AssertKind::Fixed | AssertKind::Unasserted => failure,
     }))
 }

@@ -2,6 +2,7 @@
 
 mod cgroups;
 mod modules;
+mod reload;
 mod sysctl;
 mod version;
 

@@ -1,3 +1,4 @@
+use super::reload;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::Readings;
 use crate::facts::kernel::sysctl::{self, DISABLE_IPV6, IPV4_KEYS, IPV6_KEYS};
@@ -17,7 +18,7 @@ pub const CHECK: Check = Check {
 Warns when `net.ipv4.ip_forward` or `net.bridge.bridge-nf-call-iptables` is off, as on most fresh systems, and when
 `/etc/sysctl.conf` or `/etc/sysctl.d` turns one off at boot. For an IPv6 or dual-stack cluster their IPv6 twins count
 too. Fails when `/proc/sys` is read-only, so that no installer can set them, or when the cluster needs IPv6 and it is
-disabled.
+disabled. Where the installer reloads a file of sysctls, as kubespray does, a key in it that the kernel lacks fails.
 
 ## Why it matters
 Installers set these values; kubeadm on its own stops on them. A hardening file that sets one back to 0 cuts pods off
@@ -26,8 +27,8 @@ from other nodes at the next boot or `sysctl --system`.
 ## How to fix
 Set the values in a file under `/etc/sysctl.d`, and remove the lines that turn them off.",
     roles: role::KUBELETS,
-    needs: &[Need::Fact(&sysctl::PROBE)],
-    causes: &[Cause::CODES],
+    needs: &[Need::Fact(&sysctl::PROBE), Need::Fact(&crate::facts::kernel::reload::PROBE)],
+    causes: &[Cause::CODES, reload::Cause::CODES],
     judge: Judge::Node(&judge),
 };
 
@@ -50,6 +51,7 @@ fn judge(node: &Node) -> Findings {
         found.add(off_at_boot(readings, key));
     }
     found.add((!off.is_empty()).then(|| off_now(readings, &off)));
+    found.add(reload::judge(node));
     found.or_pass(msg!("on: {keys}", keys = keys.join(", ")))
 }
 
@@ -154,5 +156,20 @@ mod tests {
         let node = ready().with_file(&path_of(IPV4_KEYS[0]), "").with_file(MAIN_FILE, "net.ipv4.ip_forward=0\n");
         let found = codes(judge(&CHECK, json!({"ipv6_stack": true}), node));
         assert_eq!(found, ["ipv6-disabled", "fact-missing", "sysctl-off-at-boot"]);
+    }
+
+    #[test]
+    fn a_file_that_the_installer_reloads_must_hold_no_unknown_key() {
+        let vlan = "/proc/sys/net/ipv4/conf/eth0.7/rp_filter";
+        let verdict = |lines, added: &[&str]| {
+            let readings = ready().with_file("/etc/own.conf", lines).with_listing(vlan, &[vlan]);
+            let readings = readings.with_listing("/proc/sys/net/ipv4/tcp_tw_recycle", &[]);
+            let readings = readings.with_listing("/proc/sys/net/nf_conntrack_max", &[]);
+            judge(&CHECK, json!({"reloaded_sysctl_file": "/etc/own.conf", "added_sysctls": added}), readings)
+        };
+        expect(verdict("net.ipv4.tcp_tw_recycle = 0\n", &[]), Fail, "own.conf sets net.ipv4.tcp_tw_recycle");
+        let of_module = expect(verdict("", &["net.nf_conntrack_max"]), Fail, "the inventory sets");
+        assert!(of_module.remedy.unwrap().starts_with("modprobe nf_conntrack"));
+        expect(verdict("#a.b=1\n-a.b=1\nnet.*.c=1\nnet.ipv4.conf.eth0/7.rp_filter=1\n", &[]), Pass, "on");
     }
 }

@@ -12,8 +12,8 @@ pub const CHECK: Check = Check {
     title: "The kernel is new enough",
     doc: "\
 ## What it checks
-Fails below the profile's minimum (3.10), below 4.9.17 with Cilium and below 5.13 with kube-proxy's nftables mode. When
-the inventory names the Kubernetes version, it also applies that kubeadm's rule: 1.32.0 to 1.32.9 refuse a kernel below
+Fails below the profile's minimum (3.10), below 4.9.17 with Cilium, below 5.6 with Cilium's or Flannel's WireGuard, and
+below 5.13 with kube-proxy's nftables mode. When the inventory names the Kubernetes version, it also applies that kubeadm's rule: 1.32.0 to 1.32.9 refuse a kernel below
 4.19, and 1.33.0 and 1.33.1 refuse all but 5.4, 5.10, 5.15 and 6 or later. Later releases only warn.
 
 ## Why it matters
@@ -31,8 +31,11 @@ Boot a newer kernel, or choose a Kubernetes release or network plugin that accep
 /// A setting, a value of it, and the oldest kernel for that value.
 type Feature = (Setting<String>, &'static str, &'static str);
 
-const FEATURES: [Feature; 2] =
-    [(setting::NETWORK_PLUGIN, "cilium", "4.9.17"), (setting::PROXY_MODE, "nftables", "5.13")];
+const FEATURES: [Feature; 3] = [
+    (setting::NETWORK_PLUGIN, "cilium", "4.9.17"),
+    (setting::PROXY_MODE, "nftables", "5.13"),
+    (setting::POD_ENCRYPTION, "wireguard", "5.6"),
+];
 
 fn judge(node: &Node) -> Fact<Findings> {
     let release = os::kernel_release(node.readings)?;
@@ -54,9 +57,8 @@ fn too_old_for(node: &Node, release: &str, (setting, value, minimum): Feature) -
     if !is_older(release, minimum) || node.settings.get(setting)?.as_deref() != Some(value) {
         return Ok(None);
     }
-    let variable = node.fleet.plan.variable_for(setting);
     let message = msg!("kernel {release} is older than the {minimum} that {value} needs", release, minimum, value);
-    let remedy = msg!("# Install and boot a newer kernel. Or change {variable}.", variable);
+    let remedy = msg!("# Install and boot a newer kernel. Or do without {value}.", value);
     enforced_by_assert(node.settings, Finding::fail(Cause::KernelTooOldForFeature, message, remedy).about(value))
         .map(Some)
 }

@@ -4,6 +4,7 @@ mod backends;
 mod balancing;
 mod config;
 mod endpoint;
+mod name;
 mod reachable;
 mod route_faults;
 #[cfg(test)]

@@ -1,10 +1,12 @@
 //! `lb.reachable`
 
 use super::balancing::{Balancing, balanced, is_listening};
+use super::name;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::haproxy;
+use crate::facts::identity::names;
 use crate::facts::system::processes;
-use crate::model::{Fact, Finding, Id, Message, Missing, causes, msg};
+use crate::model::{Fact, Finding, Findings, Id, Message, Missing, causes, msg};
 use crate::plan::endpoint::{HostPort, Provider};
 use crate::plan::{role, setting};
 use crate::rehearsal;
@@ -33,7 +35,9 @@ pub const CHECK: Check = Check {
 While stand-ins listen on the control planes, the node dials the API endpoint with TLS, as its kubelet will, until one
 of them answers or `--rehearsal-timeout` passes. A running API server's answer counts too. Fails when the connection is
 refused, times out, is accepted and closed, or ends at something that does not pass TLS through. Skipped when the
-installer deploys the balancer and nothing listens there yet.
+installer deploys the balancer and nothing listens there yet. Where the inventory gives the balancer a name too
+(`apiserver_loadbalancer_domain_name`), the TLS greeting carries it, and it must resolve unless the installer writes it
+into `/etc/hosts`.
 
 ## Why it matters
 HAProxy accepts connections even when it has no backend, so a port test proves nothing. The kubelet then logs `EOF`
@@ -43,12 +47,22 @@ until the installer gives up waiting for the control plane.
 See `lb.config` on the balancer first. It must run, listen on the endpoint's port in `mode tcp`, and be able to reach
 every control plane's API port. Under SELinux, `setsebool -P haproxy_connect_any 1`.",
     roles: role::KUBELETS,
-    needs: &[Need::Rehearsal(rehearsal::Part::Endpoints), Need::Fact(&haproxy::PROBE)],
-    causes: &[Cause::CODES],
+    needs: &[
+        Need::Rehearsal(rehearsal::Part::Endpoints),
+        Need::Fact(&haproxy::PROBE),
+        Need::Fact(&names::BALANCER_PROBE),
+    ],
+    causes: &[Cause::CODES, name::Cause::CODES],
     judge: Judge::Node(&judge),
 };
 
-fn judge(node: &Node) -> Fact<Finding> {
+fn judge(node: &Node) -> Findings {
+    let mut found = Findings::from(dial(node));
+    found.add(name::judge(node));
+    found
+}
+
+fn dial(node: &Node) -> Fact<Finding> {
     let Some((target, provider)) = balanced(node.plan)? else {
         return Ok(Finding::not_applicable(msg!("the node uses no load balancer")));
     };

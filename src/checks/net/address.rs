@@ -1,8 +1,9 @@
 use std::net::IpAddr;
 
-use crate::checks::{Check, Judge, Node};
+use super::reach;
+use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::system::network::Network;
-use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
+use crate::model::{Fact, Finding, Findings, Grade, Id, Message, causes, msg};
 use crate::plan::{Setting, setting};
 
 causes!(
@@ -23,6 +24,8 @@ pub const CHECK: Check = Check {
 The address that the node's daemons will bind (`ip` and `ip6`, or what the profile's installer takes for them) must be
 on an interface that is up. `access_ip` must be an address, and may be one that NAT forwards. Where the inventory names
 none, it warns when the default route would make the installer pick another address than the one gapcheck logged in to.
+An interface that the inventory names, as for kube-vip, must exist. Where the installer pings the node's address from the
+node, as kubespray does, that must be answered.
 
 ## Why it matters
 kubespray stops with \"ip in ansible_all_ipv4_addresses\", and etcd with \"cannot assign requested address\". On
@@ -30,7 +33,8 @@ machines with two networks, the detected address is often the one on which the n
 
 ## How to fix
 Set `ip` to the address that the node has on the cluster's network. Put a public or NAT address in `access_ip`.",
-    causes: &[Cause::CODES],
+    needs: &[Need::Fact(&crate::facts::reach::PROBE)],
+    causes: &[Cause::CODES, reach::Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
@@ -42,6 +46,11 @@ fn judge(node: &Node) -> Fact<Findings> {
     let mut found: Findings = settings.into_iter().map(|setting| declared(node, &network, &held, setting)).collect();
     if node.settings.get(setting::ADDRESS) == Ok(None) {
         found.add(detected(node, &network, &held));
+    }
+    found.add(reach::missing_interfaces(node));
+    // An address that is not the node's will hardly answer, and that is no second fault.
+    if found.iter().all(|finding| finding.grade != Grade::Fail) {
+        found.add(reach::unanswered_ping(node));
     }
     Ok(found)
 }
@@ -126,7 +135,7 @@ mod tests {
     use super::CHECK;
     use crate::checks::testing::{expect, judge};
     use crate::facts::Readings;
-    use crate::model::Status::{Fail, Pass};
+    use crate::model::Status::{Fail, Pass, Warn};
 
     #[test]
     fn only_the_access_address_may_be_elsewhere() {
@@ -140,5 +149,31 @@ mod tests {
         ] {
             expect(judge(&CHECK, settings, Readings::as_root().with_network("10.0.0.1")), status, words);
         }
+    }
+
+    #[test]
+    fn an_interface_that_the_inventory_names_must_exist() {
+        let verdict = |name| {
+            let readings =
+                Readings::as_root().with_network("10.0.0.1").with_file("/proc/net/dev", "face |\n ens3: 1 2\n");
+            judge(&CHECK, json!({"address": "10.0.0.1", "interfaces": [name]}), readings)
+        };
+        expect(verdict("eth0"), Fail, "interface eth0, which the node lacks");
+        expect(verdict("ens3"), Pass, "10.0.0.1");
+    }
+
+    #[test]
+    fn the_installers_ping_must_be_answered() {
+        let verdict = |pings, ignores, code| {
+            let readings = Readings::as_root().with_network("10.0.0.1").with_tool("ping", Some("/bin/ping"));
+            let readings =
+                readings.with_file(crate::facts::reach::IGNORES_PINGS, ignores).with("own-ping", code, "lost");
+            judge(&CHECK, json!({"address": "10.0.0.1", "pings_itself": pings}), readings)
+        };
+        expect(verdict("true", "1\n", 1), Fail, "icmp_echo_ignore_all");
+        expect(verdict("true", "0\n", 1), Fail, "pings 10.0.0.1");
+        expect(verdict("maybe", "0\n", 1), Warn, "lost");
+        expect(verdict("false", "1\n", 1), Pass, "10.0.0.1");
+        expect(verdict("true", "0\n", 0), Pass, "10.0.0.1");
     }
 }

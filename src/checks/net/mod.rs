@@ -7,6 +7,7 @@ mod firewall;
 mod mtu;
 mod proxy;
 mod range_faults;
+mod reach;
 mod route;
 
 use super::Check;

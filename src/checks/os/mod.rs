@@ -1,5 +1,7 @@
 //! `os.*`: the distribution, and what the installer expects to find in it.
 
+mod commands;
+mod files;
 mod init;
 mod python;
 mod selinux;
@@ -7,4 +9,4 @@ mod supported;
 
 use super::Check;
 
-pub const CHECKS: &[Check] = &[supported::CHECK, init::CHECK, python::CHECK, selinux::CHECK];
+pub const CHECKS: &[Check] = &[supported::CHECK, init::CHECK, python::CHECK, selinux::CHECK, files::CHECK];

@@ -14,8 +14,8 @@ pub const CHECK: Check = Check {
 ## What it checks
 Runs the interpreter that `ansible_python_interpreter` names, or else the one that Ansible would discover, RHEL 8's
 `platform-python` included. Fails when there is none, when it does not start, or when it is older than the profile's
-minimum. Warns when only the installer's older releases work with it, and when the variable is a template that only
-a running Ansible can render.
+minimum or than the Ansible of the installer's tree needs. Without a tree, it warns when only the installer's older
+releases work with it. It also warns when the variable is a template that only a running Ansible can render.
 
 ## Why it matters
 Every Ansible module runs on the node's Python. Without a fitting one the first task fails, with \"No such file or
@@ -75,7 +75,10 @@ fn age(node: &Node, interpreter: &str, version: &str) -> Finding {
     let above = |bound: &Option<String>| bound.clone().filter(|bound| is_older(version, bound));
     let remedy = |bound: &str| msg!("# Install Python {bound} or later, and name it in {variable}.", bound, variable);
     let found = msg!("{interpreter} is Python {version}", interpreter, version);
-    match (above(&needs.min_python), above(&needs.advised_python)) {
+    let of_release =
+        node.fleet.plan.review().and_then(|review| review.ansible.as_ref()?.node_python()).map(String::from);
+    let advised = above(&needs.advised_python).filter(|_| of_release.is_none());
+    match (above(&of_release).or(above(&needs.min_python)), advised) {
         (Some(bound), _) => {
             Finding::fail(Cause::PythonTooOld, msg!("{found}, older than {bound}", found, bound), remedy(&bound))
         }

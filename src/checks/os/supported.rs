@@ -1,9 +1,10 @@
+use super::commands;
 use crate::checks::preflight::{enforced_by_assert, enforced_by_kubeadm, uses_kubeadm};
-use crate::checks::{Check, Judge, Need, Node};
+use crate::checks::{Check, Judge, Need, Node, objections};
 use crate::facts::programs::{self, PROGRAMS, Program};
 use crate::facts::system::os::{self, Distribution, Family};
 use crate::model::{Fact, Finding, Findings, Fix, Id, Message, causes, msg};
-use crate::plan::{role, setting};
+use crate::plan::{AnsibleFacts, role, setting};
 use crate::util::version::is_older;
 
 causes!(DistributionTooOld, DistributionUnsupported, ArchitectureUnsupported, ProgramMissing);
@@ -17,15 +18,17 @@ The distribution, its version and the architecture must be among the profile's. 
 refuses it, and warns elsewhere or with `allow_unsupported_distribution_setup`. The programs that kubeadm requires must
 be on root's path, `sbin` included: `cp`, `mount` and `losetup`, and before Kubernetes 1.32 `nsenter`, `ip` and
 `iptables`. The last two only warn, since installers add them. `repo.packages` covers `conntrack` and `socat`.
+The programs that the profile's installer calls by a bare name, such as `sysctl`, must be on the `PATH` that sudo leaves.
+With the installer's tree, its own assertions are evaluated with the node's facts, and they decide on the distribution.
 
 ## Why it matters
 The installer stops at its first assert, has no packages for the system, or ends in kubeadm's \"not found in system
 path\".
 
 ## How to fix
-Use a supported system, or install the package named.",
-    needs: &[Need::Fact(&programs::PROBE)],
-    causes: &[Cause::CODES],
+Use a supported system, install the package named, or add the folder named to `secure_path` in sudoers.",
+    needs: &[Need::Fact(&programs::PROBE), Need::Fact(&crate::facts::commands::PROBE)],
+    causes: &[Cause::CODES, commands::Cause::CODES, objections::Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
@@ -36,6 +39,8 @@ fn judge(node: &Node) -> Fact<Findings> {
     let mut found = Findings::from(missing_programs(node, family));
     found.add(system.clone().and_then(|system| unsupported_distribution(node, &system)));
     found.add(architecture.clone().and_then(|architecture| unsupported_architecture(node, architecture)));
+    found.add(commands::judge(node, family));
+    found.add(objections::to_node(node));
     if found.is_empty() {
         let seen = msg!("{system} on {architecture}", system = described(&system?), architecture = architecture?);
         found.add(Finding::pass(seen));
@@ -50,6 +55,10 @@ fn described(system: &Distribution) -> String {
 fn unsupported_distribution(node: &Node, system: &Distribution) -> Fact<Option<Finding>> {
     let (profile, described) = (&node.fleet.plan.profile, described(system));
     let known = &profile.requirements.distributions;
+    if node.supply().is_some_and(|supply| supply.objections.is_some()) && AnsibleFacts::knows(&system.id) {
+        // The playbook's own assertions have decided.
+        return Ok(None);
+    }
     match known.get(&system.id) {
         Some(oldest) if is_older(&system.version, oldest) => {
             let message = msg!("{described} is older than {oldest}", described, oldest);
@@ -166,5 +175,32 @@ mod tests {
         assert_eq!(verdict.remedy.unwrap(), "apt-get install -y mount");
         expect(judge(&CHECK, json!({}), without("iptables")), Warn, "iptables");
         expect(judge(&CHECK, json!({"kubernetes_version": "1.32.0"}), without("nsenter")), Pass, "debian");
+    }
+
+    #[test]
+    fn a_bare_command_must_be_on_the_path_that_sudo_leaves() {
+        let node = |installed, on_path| {
+            let readings = system("debian", "12").with("given-path", 0, "/usr/bin:/bin");
+            readings.with_tool("sysctl", installed).with("on-given-path:sysctl", 0, on_path)
+        };
+        let verdict =
+            |readings| judge(&CHECK, json!({"bare_commands": ["sysctl"], "needed_programs": ["sysctl"]}), readings);
+        let remedy = expect(verdict(node(Some("/usr/sbin/sysctl"), "")), Fail, "lacks /usr/sbin, so").remedy.unwrap();
+        assert!(remedy.contains("secure_path=\"/usr/bin:/bin:/usr/sbin\""), "{remedy}");
+        expect(verdict(node(Some("/bin/sysctl"), "/bin/sysctl")), Pass, "debian");
+        expect(verdict(node(None, "")), Fail, "sysctl, which the installer runs");
+        let without_sudo = Readings { root: false, ..node(Some("/usr/sbin/sysctl"), "") };
+        assert_eq!(verdict(without_sudo).unwrap_err().blocker, Some(Id::SudoNoprompt));
+    }
+
+    #[test]
+    fn a_variable_that_sudo_drops_is_a_risk() {
+        let verdict = |answer| {
+            let readings = system("debian", "12").with("exported:SSH_CLIENT", 0, answer);
+            judge(&CHECK, json!({"needed_environment": ["SSH_CLIENT"]}), readings)
+        };
+        expect(verdict("no"), Warn, "read SSH_CLIENT");
+        expect(verdict("yes"), Pass, "debian");
+        assert!(verdict("").is_err());
     }
 }

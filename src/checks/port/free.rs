@@ -10,7 +10,7 @@ use crate::facts::system::sockets::Socket;
 use crate::model::{Fact, Finding, Findings, Id, Message, Protocol, causes, msg};
 use crate::plan::{role, setting};
 
-causes!(PortTaken);
+causes!(PortTaken, PortAssignedTwice);
 
 pub const CHECK: Check = Check {
     id: Id::PortFree,
@@ -19,7 +19,8 @@ pub const CHECK: Check = Check {
 ## What it checks
 Fails when another program holds a port that the node's roles or its network plugin will listen on, or the port of a
 loopback balancer that the installer will start there. It names the port and the process. On a live member of a
-cluster, the cluster's own programs are no fault, and a holder that cannot be found is an error.
+cluster, the cluster's own programs are no fault, and a holder that cannot be found is an error. Also fails when the
+inventory gives two of the node's services one port.
 
 ## Why it matters
 kubeadm stops with \"Port 6443 is in use\"; other installers start the service, which then crashes in a loop. The usual
@@ -34,7 +35,7 @@ Stop and disable the named service, or move it to another port.",
 };
 
 /// Beginnings of the names of what a cluster runs, as the kernel shortens them.
-const CLUSTER_PROGRAMS: [&str; 14] = [
+const CLUSTER_PROGRAMS: [&str; 18] = [
     "kube",
     "hyperkube",
     "etcd",
@@ -49,6 +50,10 @@ const CLUSTER_PROGRAMS: [&str; 14] = [
     "ovn",
     "docker-proxy",
     "l4lb",
+    "node-cache",
+    "node_exporter",
+    "speaker",
+    "metrics-server",
 ];
 
 fn judge(node: &Node) -> Fact<Findings> {
@@ -57,8 +62,30 @@ fn judge(node: &Node) -> Fact<Findings> {
         return Ok(Finding::not_applicable(msg!("the node's roles have no ports")).into());
     }
     let conflicts = port::conflicts(node.plan, node.readings)?;
-    let found: Findings = conflicts.iter().map(|(port, socket)| judge_conflict(node, port, socket)).collect();
+    let mut found: Findings = conflicts.iter().map(|(port, socket)| judge_conflict(node, port, socket)).collect();
+    // A balancer that shares its port with the API server is `lb.endpoint`'s finding.
+    found.add((!node.plan.has(role::BALANCER)).then(|| assigned_twice(&needed)));
     Ok(found.or_pass(msg!("free: {ports}", ports = Message::some_of(needed.iter().map(label), 20))))
+}
+
+fn assigned_twice(needed: &[NeededPort]) -> Findings {
+    let clash = |(position, port): (usize, &NeededPort)| {
+        let first = needed[..position].iter().find(|first| {
+            let services = [first.service, port.service];
+            let binds_apart = services == [Service::Api, Service::LocalBalancer]
+                || first.address.zip(port.address).is_some_and(|(one, other)| one != other);
+            (first.number, first.protocol) == (port.number, port.protocol) && !binds_apart
+        })?;
+        let message = msg!(
+            "{port} is the port of both {one} and {other}",
+            port = label(port),
+            one = first.purpose,
+            other = port.purpose
+        );
+        let remedy = msg!("# Give one of them another port in the inventory.");
+        Some(Finding::fail(Cause::PortAssignedTwice, message, remedy).about(label(port)))
+    };
+    needed.iter().enumerate().map(clash).collect()
 }
 
 fn label(port: &NeededPort) -> String {
@@ -106,6 +133,9 @@ fn judge_conflict(node: &Node, port: &NeededPort, socket: &Socket) -> Fact<Optio
 
 /// The holder need be known only where it could be the cluster's: on a live member, or beside the installer's balancer.
 fn is_the_clusters_own(node: &Node, port: &NeededPort, holder: &Fact<Holder>) -> Fact<bool> {
+    if matches!(holder, Ok(Holder::Process(process)) if port.held_by.iter().any(|name| name == process.name)) {
+        return Ok(true);
+    }
     let is_live = !processes::cluster_daemons(node.readings)?.is_empty();
     let is_local_balancer = port.service == Service::LocalBalancer;
     let could_be = is_live || (is_local_balancer && runs_installers_haproxy(node)?);
@@ -119,7 +149,8 @@ fn is_the_clusters_own(node: &Node, port: &NeededPort, holder: &Fact<Holder>) ->
     // What a profile adds, such as TOS's ZooKeeper, runs in pods on the host's network.
     let is_service_of_the_cluster =
         !matches!(port.service, Service::Api | Service::Etcd) && matches!(name, "java" | "registry");
-    Ok(is_balancer || (is_live && (is_cluster_program || is_service_of_the_cluster)))
+    let is_ingress = port.service == Service::Other && (name.starts_with("nginx") || name == "traefik");
+    Ok(is_balancer || (is_live && (is_cluster_program || is_service_of_the_cluster || is_ingress)))
 }
 
 /// The stock path is anybody's; another one marks the balancer that this installer started on an earlier run.
@@ -209,5 +240,12 @@ mod tests {
         assert!(
             testing::judge(&CHECK, json!({}), readings).unwrap_err().message.english().contains("another gapcheck")
         );
+    }
+
+    #[test]
+    fn two_services_cannot_have_one_port() {
+        let with_api_on = |port: u16| testing::judge(&CHECK, json!({"api_port": port}), holding("00000000:0016", ""));
+        expect(with_api_on(10250), Status::Fail, "10250/tcp is the port of both API server and kubelet");
+        expect(with_api_on(8443), Status::Pass, "8443/tcp");
     }
 }

@@ -8,6 +8,7 @@ use crate::facts::dial::{Fault, FaultKind, add_to_hosts};
 use crate::facts::http::{Flaw, date};
 use crate::facts::registry::{Attempt, Contact, Endpoint};
 use crate::model::{Fact, Finding, Grade, Id, Message, Missing, ToMessage, causes, msg};
+use crate::plan::setting;
 use crate::util::location::{authority_of, without_port};
 
 causes!(
@@ -25,6 +26,7 @@ causes!(
     RegistryLoginMissing,
     RegistryLoginRefused,
     RegistryLoginUntried,
+    RegistryLoginUnused,
     /// Something else answers at its address.
     RegistryAnswerUnfit,
     RegistryRedirectBroken,
@@ -102,7 +104,7 @@ impl Failed<'_> {
             return Ok(finding);
         }
         let (route, own, detail) = (&self.contact.route, &self.endpoint.authority, &self.fault.detail);
-        let (server, runtime) = (self.server(), route.runtime.name());
+        let (server, runtime) = (self.server(), route.puller());
         let check_address = msg!("# Check that {own} is the registry's own address and port, and that it is up.", own);
         Ok(match self.fault.kind {
             FaultKind::Unresolved => {
@@ -170,7 +172,7 @@ impl Failed<'_> {
 
     fn through_proxy(&self, proxy: &str) -> Option<Finding> {
         let (route, server, detail) = (&self.contact.route, self.authority(), &self.fault.detail);
-        let runtime = route.runtime.name();
+        let runtime = route.puller();
         let outcome = match self.fault.kind {
             FaultKind::ProxyKind => {
                 let message = msg!("{runtime} uses a {kind} proxy, which gapcheck cannot try", runtime, kind = detail);
@@ -193,7 +195,7 @@ impl Failed<'_> {
 
     fn certificate(&self) -> Fact<Finding> {
         let (route, now) = (&self.contact.route, self.contact.time());
-        let (server, runtime, host) = (self.server(), route.runtime.name(), without_port(self.authority()));
+        let (server, runtime, host) = (self.server(), route.puller(), without_port(self.authority()));
         let certificate = self.attempt.certificate();
         let certificate =
             certificate.ok_or_else(|| Missing::new(msg!("cannot read the certificate of {host}", host)))?;
@@ -274,6 +276,16 @@ pub fn refused_login(
         }
         (None, None) if !node.readings.root => {
             return Err(node.readings.denied(msg!("cannot look for a login to {host}", host)));
+        }
+        (None, None) if contact.route.has_unused_login => {
+            let (variable, puller) = (plan.variable_for(setting::CONTAINERD_REGISTRY_AUTH), contact.route.puller());
+            let message = msg!(
+                "{server} needs a login, and the one in {variable} does not reach {puller}, with which the installer pulls",
+                server,
+                variable,
+                puller
+            );
+            Finding::fail(Cause::RegistryLoginUnused, message, remedy)
         }
         (None, None) => Finding::fail(
             Cause::RegistryLoginMissing,

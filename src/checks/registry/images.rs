@@ -1,29 +1,39 @@
 //! `registry.images`
 
-use super::{contact_with, diagnosis, not_configured, registry_of};
+use std::collections::HashSet;
+
+use super::lacking::{self, Asked, Holder};
+use super::{contact_with, diagnosis, not_configured, pulls, registry_of};
 use crate::checks::{Check, Judge, Need, Node};
 use crate::control::Part;
-use crate::facts::registry::{IMAGES, Image, ImageState, Registry, list, listed_states, platform};
+use crate::facts::registry::{
+    Contact, IMAGES, Malformed, Pulls, RefusalReason, Registry, Source, answers_from, list, listed_answers, platform,
+};
 use crate::model::{Fact, Finding, Findings, Grade, Id, Message, Missing, causes, msg, plural};
-use crate::plan::setting;
+use crate::plan::{role, setting};
 
-causes!(ImageMissing, ImageArchitectureMissing);
+causes!(ImageNameMalformed, ImageListShort);
 
 pub const CHECK: Check = Check {
     id: Id::RegistryImages,
     title: "The registry holds every image, for this node's architecture",
     doc: "\
 ## What it checks
-The registry is asked for the manifest of every image in `gapcheck_images`, without pulling a layer. It fails when an
-image is missing, closed to the node's login, built for another architecture, or named by a multi-architecture index
-whose part for this node was never pushed. Each node asks for the first image; one node then asks the rest for all that
-have the same architecture and settings, and that reached the same addresses with the same login.
+The registries are asked for the manifest of every image that the installer will pull, without fetching a layer. It
+fails when an image is missing, closed to the node's login, built for another architecture, or named by a
+multi-architecture index whose part for this node was never pushed. For a missing one it names the nearest tags, or the
+other folder that has it. Each node asks for the first image; one node then asks the rest for all that have the same
+images, architecture and settings, and that reached the same addresses with the same login.
 
-`gapcheck_images` is a list, or a file on the control machine with one name a line; a relative path may start beside
-the inventory. A name is `name:tag` or `name@digest`, below the folder that `gapcheck_registry` ends in, if any. A name
-from another registry, such as `registry.k8s.io/pause:3.9`, is looked for as `pause:3.9` and as
-`registry.k8s.io/pause:3.9` in yours. If all names begin with one registry, `gapcheck_registry` may be left out.
-A file that cannot be read, or a malformed name, stops the run with exit code 2.
+The list comes from the tree of `--installer-dir`. Without one it holds only kubeadm's images, so finding them all
+is a warning. An image that the node holds already is left out where the installer would not pull it again.
+
+`gapcheck_images` replaces that list. It is a list, or a file on the control machine with one name a line; a relative
+path may start beside the inventory. A name is `name:tag` or `name@digest`, below the folder that `gapcheck_registry`
+ends in, if any. A name from another registry, such as `registry.k8s.io/pause:3.9`, is looked for as `pause:3.9` in
+yours, and as `registry.k8s.io/pause:3.9` unless the installer's repositories leave that folder out. If all names begin
+with one registry, `gapcheck_registry` may be left out. A file that cannot be read, or a malformed name, stops the run
+with exit code 2.
 
 ## Why it matters
 One missing tag leaves a pod in ImagePullBackOff late in the install. An image for the wrong architecture is pulled
@@ -33,18 +43,26 @@ without complaint, and dies with \"exec format error\".
 Push the images that the finding names. `docker pull`, `save` and `push` keep only one architecture; `skopeo copy --all`
 keeps them all.",
     needs: &[Need::Fact(&IMAGES), Need::Control(Part::ImageLists)],
-    causes: &[Cause::CODES, diagnosis::Cause::CODES],
-    judge: Judge::Node(&judge),
-    ..super::BASE
+    causes: &[lacking::Cause::CODES, Cause::CODES, diagnosis::Cause::CODES, pulls::Cause::CODES],
+    judge: Judge::Fetcher(&judge),
+    ..Check::BASE
 };
 
-const SHOWN: usize = 3;
-
 fn judge(node: &Node) -> Fact<Findings> {
+    let registry = registry_of(node)?;
+    match pulls::of(node) {
+        Some(pulls) => judge_pulls(node, &pulls),
+        None if node.plan.has_any(role::KUBELETS) => judge_list(node, registry),
+        None => Ok(not_configured(node).into()),
+    }
+}
+
+/// The images that the user lists.
+fn judge_list(node: &Node, registry: Option<Registry>) -> Fact<Findings> {
     let plan = node.fleet.plan;
     let images = list::images(plan, node.settings, &node.fleet.snapshot.control)?;
     let (list, variable) = (plan.variable_for(setting::IMAGES), plan.variable_for(setting::REGISTRY));
-    let registry = match (registry_of(node)?, images.is_empty()) {
+    let registry = match (registry, images.is_empty()) {
         (None, true) => return Ok(not_configured(node).into()),
         (Some(_), true) => return Ok(Finding::not_applicable(msg!("no image is listed ({list})", list)).into()),
         (None, false) => {
@@ -53,91 +71,110 @@ fn judge(node: &Node) -> Fact<Findings> {
         (Some(registry), false) => registry,
     };
     let contact = contact_with(node, &registry)?;
-    let Some(way) = contact.working() else { return Ok(diagnosis::without_contact(node, &contact)?.into()) };
-    let representative = node.representative(&IMAGES);
-    let states = listed_states(representative.readings, images.len())?;
+    if contact.working().is_none() {
+        return Ok(diagnosis::without_contact(node, &contact)?.into());
+    }
+    ensure_accepted(&contact)?;
+    let answers = listed_answers(node.representative(&IMAGES).readings, images.len())?;
+    let (platform, held) = (platform(node.readings)?, plural!(images.len(), "{count} image", "{count} images"));
+    let asked = images.into_iter().zip(answers).map(|(image, answer)| {
+        let place = registry.lookup(&image, false).name_in(&registry.host);
+        Asked { name: image.name, place, reference: image.reference, answer }
+    });
+    let holder = Holder { node, contact: &contact, name: registry.to_string(), variables: &[], platform: &platform };
+    let found = holder.faults(&Vec::from_iter(asked));
+    Ok(with_asker(node, found.or_pass(msg!("{registry} holds {held} for {platform}", registry, held, platform))))
+}
+
+/// The images that the installer will pull.
+fn judge_pulls(node: &Node, pulls: &Pulls) -> Fact<Findings> {
+    let mut named = HashSet::new();
+    let mut found: Findings =
+        pulls.malformed.iter().filter(|name| named.insert(name.variable)).map(malformed).collect();
+    found.add(pulls::other_architecture(node, pulls));
+    let is_puller = !pulls.sources.is_empty() || pulls.loaded > 0;
+    if !is_puller {
+        return Ok(if found.is_empty() { pulls::idle(node, pulls).into() } else { found });
+    }
     let platform = platform(node.readings)?;
-    let those = |is_it: fn(&ImageState) -> bool| {
-        let images: Vec<_> = images.iter().zip(&states).filter(|(_, state)| is_it(state)).collect();
-        (!images.is_empty()).then_some(Lacking { registry: &registry, images })
-    };
-    let mut found = Findings::default();
-    found.add(those(|state| *state == ImageState::Missing).map(|some| some.missing()));
-    let is_for_others = |state: &ImageState| matches!(state, ImageState::OnlyFor(_) | ImageState::Incomplete);
-    found.add(those(is_for_others).map(|some| some.not_for(&platform)));
-    found.add(
-        those(|state| *state == ImageState::Denied)
-            .map(|some| diagnosis::refused_login(node, &contact, way, &registry).map(|refusal| some.denied(refusal))),
-    );
-    found.add(those(|state| state.doubt().is_some()).map(|some| some.unknown()));
-    let held = plural!(images.len(), "{count} image", "{count} images");
-    let found = found.or_pass(msg!("{registry} holds {held} for {platform}", registry, held, platform));
+    let sources = || pulls.sources.iter().filter(|source| !source.images.is_empty());
+    found.add(sources().map(|source| judge_source(node, pulls, source, &platform)).collect::<Findings>());
+    let counts = sources().map(|Source { host, images, .. }| {
+        plural!(images.len(), "{host} holds {count} image", "{host} holds {count} images", host)
+    });
+    let loaded = Some(pulls.loaded).filter(|count| *count > 0);
+    let loaded = loaded.map(|count| plural!(count, "the node holds {count} image", "the node holds {count} images"));
+    let counts: Vec<Message> = counts.chain(loaded).collect();
+    let held = (!counts.is_empty()).then(|| msg!("{all} for {platform}", all = Message::join(counts, ", "), platform));
+    if found.is_empty() {
+        found.add(extent(pulls, held));
+    }
+    Ok(found)
+}
+
+/// What it means that no known image lacks.
+fn extent(pulls: &Pulls, held: Option<Message>) -> Finding {
+    let gaps = &pulls.supply.gaps;
+    match held {
+        Some(held) if pulls.supply.is_complete && gaps.is_empty() => Finding::pass(held),
+        held if pulls.supply.is_complete => {
+            let names = Message::some_of(gaps.iter().map(|gap| &gap.name), 3);
+            let message = msg!("the list of images may be short, since {names} could not be worked out", names);
+            Finding::unverified(Cause::ImageListShort, message).evidence(held)
+        }
+        held => Finding::unverified(
+            Cause::ImageListShort,
+            msg!(
+                "the inventory does not tell all the images that the installer pulls; --installer-dir checks the rest"
+            ),
+        )
+        .remedy(msg!("# Run gapcheck again with --installer-dir and the installer's folder."))
+        .evidence(held),
+    }
+}
+
+fn judge_source(node: &Node, pulls: &Pulls, source: &Source, platform: &str) -> Fact<Findings> {
+    let contact = pulls.contact(source)?;
+    if contact.working().is_none() {
+        return match pulls::explain(node, pulls, source, &contact)? {
+            cause if cause.grade == Grade::Fail => Err(Missing::new(cause.message).explained_by(Id::RegistryReachable)),
+            cause => Ok(cause.into()),
+        };
+    }
+    ensure_accepted(&contact)?;
+    let answers = answers_from(&source.host, node.representative(&IMAGES).readings, source.images.len())?;
+    let asked = source.images.iter().zip(answers).map(|(image, answer)| {
+        let place = image.full_name();
+        let name = place.strip_prefix(&format!("{}/", source.host)).unwrap_or(&place).to_owned();
+        Asked { name, place, reference: image.reference.clone(), answer }
+    });
+    let holder = Holder { node, contact: &contact, name: source.host.clone(), variables: &source.variables, platform };
+    Ok(with_asker(node, holder.faults(&Vec::from_iter(asked))))
+}
+
+/// What a server holds does not count while the runtime will not go there.
+fn ensure_accepted(contact: &Contact) -> Fact<()> {
+    match contact.working() {
+        Some((way, _)) if way.refusal == Some(RefusalReason::NoConfigPath { has_config: true }) => {
+            let why = msg!("{host} works only with settings that containerd ignores", host = contact.route.host);
+            Err(Missing::new(why).explained_by(Id::RegistryReachable))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn malformed(name: &Malformed) -> Finding {
+    let variable = name.variable.map_or_else(|| msg!("the inventory"), Message::verbatim);
+    let message = msg!("{variable} gives {text}, which is no image's name", variable, text = name.text);
+    let remedy = msg!("# Write the repository as host:port/folder in lower case, with no http:// and no login.");
+    Finding::fail(Cause::ImageNameMalformed, message, remedy)
+        .about(name.variable.unwrap_or(name.text))
+        .explained_by([Id::InventoryRoles])
+}
+
+fn with_asker(node: &Node, found: Findings) -> Findings {
+    let representative = node.representative(&IMAGES);
     let other = Some(&representative.plan.name).filter(|_| representative.index != node.index);
     let asked_by = other.map(|name| msg!("asked on {name}, which reaches the registry in the same way", name));
-    Ok(found.map(|finding| finding.evidence(&asked_by)))
-}
-
-/// The images that share a state other than `Held`.
-struct Lacking<'a> {
-    registry: &'a Registry,
-    images: Vec<(&'a Image, &'a ImageState)>,
-}
-
-impl Lacking<'_> {
-    fn names(&self, shown: usize) -> Message {
-        Message::some_of(self.images.iter().map(|(image, _)| &image.name), shown)
-    }
-
-    /// Nodes have the same fault only if they lack the same images.
-    fn subject(&self) -> String {
-        self.images.iter().fold(self.registry.to_string(), |subject, (image, _)| subject + " " + &image.name)
-    }
-
-    fn places(&self) -> impl Iterator<Item = Message> {
-        self.images.iter().map(|(image, state)| {
-            let place = self.registry.lookup(image, false).name_in(&self.registry.host);
-            match state {
-                ImageState::OnlyFor(platforms) => msg!("{place} is only for {platforms}", place, platforms),
-                ImageState::Incomplete => msg!("{place} names a part that the registry lacks", place),
-                ImageState::Denied => msg!("{place} is private or absent", place),
-                _ => msg!("{place} is not there", place),
-            }
-        })
-    }
-
-    fn missing(&self) -> Finding {
-        let registry = self.registry;
-        let message = msg!("{registry} lacks {names}", registry, names = self.names(SHOWN));
-        let remedy = msg!("# Push to {registry}: {names}", registry, names = self.names(usize::MAX));
-        Finding::fail(Cause::ImageMissing, message, remedy).about(self.subject()).evidence(self.places())
-    }
-
-    fn not_for(&self, platform: &str) -> Finding {
-        let (registry, names) = (self.registry, self.names(SHOWN));
-        let message = msg!(
-            "{registry} does not have {names} for this node's architecture, {platform}",
-            registry,
-            names,
-            platform
-        );
-        let remedy = msg!("# Push them again with {platform} included, as skopeo copy --all does.", platform);
-        let subject = format!("{platform} {}", self.subject());
-        Finding::fail(Cause::ImageArchitectureMissing, message, remedy).about(subject).evidence(self.places())
-    }
-
-    fn denied(&self, mut refusal: Finding) -> Finding {
-        if refusal.grade == Grade::Fail {
-            refusal.message = msg!("for {names}, {refusal}", names = self.names(SHOWN), refusal = refusal.message);
-        }
-        let remedy = refusal.remedy.take().into_iter().chain([msg!("# Check also that the project exists.")]);
-        refusal.remedy(Message::join(remedy, "\n")).evidence(self.places())
-    }
-
-    fn unknown(&self) -> Finding {
-        let doubt = |(image, state): &(&Image, &ImageState)| {
-            Some(msg!("{name} ({why})", name = image.name, why = state.doubt()?))
-        };
-        let images = Message::some_of(self.images.iter().filter_map(doubt), SHOWN);
-        Missing::new(msg!("cannot tell about {images}", images)).into()
-    }
+    found.map(|finding| finding.evidence(&asked_by))
 }

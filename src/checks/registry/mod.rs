@@ -1,7 +1,9 @@
-//! `registry.*`: the image registry, as each node's runtime will see it.
+//! `registry.*`: the image registries, as the program that pulls on each node will see them.
 
 mod diagnosis;
 mod images;
+mod lacking;
+mod pulls;
 mod reachable;
 mod remedy;
 mod sandbox;
@@ -15,17 +17,18 @@ use anyhow::{Result, anyhow};
 
 use super::{Check, Node, placeholder};
 use crate::facts::Readings;
-use crate::facts::registry::{Contact, Registry, configured, list};
+use crate::facts::registry::{Contact, Registry, list};
 use crate::model::{Fact, Finding, Selection, msg};
 use crate::plan::{NodePlan, Plan, role, setting};
 
 pub const CHECKS: &[Check] = &[reachable::CHECK, images::CHECK, sandbox::CHECK];
 
-const BASE: Check = Check { roles: role::KUBELETS, ..Check::BASE };
-
 fn registry_of(node: &Node) -> Fact<Option<Registry>> {
+    if !node.plan.has_any(role::KUBELETS) {
+        return Ok(None);
+    }
     placeholder::ensure_none(node, setting::REGISTRY)?;
-    configured(node.fleet.plan, node.settings, &node.fleet.snapshot.control)
+    list::registry(node.fleet.plan, node.settings, &node.fleet.snapshot.control)
 }
 
 fn contact_with(node: &Node, registry: &Registry) -> Fact<Arc<Contact>> {
@@ -33,6 +36,9 @@ fn contact_with(node: &Node, registry: &Registry) -> Fact<Arc<Contact>> {
 }
 
 fn not_configured(node: &Node) -> Finding {
+    if !node.plan.has_any(role::KUBELETS) {
+        return Finding::not_applicable(msg!("no image is known for this node"));
+    }
     let variable = node.fleet.plan.variable_for(setting::REGISTRY);
     Finding::not_applicable(msg!("no registry is set ({variable})", variable))
 }
@@ -53,5 +59,5 @@ fn needs_list(node: &NodePlan, plan: &Plan, selection: &Selection) -> bool {
     // Only one check judges the images; the others read the list to learn the registry.
     let lacks_registry = matches!(node.settings.get(setting::REGISTRY), Ok(None));
     let mut readers = CHECKS.iter().filter(|check| check.id == images::CHECK.id || lacks_registry);
-    readers.any(|check| selection.includes(check.id) && node.is_among(check.roles) && plan.is_on(node, check.id))
+    readers.any(|check| selection.includes(check.id) && node.is_among(role::KUBELETS) && plan.is_on(node, check.id))
 }

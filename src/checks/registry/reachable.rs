@@ -1,13 +1,14 @@
 //! `registry.reachable`
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
-use super::{contact_with, diagnosis, not_configured, registry_of, remedy};
+use super::{contact_with, diagnosis, not_configured, pulls, registry_of, remedy};
 use crate::checks::{Check, Judge, Need, Node};
 use crate::control::Part;
 use crate::facts::registry::{Attempt, CONTACT, Contact, Endpoint, RefusalReason};
 use crate::facts::runtime::{Kind, Runtime};
-use crate::model::{Fact, Finding, Grade, Id, Message, causes, msg};
+use crate::model::{Fact, Finding, Findings, Grade, Id, Message, causes, msg};
 use crate::plan::setting;
 
 causes!(
@@ -21,8 +22,10 @@ pub const CHECK: Check = Check {
     title: "The container runtime can use the registry",
     doc: "\
 ## What it checks
-Each node calls on the registry of `gapcheck_registry` (or kubespray's `registry_host`) the way that its runtime will,
-and needs only Python for it. The runtime is the one that `container_manager` or the profile names. What counts:
+Each node calls on the registries that the installer will pull from there, and on that of `gapcheck_registry`. With
+`gapcheck_images`, or where the installer's images are not known, it calls only on `gapcheck_registry` or kubespray's
+`registry_host`. It goes the way that its runtime will, and needs only Python for it. The runtime is the one that
+`container_manager` or the profile names. What counts:
 
 - Docker: `insecure-registries` by name or range, and `/etc/docker/certs.d`.
 - containerd: `hosts.toml` and certificates below `config_path`, or the older `mirrors` and `configs` tables.
@@ -32,6 +35,11 @@ and needs only Python for it. The runtime is the one that `container_manager` or
   `/root/.docker/config.json`.
 - What the installer will add: `docker_insecure_registries`, `containerd_registries_mirrors`,
   `containerd_registry_auth`, `http_proxy` and their kin.
+
+kubespray replaces `config.toml` and Docker's flags, so those on the node do not count; a `hosts.toml` does, unless the
+inventory lists its prefix. It pulls with nerdctl or ctr, which get neither the daemon's proxy nor
+`containerd_registry_auth`. A repository variable that still leads to a public registry out of reach fails with
+`--installer-dir`, and warns without.
 
 It fails when nothing answers, when the registry speaks plain HTTP without being declared insecure, when a login is
 needed or wrong, and when the certificate is untrusted, for another name, without a subjectAltName, or out of date by
@@ -47,20 +55,37 @@ authority\" or \"server gave HTTP response to HTTPS client\", which the installe
 The finding gives the file or variable for the node's runtime. Prefer trusting the registry's authority to declaring
 it insecure.",
     needs: &[Need::Fact(&CONTACT), Need::Control(Part::ImageLists)],
-    causes: &[Cause::CODES, diagnosis::Cause::CODES],
-    judge: Judge::Node(&judge),
-    ..super::BASE
+    causes: &[Cause::CODES, diagnosis::Cause::CODES, pulls::Cause::CODES],
+    judge: Judge::Fetcher(&judge),
+    ..Check::BASE
 };
 
-fn judge(node: &Node) -> Fact<Finding> {
-    let Some(registry) = registry_of(node)? else { return Ok(not_configured(node)) };
-    let contact = contact_with(node, &registry)?;
+fn judge(node: &Node) -> Fact<Findings> {
+    let (registry, pulls) = (registry_of(node)?, pulls::of(node));
+    let mut found = Findings::default();
+    if let Some(registry) = registry.filter(|own| pulls.as_ref().is_none_or(|pulls| pulls.also_tries(own))) {
+        let judge = |contact: Arc<Contact>| judge_contact(node, &contact, || diagnosis::explain(node, &contact));
+        found.add(contact_with(node, &registry).and_then(judge));
+    }
+    let Some(pulls) = pulls else { return Ok(if found.is_empty() { not_configured(node).into() } else { found }) };
+    for source in &pulls.sources {
+        let judge = |contact| judge_contact(node, &contact, || pulls::explain(node, &pulls, source, &contact));
+        found.add(pulls.contact(source).and_then(judge));
+    }
+    found.add(pulls::unused_registry(&pulls));
+    if pulls.sources.is_empty() {
+        found.add(pulls::idle(node, &pulls));
+    }
+    Ok(found)
+}
+
+/// `explain` gives the cause when no way works.
+fn judge_contact(node: &Node, contact: &Contact, explain: impl FnOnce() -> Fact<Finding>) -> Fact<Finding> {
     let Some((endpoint, attempt)) = contact.working() else {
-        let finding = blame_the_path(diagnosis::explain(node, &contact)?, &contact, node);
-        return Ok(with_hint(finding, &contact, node));
+        return Ok(with_hint(blame_the_path(explain()?, contact, node), contact, node));
     };
-    let (route, host) = (&contact.route, &registry.host);
-    let runtime = route.runtime.name();
+    let (route, host) = (&contact.route, &contact.route.host);
+    let runtime = route.puller();
     let finding = match endpoint.refusal {
         Some(RefusalReason::NotDeclaredInsecure) => Finding::risk(
             diagnosis::Cause::RegistrySpeaksHttp,
@@ -74,7 +99,7 @@ fn judge(node: &Node) -> Fact<Finding> {
                 "{host} works only with the settings in certs.d, which containerd ignores unless config_path names that folder alone",
                 host
             ),
-            Message::join([remedy::name_config_path(), Message::verbatim("systemctl restart containerd")], "\n"),
+            remedy::read_certs_folder(),
         )
         .fails_only_if(has_config),
         None => {
@@ -82,7 +107,7 @@ fn judge(node: &Node) -> Fact<Finding> {
             Finding::pass(msg!("{runtime} can use {host} ({how})", runtime, host, how))
         }
     };
-    Ok(finding.evidence(diagnosis::failures(node, &contact)))
+    Ok(finding.evidence(diagnosis::failures(node, contact)))
 }
 
 fn describe_way(node: &Node, endpoint: &Endpoint, attempt: &Attempt) -> Message {
@@ -109,10 +134,13 @@ fn blame_the_path(finding: Finding, contact: &Contact, node: &Node) -> Finding {
     let is_cut_off = finding.code == Some(diagnosis::Cause::RegistryUnreachable.into())
         && contact.attempts().all(|(endpoint, _)| endpoint.authority == *server);
     let used_by = |peer: Node| {
-        let contact = contact_with(&peer, &registry_of(&peer).ok()??).ok()?;
-        contact.working().map(|(endpoint, _)| endpoint.authority.clone())
+        let own = registry_of(&peer).ok().flatten().map(|registry| contact_with(&peer, &registry));
+        let pulls = pulls::of(&peer);
+        let others = pulls.iter().flat_map(|pulls| pulls.sources.iter().map(|one| pulls.contact(one).map(Arc::new)));
+        let contacts = own.into_iter().chain(others).flatten();
+        contacts.filter_map(|contact| Some(contact.working()?.0.authority.clone())).collect::<Vec<_>>()
     };
-    let in_use = || node.fleet.once(|| InUse(node.fleet.nodes().filter_map(used_by).collect()));
+    let in_use = || node.fleet.once(|| InUse(node.fleet.nodes().flat_map(used_by).collect()));
     if !is_cut_off || !in_use().0.contains(server) {
         return finding;
     }

@@ -1,6 +1,6 @@
 //! How to change what each runtime accepts of a registry.
 
-use crate::facts::registry::{CONTAINERD_CERTS_D, DOCKER_CERTS_D, Route};
+use crate::facts::registry::{CONTAINERD_CERTS_D, DOCKER_CERTS_D, Program, ROOT_LOGINS, Route};
 use crate::facts::runtime::Kind;
 use crate::model::{Message, msg};
 use crate::plan::{Plan, setting};
@@ -10,6 +10,10 @@ pub fn name_config_path() -> Message {
     msg!(
         "# In /etc/containerd/config.toml, the CRI plugin's registry table needs: config_path = \"/etc/containerd/certs.d\""
     )
+}
+
+pub fn read_certs_folder() -> Message {
+    Message::join([name_config_path(), Message::verbatim("systemctl restart containerd")], "\n")
 }
 
 pub fn certificate_folder(route: &Route, authority: &str) -> String {
@@ -27,7 +31,13 @@ pub fn trust_authority(route: &Route, authority: &str) -> Message {
         Message::verbatim(format!("install -D -m 644 ca.crt {file}")),
     ];
     if route.runtime == Kind::Containerd {
-        lines.extend([msg!("# If that folder has a hosts.toml, put ca = \"ca.crt\" in it."), name_config_path()]);
+        lines.push(match route.is_rewritten {
+            true => msg!(
+                "# If that folder has a hosts.toml, or the inventory has a mirror for it, name the file there as ca."
+            ),
+            false => msg!("# If that folder has a hosts.toml, put ca = \"ca.crt\" in it."),
+        });
+        lines.extend(route.reads_config().then(name_config_path));
     }
     Message::join(lines, "\n")
 }
@@ -44,7 +54,9 @@ pub fn declare_insecure(route: &Route, plan: &Plan) -> Message {
     };
     let line = format!("#   {variable}: [{item}]");
     let on_node = match route.runtime {
-        _ if !route.is_installed => return msg!("# Have the installer declare it. For kubespray:\n{line}", line),
+        _ if !route.is_installed || route.is_rewritten => {
+            return msg!("# Have the installer declare it. For kubespray:\n{line}", line);
+        }
         Kind::Docker => msg!(
             "# Add \"insecure-registries\": [\"{host}\"] to /etc/docker/daemon.json, then:\n{command}",
             host,
@@ -54,7 +66,7 @@ pub fn declare_insecure(route: &Route, plan: &Plan) -> Message {
             let (folder, table) =
                 (quote(&certificate_folder(route, host)), quote(&format!("[host.\"http://{host}\"]")));
             let command = Message::verbatim(format!("mkdir -p {folder} && echo {table} >>{folder}/hosts.toml"));
-            Message::join([command, name_config_path()], "\n")
+            Message::join([command].into_iter().chain(route.reads_config().then(name_config_path)), "\n")
         }
         Kind::Crio => msg!(
             "# In /etc/containers/registries.conf, add a [[registry]] with location = \"{host}\" and insecure = true.",
@@ -67,6 +79,18 @@ pub fn declare_insecure(route: &Route, plan: &Plan) -> Message {
 pub fn log_in(route: &Route, host: &str, plan: &Plan) -> Message {
     match route.runtime {
         Kind::Docker => Message::verbatim(format!("docker login {}", quote(host))),
+        Kind::Containerd if route.program() == Program::Ctr => {
+            msg!(
+                "# Add --user NAME:PASSWORD to the installer's pull command, or let {host} allow anonymous pulls.",
+                host
+            )
+        }
+        Kind::Containerd if route.program() == Program::Nerdctl || route.has_unused_login => {
+            let mirrors = plan.variable_for(setting::CONTAINERD_REGISTRIES_MIRRORS);
+            let header = msg!("# Give the mirror for {host} in {mirrors} an Authorization header.", host, mirrors);
+            let file = msg!("# Or put the login into {file} on the node, as docker login does.", file = ROOT_LOGINS);
+            Message::join([header].into_iter().chain((route.program() == Program::Nerdctl).then_some(file)), "\n")
+        }
         Kind::Containerd => msg!(
             "# Give containerd a login for {host}: registry.configs.\"{host}\".auth in config.toml, or kubespray's {variable}.",
             host,

@@ -1,13 +1,13 @@
 //! `registry.sandbox`
 
-use super::{contact_with, diagnosis, not_configured, registry_of};
+use super::{contact_with, diagnosis, not_configured, pulls, registry_of};
 use crate::checks::{Check, Judge, Need, Node};
 use crate::control::Part;
 use crate::facts::registry::pause::{self, Presence};
-use crate::facts::registry::{CONTACT, Contact, Image, ImageState, PAUSE, Registry};
+use crate::facts::registry::{CONTACT, Contact, Image, ImageState, PAUSE, Pulls, Registry};
 use crate::facts::runtime::Kind;
 use crate::model::{Fact, Finding, Grade, Id, Message, Missing, causes, msg};
-use crate::plan::setting;
+use crate::plan::{role, setting};
 
 causes!(PauseImageUnavailable, PauseImageUnconfirmed);
 
@@ -31,7 +31,7 @@ is only loaded onto the node must be in containerd's namespace `k8s.io`.",
     needs: &[Need::Fact(&PAUSE), Need::Fact(&CONTACT), Need::Control(Part::ImageLists)],
     causes: &[Cause::CODES, diagnosis::Cause::CODES],
     judge: Judge::Node(&judge),
-    ..super::BASE
+    roles: role::KUBELETS,
 };
 
 fn judge(node: &Node) -> Fact<Finding> {
@@ -53,8 +53,10 @@ fn judge(node: &Node) -> Fact<Finding> {
         presence.clone()?;
         Contact::with_source_of(&image, node.settings, node.readings)?.into()
     };
+    let is_source = |pulls: &Pulls| pulls.sources.iter().any(|source| source.host == registry.host);
+    let is_tried = pulls::of(node).is_none_or(|pulls| pulls.also_tries(&registry) || is_source(&pulls));
     let why_not = match contact.working() {
-        None if is_own => return diagnosis::without_contact(node, &contact),
+        None if is_own && is_tried => return diagnosis::without_contact(node, &contact),
         None => match diagnosis::explain(node, &contact)? {
             cause if cause.grade == Grade::Fail => cause.message,
             cause => return Ok(cause),

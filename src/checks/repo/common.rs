@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use crate::checks::{Check, Node};
-use crate::facts::packages::TRIAL;
+use crate::facts::packages::installed::Installed;
 use crate::facts::packages::manager::{self, Manager};
 use crate::facts::packages::trial::{Request, Trial};
 use crate::facts::packages::yum::reachability::Reachability;
+use crate::facts::packages::{TRIAL, wanted};
 use crate::model::{Code, Fact, Finding, Findings, Grade, Id, Message, Missing, causes, msg};
+use crate::plan::supply::{Package, PackageSetup};
 
 causes!(
     /// A fault that the profile or the user has excused or left out kept the check from running.
@@ -46,17 +48,31 @@ pub fn with_manager<R: Into<Findings>>(node: &Node, judge: fn(&Node, Manager) ->
     }))
 }
 
+pub fn setup<'a>(node: &Node<'a>, manager: Manager) -> &'a PackageSetup {
+    wanted::setup(node.supply(), manager)
+}
+
+pub fn wanted(node: &Node, manager: Manager) -> Fact<Vec<Package>> {
+    wanted::wanted(manager, node.fleet.plan, node.plan, node.supply())
+}
+
+pub fn lacking(node: &Node, manager: Manager) -> Fact<Vec<Package>> {
+    Ok(Installed::read(node.readings)?.lacking(&wanted(node, manager)?))
+}
+
 pub fn yum_repositories(node: &Node, manager: Manager) -> Fact<Arc<Reachability>> {
-    node.once(|| Reachability::read(node.readings, manager))
+    node.once(|| Reachability::read(node.readings, manager, setup(node, manager)))
 }
 
-/// The trial that answers for this node, or the reason why there is none.
-pub fn trial_for<'a>(node: &Node<'a>, manager: Manager) -> Fact<Trial<'a>> {
-    made_trial(node).or_else(|missing| Request::for_metadata(node.readings, manager).and(Err(missing)))
-}
-
-/// As `trial_for`, where the reason does not matter.
-pub fn made_trial<'a>(node: &Node<'a>) -> Fact<Trial<'a>> {
+/// The trial that answers for this transaction of the node, or the reason why there is none.
+pub fn trial_for<'a>(node: &Node<'a>, manager: Manager, number: usize) -> Fact<Trial<'a>> {
     let representative = node.representative(&TRIAL);
-    Trial::read(&representative.plan.name, representative.readings)
+    Trial::read(&representative.plan.name, representative.readings, number)
+        .or_else(|missing| Request::for_metadata(node.readings, manager, setup(node, manager)).and(Err(missing)))
+}
+
+/// As `trial_for`, for all transactions, where the reason does not matter.
+pub fn made_trials<'a>(node: &Node<'a>) -> Vec<Trial<'a>> {
+    let representative = node.representative(&TRIAL);
+    Trial::all(&representative.plan.name, representative.readings)
 }

@@ -1,4 +1,4 @@
-use super::common::no_manager;
+use super::common::{no_manager, setup};
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::Readings;
 use crate::facts::packages::apt::sources::{self, Source, Sources};
@@ -6,6 +6,7 @@ use crate::facts::packages::manager::{self, Manager};
 use crate::facts::packages::yum::config::{self, Config, Fault, Problem, USUAL_FOLDER};
 use crate::facts::packages::{LOCAL, repositories_named};
 use crate::model::{Fact, Finding, Findings, Id, causes, msg};
+use crate::plan::supply::PackageSetup;
 use crate::util::shell::quote;
 
 causes!(
@@ -46,8 +47,8 @@ Correct the line that is named. If no repository is enabled, add one that points
 
 fn judge(node: &Node) -> Fact<Findings> {
     match Manager::read(node.readings)? {
-        Some(Manager::Apt) => judge_apt(node.readings),
-        Some(manager) => judge_yum(node.readings, manager),
+        Some(Manager::Apt) => judge_apt(node.readings, setup(node, Manager::Apt)),
+        Some(manager) => judge_yum(node.readings, manager, setup(node, manager)),
         None if manager::is_expected(node.readings)? => {
             let remedy = msg!("# Install the distribution's package manager again, with rpm or dpkg.");
             Ok(Finding::fail(Cause::PackageManagerMissing, no_manager(), remedy).into())
@@ -56,8 +57,8 @@ fn judge(node: &Node) -> Fact<Findings> {
     }
 }
 
-fn judge_yum(readings: &Readings, manager: Manager) -> Fact<Findings> {
-    let config = Config::read(readings, manager)?;
+fn judge_yum(readings: &Readings, manager: Manager, setup: &PackageSetup) -> Fact<Findings> {
+    let config = Config::planned(readings, manager, setup, false)?;
     let is_fatal = config.problems.iter().any(|problem| problem.is_fatal);
     let has_none = config.repositories.is_empty() && !config.has_includes && !is_fatal;
     let graded = |problem| match failure(problem, manager) {
@@ -149,8 +150,8 @@ fn none_enabled(readings: &Readings, config: &Config) -> Fact<Finding> {
     Ok(Finding::fail(Cause::NoRepositoryEnabled, msg!("no repository is enabled: {why}", why), remedy))
 }
 
-fn judge_apt(readings: &Readings) -> Fact<Findings> {
-    let Sources { sources, refusals, ignored_files } = sources::read(readings)?;
+fn judge_apt(readings: &Readings, setup: &PackageSetup) -> Fact<Findings> {
+    let Sources { sources, refusals, ignored_files } = sources::read(readings, setup)?;
     let mut names: Vec<String> = sources.iter().filter(|source| source.has_binaries).map(Source::name).collect();
     names.dedup();
     let mut found = Findings::default();

@@ -1,12 +1,12 @@
-use super::common::{self, trial_for, with_manager, yum_repositories};
-use super::{signing, unfinished};
+use super::common::{self, lacking, setup, trial_for, with_manager, yum_repositories};
+use super::{added, signing, unfinished};
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::packages::apt::output::{Distrust, State};
 use crate::facts::packages::apt::sources::Source;
 use crate::facts::packages::apt::update;
 use crate::facts::packages::installed::Installed;
 use crate::facts::packages::manager::Manager;
-use crate::facts::packages::trial::{Download, Outcome};
+use crate::facts::packages::trial::{Download, Outcome, transactions};
 use crate::facts::packages::yum::repository::boolean;
 use crate::facts::packages::{DOWNLOADS, SIGNING_KEYS, unreadable};
 use crate::model::{Fact, Finding, Findings, Id, causes, msg};
@@ -24,7 +24,8 @@ URL that this node can read. A wrong key and an unsigned package fail. For a rep
 needed, a readable `gpgkey` is enough. Where `repo_gpgcheck` is on, `repomd.xml.asc` must exist and `gpgkey` must hold
 its key. Keys are compared by id; the signatures themselves are not verified.
 
-With apt, each node's own apt verifies every Release file.
+With apt, each node's own apt verifies every Release file. For a source that the installer adds, the node first fetches
+the key that the installer will fetch.
 
 ## Why it matters
 The install stops after the download with \"Public key for ... is not installed\" or \"NO_PUBKEY\". Repository files that
@@ -72,29 +73,40 @@ fn judge_yum(node: &Node, manager: Manager) -> Fact<Findings> {
 /// The packages that the trial fetched. Where another check says why there are none, the keys are judged without them;
 /// a trial that was lost or cut short is added to `found`.
 fn downloads<'a>(node: &Node<'a>, manager: Manager, found: &mut Findings) -> Vec<Download<'a>> {
-    let wanted = manager.wanted(node.fleet.plan, node.plan).unwrap_or_default();
-    if Installed::read(node.readings).is_ok_and(|installed| installed.lacking(&wanted).is_empty()) {
+    let (lacking, mut all) = (lacking(node, manager).unwrap_or_default(), Vec::new());
+    if lacking.is_empty() {
+        return all;
+    }
+    for number in 0..transactions(&lacking, manager).len() {
+        match trial_for(node, manager, number).map(|trial| (trial.outcome(), trial)) {
+            Ok((Outcome::Done, trial)) => {
+                all.extend(trial.downloads());
+                continue;
+            }
+            Ok((outcome, _)) => {
+                let no_packages = || common::not_tried(msg!("{manager} could not fetch the packages", manager));
+                found.add(
+                    unfinished::finding(&outcome, manager).or((!node.can_fail(Id::RepoPackages)).then(no_packages)),
+                );
+            }
+            Err(missing) => found.add(missing.blocker.is_none().then(|| Finding::from(missing))),
+        }
         return Vec::new();
     }
-    match trial_for(node, manager).map(|trial| (trial.outcome(), trial)) {
-        Ok((Outcome::Done, trial)) => return trial.downloads(),
-        Ok((outcome, _)) => {
-            let no_packages = || common::not_tried(msg!("{manager} could not fetch the packages", manager));
-            found.add(unfinished::finding(&outcome, manager).or((!node.can_fail(Id::RepoPackages)).then(no_packages)));
-        }
-        Err(missing) => found.add(missing.blocker.is_none().then(|| Finding::from(missing))),
-    }
-    Vec::new()
+    all
 }
 
 fn judge_apt(node: &Node) -> Fact<Findings> {
     let finding = |(source, state): (Source, State)| match state {
+        State::Untrusted(why) if let Some(own) = &source.added => {
+            Some(added::untrusted(own, &source.name(), &why, update::key_failure(node.readings, &source)))
+        }
         State::Untrusted(why) => Some(untrusted(&source, &why)),
         _ if source.is_trusted || source.is_disc() => None,
         State::Fetched => Some(Finding::pass(msg!("apt accepts the signatures"))),
         State::Unreachable(_) | State::Unproven => Some(unreadable(&source.name()).into()),
     };
-    Ok(update::states(node.readings)?.into_iter().map(finding).collect())
+    Ok(update::states(node.readings, setup(node, Manager::Apt))?.into_iter().map(finding).collect())
 }
 
 fn untrusted(source: &Source, why: &Distrust) -> Finding {

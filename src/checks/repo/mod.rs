@@ -1,5 +1,6 @@
 //! `repo.*`: whether yum, dnf or apt can install what the installer will ask for.
 
+mod added;
 mod common;
 mod config;
 mod gpg;
@@ -8,7 +9,10 @@ mod packages;
 mod reachable;
 mod signing;
 mod unfinished;
+mod unmatched;
 
 use super::Check;
 
 pub const CHECKS: &[Check] = &[config::CHECK, reachable::CHECK, gpg::CHECK, lock::CHECK, packages::CHECK];
+
+pub use packages::package_gap;

@@ -1,22 +1,21 @@
-use wildmatch::WildMatch;
-
-use super::common::{self, trial_for, with_manager, yum_repositories};
-use super::unfinished;
+use super::common::{self, setup, trial_for, with_manager, yum_repositories};
+use super::{unfinished, unmatched};
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::packages::apt::output::{self, State};
 use crate::facts::packages::apt::update;
 use crate::facts::packages::installed::Installed;
 use crate::facts::packages::manager::Manager;
-use crate::facts::packages::trial::{Filter, Outcome, Trial};
-use crate::facts::packages::yum::reachability::Reachability;
-use crate::facts::packages::yum::repository::{Repository, list};
+use crate::facts::packages::trial::{Outcome, Transaction, Trial, transactions};
+use crate::facts::packages::wanted::supply_for;
 use crate::facts::packages::{DOWNLOADS, unreadable};
 use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
-use crate::util::shell::quote;
+use crate::plan::supply::{Gap, Package, PackageSetup};
 
 causes!(
-    PackageNotOffered,
-    PackageFilteredOut,
+    /// A package task of the installer names a variable that is undefined, or a value that it cannot use.
+    PackageTaskFails,
+    PackageTaskUnread,
+    PackageRivalToBeRemoved,
     PackageDependenciesUnmet,
     PackageFileMissing,
     MetadataNotLoaded,
@@ -30,10 +29,13 @@ pub const CHECK: Check = Check {
     title: "The needed packages are installed or installable",
     doc: "\
 ## What it checks
-The packages are the profile's, or those of `gapcheck_packages`. For the ones that are not installed, the node's own
-package manager resolves the dependencies and downloads the files into a temporary folder, which is then removed.
-Nothing is installed. It fails on a name that no repository offers or that `exclude=` or a module hides, a missing
-dependency, a conflict, a file that the mirror lacks, and a manager that does not start.
+The packages are those that the installer's tree asks for on this node, at the versions that it pins. Without a tree
+they are the profile's. `gapcheck_packages` replaces either list. For the ones that are not installed, the node's own
+package manager resolves the dependencies and downloads the files into a temporary folder, which is then removed. It
+uses the repositories and the proxy that the installer will set. Nothing is installed.
+
+It fails on a name that no repository offers or that `exclude=` or a module hides, a missing dependency, a conflict, a
+file that the mirror lacks, and a manager that does not start. For a missing version it names the nearest on offer.
 
 To spare the mirror, one node does this for all that have the same configuration, metadata, architecture and installed
 packages. The evidence names it. A trial that takes more than 120 s, meets a lock or runs out of room is an
@@ -46,56 +48,76 @@ halfway, one package at a time.
 ## How to fix
 Add the package and its dependencies to the mirror and rebuild its metadata, or install them on the node beforehand.",
     needs: &[Need::Fact(&DOWNLOADS)],
-    causes: &[Cause::CODES, common::Cause::CODES, unfinished::Cause::CODES],
+    causes: &[Cause::CODES, unmatched::Cause::CODES, common::Cause::CODES, unfinished::Cause::CODES],
     judge: Judge::Node(&|node: &Node| with_manager(node, judge)),
     ..Check::BASE
 };
 
 fn judge(node: &Node, manager: Manager) -> Fact<Findings> {
-    let wanted = manager.wanted(node.fleet.plan, node.plan)?;
-    if wanted.is_empty() {
+    let gaps = supply_for(node.supply(), manager).map_or(&[][..], |supply| &supply.package_gaps);
+    let mut found: Findings = gaps.iter().map(package_gap).collect();
+    let wanted = common::wanted(node, manager)?;
+    if wanted.is_empty() && found.is_empty() {
         return Ok(Finding::not_applicable(msg!("no package is asked for")).into());
+    } else if !wanted.is_empty() {
+        found.add(judge_wanted(node, manager, &wanted));
     }
+    Ok(found)
+}
+
+pub fn package_gap(Gap { name, place, cause, stops_installer, .. }: &Gap) -> Finding {
+    let finding = if *stops_installer {
+        let message = msg!("the installer will stop at {name}: {cause}", name, cause);
+        Finding::fail(Cause::PackageTaskFails, message, msg!("# Correct the variables that this task reads."))
+    } else {
+        Finding::unverified(Cause::PackageTaskUnread, msg!("not tried: {name}: {cause}", name, cause))
+    };
+    finding.about(name).evidence(place)
+}
+
+fn judge_wanted(node: &Node, manager: Manager, wanted: &[Package]) -> Fact<Findings> {
     if let Some(python) = manager.lost_interpreter(node.readings)? {
         let message = msg!("{manager} cannot start: its Python, {python}, is missing", manager, python);
         let remedy = msg!("# Restore the distribution's own Python, with rpm and the files of its packages.");
         return Ok(Finding::fail(Cause::PackageManagerPythonMissing, message, remedy).into());
     }
-    let lacking = Installed::read(node.readings)?.lacking(&wanted);
+    let lacking = Installed::read(node.readings)?.lacking(wanted);
     if lacking.is_empty() {
-        return Ok(Finding::pass(msg!("already installed: {names}", names = Message::some_of(&wanted, 10))).into());
+        let names = Message::some_of(wanted.iter().map(|package| &package.spec), 10);
+        return Ok(Finding::pass(msg!("already installed: {names}", names)).into());
     }
-    let trial = trial_for(node, manager)?;
-    let mut evidence = skipped_repositories(node, manager, &trial)?;
-    let mut outcome = trial.outcome();
-    if let (Outcome::Unmatched(unmatched), false) = (&mut outcome, manager == Manager::Apt) {
-        let all = yum_repositories(node, manager)?;
-        unmatched.iter_mut().for_each(|(name, filter)| *filter = filter_on(name, &all).or(*filter));
+    let mut found = Findings::default();
+    for (number, transaction) in transactions(&lacking, manager).iter().enumerate() {
+        let trial = trial_for(node, manager, number)?;
+        let mut evidence = skipped_repositories(node, manager, &trial)?;
+        let own = judge_trial(node, manager, &trial, transaction, !evidence.is_empty())?;
+        evidence.push(msg!("tried with {manager} on {host}", manager, host = trial.host));
+        found.add(own.map(|finding| finding.evidence(&evidence)));
     }
-    let found = judge_outcome(outcome, manager, &lacking, !evidence.is_empty());
-    evidence.push(msg!("tried with {manager} on {host}", manager, host = trial.host));
-    Ok(found.map(|finding| finding.evidence(&evidence)))
+    Ok(found)
 }
 
-/// The option that keeps this name out of every repository. yum 3 does not say, and dnf calls both `exclude`.
-fn filter_on(name: &str, all: &Reachability) -> Option<Filter> {
-    let everywhere = |hides: &dyn Fn(&Repository) -> bool| {
-        !all.repositories.is_empty() && all.repositories.iter().all(|each| hides(&each.repository))
+/// An installed package that stands in the way, and will be gone when the installer gets that far.
+fn removed_rival<'a>(lines: &[&str], setup: &'a PackageSetup) -> Option<&'a str> {
+    let names = |word: &str, name: &str| {
+        let word =
+            word.rsplit_once(':').filter(|(epoch, _)| epoch.parse::<u32>().is_ok()).map_or(word, |(_, rest)| rest);
+        word.strip_prefix(name)
+            .and_then(|rest| rest.strip_prefix('-'))
+            .is_some_and(|rest| rest.starts_with(char::is_numeric))
     };
-    let matches = |patterns: &str| list(patterns).iter().any(|pattern| WildMatch::new(pattern).matches(name));
-    if everywhere(&|own| own.option("exclude").or(own.option("excludepkgs")).is_some_and(matches)) {
-        Some(Filter::Exclude)
-    } else {
-        everywhere(&|own| own.option("includepkgs").is_some_and(|patterns| !matches(patterns)))
-            .then_some(Filter::Include)
+    if lines.iter().any(|line| line.contains("nothing provides")) {
+        return None;
     }
+    let words = || lines.iter().flat_map(|line| line.split(' '));
+    setup.removed.iter().map(String::as_str).find(|name| words().any(|word| names(word, name)))
 }
 
 /// What the trial had to do without. A required repository whose metadata failed only then is `repo.reachable`'s.
 fn skipped_repositories(node: &Node, manager: Manager, trial: &Trial) -> Fact<Vec<Message>> {
     let mut skipped = Vec::new();
     if manager == Manager::Apt {
-        for source in update::sources_as_printed(node.readings)? {
+        for source in update::sources_as_printed(node.readings, setup(node, manager))? {
             if source.is_disc() {
                 skipped.push(msg!("tried without {disc}", disc = source.uri));
             } else if matches!(output::state(&source, trial.update_output()), State::Unreachable(_)) {
@@ -115,19 +137,25 @@ fn skipped_repositories(node: &Node, manager: Manager, trial: &Trial) -> Fact<Ve
     Ok(skipped)
 }
 
-fn judge_outcome(outcome: Outcome, manager: Manager, lacking: &[String], some_skipped: bool) -> Findings {
-    let names = Message::some_of(lacking, 10);
-    let words = lacking.iter().map(|name| quote(name)).collect::<Vec<_>>().join(" ");
-    let retry = match manager {
-        Manager::Apt => format!("apt-get update && apt-get --simulate install {words}"),
-        _ => format!("{manager} clean expire-cache && {manager} --assumeno install {words}"),
-    };
-    let fail = |cause: Cause, message, advice: Message| {
-        Finding::fail(cause, message, msg!("# {advice} Then try it:\n{retry}", advice, retry))
-    };
-    let finding = match outcome {
+fn judge_trial(
+    node: &Node,
+    manager: Manager,
+    trial: &Trial,
+    transaction: &Transaction,
+    some_skipped: bool,
+) -> Fact<Findings> {
+    let lacking = transaction.specs();
+    let (names, retry) = (Message::some_of(&lacking, 10), unmatched::retry(manager, transaction));
+    let fail =
+        |cause: Cause, message, advice| Finding::fail(cause, message, unmatched::remedy(advice, transaction, manager));
+    let finding = match trial.outcome() {
         Outcome::Done => Finding::pass(msg!("can be installed: {names}", names)),
-        Outcome::Unmatched(unmatched) => return unmatched_names(unmatched, fail),
+        Outcome::Unmatched(names) => return unmatched::judge(node, manager, trial, transaction, names),
+        Outcome::Unsolvable(lines) if let Some(name) = removed_rival(&lines, setup(node, manager)) => {
+            let message =
+                msg!("the dependencies were not tried without {name}, which the installer removes first", name);
+            Finding::unverified(Cause::PackageRivalToBeRemoved, message).about(name).evidence(lines.iter().take(6))
+        }
         Outcome::Unsolvable(lines) => {
             let is_root = |line: &&&str| line.contains("nothing provides") || line.starts_with("Requires: ");
             let said = lines.iter().find(is_root).unwrap_or(&lines[0]);
@@ -153,8 +181,12 @@ fn judge_outcome(outcome: Outcome, manager: Manager, lacking: &[String], some_sk
         }
         Outcome::Crashed(said) if some_skipped && said.contains("no enabled repo") => {
             let message = msg!("no repository that can be read offers {names}", names);
-            let finding = fail(Cause::PackageNotOffered, message, msg!("Repair the repositories."));
-            return lacking.iter().map(|name| finding.clone().about(name)).collect();
+            let finding = Finding::fail(
+                unmatched::Cause::PackageNotOffered,
+                message,
+                unmatched::remedy(msg!("Repair the repositories."), transaction, manager),
+            );
+            return Ok(lacking.iter().map(|name| finding.clone().about(name)).collect());
         }
         Outcome::Crashed(said) if manager == Manager::Yum && said.starts_with("SyntaxError") => {
             let message = msg!("yum is written for Python 2, and is started by Python 3");
@@ -171,33 +203,7 @@ fn judge_outcome(outcome: Outcome, manager: Manager, lacking: &[String], some_sk
             unfinished::timed_out(manager).remedy(remedy).evidence([msg!("it was asked for {names}", names)])
         }
     };
-    finding.into()
-}
-
-/// One finding for each name. Those that no repository offers share their words, so that the result says it once.
-fn unmatched_names(
-    mut names: Vec<(&str, Option<Filter>)>,
-    fail: impl Fn(Cause, Message, Message) -> Finding,
-) -> Findings {
-    names.sort_by_key(|(_, filter)| filter.is_some());
-    let absent = Message::some_of(names.iter().filter(|(_, filter)| filter.is_none()).map(|(name, _)| name), 20);
-    let finding = |(name, filter): (&str, Option<Filter>)| {
-        let message = match filter {
-            None => {
-                let advice = msg!("Add it to the mirror, with its dependencies, and rebuild the metadata.");
-                return fail(Cause::PackageNotOffered, msg!("no repository offers {absent}", absent), advice)
-                    .about(name);
-            }
-            Some(Filter::Exclude) => msg!("{name} is hidden by exclude=", name),
-            Some(Filter::Include) => msg!("{name} is hidden by includepkgs=", name),
-            Some(Filter::Module) => msg!("{name} is hidden by modular filtering", name),
-            Some(Filter::ExcludeOrModule) => msg!("{name} is hidden by exclude= or modular filtering", name),
-            Some(Filter::VersionLock) => msg!("{name} is hidden by versionlock", name),
-        };
-        let advice = msg!("Lift the filter in the manager's configuration or repository file.");
-        fail(Cause::PackageFilteredOut, message, advice).about(name)
-    };
-    names.into_iter().map(finding).collect()
+    Ok(finding.into())
 }
 
 #[cfg(test)]
@@ -207,8 +213,7 @@ mod tests {
     use super::*;
     use crate::checks::testing::{expect, judge};
     use crate::facts::packages::samples::{GOOD, apt_node, yum_node};
-    use crate::model::{Status, Translations};
-    use crate::results::Verdict;
+    use crate::model::Status;
 
     #[test]
     fn a_trial_that_hangs_or_has_no_room_is_an_error_with_a_remedy() {
@@ -225,25 +230,9 @@ mod tests {
     }
 
     #[test]
-    fn a_filter_is_named_only_when_no_repository_is_free_of_it() {
-        let filter = |main, second: &str| {
-            let readings = yum_node("yum", main, &[GOOD, &format!("[b]\nbaseurl=http://b\n{second}")]);
-            filter_on("socat", &Reachability::read(&readings, Manager::Yum).unwrap())
-        };
-        assert_eq!(
-            [filter("exclude=kernel* soc*", ""), filter("includepkgs=a,b", "")],
-            [Some(Filter::Exclude), Some(Filter::Include)]
-        );
-        assert_eq!(
-            [filter("exclude=kernel*", ""), filter("", "exclude=socat"), filter("includepkgs=s*", "")],
-            [None; 3]
-        );
-    }
-
-    #[test]
     fn python_3_in_the_place_of_yums_own_is_named() {
-        let found = judge_outcome(Outcome::Crashed("SyntaxError: invalid syntax"), Manager::Yum, &[], false);
-        let verdict = Verdict::join(found, &Translations::default());
-        assert!(verdict.message.contains("Python 3") && verdict.remedy.unwrap().ends_with("python2 /usr/bin/python"));
+        let node = yum_node("yum", "", &[GOOD]).with("repo:trial", 1, "SyntaxError: invalid syntax");
+        let verdict = expect(judge(&CHECK, json!({"packages": ["socat"]}), node), Status::Fail, "Python 3");
+        assert!(verdict.remedy.unwrap().ends_with("python2 /usr/bin/python"));
     }
 }

@@ -1,7 +1,7 @@
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
-use super::common::{self, made_trial, trial_for, with_manager, yum_repositories};
-use super::unfinished;
+use super::common::{self, made_trials, setup, trial_for, with_manager, yum_repositories};
+use super::{added, unfinished};
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::http::FetchError;
 use crate::facts::packages::apt::output::{self, Failure, State};
@@ -29,6 +29,10 @@ With apt, each node runs `apt-get update` for the Release files into a temporary
 like nodes fetches the indexes too. An expired Release file and a `cdrom:` source also fail. It is an error when the
 indexes do not come in time, or there is no room for them.
 
+The repositories are those that the installer will meet: with the ones that it adds, without the ones that it sets
+aside, and through the proxy that it sets. A repository that answers only through a proxy that the installer removes
+fails too. Nothing on the node is changed for this.
+
 ## Why it matters
 One dead repository stops every package task, even when the package is in another. In an air gap it is usually one of
 the distribution's public repositories, and a cache can hide it until the day of the install.
@@ -36,23 +40,29 @@ the distribution's public repositories, and a cache can hide it until the day of
 ## How to fix
 Disable the repository, or point it at the site's mirror. For a `file://` address, mount the disc or image.",
     needs: &[Need::Fact(&TRIAL)],
-    causes: &[Cause::CODES, common::Cause::CODES, unfinished::Cause::CODES],
+    causes: &[Cause::CODES, added::Cause::CODES, common::Cause::CODES, unfinished::Cause::CODES],
     judge: Judge::Node(&|node: &Node| with_manager(node, judge)),
     ..Check::BASE
 };
 
 fn judge(node: &Node, manager: Manager) -> Fact<Findings> {
-    if manager == Manager::Apt { judge_apt(node) } else { judge_yum(node, manager) }
+    let mut found = if manager == Manager::Apt { judge_apt(node)? } else { judge_yum(node, manager)? };
+    found.add(added::untried(setup(node, manager)));
+    Ok(found)
 }
 
 fn judge_yum(node: &Node, manager: Manager) -> Fact<Findings> {
-    let (all, trial) = (yum_repositories(node, manager)?, made_trial(node).ok());
+    let (all, trials) = (yum_repositories(node, manager)?, made_trials(node));
     let mut dead: IndexMap<(bool, Message), Vec<&Repository>> = IndexMap::new();
     let (mut found, mut alive) = (Findings::default(), Vec::new());
     for each in &all.repositories {
         let repository = &each.repository;
-        let complaint = || trial.as_ref()?.complaint_about(&repository.id).map(Message::verbatim);
+        let complaint = || trials.iter().find_map(|trial| trial.complaint_about(&repository.id)).map(Message::verbatim);
         match (each.failure().map(|failure| failure.reason.clone()).or_else(complaint), &each.outcome) {
+            (Some(reason), _) if let Some(own) = &repository.added => {
+                let finding = added::dead(own, &repository.id, reason).evidence(repository.addresses());
+                found.add(finding.fails_only_if(!repository.is_optional()));
+            }
             (Some(reason), _) => dead.entry((repository.is_optional(), reason)).or_default().push(repository),
             (None, Err(FetchError::Unread(missing))) => found.add(Finding::from(missing.clone())),
             (None, _) => alive.push(&repository.id),
@@ -61,14 +71,16 @@ fn judge_yum(node: &Node, manager: Manager) -> Fact<Findings> {
     for ((is_optional, reason), repositories) in &dead {
         found.add(dead_yum_repositories(repositories, reason, *is_optional, !alive.is_empty()));
     }
+    found.add(added::lost_proxy(&all, setup(node, manager)));
     if all.needs_own_trial() && dead.keys().all(|(is_optional, _)| *is_optional) {
-        found.add(trial_for(node, manager).and_then(|trial| asked_by_manager(&trial, manager)));
+        found.add(trial_for(node, manager, 0).and_then(|trial| asked_by_manager(&trial, manager)));
     }
     let mut failed_addresses = Vec::new();
     for each in &all.repositories {
         let line = |reason: Message| msg!("another address of {id}: {reason}", id = each.repository.id, reason);
         failed_addresses.extend(each.failed_addresses.iter().map(|failure| line(failure.reason.clone())));
     }
+    let alive = alive.into_iter().collect::<IndexSet<_>>().into_iter().collect();
     Ok(found.or_pass(all_answer(alive)).map(|finding| finding.evidence(&failed_addresses)))
 }
 
@@ -126,7 +138,8 @@ fn repair_or_disable(advice: Message, mut commands: Vec<String>, others_work: bo
 }
 
 fn judge_apt(node: &Node) -> Fact<Findings> {
-    let (states, trial) = (update::states(node.readings)?, trial_for(node, Manager::Apt));
+    let setup = setup(node, Manager::Apt);
+    let (states, trial) = (update::states(node.readings, setup)?, trial_for(node, Manager::Apt, 0));
     let mut dead: IndexMap<Option<Failure>, Vec<&Source>> = IndexMap::new();
     let (mut found, mut alive, mut unproven) = (Findings::default(), Vec::new(), None);
     for (source, state) in &states {
@@ -147,7 +160,11 @@ fn judge_apt(node: &Node) -> Fact<Findings> {
         }
     }
     for (failure, sources) in &dead {
-        found.add(dead_apt_sources(sources, failure.as_ref(), !alive.is_empty()));
+        let (new, own): (Vec<&Source>, Vec<&Source>) = sources.iter().partition(|source| source.added.is_some());
+        let mut of_failure = dead_apt_sources(&own, failure.as_ref(), !alive.is_empty());
+        let finding = |it: &Source| Some(added::dead(it.added.as_ref()?, &it.name(), failure.as_ref()?.message()));
+        of_failure.add(new.into_iter().map(finding).collect::<Findings>());
+        found.add(of_failure.map(|finding| finding.evidence(added::apt_proxy_notes(setup))));
     }
     // After one source has failed, apt may be silent about the others, and no trial is made.
     if dead.is_empty() {

@@ -6,6 +6,7 @@ use crate::facts::packages::yum::keys::{self, OfferedKeys, Signature};
 use crate::facts::packages::yum::reachability::RepositoryStatus;
 use crate::facts::packages::yum::repository::Repository;
 use crate::model::{Fact, Finding, Message, causes, msg};
+use crate::plan::supply::AddedRepository;
 
 causes!(
     SigningKeyMissing,
@@ -16,13 +17,25 @@ causes!(
     MetadataKeyMissing,
 );
 
-fn remedy(Repository { id, file, .. }: &Repository) -> Message {
+fn remedy(Repository { id, file, added, .. }: &Repository) -> Message {
+    if let Some(added) = added {
+        return key_remedy(added);
+    }
     msg!(
         "# Copy the public key of repository {id} to this node, point gpgkey= in {file} at it, and import it:\n\
          rpm --import /etc/pki/rpm-gpg/RPM-GPG-KEY-{id}",
         id,
         file
     )
+}
+
+pub fn key_remedy(repository: &AddedRepository) -> Message {
+    match &repository.key_variable {
+        Some(variable) => {
+            msg!("# Put the repository's public key on the site's mirror, and point {variable} at it.", variable)
+        }
+        None => msg!("# Put the repository's public key on the site's mirror, and point the inventory at it."),
+    }
 }
 
 /// `downloads` are all the packages that the trial fetched, if it got that far.

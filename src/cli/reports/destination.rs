@@ -6,12 +6,14 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::unistd::{AccessFlags, access};
 use tempfile::NamedTempFile;
 
+use super::invocation::Invocation;
+use crate::cli::output::to_stdout;
 use crate::util::interrupt;
 
 const MAX_LINKS: usize = 40;
@@ -28,6 +30,25 @@ pub enum Destination {
 }
 
 impl Destination {
+    /// Refuses a path that cannot be written, or that this command reads.
+    pub fn for_flag(flag: &str, given: &Path) -> Result<Self> {
+        let failure = || format!("{flag}: cannot write {}", given.display());
+        let destination = Self::resolve(given).with_context(failure)?;
+        destination.ensure_writable().with_context(failure)?;
+        if matches!(&destination, Self::File(path) if Invocation::current().inputs().contains(path)) {
+            bail!("{}: this command reads that file", failure());
+        }
+        Ok(destination)
+    }
+
+    pub fn send(&self, private: bool, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        match self {
+            Self::Stdout => to_stdout(write).map_err(|stop| anyhow!("{}", stop.cause().root_cause())),
+            Self::Stream(path) => Ok(stream(path, write)?),
+            Self::File(path) => Ok(replace(path, private, write)?),
+        }
+    }
+
     pub fn resolve(given: &Path) -> Result<Self> {
         if given == Path::new("-") {
             return Ok(Self::Stdout);
@@ -55,7 +76,7 @@ impl Destination {
     }
 
     /// Leaves nothing behind, and opens no pipe: its reader would take the closing for the end of the report.
-    pub fn ensure_writable(&self) -> io::Result<()> {
+    fn ensure_writable(&self) -> io::Result<()> {
         match self {
             Self::Stdout => Ok(()),
             Self::File(path) if !path.exists() => draft_beside(path, PRIVATE).map(drop),
@@ -86,7 +107,7 @@ fn fill(file: &File, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io
 
 /// Replaces the file in one step. Only where it cannot be replaced (its folder is closed to us, or it is a mount
 /// point, as in a container) is it overwritten.
-pub fn replace(path: &Path, private: bool, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+fn replace(path: &Path, private: bool, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let old = fs::metadata(path).ok();
     let overwrite = || {
         if private {
@@ -118,7 +139,7 @@ fn is_refusal(error: &io::Error) -> bool {
 }
 
 /// A plain `open` of a pipe that nobody reads would wait for ever, deaf to Ctrl-C.
-pub fn stream(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+fn stream(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let deadline = Instant::now() + PIPE_PATIENCE;
     let file = loop {
         match OpenOptions::new().append(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(path) {

@@ -8,8 +8,8 @@ mod steps;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
-use destination::Destination;
+use anyhow::{Result, bail};
+pub use destination::Destination;
 use invocation::Invocation;
 
 use super::exit::{CommandResult, Exit, Stop};
@@ -66,14 +66,9 @@ impl ReportFlags {
 
     /// Refuses a path that cannot be written, before any node is contacted.
     pub fn ensure_writable(&self) -> Result<()> {
-        let inputs = Invocation::current().inputs();
         let mut taken: Vec<(&str, Destination)> = Vec::new();
         for request in self.requests() {
-            let destination = Destination::resolve(request.path).with_context(|| request.failure())?;
-            destination.ensure_writable().with_context(|| request.failure())?;
-            if matches!(&destination, Destination::File(path) if inputs.contains(path)) {
-                bail!("{}: this command reads that file", request.failure());
-            }
+            let destination = Destination::for_flag(request.flag, request.path)?;
             if let Some((other, _)) = taken.iter().find(|(_, other)| *other == destination && other.is_exclusive()) {
                 let place = match destination {
                     Destination::Stdout => "standard output".to_owned(),
@@ -123,24 +118,14 @@ impl Request<'_> {
     }
 
     fn send(&self, results: &Results, destination: &Destination) -> Result<()> {
-        let write = |out: &mut dyn Write| (self.write)(results, out);
-        match destination {
-            Destination::Stdout => to_stdout(write).map_err(|stop| anyhow!("{}", cause(stop).root_cause())),
-            Destination::Stream(path) => Ok(destination::stream(path, write)?),
-            Destination::File(path) => Ok(destination::replace(path, self.flag == SAVE_FACTS, write)?),
-        }
+        destination.send(self.flag == SAVE_FACTS, |out| (self.write)(results, out))
     }
-}
-
-fn cause(stop: Stop) -> anyhow::Error {
-    let (Stop::BadInput(error) | Stop::Internal(error)) = stop;
-    error
 }
 
 /// The terminal report.
 fn show(results: &Results, steps: &[Step], stdout_is_taken: bool) -> Result<()> {
     if !stdout_is_taken {
-        return to_stdout(|out| terminal::write(results, steps, Screen::of(io::stdout()), out)).map_err(cause);
+        return to_stdout(|out| terminal::write(results, steps, Screen::of(io::stdout()), out)).map_err(Stop::cause);
     }
     let mut out = BufWriter::new(io::stderr().lock());
     // There is nowhere left to report that this failed.

@@ -107,6 +107,8 @@ impl Repeat {
         let saved = [
             ("inventory", "-i", selection.inventories.clone()),
             ("profile", "--profile", Vec::from_iter((is_built_in && profile != DEFAULT).then(|| profile.clone()))),
+            ("installer_dir", "--installer-dir", snapshot.plan.tree.iter().map(|tree| tree.path.clone()).collect()),
+            ("bundle", "--bundle", selection.bundles.clone()),
             ("only", "--only", joined(&selection.only)),
             ("skip", "--skip", joined(&selection.skip)),
             ("limit", "--limit", Vec::from_iter(selection.limit.clone())),
@@ -116,6 +118,9 @@ impl Repeat {
         }
         if selection.strict {
             repeat.add("strict", "--strict", &[]);
+        }
+        if selection.checksums_off {
+            repeat.add("no_checksums", "--no-checksums", &[]);
         }
         repeat
     }

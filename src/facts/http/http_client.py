@@ -140,14 +140,16 @@ class Trust(object):
 
 
 class Response(object):
-    def __init__(self, reply):
-        # type: (http_client.HTTPResponse) -> None
-        self.status, self.body = reply.status, reply.read(LARGEST_BODY)
+    def __init__(self, reply, body):
+        # type: (http_client.HTTPResponse, bytes) -> None
+        self.status, self.body = reply.status, body
         self.headers = dict((name.lower(), value) for name, value in reply.getheaders())
 
 
 class Client(object):
     """Keeps one connection open to each server. `last_dial` tells of the last one that was opened."""
+
+    method, user_agent = "GET", "gapcheck"
 
     def __init__(self, proxy, trust, verifies):
         # type: (Dict[str, Any], Trust, bool) -> None
@@ -155,6 +157,14 @@ class Client(object):
         self.connections = {}  # type: Dict[str, http_client.HTTPConnection]
         self.last_dial = {}  # type: Dict[str, str]
         self.peers = set()  # type: Set[str]
+
+    def is_exempt(self, host, port):
+        # type: (str, int) -> bool
+        return bypasses_proxy(host, port, self.proxy["exempt"])
+
+    def read(self, reply):
+        # type: (http_client.HTTPResponse) -> Response
+        return Response(reply, reply.read(LARGEST_BODY))
 
     def get(self, url, headers):
         # type: (str, Dict[str, str]) -> Response
@@ -179,10 +189,10 @@ class Client(object):
         authority = parts.netloc.rpartition("@")[2]
         origin, target = parts.scheme + "://" + authority, parts.path + "?" * bool(parts.query) + parts.query
         proxy = self.proxy[parts.scheme]
-        if proxy and bypasses_proxy(host, port, self.proxy["exempt"]):
+        if proxy and self.is_exempt(host, port):
             proxy = None
         headers = dict(headers, Host=authority)
-        headers["User-Agent"] = "gapcheck"
+        headers["User-Agent"] = self.user_agent
         if proxy and parts.scheme == "http":
             target = origin + target
             headers.update(proxy_login(proxy))
@@ -196,9 +206,9 @@ class Client(object):
                     self.secure(host, port, proxy) if parts.scheme == "https" else self.open(host, port, proxy)
                 )
                 connection.sock.settimeout(10)
-            connection.request("GET", target, headers=headers)
+            connection.request(self.method, target, headers=headers)
             reply = connection.getresponse()
-            response = Response(reply)
+            response = self.read(reply)
         except (EnvironmentError, http_client.HTTPException) as error:
             if is_reused and "timed out" not in str(error):
                 return self.get_once(url, headers)

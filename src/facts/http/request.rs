@@ -4,6 +4,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Serialize;
 
+use crate::util::secret;
+
 #[derive(Clone)]
 pub struct Request {
     /// Whose settings these are, such as a repository's id.
@@ -60,6 +62,19 @@ pub struct Proxy {
 }
 
 impl Proxy {
+    /// From the values of `http_proxy`, `https_proxy` and `no_proxy`.
+    pub fn new(http: Option<String>, https: Option<String>, exempt: String) -> Self {
+        let with_scheme = |proxy: String| {
+            if proxy.contains("://") {
+                return proxy;
+            }
+            // Only in a whole URL is a login recognised and masked.
+            proxy.rsplit_once('@').into_iter().for_each(|(login, _)| secret::remember(login));
+            format!("http://{proxy}")
+        };
+        Self { http: http.map(with_scheme), https: https.map(with_scheme), exempt, ..Self::default() }
+    }
+
     pub(super) fn for_url(&self, url: &str) -> Option<&str> {
         if url.starts_with("https:") { self.https.as_deref() } else { self.http.as_deref() }
     }

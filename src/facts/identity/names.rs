@@ -1,14 +1,28 @@
 //! A node's names, and the lookups that show where they lead.
 
+use indexmap::IndexSet;
+
 use crate::facts::resolver::{self, Resolver};
 use crate::facts::system::os;
 use crate::facts::{Call, Probe, ProbeContext, Readings};
 use crate::model::Fact;
+use crate::plan::endpoint::HostPort;
 use crate::plan::{NodePlan, Plan, role, setting};
+use crate::util::location::authority_of;
+use crate::util::placeholder;
 
 pub static AT_BOOT_PROBE: Probe = Probe::new("hostname", "", |_| vec![Call::new("file").arg(HOSTNAME_FILE)]);
-/// Lets `Resolver::resolve` answer for the node's own name, for `localhost` and, where they count, for its `peers`.
+/// Lets `Resolver::resolve` answer for the node's own name, for `localhost`, for the names that are `dialled` and,
+/// where they count, for its `peers`.
 pub static LOOKUP_PROBE: Probe = Probe { uses: &[&resolver::PROBE], ..Probe::new("own-name", "", lookups) };
+/// Lets it answer for the balancer's name.
+pub static BALANCER_PROBE: Probe = Probe {
+    uses: &[&resolver::PROBE],
+    ..Probe::new("balancer-name", "", |context| {
+        let (name, resolver) = (context.node.balancer_name().ok().flatten(), Resolver::read(context.readings).ok());
+        Vec::from_iter(name.zip(resolver).and_then(|(name, resolver)| resolver.call_for(&name)))
+    })
+};
 
 const HOSTNAME_FILE: &str = "/etc/hostname";
 /// Each may cost a lookup on every node.
@@ -56,12 +70,23 @@ pub fn peers(plan: &Plan) -> impl Iterator<Item = (usize, &NodePlan)> {
     plan.nodes.iter().enumerate().filter(|(_, node)| node.has(role::CONTROL_PLANE)).take(MAX_PEERS)
 }
 
+/// The hosts among the addresses that the installer will have the node dial. An address may be a URL, and be followed
+/// by options.
+pub fn dialled(plan: &NodePlan) -> Fact<IndexSet<String>> {
+    let addresses = plan.settings.get(setting::DIALLED_NAMES)?.unwrap_or_default();
+    let filled = addresses.iter().filter(|address| placeholder::in_text(address).is_none());
+    let hosts = filled.filter_map(|address| HostPort::parse(authority_of(address.split_whitespace().next()?), 1).ok());
+    Ok(hosts.filter(|it| it.ip().is_none() && !it.is_loopback()).map(|it| it.host).collect())
+}
+
 fn lookups(context: &ProbeContext) -> Vec<Call> {
     let (Ok(names), Ok(resolver)) = (Names::read(context.node, context.readings), Resolver::read(context.readings))
     else {
         return Vec::new();
     };
     let mut wanted = vec![names.hostname_after_install(), "localhost"];
+    let dialled = dialled(context.node).unwrap_or_default();
+    wanted.extend(dialled.iter().map(String::as_str));
     if context.node.settings.is_on(setting::NEEDS_PEER_NAMES) == Ok(true) {
         wanted.extend(peers(context.plan).map(|(_, peer)| peer.name.as_str()));
     }

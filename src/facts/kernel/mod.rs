@@ -2,4 +2,5 @@
 
 pub mod cgroups;
 pub mod modules;
+pub mod reload;
 pub mod sysctl;

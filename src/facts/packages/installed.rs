@@ -3,6 +3,11 @@
 use super::manager::Manager;
 use crate::facts::Readings;
 use crate::model::{Fact, Id, Message, Missing, msg};
+use crate::plan::supply;
+use crate::util::version;
+
+/// The reading of the wanted packages that were not known at the first request.
+pub(super) const FURTHER: &str = "repo:installed-further";
 
 /// Packages whose presence or version changes how a node behaves in a cluster.
 pub const KEY_PACKAGES: &[&str] = &[
@@ -95,6 +100,15 @@ impl<'a> Installed<'a> {
                 _ => remarks.push(line.trim()),
             }
         }
+        // Without this reading a package counts as lacking, and the trial then finds it installed.
+        for line in readings.output(FURTHER).unwrap_or_default().lines() {
+            if let ["=", name, version, _, status] = line.split_whitespace().collect::<Vec<_>>()[..]
+                && name != "gpg-pubkey"
+                && !installed.packages.iter().any(|known| (known.name, known.version) == (name, version))
+            {
+                installed.packages.push(Package { name, version, status });
+            }
+        }
         // rpm exits with 0 after most of its errors.
         if code.ok_or_else(|| Missing::garbled(msg!("the list of packages"), text))? != "0"
             || remarks.iter().any(|line| line.starts_with("error:"))
@@ -115,7 +129,15 @@ impl<'a> Installed<'a> {
         self.packages.iter().filter(is_it).map(|package| package.version).max()
     }
 
-    pub fn lacking(&self, wanted: &[String]) -> Vec<String> {
-        wanted.iter().filter(|name| self.version(name).is_none()).cloned().collect()
+    pub fn lacking(&self, wanted: &[supply::Package]) -> Vec<supply::Package> {
+        wanted.iter().filter(|package| !self.satisfies(package)).cloned().collect()
+    }
+
+    /// Ansible leaves an rpm alone that is newer than the pinned version. apt would have to downgrade.
+    fn satisfies(&self, wanted: &supply::Package) -> bool {
+        let Some(found) = self.version(&wanted.name) else { return false };
+        let pinned = wanted.version.as_deref().and_then(|version| version.rsplit(':').next());
+        let is_newer = pinned.is_some_and(|pinned| version::is_older(pinned, found));
+        wanted.accepts(found) || (is_newer && !wanted.spec.contains('='))
     }
 }

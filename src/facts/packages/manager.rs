@@ -5,7 +5,6 @@ use std::fmt;
 use crate::facts::system::os::{Distribution, Family};
 use crate::facts::{Reading, Readings};
 use crate::model::{Fact, Missing, msg};
-use crate::plan::{NodePlan, Plan, setting};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Manager {
@@ -42,20 +41,6 @@ impl Manager {
         match readings.raw(KEY)? {
             Reading { code: Reading::ABSENT, text } => Ok(Some(text)),
             _ => readings.output(KEY).map(|_| None),
-        }
-    }
-
-    /// The packages that must be installed or installable on this node.
-    pub fn wanted(self, plan: &Plan, node: &NodePlan) -> Fact<Vec<String>> {
-        let of_profile = &plan.profile.requirements.packages;
-        let of_profile = if self == Self::Apt { &of_profile.deb } else { &of_profile.rpm };
-        let names = node.settings.get(setting::PACKAGES)?.unwrap_or_else(|| of_profile.clone());
-        match names.iter().find(|name| name.is_empty() || name.starts_with('-') || name.contains(['\n', '\\'])) {
-            Some(name) => {
-                let (name, variable) = (format!("{name:?}"), plan.variable_for(setting::PACKAGES));
-                Err(Missing::new(msg!("{name} in {variable} is no package name", name, variable)))
-            }
-            None => Ok(names),
         }
     }
 }

@@ -7,12 +7,15 @@ pub mod manager;
 mod mirrors;
 #[cfg(test)]
 pub mod samples;
+mod staging;
 pub mod trial;
+pub mod wanted;
 pub mod yum;
 
 use manager::Manager;
 pub use mirrors::{repositories_named, unreadable};
 use trial::Request;
+use wanted::{setup, wanted};
 
 use crate::facts::{Call, Probe, ProbeContext, Readings, Scope, http};
 use crate::model::Fact;
@@ -34,7 +37,7 @@ pub static TRIAL: Probe = Probe {
         holds_for_group: trial::holds_for_group,
     },
     uses: &[&MIRRORS],
-    ..Probe::new("package-trial", "", |context| Vec::from_iter(trial_request(context).and_then(|it| it.call())))
+    ..Probe::new("package-trial", "", |context| trial_request(context).map(|it| it.calls()).unwrap_or_default())
 };
 
 /// Has `TRIAL` download the packages that are lacking.
@@ -50,12 +53,17 @@ fn trial_request<'a>(context: &ProbeContext<'a>) -> Option<Request<'a>> {
 fn local_calls(context: &ProbeContext) -> Vec<Call> {
     let mut names: Vec<String> = installed::KEY_PACKAGES.iter().map(|name| (*name).to_owned()).collect();
     for manager in [Manager::Dnf, Manager::Apt] {
-        names.extend(manager.wanted(context.plan, context.node).into_iter().flatten());
+        names.extend(wanted(manager, context.plan, context.node, None).into_iter().flatten().map(|it| it.name));
     }
     let mut calls = vec![Call::new("probe_repo").arg(names.join(" "))];
-    if let Ok(Some(manager)) = Manager::read(context.readings)
-        && manager != Manager::Apt
-    {
+    let Ok(Some(manager)) = Manager::read(context.readings) else { return calls };
+    // The installer's own list rests on facts of the first round.
+    let planned = wanted(manager, context.plan, context.node, context.supply).into_iter().flatten();
+    let others: Vec<String> = planned.map(|package| package.name).filter(|name| !names.contains(name)).collect();
+    if !others.is_empty() {
+        calls.push(Call::run(20, installed::FURTHER, "repo_list_further").arg(manager).arg(others.join(" ")));
+    }
+    if manager != Manager::Apt {
         calls.extend(yum::config::further_calls(context.readings, manager));
     }
     calls
@@ -63,7 +71,9 @@ fn local_calls(context: &ProbeContext) -> Vec<Call> {
 
 fn mirror_calls(context: &ProbeContext) -> Vec<Call> {
     match Manager::read(context.readings) {
-        Ok(Some(Manager::Apt)) => apt::update::calls(context.readings, context.cache),
+        Ok(Some(Manager::Apt)) => {
+            apt::update::calls(context.readings, setup(context.supply, Manager::Apt), context.cache)
+        }
         Ok(Some(manager)) => yum::reachability::calls(context, manager, context.runs(&SIGNING_KEYS)),
         _ => Vec::new(),
     }
@@ -73,7 +83,11 @@ fn mirror_calls(context: &ProbeContext) -> Vec<Call> {
 pub fn enabled_addresses(readings: &Readings) -> Fact<Vec<String>> {
     Ok(match Manager::read(readings)? {
         None => Vec::new(),
-        Some(Manager::Apt) => apt::sources::read(readings)?.sources.iter().map(apt::sources::Source::name).collect(),
+        Some(Manager::Apt) => apt::sources::read(readings, setup(None, Manager::Apt))?
+            .sources
+            .iter()
+            .map(apt::sources::Source::name)
+            .collect(),
         Some(manager) => {
             let config = yum::config::Config::read(readings, manager)?;
             config.repositories.iter().filter_map(|repository| repository.addresses().next().cloned()).collect()

@@ -5,6 +5,7 @@
 probe_repo() {
     repo_find_manager
     emit repo:manager 0 "$repo_manager $found"
+    emit repo:environment-proxy 0 "${http_proxy:+http }${https_proxy:+https }${HTTPS_PROXY:+HTTPS }${all_proxy:+all}"
     case $repo_manager in
     none) ;;
     apt) repo_probe_apt "$1" ;;
@@ -128,6 +129,11 @@ repo_list_debs() {
         dpkg-query -W -f '= ${Package} ${Version} ${Architecture} ${db:Status-Abbrev}\n' 2>&1
         echo "exit $?"
     } | repo_digest "$1"
+}
+
+# repo_list_further MANAGER NAMES
+repo_list_further() {
+    if [ "$1" = apt ]; then repo_list_debs "$2"; elif find_rpmdb; then repo_list_rpms "$2"; fi
 }
 
 # Keeps the named packages, the half-installed ones and any complaint. A checksum stands for the whole list.

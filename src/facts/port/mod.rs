@@ -22,6 +22,10 @@ pub struct NeededPort {
     pub protocol: Protocol,
     pub purpose: Message,
     pub service: Service,
+    /// The one address that it binds.
+    pub address: Option<IpAddr>,
+    /// Programs that may hold it already.
+    pub held_by: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,12 +46,20 @@ pub fn needed(node: &NodePlan) -> Fact<Vec<NeededPort>> {
             () if port.is_etcd() => Service::Etcd,
             () => Service::Other,
         },
+        address: port.address,
+        held_by: port.held_by.clone(),
     });
     let mut ports: Vec<NeededPort> = planned.collect();
     if let Some(number) = node.local_balancer_port()? {
         let health = node.settings.get(setting::LOCAL_BALANCER_HEALTH_PORT)?;
-        let port =
-            |number, purpose| NeededPort { number, protocol: Protocol::Tcp, purpose, service: Service::LocalBalancer };
+        let port = |number, purpose| NeededPort {
+            number,
+            protocol: Protocol::Tcp,
+            purpose,
+            service: Service::LocalBalancer,
+            address: Some([127, 0, 0, 1].into()),
+            held_by: Vec::new(),
+        };
         ports.push(port(number, msg!("the installer's loopback balancer")));
         ports.extend(health.map(|number| port(number, msg!("the loopback balancer's health check"))));
     }
@@ -60,11 +72,10 @@ pub fn conflicts(node: &NodePlan, readings: &Readings) -> Fact<Vec<(NeededPort, 
     let mut found: Vec<(NeededPort, Socket)> = Vec::new();
     for port in needed(node)? {
         let own_address: Option<IpAddr> = match port.service {
-            Service::LocalBalancer => Some([127, 0, 0, 1].into()),
             Service::Api => {
                 node.settings.parsed(setting::API_BIND_ADDRESS)?.filter(|address: &IpAddr| !address.is_unspecified())
             }
-            Service::Etcd | Service::Other => None,
+            Service::LocalBalancer | Service::Etcd | Service::Other => port.address,
         };
         let clashes =
             |socket: &&Socket| socket.covers(port.protocol, own_address.or(Some(socket.address)), port.number);

@@ -1,5 +1,7 @@
 //! What `registry.py` met on the ways to a registry.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use super::name::{Image, Registry};
@@ -14,6 +16,9 @@ pub(super) const OWN: &str = "registry";
 pub(super) const LIST: &str = "registry-images";
 /// For a pause image of another registry than the configured one, which is only asked when the node lacks the image.
 pub(super) const OF_PAUSE: &str = "sandbox-registry";
+/// As `OWN` and `LIST`, for all the registries that the installer pulls from.
+pub(super) const OF_SOURCES: &str = "registries";
+pub(super) const LISTS_OF_SOURCES: &str = "registries-images";
 
 #[derive(Deserialize)]
 struct Reply {
@@ -24,11 +29,58 @@ struct Reply {
     /// In the order of the question. Older snapshots have the pause image last among them.
     images: Vec<ImageState>,
     pause: Option<ImageState>,
+    /// For some of the images that were not found, by their position.
+    #[serde(default)]
+    nearby: BTreeMap<usize, Nearby>,
+    /// The registry, in a reply about several.
+    #[serde(default)]
+    host: String,
+}
+
+#[derive(Deserialize)]
+struct Replies {
+    several: Vec<Reply>,
+}
+
+/// What a registry holds in place of an image.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Nearby {
+    /// The nearest that the same repository has.
+    pub tags: Vec<String>,
+    /// Other repositories that have the same name and tag.
+    pub repositories: Vec<String>,
+}
+
+/// What a registry said about one image.
+pub struct Answer {
+    pub state: ImageState,
+    pub nearby: Nearby,
 }
 
 impl Reply {
     fn works(&self) -> bool {
         self.attempts.iter().any(|attempt| attempt.fault.is_none())
+    }
+
+    /// A connection that broke says nothing about the other nodes. A registry too slow for the list would be so for all.
+    fn holds_for_group(&self) -> bool {
+        self.works() && !self.images.iter().any(|state| matches!(state, ImageState::Unknown(_)))
+    }
+
+    fn about(host: &str, key: &str, readings: &Readings) -> Fact<Self> {
+        let reply = dial::answer::<Replies>(readings, key)?.several.into_iter().find(|reply| reply.host == host);
+        reply.ok_or_else(|| Missing::new(msg!("the node's reply lacks {host}", host)))
+    }
+
+    fn answers(mut self, count: usize) -> Fact<Vec<Answer>> {
+        if let Some(fault) = self.attempts.first().and_then(|first| first.fault.as_ref()).filter(|_| !self.works()) {
+            return Err(Missing::new(msg!("cannot ask for the images: {why}", why = fault.of(msg!("the registry")))));
+        } else if self.images.len() < count {
+            return Err(Missing::new(msg!("the node's reply lacks some of the images")));
+        }
+        let answer = |(index, state)| Answer { state, nearby: self.nearby.remove(&index).unwrap_or_default() };
+        Ok(self.images.into_iter().take(count).enumerate().map(answer).collect())
     }
 }
 
@@ -40,16 +92,21 @@ pub struct Contact {
 
 impl Contact {
     pub fn with_registry(registry: &Registry, settings: &Settings, readings: &Readings) -> Fact<Self> {
-        Self::read(Route::to_registry(registry, settings, readings)?, OWN, readings)
+        Self::read(Route::to_registry(registry, settings, readings)?, dial::answer(readings, OWN)?)
     }
 
     /// For a pause image that names another registry than the configured one.
     pub fn with_source_of(pause: &Image, settings: &Settings, readings: &Readings) -> Fact<Self> {
-        Self::read(Route::to(pause.host(), settings, readings)?, OF_PAUSE, readings)
+        Self::read(Route::to(pause.host(), settings, readings)?, dial::answer(readings, OF_PAUSE)?)
     }
 
-    fn read(route: Route, key: &str, readings: &Readings) -> Fact<Self> {
-        let reply: Reply = dial::answer(readings, key)?;
+    /// With one of the registries that the installer pulls from.
+    pub fn by(route: Route, readings: &Readings) -> Fact<Self> {
+        let reply = Reply::about(&route.host, OF_SOURCES, readings)?;
+        Self::read(route, reply)
+    }
+
+    fn read(route: Route, reply: Reply) -> Fact<Self> {
         if reply.attempts.is_empty() || reply.attempts.len() > route.endpoints.len() {
             return Err(Missing::new(msg!("the node's reply about the registry does not fit the question")));
         }
@@ -71,8 +128,12 @@ impl Contact {
 
     /// Whether the installer has yet to start this registry.
     pub fn is_not_started(&self) -> bool {
-        let is_silent = |attempt: &Attempt| attempt.fault.as_ref().is_some_and(Fault::is_silence);
-        self.route.is_deployed && self.reply.attempts.iter().all(is_silent)
+        self.route.is_deployed && self.is_silent()
+    }
+
+    /// Whether nothing answered on any way.
+    pub fn is_silent(&self) -> bool {
+        self.reply.attempts.iter().all(|attempt| attempt.fault.as_ref().is_some_and(Fault::is_silence))
     }
 
     pub fn pause_state(&self) -> Option<&ImageState> {
@@ -80,24 +141,33 @@ impl Contact {
     }
 }
 
-/// The state of each of the `count` listed images, from the readings of the node that asked for its group.
-pub fn listed_states(readings: &Readings, count: usize) -> Fact<Vec<ImageState>> {
+/// For each of the `count` listed images, from the readings of the node that asked for its group.
+pub fn listed_answers(readings: &Readings, count: usize) -> Fact<Vec<Answer>> {
     // In older snapshots each node asked for the list on its own way. Now that reply holds no image.
     let own = || dial::answer(readings, OWN).ok().filter(|own: &Reply| !own.images.is_empty());
-    let mut reply = dial::answer(readings, LIST).or_else(|missing| own().ok_or(missing))?;
-    if let Some(fault) = reply.attempts.first().and_then(|first| first.fault.as_ref()).filter(|_| !reply.works()) {
-        return Err(Missing::new(msg!("cannot ask for the images: {why}", why = fault.of(msg!("the registry")))));
-    } else if reply.images.len() < count {
-        return Err(Missing::new(msg!("the node's reply lacks some of the images")));
-    }
-    reply.images.truncate(count);
-    Ok(reply.images)
+    dial::answer(readings, LIST).or_else(|missing| own().ok_or(missing))?.answers(count)
 }
 
-/// A connection that broke says nothing about the other nodes. A registry too slow for the list would be so for all.
+/// As `listed_answers`, for the images that the installer pulls from this host.
+pub fn answers_from(host: &str, readings: &Readings, count: usize) -> Fact<Vec<Answer>> {
+    Reply::about(host, LISTS_OF_SOURCES, readings)?.answers(count)
+}
+
+/// Whether one of this node's ways to a source works.
+pub(super) fn works(host: &str, readings: &Readings) -> bool {
+    Reply::about(host, OF_SOURCES, readings).is_ok_and(|reply| reply.works())
+}
+
 pub(super) fn list_is_answered(readings: &Readings) -> bool {
-    let is_unknown = |state: &ImageState| matches!(state, ImageState::Unknown(_));
-    dial::answer(readings, LIST).is_ok_and(|reply: Reply| reply.works() && !reply.images.iter().any(is_unknown))
+    dial::answer(readings, LIST).is_ok_and(|reply: Reply| reply.holds_for_group())
+        || dial::answer(readings, LISTS_OF_SOURCES)
+            .is_ok_and(|all: Replies| all.several.iter().all(Reply::holds_for_group))
+}
+
+/// As `ways_that_work`, for all the registries that the installer pulls from.
+pub(super) fn ways_to_sources(readings: &Readings) -> Option<Vec<Option<String>>> {
+    let replies = dial::answer::<Replies>(readings, OF_SOURCES).ok()?.several;
+    Some(replies.into_iter().flat_map(|reply| reply.attempts).map(|attempt| attempt.fingerprint).collect())
 }
 
 /// For each of the node's own ways, what sets it apart if it works. `None` when none does.
@@ -150,6 +220,8 @@ pub enum ImageState {
     /// Its index or manifest names a part that is not there.
     Incomplete,
     OnlyFor(String),
+    /// Only this mirror has it, which the runtime does not read the settings for.
+    OnIgnoredMirror(String),
     /// The time ran out first.
     NotAsked,
     Unknown(Message),
@@ -174,6 +246,7 @@ impl From<String> for ImageState {
             ("denied", _) => Self::Denied,
             ("incomplete", _) => Self::Incomplete,
             ("platforms", list) => Self::OnlyFor(list.to_owned()),
+            ("ignored", mirror) => Self::OnIgnoredMirror(mirror.to_owned()),
             ("", _) => Self::NotAsked,
             (_, "it is no image") => Self::Unknown(msg!("it is no image")),
             (_, "its manifest is malformed") => Self::Unknown(msg!("its manifest is malformed")),

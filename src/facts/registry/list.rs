@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::name::Image;
+use super::name::{Image, Registry};
 use crate::facts::{Reading, Readings};
 use crate::model::{Fact, Message, Missing, msg};
 use crate::plan::{Plan, Settings, setting};
@@ -56,6 +56,17 @@ pub fn images(plan: &Plan, settings: &Settings, control: &Readings) -> Fact<Vec<
     Some(images.collect::<Fact<Vec<_>>>()?)
         .filter(|images| !images.is_empty())
         .ok_or_else(|| Missing::new(msg!("{variable}: {file} lists no image", variable, file)))
+}
+
+/// The `registry` setting, or else the one registry that every listed image names.
+pub fn registry(plan: &Plan, settings: &Settings, control: &Readings) -> Fact<Option<Registry>> {
+    if let Some(registry) = settings.parsed(setting::REGISTRY)? {
+        return Ok(Some(registry));
+    }
+    let images = images(plan, settings, control)?;
+    let first = images.first().and_then(|image| image.named_host.as_deref());
+    let common = first.filter(|host| images.iter().all(|image| image.named_host.as_deref() == Some(host)));
+    Ok(common.and_then(|host| host.parse().ok()))
 }
 
 fn text_of(reading: &Reading) -> Result<&str, Message> {

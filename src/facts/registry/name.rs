@@ -132,6 +132,13 @@ pub struct Lookup {
 }
 
 impl Lookup {
+    /// Without the name that keeps the image's own registry as a folder.
+    pub(super) fn without_folder(mut self, registry: &Registry, image: &Image) -> Self {
+        let kept = format!("{}/{}/{}", registry.prefix, image.host(), image.repository());
+        self.repositories.retain(|repository| repository != kept.trim_start_matches('/'));
+        self
+    }
+
     pub fn name_in(&self, host: &str) -> String {
         let separator = if self.reference.contains(':') { '@' } else { ':' };
         format!("{host}/{}{separator}{}", self.repositories.first().map_or("", String::as_str), self.reference)

@@ -1,4 +1,4 @@
-# Whether the runtime holds its pause image. Each search exits with 0 for yes and 1 for no.
+# Which images the runtime holds. Each search for one exits with 0 for yes and 1 for no.
 # shellcheck shell=sh disable=SC2154
 
 # containerd_default_sandbox PROGRAM
@@ -30,4 +30,12 @@ index_mentions_image() {
         fi
     done
     return 1
+}
+
+containerd_images() {
+    ctr --namespace k8s.io images list --quiet
+}
+
+docker_images() {
+    DOCKER_CONFIG=/nonexistent docker image list --format '{{.Repository}}:{{.Tag}}'
 }

@@ -2,16 +2,17 @@
 
 use std::sync::LazyLock;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::name::Lookup;
-use super::route::Route;
+use super::route::{Endpoint, RefusalReason, Route};
 use crate::facts::system::os;
 use crate::facts::{Call, Readings, http};
 use crate::model::Fact;
 use crate::util::random::random_hex;
 
-pub const PROGRAM: &str = http::program!(include_str!("registry.py"));
+pub const PROGRAM: &str =
+    http::program!(concat!(include_str!("registry.py"), include_str!("nearby.py"), include_str!("ask.py")));
 
 /// It is never saved, so a fingerprint in the saved facts is no help in guessing a password.
 static SALT: LazyLock<String> = LazyLock::new(random_hex::<16>);
@@ -33,10 +34,28 @@ impl<'a> Question<'a> {
 
     /// `None` until the node's architecture is known.
     pub fn call(&self, key: &str, readings: &Readings) -> Option<Call> {
-        let seconds = (30 + self.images.len() / 4).min(300) as u32;
-        let request = json!({
-            "seconds": seconds,
+        Some(Call::python(self.seconds() + 10, key, PROGRAM, &self.request(readings)?))
+    }
+
+    /// Puts each question at the same time, so that dead registries cost one wait. `None` when there is none.
+    pub fn call_all(questions: &[Self], key: &str, readings: &Readings) -> Option<Call> {
+        let seconds = questions.iter().map(Self::seconds).max()?;
+        let requests: Option<Vec<Value>> = questions.iter().map(|question| question.request(readings)).collect();
+        Some(Call::python(seconds + 10, key, PROGRAM, &json!({"several": requests?})))
+    }
+
+    fn seconds(&self) -> u32 {
+        (30 + self.images.len() / 4).min(300) as u32
+    }
+
+    fn request(&self, readings: &Readings) -> Option<Value> {
+        let is_ignored = |way: &Endpoint| matches!(way.refusal, Some(RefusalReason::NoConfigPath { .. }));
+        Some(json!({
+            "host": self.route.host,
+            "seconds": self.seconds(),
             "platform": platform(readings).ok()?,
+            "ignored_from": self.route.endpoints.iter().position(is_ignored),
+            "login_files": self.route.login_files(),
             "endpoints": self.route.endpoints,
             "proxy": self.route.proxy,
             "store": self.route.store,
@@ -45,8 +64,7 @@ impl<'a> Question<'a> {
             "pause": self.pause,
             "first_listed": self.first_listed,
             "salt": *SALT,
-        });
-        Some(Call::python(seconds + 10, key, PROGRAM, &request))
+        }))
     }
 }
 

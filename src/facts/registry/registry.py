@@ -5,7 +5,6 @@ import hashlib
 import json
 import os
 import re
-import ssl
 import sys
 import time
 
@@ -31,7 +30,6 @@ MANIFESTS = ", ".join(
         "application/vnd.oci.image.index.v1+json",
     ]
 )
-LOGIN_FILES = ["/var/lib/kubelet/config.json", "/root/.docker/config.json"]
 SILENCE = ("unresolved", "refused", "timeout", "no-route")
 ANY_IMAGE = {"repositories": ["pause"], "reference": "latest"}
 IMAGES_PER_CONNECTION, MOST_CONNECTIONS = 25, 4
@@ -46,10 +44,10 @@ def document(body):
     return value if isinstance(value, dict) else {}
 
 
-def stored_login(authority):
-    # type: (str) -> Dict[str, str]
+def stored_login(authority, paths):
+    # type: (str, List[str]) -> Dict[str, str]
     """What `docker login` left. It has no `basic` when a helper program holds the password."""
-    for path in LOGIN_FILES:
+    for path in paths:
         try:
             with open(path, "rb") as file:
                 config = document(file.read())
@@ -73,7 +71,7 @@ class Session(object):
         self.request, self.endpoint, self.scheme = request, endpoint, scheme
         self.client = Client(request["proxy"], trust, verifies)
         self.base = "%s://%s%s/" % (scheme, endpoint["authority"], endpoint["path"])
-        self.login = endpoint["login"] or stored_login(endpoint["authority"])
+        self.login = endpoint["login"] or stored_login(endpoint["authority"], request["login_files"])
         self.challenge = {}  # type: Dict[str, str]
         self.authorizations = {}  # type: Dict[str, Optional[str]]
 
@@ -102,7 +100,7 @@ class Session(object):
 
     def get(self, repository="", resource=""):
         # type: (str, str) -> Response
-        url = self.base + (repository + "/" + resource if repository else "")
+        url = self.base + (repository + "/" if repository else "") + resource
         if repository and self.endpoint["namespace"]:
             url += "?" + urlencode([("ns", self.endpoint["namespace"])])
         headers = dict(self.endpoint["headers"], Accept=MANIFESTS)
@@ -266,35 +264,3 @@ def look_up(session, images, states, deadline):
 
     spare = [session]
     run_together([work] * min(MOST_CONNECTIONS, 1 + len(pending) // IMAGES_PER_CONNECTION), deadline - time.time())
-
-
-def main(request):
-    # type: (Dict[str, Any]) -> None
-    deadline = time.time() + request["seconds"]
-    images = request["images"] + ([request["pause"]] if request["pause"] else [])
-    attempts, states = [], [""] * len(images)
-    # Where another node asks for the listed images, this one must try each server from which they may come.
-    unreached = set(endpoint["authority"] for endpoint in request["endpoints"] if request["first_listed"])
-    silent = {}  # type: Dict[str, Dict[str, Any]]
-    if not hasattr(ssl, "SSLContext"):
-        sys.exit("this Python is too old to check a certificate")
-    for endpoint in request["endpoints"]:
-        attempt = {}  # type: Dict[str, Any]
-        attempts.append(silent.get(endpoint["authority"], attempt))
-        if endpoint["authority"] in silent:
-            continue
-        try:
-            look_up(connect(request, endpoint, attempt), images, states, deadline)
-            unreached.discard(endpoint["authority"])
-            later = request["endpoints"][len(attempts) :]
-            if all(state == "ok" for state in states) and not any(one["authority"] in unreached for one in later):
-                break
-        except Fault as fault:
-            attempt["fault"] = fault.report()
-            if fault.kind == "unresolved" or (fault.kind in SILENCE and urlsplit("//" + endpoint["authority"]).port):
-                silent[endpoint["authority"]] = attempt
-    pause = states.pop() if request["pause"] else None
-    print(json.dumps({"now": int(time.time()), "visits": attempts, "images": states, "pause": pause}))
-    sys.stdout.flush()
-    # Threads that are still waiting must not disturb the exit.
-    os._exit(0)

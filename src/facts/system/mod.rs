@@ -1,5 +1,6 @@
 //! What every run reads on every node: its system, clock, mounts, network, sockets and processes.
 
+pub mod ansible;
 pub mod clock;
 pub mod mounts;
 pub mod network;

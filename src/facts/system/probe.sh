@@ -6,7 +6,7 @@ probe_system() {
     if [ -r /proc/sys/kernel/arch ]; then file /proc/sys/kernel/arch; else run arch uname -m; fi
     run processes list_processes
     run sockets list_sockets
-    file /etc/os-release /usr/lib/os-release /proc/sys/kernel/hostname /proc/sys/kernel/osrelease \
+    file /etc/os-release /usr/lib/os-release /etc/centos-release /proc/sys/kernel/hostname /proc/sys/kernel/osrelease \
         /proc/self/mountinfo /proc/net/route /proc/net/ipv6_route /proc/net/fib_trie /proc/net/if_inet6
     listing /etc/kubernetes/kubelet.conf /run/systemd/system
     find_python

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::vault;
 use super::vault::Vault;
 use crate::input::notes::{Fault, Notes};
+use crate::input::origins::Origins;
 use crate::input::text::Decoded;
 use crate::input::value::{MAX_DEPTH, Map, Value};
 use crate::input::yaml::Document;
@@ -17,6 +18,7 @@ use crate::input::{text, yaml};
 pub struct Reader {
     pub vault: Arc<Vault>,
     pub notes: Notes,
+    pub origins: Origins,
     /// `yaml_valid_extensions`, each with its dot.
     pub yaml_extensions: Vec<String>,
     /// `duplicate_dict_key = error`
@@ -54,7 +56,10 @@ impl Reader {
         let document = self.document(&self.text(path)?).map_err(|fault| fault.in_file(&name))?;
         self.notes.add(&name, document.remarks);
         match document.value {
-            Value::Map(vars) => Ok(vars),
+            Value::Map(vars) => {
+                self.origins.add(path, &vars);
+                Ok(vars)
+            }
             empty if empty.is_falsy() => Ok(Arc::default()),
             other => {
                 let cause = format!("the file holds {}, not a mapping; write \"name: value\"", other.kind());

@@ -13,6 +13,7 @@ use super::vars_dirs::VarsDirs;
 use super::vault::Vault;
 use super::{Data, Inventory, address, extra_vars, files, ini, program, script, structured, toml_format};
 use crate::input::notes::{Fault, Notes, Remarks};
+use crate::input::origins::Origins;
 use crate::input::text::Decoded;
 use crate::input::truthy;
 use crate::input::value::Hashes;
@@ -51,7 +52,8 @@ impl Inventory {
         let extra_vars = extra_vars::parse(request.extra_vars, &mut reader, graph.hashes)?;
 
         let (config_file, defaults, vars_files) = (config.file.clone(), Arc::default(), Vec::new());
-        let data = Data { graph, reader, vars_dirs, config_file, defaults, vars_files, extra_vars };
+        let data =
+            Data { graph, reader, vars_dirs, config_file, defaults, vars_files, role_vars: Arc::default(), extra_vars };
         Ok(Self { data: Arc::new(data), templates: Arc::default(), config: config.clone(), unread })
     }
 }
@@ -78,6 +80,7 @@ impl<'a> Loader<'a> {
         let mut reader = Reader {
             vault: Arc::new(vault(request, config)?),
             notes: Notes::default(),
+            origins: Origins::default(),
             yaml_extensions: yaml_extensions.unwrap_or_else(|| [".yml", ".yaml", ".json"].map(String::from).into()),
             refuses_duplicates: setting("duplicate_dict_key", "ANSIBLE_DUPLICATE_YAML_DICT_KEY") == "error",
         };

@@ -36,7 +36,7 @@ use vars::Layers;
 use vars_dirs::VarsDirs;
 
 use super::jinja::Engine;
-use super::value::{Map, Value};
+use super::value::{Hashes, Map, Value};
 use super::{AccessFlags, Conventions, Host, HostVars, Hosts, Input, SyntaxNote};
 
 /// An installer's variables are set for whole groups, so a few hosts show them.
@@ -59,6 +59,8 @@ struct Data {
     config_file: Option<PathBuf>,
     defaults: Arc<Map>,
     vars_files: Vec<Arc<Map>>,
+    /// The variables of the installer's roles.
+    role_vars: Arc<Map>,
     extra_vars: Arc<Map>,
 }
 
@@ -73,6 +75,7 @@ impl Input for Inventory {
 
     fn hosts(mut self: Box<Self>, installer: &Conventions, flags: &AccessFlags, limit: Option<&str>) -> Result<Hosts> {
         anyhow::ensure!(!self.host_names().is_empty(), "the inventory has no host");
+        let listed_groups: Vec<_> = self.host_names().into_iter().map(|name| self.groups_of(name)).collect();
         for (group, children) in installer.derived_groups {
             self.derive_group(group, &children.iter().map(String::as_str).collect::<Vec<_>>())?;
         }
@@ -80,16 +83,26 @@ impl Input for Inventory {
             self.add_vars_file(file)?;
         }
         self.set_defaults(&installer.defaults);
+        if let Some(tree) = installer.tree {
+            let data = self.edit();
+            Hashes::Replace.overlay(&mut data.defaults, &tree.defaults);
+            data.role_vars = tree.variables.clone();
+            data.reader.origins.extend(&tree.origins);
+        }
         let scope: Option<HashSet<&str>> = limit.map(|limit| self.limit(limit)).transpose()?.map(HashSet::from_iter);
-        let host = |name: &str| Host {
+        let host = |(name, listed_groups): (&str, _)| Host {
             name: name.to_owned(),
             origin: self.data.graph.hosts[name].source.clone(),
             in_scope: scope.as_ref().is_none_or(|scope| scope.contains(name)),
             login: login::resolve(name, &self, installer.login, flags),
             groups: self.groups_of(name),
+            listed_groups,
             vars: self.vars(name),
         };
-        Ok(Hosts { hosts: self.host_names().into_iter().map(host).collect(), notes: self.notes().to_vec() })
+        Ok(Hosts {
+            hosts: self.host_names().into_iter().zip(listed_groups).map(host).collect(),
+            notes: self.notes().to_vec(),
+        })
     }
 }
 

@@ -8,7 +8,8 @@ use indexmap::IndexSet;
 
 use super::Data;
 use super::graph::{ALL, HostId};
-use crate::input::jinja::Variables;
+use crate::input::jinja::{Rank, Variables};
+use crate::input::origins;
 use crate::input::text::{Decoded, expand_home};
 use crate::input::value::{Hashes, Map, Value};
 
@@ -17,16 +18,16 @@ pub struct Layers {
     data: Arc<Data>,
     name: Arc<str>,
     host: Option<HostId>,
-    /// The first is the installer's defaults.
+    /// The first is the installer's defaults, and the last two are its roles' variables and `-e`.
     maps: Vec<Arc<Map>>,
 }
 
 impl Layers {
     pub(super) fn new(data: &Arc<Data>, name: &str) -> Self {
         let host = data.graph.hosts.get_index_of(name);
-        let above_defaults = data.vars_dirs.layers(&data.graph, host).into_iter();
-        let above_defaults = above_defaults.chain(&data.vars_files).chain([&data.extra_vars]);
-        let maps = [&data.defaults].into_iter().chain(above_defaults.filter(|map| !map.is_empty())).cloned().collect();
+        let own = data.vars_dirs.layers(&data.graph, host).into_iter().chain(&data.vars_files);
+        let maps = [&data.defaults].into_iter().chain(own.filter(|map| !map.is_empty()));
+        let maps = maps.chain([&data.role_vars, &data.extra_vars]).cloned().collect();
         Self { data: data.clone(), name: name.into(), host, maps }
     }
 
@@ -69,7 +70,27 @@ impl Variables for Layers {
     }
 
     fn names(&self) -> IndexSet<&str> {
-        self.maps.iter().skip(1).flat_map(|map| map.keys()).map(|key| &*key.name).collect()
+        let users = self.maps[1..self.maps.len() - 2].iter().chain(self.maps.last());
+        users.flat_map(|map| map.keys()).map(|key| &*key.name).collect()
+    }
+
+    fn rank(&self, name: &str) -> Rank {
+        match self.maps.iter().rposition(|map| map.contains_key(name)) {
+            None | Some(0) => Rank::Default,
+            Some(position) if position == self.maps.len() - 1 => Rank::Extra,
+            Some(position) if position == self.maps.len() - 2 => Rank::Role,
+            Some(_) => Rank::Inventory,
+        }
+    }
+
+    fn place(&self, name: &str) -> Option<String> {
+        let (key, value) = self.maps.iter().rev().find_map(|map| map.get_key_value(name))?;
+        self.data.reader.origins.place(name, value).or_else(|| {
+            // What no file of variables gave is in the inventory itself.
+            let mut sources = self.data.graph.hosts.values().filter_map(|host| host.source.as_deref());
+            let source = sources.next().filter(|first| sources.all(|other| other == *first))?;
+            (self.rank(name) == Rank::Inventory).then(|| origins::place(source, key.line))
+        })
     }
 
     fn hosts(&self) -> Box<dyn ExactSizeIterator<Item = &Arc<str>> + '_> {

@@ -1,11 +1,14 @@
 //! Ansible's filters and tests for lists and mappings.
 
 use indexmap::{IndexMap, IndexSet};
+use jmespath::JmespathError;
 use minijinja::value::{Kwargs, Rest, ValueKind};
-use minijinja::{Environment, Error, Value as Jinja};
+use minijinja::{Environment, Error, State, Value as Jinja};
+use regex::{Captures, regex};
 
-use super::scope::invalid;
-use super::{defined, items, settle};
+use super::scope::{Scope, invalid};
+use super::{defined, items, settle, to_json};
+use crate::input::value::Value;
 
 pub fn add_to(environment: &mut Environment<'_>) {
     environment.add_filter("join", join);
@@ -22,10 +25,22 @@ pub fn add_to(environment: &mut Environment<'_>) {
     environment.add_filter("intersect", |a: Jinja, b: Jinja| sets(&a, &b, |a, b| a.intersection(b).collect::<Jinja>()));
     environment.add_filter("difference", |a: Jinja, b: Jinja| sets(&a, &b, |a, b| a.difference(b).collect::<Jinja>()));
     environment.add_filter("combine", combine);
-    environment.add_filter("dict2items", |map: Jinja| {
-        let item = |(key, value)| Jinja::from_pairs([("key", key), ("value", value)]);
+    environment.add_filter("json_query", json_query);
+    environment.add_filter("dict2items", |map: Jinja, options: Kwargs| {
+        let name = |option, usual| options.get::<Option<&str>>(option).map(|name| name.unwrap_or(usual));
+        let (key_name, value_name) = (name("key_name", "key")?, name("value_name", "value")?);
+        let item = |(key, value)| Jinja::from_pairs([(key_name, key), (value_name, value)]);
         pairs(&map).map(|pairs| pairs.into_iter().map(item).collect::<Jinja>())
     });
+    environment.add_filter("dict", |list: Jinja| {
+        let pair = |item: &Jinja| match &items(item)?[..] {
+            [key, value] => Ok((key.clone(), value.clone())),
+            _ => Err(invalid("the filter dict takes pairs")),
+        };
+        items(&list)?.iter().map(pair).collect::<Result<Vec<_>, Error>>().map(Jinja::from_pairs)
+    });
+    environment.add_test("all", |list: Jinja| items(&list).map(|items| items.iter().all(Jinja::is_true)));
+    environment.add_test("any", |list: Jinja| items(&list).map(|items| items.iter().any(Jinja::is_true)));
     environment.add_filter("items2dict", |list: Jinja| {
         let pair = |item: &Jinja| Ok((item.get_attr("key")?, item.get_attr("value")?));
         items(&list)?.iter().map(pair).collect::<Result<Vec<_>, Error>>().map(Jinja::from_pairs)
@@ -51,6 +66,15 @@ fn join(list: Jinja, separator: Option<&str>, options: Kwargs) -> Result<String,
         defined(&part).map(Jinja::to_string)
     };
     Ok(items(&list)?.into_iter().map(text).collect::<Result<Vec<_>, _>>()?.join(separator.unwrap_or("")))
+}
+
+fn json_query(state: &State, data: Jinja, query: &str) -> Result<Jinja, Error> {
+    // Ansible's lets a literal be in Python's spelling, as a list is when it is put into text.
+    let query = regex!("`[^`]*`").replace_all(query, |literal: &Captures| literal[0].replace('\'', "\""));
+    let (data, failed) = (to_json(&data)?, |error: JmespathError| invalid(format!("json_query: {}", error.reason)));
+    let found = jmespath::compile(&query).and_then(|query| query.search(data)).map_err(failed)?;
+    let found = serde_json::to_value(&*found).map_err(|error| invalid(error.to_string()))?;
+    Ok(Scope::of(state)?.realise(&Value::literal(&found)))
 }
 
 fn extract(key: Jinja, container: Jinja, more: Option<Jinja>) -> Result<Jinja, Error> {

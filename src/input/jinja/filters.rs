@@ -21,6 +21,7 @@ pub fn add_to(environment: &mut Environment<'_>) {
     environment.add_filter("int", to_int);
     environment.add_filter("float", to_float);
     environment.add_filter("ternary", ternary);
+    environment.add_filter("type_debug", type_name);
     environment.add_test("defined", is_defined);
     environment.add_test("undefined", |state: &State, value: Jinja| is_defined(state, value).map(|is| !is));
     environment.add_test("truthy", |value: Jinja| defined(&value).map(Jinja::is_true));
@@ -52,6 +53,19 @@ fn is_defined(state: &State, value: Jinja) -> Result<bool, Error> {
 fn to_bool(value: Jinja) -> Result<bool, Error> {
     let text = defined(&value)?.to_string().to_lowercase();
     Ok(matches!(text.as_str(), "yes" | "on" | "true" | "1") || (value.is_number() && text == "1.0"))
+}
+
+/// As Python names it.
+fn type_name(value: Jinja) -> Result<&'static str, Error> {
+    Ok(match defined(&value)?.kind() {
+        ValueKind::None => "NoneType",
+        ValueKind::Bool => "bool",
+        ValueKind::Number if value.is_integer() => "int",
+        ValueKind::Number => "float",
+        ValueKind::Seq | ValueKind::Iterable => "list",
+        ValueKind::Map => "dict",
+        _ => "str",
+    })
 }
 
 fn as_float(value: &Jinja) -> Result<Option<f64>, Error> {

@@ -6,7 +6,7 @@ use minijinja::value::{Kwargs, Object, ObjectRepr, Rest};
 use minijinja::{Environment, Error, ErrorKind, State, Value as Jinja};
 
 use super::scope::{Scope, invalid};
-use super::{defined, items};
+use super::{KNOWN_LATER, defined, items, regexes};
 use crate::util::secret;
 
 #[derive(Debug)]
@@ -35,6 +35,9 @@ pub fn add_to(environment: &mut Environment<'_>) {
     environment
         .add_function("_part", |whole: Jinja| if whole.is_undefined() { Jinja::from_object(Hole) } else { whole });
     environment.add_function("_step", |state: &State| Scope::of(state)?.spend(1));
+    environment.add_function("_unknown", |state: &State, name: &str| -> Result<Jinja, Error> {
+        Err(Scope::of(state)?.fail(format!("\"{name}\" {KNOWN_LATER}")))
+    });
     environment.add_function("range", range);
     environment.add_function("query", query);
     environment.add_function("q", query);
@@ -82,6 +85,12 @@ fn lookup(state: &State, plugin: &str, terms: Rest<Jinja>, options: Kwargs) -> R
 
 fn query(state: &State, plugin: &str, terms: Rest<Jinja>, options: Kwargs) -> Result<Jinja, Error> {
     let scope = Scope::of(state)?;
+    if plugin == "varnames" {
+        let patterns = terms.iter().map(|term| regexes::cached(&defined(term)?.to_string()));
+        let patterns = patterns.collect::<Result<Vec<_>, _>>()?;
+        let names = scope.host.names().into_iter();
+        return Ok(names.filter(|name| patterns.iter().any(|pattern| pattern.is_match(name))).collect());
+    }
     let fallback = options.get::<Option<Jinja>>("default")?;
     let look_up = |term: &Jinja| {
         let term = defined(term)?.to_string();

@@ -3,9 +3,11 @@
 mod collections;
 mod filters;
 mod functions;
+mod host_vars;
 mod network;
 mod regexes;
 mod scope;
+mod shared;
 mod source;
 mod strings;
 mod variables;
@@ -13,18 +15,23 @@ mod variables;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+pub use host_vars::HostVars;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::ValueKind;
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value as Jinja};
 use scope::{Evaluation, Read, Scope, invalid};
 use serde_json::Value as Json;
-pub use variables::Variables;
+pub use shared::Shared;
+pub use source::is_template;
+pub use variables::{Rank, Variables};
 
 use super::lints;
-use super::value::MAX_DEPTH;
+use super::value::{MAX_DEPTH, Value};
 use crate::util::secret;
 use crate::util::threads::lock;
 
+/// Ends the cause of an error for want of a fact or of a task's result.
+pub const KNOWN_LATER: &str = "is known only while Ansible runs";
 /// Each level takes stack, and a pool's threads have little.
 const MAX_CHAIN: usize = 24;
 const MAX_TEXT: usize = 16 << 20;
@@ -38,6 +45,31 @@ pub struct Engine {
     environment: Environment<'static>,
     members: Mutex<HashMap<String, Jinja>>,
     kept: Mutex<HashMap<Arc<str>, Arc<Kept>>>,
+}
+
+/// Never holds a secret.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("cannot work out {variable}: {cause}")]
+pub struct RenderError {
+    pub variable: String,
+    pub cause: String,
+    pub kind: RenderErrorKind,
+    /// The variable, or the dotted path, in which it went wrong.
+    blamed: Option<Arc<str>>,
+}
+
+impl RenderError {
+    pub fn unknown(variable: &str, cause: String) -> Self {
+        Self { variable: variable.into(), cause, kind: RenderErrorKind::Unknown, blamed: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RenderErrorKind {
+    /// A variable or a key is not defined, so Ansible stops there too.
+    Undefined,
+    /// It needs a fact that was not read, or the template is broken or beyond this engine.
+    Unknown,
 }
 
 /// A template's result, which holds for every host that has the same values in `reads`.
@@ -88,15 +120,32 @@ fn spell(value: &Jinja) -> Result<String, Error> {
     Ok(if value.is_none() || value.is_undefined() { String::new() } else { settle(value, 0)?.to_string() })
 }
 
-pub fn evaluate(engine: &Arc<Engine>, host: &Arc<dyn Variables>, path: &str) -> Result<Option<Json>, String> {
-    let evaluation = Arc::new(Evaluation { engine: engine.clone(), progress: Mutex::default() });
-    let scope = Scope { evaluation, host: host.clone(), reads: Arc::default(), depth: 0, variable: path.into() };
-    let outcome = follow(&scope, path).map(|value| to_json(&value)).transpose();
+fn evaluate(
+    vars: &HostVars,
+    name: &str,
+    find: impl FnOnce(&Scope) -> Option<Jinja>,
+) -> Result<Option<Json>, RenderError> {
+    let evaluation = Arc::new(Evaluation { engine: vars.engine.clone(), progress: Mutex::default() });
+    let host = vars.variables.clone();
+    let scope = Scope { evaluation, host, reads: Arc::default(), depth: 0, variable: name.into() };
+    let outcome = find(&scope).map(|value| to_json(&value)).transpose();
     // What was printed may hold the scope, which holds what was printed.
     scope.progress().printed.clear();
-    let outcome = outcome.map_err(|error| explain(&scope, &error));
-    let failure = scope.progress().failure.take();
-    failure.map_or(outcome, Err)
+    let outcome = outcome.map_err(|error| (explain(&scope, &error), error.kind() == ErrorKind::UndefinedError));
+    let mut progress = scope.progress();
+    progress.failure.take().map_or(outcome, |cause| Err((cause, false))).map_err(|(cause, is_undefined)| {
+        let is_certain = is_undefined && progress.awaited_fact.is_none();
+        RenderError {
+            variable: name.into(),
+            cause: secret::redact(&cause).into_owned(),
+            kind: if is_certain { RenderErrorKind::Undefined } else { RenderErrorKind::Unknown },
+            blamed: progress.blamed.take(),
+        }
+    })
+}
+
+fn is_same(one: Option<&Value>, other: Option<&Value>) -> bool {
+    one.zip(other).map_or(one.is_none() && other.is_none(), |(one, other)| one.is_same(other))
 }
 
 fn follow(scope: &Scope, path: &str) -> Option<Jinja> {
@@ -121,7 +170,8 @@ fn render(scope: &Scope, template: &Arc<str>) -> Jinja {
     }
     let engine = &scope.evaluation.engine;
     let kept = lock(&engine.kept).get(template).cloned();
-    if let Some(kept) = kept.filter(|kept| kept.reads.iter().all(|(name, value)| scope.host.written(name) == *value)) {
+    let holds = |(name, value): &Read| is_same(scope.host.written(name).as_ref(), value.as_ref());
+    if let Some(kept) = kept.filter(|kept| kept.reads.iter().all(holds)) {
         lock(&scope.reads).extend(kept.reads.iter().cloned());
         return kept.result.clone().unwrap_or_else(|cause| scope.fail(cause).into());
     }

@@ -14,6 +14,9 @@ pub fn add_to(environment: &mut Environment<'_>) {
         environment
             .add_filter(name, move |value: Jinja, query: Option<Jinja>| ipaddr(&value, query.as_ref(), wants_v6));
     }
+    for (name, wants_v6) in [("ip", None), ("ipv4", Some(false)), ("ipv6", Some(true))] {
+        environment.add_test(name, move |value: Jinja| ipaddr(&value, None, wants_v6).map(|it| it.is_true()));
+    }
     environment.add_filter("ipwrap", |value: Jinja| match defined(&value)?.kind() {
         ValueKind::Seq | ValueKind::Iterable => items(&value).map(|items| items.iter().map(wrap).collect()),
         _ => Ok(wrap(&value)),
@@ -93,7 +96,7 @@ fn ipaddr(value: &Jinja, query: Option<&Jinja>, wants_v6: Option<bool>) -> Resul
             let found = match (other.parse(), parse(&other.into())) {
                 (Ok(_), _) if host_bits == 0 => Some(value.clone()),
                 (Ok(index), _) => nth(net, index).map(|address| format!("{address}/{}", net.prefix_len()).into()),
-                (_, Some(outer)) => outer.contains(&net).then(|| value.clone()),
+                (_, Some(outer)) => Some(if outer.contains(&net) { value.clone() } else { ().into() }),
                 _ => return Err(invalid(format!("gapcheck does not know ipaddr('{other}')"))),
             };
             return Ok(found.unwrap_or(false.into()));

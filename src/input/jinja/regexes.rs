@@ -1,14 +1,18 @@
 //! Ansible's filters and tests that take a regular expression.
 
-use std::sync::LazyLock;
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex};
 
 use minijinja::value::{Kwargs, Rest};
 use minijinja::{Environment, Error, Value as Jinja};
-use regex::{Captures, Regex, RegexBuilder};
+use regex::{Captures, Regex};
 
 use super::scope::invalid;
 use super::strings::text;
 use crate::input::compiled;
+use crate::util::threads::lock;
+
+const MAX_KEPT: usize = 64;
 
 static BACK_REFERENCE: LazyLock<Regex> = LazyLock::new(|| compiled(r"\\(?:([0-9]{1,2})|g<(\w+)>|([nt\\]))"));
 
@@ -23,10 +27,24 @@ pub fn add_to(environment: &mut Environment<'_>) {
     }
 }
 
-fn compile(source: &str, options: &Kwargs) -> Result<Regex, Error> {
-    let flag = |name| options.get::<Option<bool>>(name).map(|flag| flag == Some(true));
-    let regex = RegexBuilder::new(source).case_insensitive(flag("ignorecase")?).multi_line(flag("multiline")?).build();
-    regex.map_err(|_| invalid("a regular expression is invalid, or has look-around or a back-reference"))
+fn compile(source: &str, options: &Kwargs) -> Result<Arc<Regex>, Error> {
+    let flag = |name, text| options.get::<Option<bool>>(name).map(|flag| if flag == Some(true) { text } else { "" });
+    cached(&format!("{}{}{source}", flag("ignorecase", "(?i)")?, flag("multiline", "(?m)")?))
+}
+
+/// Every host of an inventory uses the same few.
+pub fn cached(source: &str) -> Result<Arc<Regex>, Error> {
+    static KEPT: LazyLock<Mutex<HashMap<String, Arc<Regex>>>> = LazyLock::new(Mutex::default);
+    if let Some(regex) = lock(&KEPT).get(source) {
+        return Ok(regex.clone());
+    }
+    let refusal = |_| invalid("a regular expression is invalid, or has look-around or a back-reference");
+    let regex = Arc::new(Regex::new(source).map_err(refusal)?);
+    let mut kept = lock(&KEPT);
+    if kept.len() < MAX_KEPT {
+        kept.insert(source.to_owned(), regex.clone());
+    }
+    Ok(regex)
 }
 
 /// Unlike the `regex` crate, Python also finds an empty match right after another match, so `(.*)` matches twice.
@@ -88,5 +106,5 @@ fn regex_findall(value: Jinja, source: &str, options: Kwargs) -> Result<Jinja, E
         let part = |index| Jinja::from(found.get(index).map_or("", |part| part.as_str()));
         if found.len() <= 2 { part(found.len() - 1) } else { (1..found.len()).map(part).collect() }
     };
-    Ok(all_matches(&compile(source, &options)?, &text(&value)?).map(one).collect())
+    Ok(all_matches(&*compile(source, &options)?, &text(&value)?).map(one).collect())
 }

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use minijinja::value::{Enumerator, Object, ObjectRepr};
 use minijinja::{Error, ErrorKind, State, Value as Jinja};
 
-use super::Engine;
 use super::variables::Variables;
+use super::{Engine, KNOWN_LATER};
 use crate::input::value::Value;
 use crate::util::threads::lock;
 
@@ -48,6 +48,8 @@ pub struct Progress {
     pub failure: Option<String>,
     /// Why the latest undefined value is undefined.
     pub missing: Option<String>,
+    /// The variable that `failure`, or else `missing`, is about.
+    pub blamed: Option<Arc<str>>,
     /// An undefined value may stand for this fact, which the installer will have: no default may replace it.
     pub awaited_fact: Option<String>,
     /// What the templates that are being rendered have printed.
@@ -85,7 +87,11 @@ impl Scope {
     }
 
     pub fn fail(&self, cause: impl Into<String>) -> Error {
-        invalid(self.progress().failure.get_or_insert(cause.into()).clone())
+        let mut progress = self.progress();
+        if progress.failure.is_none() {
+            progress.blamed = Some(self.variable.clone());
+        }
+        invalid(progress.failure.get_or_insert(cause.into()).clone())
     }
 
     pub fn spend(&self, steps: usize) -> Result<(), Error> {
@@ -102,6 +108,7 @@ impl Scope {
         match name {
             "hostvars" => return Some(Jinja::from_object(AllHosts(self.clone()))),
             "groups" => return Some(Jinja::from_object(Groups(self.clone()))),
+            "ansible_facts" => return Some(Jinja::from_object(Facts(self.clone()))),
             _ => {}
         }
         let written = self.host.written(name);
@@ -130,13 +137,20 @@ impl Scope {
     }
 
     fn note_missing(&self, name: &str) {
+        self.note_undefined(name, format!("\"{name}\" is not defined"));
+    }
+
+    fn note_undefined(&self, name: &str, cause: String) {
         let setting =
             |rest: &str| matches!(rest, "host" | "user") || SETTING_PREFIXES.iter().any(|s| rest.starts_with(s));
         let mut progress = self.progress();
         if name.strip_prefix("ansible_").is_some_and(|rest| !setting(rest)) {
-            progress.awaited_fact = Some(format!("\"{name}\" is known only while Ansible runs"));
+            progress.awaited_fact = Some(format!("\"{name}\" {KNOWN_LATER}"));
         }
-        progress.missing = Some(format!("\"{name}\" is not defined"));
+        if progress.failure.is_none() {
+            progress.blamed = Some(self.variable.clone());
+        }
+        progress.missing = Some(cause);
     }
 }
 
@@ -181,7 +195,8 @@ impl Object for Collection {
             Value::Map(map) => {
                 let name = key.to_string();
                 let Some(item) = map.get(name.as_str()) else {
-                    self.0.progress().missing = Some(format!("\"{name}\" is not defined in {}", self.0.variable));
+                    let whole = &self.0.variable;
+                    self.0.note_undefined(&format!("{whole}.{name}"), format!("\"{name}\" is not defined in {whole}"));
                     return None;
                 };
                 let variable = format!("{}.{name}", self.0.variable).into();
@@ -197,6 +212,21 @@ impl Object for Collection {
             Value::Map(map) => Enumerator::Values(map.keys().map(|key| Jinja::from(&key.name)).collect()),
             _ => Enumerator::Empty,
         }
+    }
+}
+
+/// `ansible_facts.x` is `ansible_x`. Read one by one, facts that differ do not set apart hosts that never use them.
+#[derive(Debug)]
+struct Facts(Scope);
+
+impl Object for Facts {
+    fn get_value(self: &Arc<Self>, key: &Jinja) -> Option<Jinja> {
+        let name = format!("ansible_{key}");
+        let found = self.0.variable(&name);
+        if found.is_none() {
+            self.0.note_missing(&name);
+        }
+        found
     }
 }
 

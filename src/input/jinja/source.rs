@@ -16,7 +16,8 @@ static TOKEN: LazyLock<Regex> =
     LazyLock::new(|| compiled(r#"(?s)^(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[0-9]+(?:\.[0-9]+)?|\w+|\s+|.)"#));
 static RAW_BLOCK: LazyLock<Regex> =
     LazyLock::new(|| compiled(r"(?s)^\{%[-+]?\s*raw\s*[-+]?%\}.*?\{%[-+]?\s*endraw\s*[-+]?%\}|^\{#.*?#\}"));
-static COLLECTION: LazyLock<Regex> = LazyLock::new(|| compiled(r"^ansible\.(builtin|legacy|utils|netcommon)\."));
+static COLLECTION: LazyLock<Regex> =
+    LazyLock::new(|| compiled(r"^(ansible\.(builtin|legacy|utils|netcommon)|community\.general)\."));
 /// The text before a string that names a filter, a test or a lookup.
 static TAKES_A_NAME: LazyLock<Regex> = LazyLock::new(|| {
     compiled(r#"\b(?:(?:map|select|reject|lookup|query|q)\s*\(|(?:select|reject)attr\s*\([^,()]*,)\s*$"#)

@@ -14,7 +14,7 @@ use source::Source;
 use validate::Mistake;
 
 use super::profile::{Profile, SettingSource};
-use super::requirements::Assert;
+use super::requirements::{Assert, Edit, Requirements};
 use crate::input::Input;
 use crate::util::suggest::did_you_mean;
 
@@ -22,10 +22,18 @@ pub const DEFAULT: &str = "kubernetes";
 const FORMAT: u64 = 1;
 const NOT_INHERITED: [&str; 3] = ["name", "description", "recognised_by"];
 /// The maps from which a null takes an inherited entry.
-const REMOVABLE: [&str; 7] = [
+const REMOVABLE: [&str; 15] = [
+    "/supply/further",
+    "/supply/without_tree",
+    "/supply/packages/installs",
+    "/supply/packages/pins",
+    "/supply/packages/repositories",
     "/site_checks",
     "/role_fallbacks",
     "/requirements/asserts",
+    "/requirements/switches",
+    "/requirements/filled_in",
+    "/requirements/edits",
     "/requirements/distributions",
     "/requirements/cpus",
     "/requirements/memory_mib",
@@ -46,9 +54,12 @@ pub const BUILT_IN: [(&str, &str); 6] = [
 pub fn load(name: &str, check_ids: &[&str]) -> Result<Profile> {
     let source = find(name, Path::new("")).map_err(anyhow::Error::msg)?;
     let (_, mut profile) = resolve(&source, check_ids, &mut Vec::new())?;
-    for (name, assert) in &profile.requirements.asserts {
-        let source = SettingSource { default: assert.template().into(), ..SettingSource::default() };
-        profile.settings.insert(Assert::setting(name), source);
+    let Requirements { asserts, switches, edits, .. } = &mut profile.requirements;
+    asserts.extend(switches.iter().map(|(switch, options)| (switch.clone(), Assert::of_switch(switch, options))));
+    let of_asserts = asserts.iter().map(|(name, assert)| (Assert::setting(name), assert.template()));
+    let of_edits = edits.iter().filter_map(|(name, edit)| Some((Edit::setting(name), edit.template()?)));
+    for (name, template) in of_asserts.chain(of_edits) {
+        profile.settings.insert(name, SettingSource { default: template.into(), ..SettingSource::default() });
     }
     Ok(profile)
 }

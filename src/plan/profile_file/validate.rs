@@ -15,6 +15,22 @@ const MAX_TIMEOUT: u32 = 600;
 /// The exit code by which a node reports a timeout, so no site check can expect it.
 const TIMED_OUT: i32 = 254;
 const KINDS_OF_DATA: [&str; 4] = ["runtime", "kubelet", "etcd", "download"];
+const KEYS_OF_AN_ENTRY: [&str; 14] = [
+    "enabled",
+    "groups",
+    "container",
+    "repo",
+    "tag",
+    "sha256",
+    "url",
+    "dest",
+    "checksum",
+    "username",
+    "password",
+    "like",
+    "if_role",
+    "later",
+];
 
 pub struct Mistake {
     pub path: Vec<String>,
@@ -88,12 +104,15 @@ pub fn references(profile: &Profile, parent: &Profile, check_ids: &[&str]) -> Ch
     site_checks(profile)?;
     levels(profile, check_ids)?;
     requirements(profile)?;
+    for (words, check) in &profile.tasks.judged_by {
+        ensure_known("check", check, check_ids, &["tasks", "judged_by", words])?;
+    }
     templates(profile)
 }
 
 fn roles(profile: &Profile, parent: &Profile) -> Checked {
     let mut uses: Vec<(&String, Vec<&str>)> = Vec::new();
-    for (name, port) in profile.ports.iter().filter_map(|(name, port)| Some((name, port.as_ref()?))) {
+    for (name, port) in profile.port_rules() {
         ensure(!port.roles.is_empty(), &["ports", name, "roles"], || "name the roles that listen".into())?;
         uses.extend(port.roles.iter().map(|role| (role, vec!["ports", name, "roles"])));
         uses.extend(port.from.iter().map(|role| (role, vec!["ports", name, "from"])));
@@ -101,6 +120,13 @@ fn roles(profile: &Profile, parent: &Profile) -> Checked {
     for (name, site) in &profile.site_checks {
         uses.extend(site.roles.iter().map(|role| (role, vec!["site_checks", name, "roles"])));
     }
+    for (name, edit) in &profile.requirements.edits {
+        uses.extend(edit.roles.iter().map(|role| (role, vec!["requirements", "edits", name, "roles"])));
+    }
+    for (name, need) in profile.bundle.needs.iter().filter_map(|(name, need)| Some((name, need.as_ref()?))) {
+        uses.extend(need.roles.iter().map(|role| (role, vec!["bundle", "needs", name, "roles"])));
+    }
+    uses.extend(profile.tasks.groups.keys().map(|role| (role, vec!["tasks", "groups", role])));
     for (role, fallback) in &profile.role_fallbacks {
         uses.extend([role, fallback].map(|named| (named, vec!["role_fallbacks", role])));
     }
@@ -118,10 +144,13 @@ fn roles(profile: &Profile, parent: &Profile) -> Checked {
 
 fn settings(profile: &Profile, parent: &Profile) -> Checked {
     let mut uses: Vec<(&String, Vec<&str>)> = Vec::new();
-    for (name, port) in profile.ports.iter().filter_map(|(name, port)| Some((name, port.as_ref()?))) {
+    for (name, port) in profile.port_rules() {
         match &port.port {
-            PortNumber::Fixed(number) => ensure(*number != 0, &["ports", name, "port"], || "0 is no port".into())?,
-            PortNumber::Setting(setting) => {
+            None => ensure(port.moved_by.is_some(), &["ports", name], || "the key \"port\" is missing".into())?,
+            Some(PortNumber::Fixed(number)) => {
+                ensure(*number != 0, &["ports", name, "port"], || "0 is no port".into())?
+            }
+            Some(PortNumber::Setting(setting)) => {
                 let path = vec!["ports", name, "port"];
                 ensure(setting.parse::<u16>().is_err(), &path, || "write the number without quotes".into())?;
                 uses.push((setting, path));
@@ -196,6 +225,9 @@ fn templates(profile: &Profile) -> Checked {
     };
     let template =
         |text: Option<&str>, path: &[&str]| judged(jinja.template_from_str(text.unwrap_or_default()).map(drop), path);
+    let condition = |text: Option<&String>, path: &[&str]| {
+        text.map_or(Ok(()), |text| judged(jinja.compile_expression_owned(text.clone()).map(drop), path))
+    };
     for (name, value) in &profile.defaults {
         template(value.as_str(), &["defaults", name])?;
     }
@@ -207,6 +239,28 @@ fn templates(profile: &Profile) -> Checked {
         let expression = jinja.compile_expression_owned(assert.that.clone());
         judged(expression.map(drop), &["requirements", "asserts", name, "that"])?;
         template(Some(&assert.message), &["requirements", "asserts", name, "message"])?;
+        condition(assert.warn_if.as_ref(), &["requirements", "asserts", name, "warn_if"])?;
+    }
+    for (name, port) in profile.port_rules() {
+        condition(port.condition.as_ref(), &["ports", name, "if"])?;
+    }
+    for (name, edit) in &profile.requirements.edits {
+        condition(edit.condition.as_ref(), &["requirements", "edits", name, "if"])?;
+        template(Some(&edit.path), &["requirements", "edits", name, "path"])?;
+    }
+    for (pattern, value) in &profile.requirements.filled_in {
+        template(value.as_str(), &["requirements", "filled_in", pattern])?;
+    }
+    let supply = &profile.supply;
+    for (section, entries) in [("without_tree", &supply.without_tree), ("further", &supply.further)] {
+        for (name, (key, value)) in entries.iter().flat_map(|(name, entry)| entry.iter().map(move |it| (name, it))) {
+            ensure_known("key", key, &KEYS_OF_AN_ENTRY, &["supply", section, name, key])?;
+            template(value.as_str(), &["supply", section, name, key])?;
+        }
+    }
+    for (switch, options) in &profile.requirements.switches {
+        let mut variables = options.iter().chain([switch]);
+        variables.try_for_each(|variable| condition(Some(variable), &["requirements", "switches", switch]))?;
     }
     Ok(())
 }

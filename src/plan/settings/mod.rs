@@ -9,7 +9,7 @@ use std::str::FromStr;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-pub use typed::Setting;
+pub use typed::{Certainty, Setting};
 use typed::{FromValue, scalar};
 
 use super::profile::Profile;
@@ -31,7 +31,8 @@ pub struct Settings {
 /// The profile's defaults, with each setting's default among them so that it can be a template too.
 pub(super) fn defaults(profile: &Profile) -> Map<String, Value> {
     let of_settings = profile.settings.iter().map(|(name, source)| (default_variable(name), source.default.clone()));
-    profile.defaults.clone().into_iter().chain(of_settings).collect()
+    let conditions = profile.port_conditions().chain(super::unfilled::conditions(profile));
+    profile.defaults.clone().into_iter().chain(of_settings).chain(conditions).collect()
 }
 
 fn default_variable(setting: &str) -> String {
@@ -60,6 +61,28 @@ impl Settings {
             settings.take_first(name, vars, source.from.iter().filter(counts).chain([&default]).map(String::as_str));
         }
         settings
+    }
+
+    /// These settings as they hold on the control machine, whose runtime the installer does not set up.
+    pub fn on_control_machine(&self) -> Self {
+        use setting::*;
+        let kept = [
+            HTTP_PROXY.name(),
+            HTTPS_PROXY.name(),
+            NO_PROXY.name(),
+            ADDITIONAL_NO_PROXY.name(),
+            FILE_SERVER.name(),
+            VERIFIES_DOWNLOADS.name(),
+            DOWNLOAD_AUTHORITY.name(),
+            SKIP.name(),
+        ];
+        let moved = [(CONTROL_RUNTIME.name(), RUNTIME.name()), (CONTROL_PULL_COMMAND.name(), PULL_COMMAND.name())];
+        let mut own = Self::default();
+        for (from, to) in kept.map(|name| (name, name)).into_iter().chain(moved) {
+            own.values.extend(self.values.get(from).map(|value| (to.to_owned(), value.clone())));
+            own.unusable.extend(self.unusable.get(from).map(|why| (to.to_owned(), why.clone())));
+        }
+        own
     }
 
     fn take_first<'a>(&mut self, name: &str, vars: &HostVars, variables: impl IntoIterator<Item = &'a str>) {

@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use super::Setting;
+use super::{Certainty, Setting};
 
 macro_rules! settings {
     ($($constant:ident: $kind:ty = $name:literal;)+) => {
@@ -31,6 +31,16 @@ settings! {
     UPSTREAM_DNS_SERVERS: Vec<String> = "upstream_dns_servers";
     NEEDS_PEER_NAMES: bool = "needs_peer_names";
     INSTALLER_NO_PROXY: Vec<String> = "installer_no_proxy";
+    BARE_COMMANDS: Vec<String> = "bare_commands";
+    NEEDED_PROGRAMS: Vec<String> = "needed_programs";
+    NEEDED_ENVIRONMENT: Vec<String> = "needed_environment";
+    STARTED_UNITS: Vec<String> = "started_units";
+    TIME_ZONE: String = "time_zone";
+    RELOADED_SYSCTL_FILE: String = "reloaded_sysctl_file";
+    ADDED_SYSCTLS: Vec<String> = "added_sysctls";
+    PINGS_ITSELF: Certainty = "pings_itself";
+    INTERFACES: Vec<String> = "interfaces";
+    DIALLED_NAMES: Vec<String> = "dialled_names";
     USES_KUBEADM: bool = "uses_kubeadm";
     IGNORED_PREFLIGHTS: Vec<String> = "ignored_preflights";
     SKIPS_ASSERTS: bool = "skips_asserts";
@@ -43,6 +53,7 @@ settings! {
     BALANCER_ADDRESS: String = "balancer_address";
     BALANCER_PORT: String = "balancer_port";
     BALANCER_NAME: String = "balancer_name";
+    WRITES_BALANCER_NAME: Certainty = "writes_balancer_name";
     DEPLOYS_BALANCER: bool = "deploys_balancer";
     USES_VIRTUAL_ADDRESS: bool = "uses_virtual_address";
     VIRTUAL_ADDRESS: String = "virtual_address";
@@ -73,6 +84,12 @@ settings! {
     CRIO_INSECURE_REGISTRIES: Vec<String> = "crio_insecure_registries";
     CRIO_REGISTRIES: Value = "crio_registries";
     CRIO_REGISTRY_AUTH: Value = "crio_registry_auth";
+    PULL_COMMAND: String = "pull_command";
+    CONTROL_RUNTIME: String = "control_runtime";
+    CONTROL_PULL_COMMAND: String = "control_pull_command";
+    IGNORES_OLDER_MIRRORS: bool = "ignores_older_mirrors";
+    IGNORES_REGISTRY_AUTH: bool = "ignores_registry_auth";
+    USES_LOADED_IMAGES: bool = "uses_loaded_images";
     HTTP_PROXY: String = "http_proxy";
     HTTPS_PROXY: String = "https_proxy";
     NO_PROXY: Vec<String> = "no_proxy";
@@ -88,6 +105,7 @@ settings! {
     CALICO_BACKEND: String = "calico_backend";
     FLANNEL_BACKEND: String = "flannel_backend";
     CILIUM_TUNNEL: String = "cilium_tunnel";
+    POD_ENCRYPTION: String = "pod_encryption";
     PROXY_MODE: String = "proxy_mode";
     POD_CIDR: Vec<String> = "pod_cidr";
     SERVICE_CIDR: Vec<String> = "service_cidr";
@@ -100,7 +118,11 @@ settings! {
     NODE_LOCAL_DNS: bool = "node_local_dns";
     MAX_PODS: u64 = "max_pods";
     PACKAGES: Vec<String> = "packages";
+    FILE_SERVER: String = "file_server";
+    VERIFIES_DOWNLOADS: bool = "verifies_downloads";
+    DOWNLOAD_AUTHORITY: String = "download_authority";
     REGISTRY: String = "registry";
+    INSISTS_ON_REGISTRY: bool = "insists_on_registry";
     DEPLOYS_REGISTRY: bool = "deploys_registry";
     IMAGES: Vec<String> = "images";
     NFS: String = "nfs";

@@ -60,6 +60,24 @@ impl FromValue for bool {
     }
 }
 
+/// Whether the installer does something that only some of its releases do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Certainty {
+    Yes,
+    No,
+    /// The release is not known.
+    Maybe,
+}
+
+impl FromValue for Certainty {
+    fn from_value(value: &Value) -> Result<Self, Message> {
+        if value == "maybe" {
+            return Ok(Self::Maybe);
+        }
+        Ok(if bool::from_value(value)? { Self::Yes } else { Self::No })
+    }
+}
+
 /// A list, or text with commas or spaces between its items, as an INI inventory easily makes of one.
 impl FromValue for Vec<String> {
     fn from_value(value: &Value) -> Result<Self, Message> {

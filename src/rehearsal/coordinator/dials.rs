@@ -67,8 +67,11 @@ impl Coordinator<'_> {
                 _ => deadline.saturating_duration_since(Instant::now()).max(Duration::from_secs(1)),
             };
             let awaited = |target| self.endpoints.awaited(index, target, &self.record.api_stand_ins);
-            let mut jobs: Vec<String> =
-                target.iter().map(|(target, _)| dial_job(target, patience, &awaited(target))).collect();
+            let name = self.node(participant).balancer_name().ok().flatten();
+            let mut jobs: Vec<String> = target
+                .iter()
+                .map(|(target, _)| dial_job(target, name.as_deref(), patience, &awaited(target)))
+                .collect();
             let tried: Vec<(&mut Path, String)> =
                 paths.iter_mut().filter_map(|path| self.dial_job_for(path).map(|job| (path, job))).collect();
             jobs.extend(tried.iter().map(|(_, job)| job.clone()));

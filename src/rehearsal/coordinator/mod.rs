@@ -179,13 +179,14 @@ mod tests {
 
     fn plan() -> Plan {
         let nodes = ["odd", "plain"].map(|name| NodePlan::sample(name, &["control-plane"], json!({}))).into();
-        Plan { profile: Profile::sample(), nodes, syntax_notes: Vec::new(), has_roles: true }
+        Plan { profile: Profile::sample(), nodes, syntax_notes: Vec::new(), has_roles: true, tree: None }
     }
 
     #[test]
     fn a_panic_in_one_nodes_step_costs_that_node_alone() {
         let job = Job {
             plan: &plan(),
+            installer: &Default::default(),
             selection: &Default::default(),
             control: &Readings::default(),
             cache: Default::default(),

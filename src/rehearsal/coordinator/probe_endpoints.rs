@@ -28,8 +28,9 @@ impl Coordinator<'_> {
             targets.extend(
                 unseen.iter().filter(|_| node.has(role::CONTROL_PLANE)).map(|target| (target.clone(), Provider::User)),
             );
+            let name = node.balancer_name().ok().flatten();
             let mut jobs: Vec<String> =
-                targets.iter().map(|(target, _)| dial_job(target, Duration::ZERO, &[])).collect();
+                targets.iter().map(|(target, _)| dial_job(target, name.as_deref(), Duration::ZERO, &[])).collect();
             jobs.extend(
                 virtual_address.map(|address| format!("claimed {} {}", word(&address), node.api_port().unwrap_or(1))),
             );

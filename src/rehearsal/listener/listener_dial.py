@@ -72,15 +72,15 @@ class Caller(object):
         connection.close()
         return "sent %d" % mtu
 
-    def ask_version(self, context, host, port):
-        # type: (Any, str, str) -> str
+    def ask_version(self, context, host, port, name):
+        # type: (Any, str, str, str) -> str
         connection = connect(host, port)
         try:
             connection.settimeout(CONNECT_SECONDS)
-            is_name = ":" not in host and not host.replace(".", "").isdigit()
-            secure = context.wrap_socket(connection, server_hostname=host if is_name else None)
+            is_name = ":" not in name and not name.replace(".", "").isdigit()
+            secure = context.wrap_socket(connection, server_hostname=name if is_name else None)
             certificate = secure.getpeercert(True) or b""
-            secure.sendall(("GET /version HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n\r\n" % host).encode())
+            secure.sendall(("GET /version HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n\r\n" % name).encode())
             reply = read_until(secure, b"}").decode("latin-1")
             secure.close()
         except socket.error as error:
@@ -102,8 +102,8 @@ class Caller(object):
         status_line = "".join(letter for letter in reply.split("\n")[0][:60] if " " <= letter <= "~")
         return "stranger answers " + str(status_line) if reply else "closed"
 
-    def do_endpoint(self, host, port, seconds, *wanted):
-        # type: (str, str, str, *str) -> str
+    def do_endpoint(self, host, port, name, seconds, *wanted):
+        # type: (str, str, str, str, *str) -> str
         # Dials until a stand-in has answered, and each of `wanted` too. Gives "ANSWERS SETTLED LAST-OTHER-OUTCOME".
         context = tls_context(False)
         start = newest = clock()
@@ -112,7 +112,7 @@ class Caller(object):
         repeats = turns = misses = 0
         while True:
             try:
-                outcome = self.ask_version(context, host, port)
+                outcome = self.ask_version(context, host, port, name)
             except socket.error as error:
                 outcome = outcome_of(error)
                 misses += outcome != "closed"

@@ -1,6 +1,6 @@
 //! The terminal report. It opens with the verdict and the gravest cause, and ends with what to run next.
 
-mod remedy;
+pub(super) mod remedy;
 #[cfg(test)]
 mod tests;
 

@@ -47,6 +47,7 @@ NOT READY: 2 failures, 1 warning; 3 of 4 nodes not ready
 Ran 3 checks on 4 nodes in 0.0 s, profile kubernetes; 1 result passed.
 Unverified: lb.backends on n2.
 Unverified until a failure is fixed: swap.active on n1.
+Not checked: the installer's own release, with all that it downloads (--installer-dir DIR); the offline bundle (--bundle PATH).
 ";
     assert_eq!(report(&Sample::of(4), findings, Screen::default()), expected);
 }

@@ -2,4 +2,5 @@
 
 pub mod output;
 pub mod sources;
+mod staging;
 pub mod update;

@@ -2,6 +2,7 @@
 
 use crate::facts::Readings;
 use crate::model::{Fact, Fix, Id, Message, Missing, msg};
+use crate::plan::supply::{AddedRepository, PackageSetup};
 use crate::util::secret::MASK;
 use crate::util::shell::quote;
 
@@ -20,6 +21,8 @@ pub struct Source {
     pub suite: String,
     pub components: Vec<String>,
     pub signed_by: Option<String>,
+    /// Set when the node lacks it, and the installer will add it.
+    pub added: Option<AddedRepository>,
 }
 
 impl Source {
@@ -28,7 +31,10 @@ impl Source {
     }
 
     pub fn place(&self) -> Message {
-        msg!("{file}, line {line}", file = self.file, line = self.line)
+        match &self.added {
+            Some(_) => msg!("the installer adds this source"),
+            None => msg!("{file}, line {line}", file = self.file, line = self.line),
+        }
     }
 
     pub fn is_disc(&self) -> bool {
@@ -66,7 +72,8 @@ pub struct Sources<'a> {
     pub ignored_files: Vec<&'a str>,
 }
 
-pub fn read(readings: &Readings) -> Fact<Sources<'_>> {
+/// The node's own, and those that the installer adds.
+pub fn read<'a>(readings: &'a Readings, setup: &PackageSetup) -> Fact<Sources<'a>> {
     let mut files: Vec<_> = readings.file(MAIN_LIST)?.map(|text| (MAIN_LIST, text)).into_iter().collect();
     for pattern in ["/etc/apt/sources.list.d/*.list", "/etc/apt/sources.list.d/*.sources"] {
         files.extend(readings.files(pattern)?);
@@ -80,6 +87,10 @@ pub fn read(readings: &Readings) -> Fact<Sources<'_>> {
         } else {
             sources.extend(text.lines().zip(1..).filter_map(|(text, line)| one_line(path, line, text)));
         }
+    }
+    for repository in &setup.repositories {
+        let source = repository.address.as_ref().and_then(|line| added(repository, line));
+        sources.extend(source.filter(|new| !sources.iter().any(|old: &Source| covers(old, new))));
     }
     let said = &readings.command(SYNTAX)?.text;
     // An apt that failed without a complaint has not looked at the files.
@@ -98,8 +109,8 @@ pub fn read(readings: &Readings) -> Fact<Sources<'_>> {
 }
 
 /// The sources, if apt can work with them.
-pub fn usable(readings: &Readings) -> Fact<Vec<Source>> {
-    let Sources { sources, refusals, .. } = read(readings)?;
+pub fn usable(readings: &Readings, setup: &PackageSetup) -> Fact<Vec<Source>> {
+    let Sources { sources, refusals, .. } = read(readings, setup)?;
     if !refusals.is_empty() {
         Err(Missing::new(msg!("apt refuses its configuration")).explained_by(Id::RepoConfig))
     } else if !sources.iter().any(|source| source.has_binaries) {
@@ -107,6 +118,21 @@ pub fn usable(readings: &Readings) -> Fact<Vec<Source>> {
     } else {
         Ok(sources)
     }
+}
+
+fn added(repository: &AddedRepository, line: &str) -> Option<Source> {
+    let line = match (repository.brings_key, line.split_once('[')) {
+        (false, _) => line.to_owned(),
+        // The key is one of the installer's own files, which the node does not have yet.
+        (true, Some((kind, rest))) if kind.trim() == "deb" => format!("deb [trusted=yes {rest}"),
+        (true, _) => line.replacen("deb ", "deb [trusted=yes] ", 1),
+    };
+    Some(Source { added: Some(repository.clone()), ..one_line("", 0, &line)? })
+}
+
+/// apt refuses two entries for one suite whose options differ.
+fn covers(old: &Source, new: &Source) -> bool {
+    old.has_binaries && old.name() == new.name()
 }
 
 fn one_line(path: &str, line: usize, text: &str) -> Option<Source> {
@@ -129,6 +155,7 @@ fn one_line(path: &str, line: usize, text: &str) -> Option<Source> {
         suite: words.next()?,
         components: words.collect(),
         signed_by: option("signed-by=").map(String::from),
+        added: None,
     })
 }
 
@@ -165,6 +192,7 @@ fn stanza(path: &str, fields: &[(String, usize, String)]) -> Vec<Source> {
         suite: suite.to_owned(),
         components: words("components").map(String::from).collect(),
         signed_by: value("signed-by").filter(|value| value.starts_with('/')).map(String::from),
+        added: None,
     };
     words("uris")
         .flat_map(|uri| words("suites").map(move |suite| (uri, suite)))

@@ -6,20 +6,25 @@ use std::collections::BTreeSet;
 use super::output::{Failure, State, checksums, state};
 use super::sources::{self, Source};
 use crate::facts::packages::mirrors::{NO_SCRATCH, locked_or_full};
+use crate::facts::packages::staging::Staging;
 use crate::facts::system::os;
 use crate::facts::{Call, ProbeCache, Readings};
 use crate::model::{Fact, Missing, msg};
+use crate::plan::supply::PackageSetup;
 use crate::util::location::authority_of;
 
 const RELEASES: &str = "repo:apt-releases";
 const RELEASES_AGAIN: &str = "repo:apt-releases-again";
 const INDEXES: &str = "repo:apt-indexes";
 const SECONDS: u32 = 45;
+const TIMEOUT: u32 = 8;
 
-pub fn calls(readings: &Readings, cache: &ProbeCache) -> Vec<Call> {
-    let mut calls = vec![Call::run(SECONDS, RELEASES, "repo_apt_releases").arg("releases")];
+pub fn calls(readings: &Readings, setup: &PackageSetup, cache: &ProbeCache) -> Vec<Call> {
+    let staged = Staging::for_apt(setup, &sources::usable(readings, setup).unwrap_or_default()).arguments();
+    let update = |key, folder| Call::run(SECONDS, key, "repo_apt_releases").arg(folder).arg(TIMEOUT).args(&staged);
+    let mut calls = vec![update(RELEASES, "releases")];
     let key = key_of_last_try(readings);
-    if let (Ok(sources), Ok(releases)) = (sources_as_printed(readings), readings.command(key)) {
+    if let (Ok(sources), Ok(releases)) = (sources_as_printed(readings, setup), readings.command(key)) {
         let mut deserves_another = false;
         for source in &sources {
             let server = authority_of(&source.uri);
@@ -30,7 +35,7 @@ pub fn calls(readings: &Readings, cache: &ProbeCache) -> Vec<Call> {
             }
         }
         if deserves_another && key == RELEASES {
-            return vec![Call::run(SECONDS, RELEASES_AGAIN, "repo_apt_releases").arg("releases-again")];
+            return vec![update(RELEASES_AGAIN, "releases-again")];
         }
         let is_bare = |source: &&Source| {
             source.has_binaries && !source.is_disc() && state(source, &releases.text) == State::Unproven
@@ -40,7 +45,8 @@ pub fn calls(readings: &Readings, cache: &ProbeCache) -> Vec<Call> {
         };
         let lines: Vec<String> = sources.iter().filter(is_bare).map(line).collect();
         if !lines.is_empty() {
-            calls.push(Call::run(SECONDS, INDEXES, "repo_apt_indexes").arg(lines.join("\n")));
+            let staged = Staging::for_apt(setup, &[]).arguments();
+            calls.push(Call::run(SECONDS, INDEXES, "repo_apt_indexes").arg(lines.join("\n")).args(staged));
         }
     }
     calls
@@ -51,9 +57,9 @@ fn key_of_last_try(readings: &Readings) -> &'static str {
 }
 
 /// The sources, with `$(ARCH)` as apt prints it.
-pub fn sources_as_printed(readings: &Readings) -> Fact<Vec<Source>> {
+pub fn sources_as_printed(readings: &Readings, setup: &PackageSetup) -> Fact<Vec<Source>> {
     let architecture = os::architecture_names(readings)?.debian;
-    let mut sources = sources::usable(readings)?;
+    let mut sources = sources::usable(readings, setup)?;
     for text in sources.iter_mut().flat_map(|source| [&mut source.uri, &mut source.suite]) {
         *text = text.replace("$(ARCH)", architecture);
     }
@@ -61,8 +67,8 @@ pub fn sources_as_printed(readings: &Readings) -> Fact<Vec<Source>> {
 }
 
 /// Each source as this node finds it.
-pub fn states(readings: &Readings) -> Fact<Vec<(Source, State)>> {
-    let sources = sources_as_printed(readings)?;
+pub fn states(readings: &Readings, setup: &PackageSetup) -> Fact<Vec<(Source, State)>> {
+    let sources = sources_as_printed(readings, setup)?;
     let key = key_of_last_try(readings);
     let releases = readings.raw(key)?;
     let runs: Vec<_> = [releases].into_iter().chain(readings.raw(INDEXES).ok()).collect();
@@ -88,6 +94,13 @@ pub fn states(readings: &Readings) -> Fact<Vec<(Source, State)>> {
         readings.command(key)?;
     }
     Ok(states)
+}
+
+/// Why the key of a source that the installer adds could not be fetched.
+pub fn key_failure(readings: &Readings, source: &Source) -> Option<String> {
+    let mark = format!("@@key {} ", Staging::key_name(source.added.as_ref()?));
+    let said = readings.raw(key_of_last_try(readings)).ok()?.text.lines().find_map(|line| line.strip_prefix(&mark))?;
+    Some(said.split_once("  ").map_or(said, |(_, reason)| reason).split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
 /// The checksums of the Release files and of apt's settings, and the sites that a mirror list led to.

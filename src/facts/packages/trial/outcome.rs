@@ -1,14 +1,17 @@
 //! What yum, dnf and apt say when they are asked to download packages and their dependencies.
 
-use super::KEY;
+use super::key;
 use crate::facts::packages::mirrors::{NO_SCRATCH, locked_or_full};
 use crate::facts::{Reading, Readings};
 use crate::model::{Fact, Missing, msg};
+use crate::util::version;
 
-/// What `repo_trial` prints between apt's update and its install.
+/// What the script prints between apt's update and its install.
 const INSTALL: &str = "@@install";
 /// What it prints when yum or dnf has ended.
 const SIGNATURES: &str = "@@signatures";
+/// What it prints before the versions that are on offer.
+const VERSIONS: &str = "@@versions";
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Outcome<'a> {
@@ -69,7 +72,7 @@ const UNMATCHED: [(&str, &str, Option<Filter>); 10] = [
     ("Argument '", "' matches only packages excluded by versionlock.", Some(Filter::VersionLock)),
     ("Argument '", "' matches only source packages.", None),
 ];
-const UNSOLVABLE: [&str; 13] = [
+const UNSOLVABLE: [&str; 15] = [
     "nothing provides",
     "conflicts with",
     "cannot install both",
@@ -83,6 +86,8 @@ const UNSOLVABLE: [&str; 13] = [
     "Depends: ",
     "Conflicts: ",
     "Breaks: ",
+    "without --allow-downgrades",
+    "without --allow-change-held-packages",
 ];
 const UNDOWNLOADABLE: [&str; 8] = [
     "Cannot download",
@@ -105,9 +110,14 @@ const NO_METADATA: [&str; 7] = [
 ];
 
 impl<'a> Trial<'a> {
-    /// `readings` are those of `host`.
-    pub fn read(host: &'a str, readings: &'a Readings) -> Fact<Self> {
-        let reading = readings.raw(KEY)?;
+    /// Those of every transaction that was tried.
+    pub fn all(host: &'a str, readings: &'a Readings) -> Vec<Self> {
+        (0..).map_while(|number| Self::read(host, readings, number).ok()).collect()
+    }
+
+    /// `readings` are those of `host`, and `number` is the transaction's index.
+    pub fn read(host: &'a str, readings: &'a Readings, number: usize) -> Fact<Self> {
+        let reading = readings.raw(&key(number))?;
         if reading.code == 0 && ![INSTALL, SIGNATURES].iter().any(|mark| reading.text.contains(mark)) {
             return Err(Missing::garbled(msg!("the package manager's output"), &reading.text));
         }
@@ -127,6 +137,7 @@ impl<'a> Trial<'a> {
 
     fn lines(&self) -> impl DoubleEndedIterator<Item = &'a str> + use<'a> {
         let text = self.reading.text.rsplit(INSTALL).next().unwrap_or_default();
+        let text = text.split(VERSIONS).next().unwrap_or_default();
         text.split(SIGNATURES).next().unwrap_or_default().lines().map(str::trim).filter(|line| !line.is_empty())
     }
 
@@ -183,6 +194,22 @@ impl<'a> Trial<'a> {
         self.lines_with(&NO_METADATA).into_iter().find(names_it).filter(|_| self.locked_or_full().is_none())
     }
 
+    /// The versions of a pinned package that the repositories offer, the oldest first. A row of yum may be wrapped.
+    pub fn versions_of(&self, name: &str) -> Vec<&'a str> {
+        let listed = self.reading.text.split_once(VERSIONS).map_or("", |(_, listed)| listed);
+        let words: Vec<&str> = listed.split_whitespace().collect();
+        let version = |row: &[&'a str]| match *row {
+            [own, "|", version] if own == name => Some(version),
+            // What is installed comes from "@repository".
+            [own, version, origin] if own.rsplit_once('.')?.0 == name && !origin.starts_with('@') => Some(version),
+            _ => None,
+        };
+        let mut versions: Vec<&str> = words.windows(3).filter_map(version).collect();
+        versions.sort_by_key(|version| (version::numbers(version.rsplit(':').next().unwrap_or_default()), *version));
+        versions.dedup();
+        versions
+    }
+
     /// The rpm files that were fetched. The table of the transaction says from where, in rows that may be wrapped.
     pub fn downloads(&self) -> Vec<Download<'a>> {
         let words: Vec<&str> = self.lines().flat_map(str::split_whitespace).collect();
@@ -202,9 +229,11 @@ impl<'a> Trial<'a> {
 }
 
 fn unmatched(line: &str) -> Option<(&str, Option<Filter>)> {
-    UNMATCHED
+    let (name, filter) = UNMATCHED
         .iter()
-        .find_map(|(before, after, filter)| Some((line.strip_prefix(before)?.strip_suffix(after)?, *filter)))
+        .find_map(|(before, after, filter)| Some((line.strip_prefix(before)?.strip_suffix(after)?, *filter)))?;
+    // apt says: Version '1.2' for 'name' was not found
+    Some((name.rsplit("' for '").next()?, filter))
 }
 
 #[cfg(test)]

@@ -7,10 +7,11 @@ use wildmatch::WildMatch;
 use super::ini::{Section, Sections};
 use super::repository::{Repository, boolean, list};
 use super::variables::Variables;
-use super::{ini, variables};
+use super::{edits, ini, variables};
 use crate::facts::packages::manager::Manager;
 use crate::facts::{Call, Readings};
 use crate::model::{Fact, Id, Message, Missing, msg};
+use crate::plan::supply::PackageSetup;
 use crate::util::location::file_name;
 use crate::util::secret;
 
@@ -40,7 +41,7 @@ pub enum Fault {
     NotUrl { line: usize, key: String },
     InvalidId { id: String },
     DuplicateId { id: String, first_file: String },
-    NoAddress(Repository),
+    NoAddress(Box<Repository>),
 }
 
 #[derive(Debug)]
@@ -54,11 +55,20 @@ pub struct Config {
     pub variables: Variables,
     /// yum's `include=` brings in text that only yum itself sees.
     pub has_includes: bool,
+    /// The proxy of `[main]` before the installer has set or removed it.
+    pub own_proxy: Option<String>,
 }
 
 impl Config {
+    /// As it is now.
     pub fn read(readings: &Readings, manager: Manager) -> Fact<Self> {
+        Self::planned(readings, manager, &PackageSetup::default(), false)
+    }
+
+    /// As the installer will have left it at its first package task, or with `is_later` at its last.
+    pub fn planned(readings: &Readings, manager: Manager, setup: &PackageSetup, is_later: bool) -> Fact<Self> {
         let mut reader = Reader::new(manager);
+        reader.enabled = setup.repositories_by(is_later).filter(|it| it.is_used).map(|it| it.id.clone()).collect();
         let main_files = reader.parse_main(readings)?;
         let main = merged_main(&main_files);
         let release_capabilities = main.get("distroverpkg").map(|entry| list(&entry.value)).unwrap_or_default();
@@ -66,6 +76,11 @@ impl Config {
         for (path, sections) in &main_files {
             let options = sections.get("main").and_then(|main| reader.options(path, main, &variables));
             reader.config.main.extend(options.into_iter().flatten());
+        }
+        reader.config.own_proxy = reader.config.main.get("proxy").cloned();
+        if let Some(line) = &setup.proxy_line {
+            reader.config.main.remove("proxy");
+            reader.config.main.extend(line.url.clone().map(|url| ("proxy".to_owned(), url)));
         }
         let mut overrides = Vec::new();
         if manager == Manager::Dnf5 {
@@ -78,22 +93,25 @@ impl Config {
         }
         let mut files = main_files;
         reader.config.folders = repository_folders(&main, manager);
-        for folder in reader.config.folders.clone() {
-            for (path, text) in readings.files(&format!("{folder}/*.repo"))? {
-                files.push((path, reader.parse(path, text, manager != Manager::Dnf)));
-            }
+        let edited = edits::repository_files(readings, &reader.config.folders, setup.edits_by(is_later))?;
+        for (path, text) in &edited {
+            files.push((path, reader.parse(path, text, manager != Manager::Dnf)));
         }
         for (path, sections) in &files {
             for (name, section) in sections.iter().filter(|(name, _)| *name != "main") {
                 reader.add(path, name, section, &variables, &overrides);
             }
         }
+        for repository in &mut reader.config.repositories {
+            let added = setup.repositories_by(is_later).find(|it| it.id == repository.id && it.address.is_some());
+            (repository.added, repository.environment) = (added.cloned(), setup.environment.clone());
+        }
         Ok(Self { variables, ..reader.config })
     }
 
     /// The configuration, if the manager can work with it.
-    pub fn usable(readings: &Readings, manager: Manager) -> Fact<Self> {
-        let config = Self::read(readings, manager)?;
+    pub fn usable(readings: &Readings, manager: Manager, setup: &PackageSetup) -> Fact<Self> {
+        let config = Self::planned(readings, manager, setup, false)?;
         if config.problems.iter().any(|problem| problem.is_fatal) {
             Err(Missing::new(msg!("{manager} refuses its configuration", manager)).explained_by(Id::RepoConfig))
         } else if config.repositories.is_empty() && !config.has_includes {
@@ -102,6 +120,14 @@ impl Config {
             Ok(config)
         }
     }
+}
+
+pub fn main_file(readings: &Readings, manager: Manager) -> Fact<&'static str> {
+    Ok(match manager {
+        Manager::Yum if readings.file("/etc/yum/yum.conf")?.is_some() => "/etc/yum/yum.conf",
+        Manager::Yum => "/etc/yum.conf",
+        _ => "/etc/dnf/dnf.conf",
+    })
 }
 
 pub fn has_usual_folder(readings: &Readings) -> Fact<bool> {
@@ -173,6 +199,8 @@ struct Reader {
     config: Config,
     /// Repository -> the file that defines it.
     origins: HashMap<String, String>,
+    /// The ids that the installer enables for a run of the manager, whatever their files say.
+    enabled: Vec<String>,
 }
 
 impl Reader {
@@ -185,8 +213,9 @@ impl Reader {
             main: Options::new(),
             variables: Variables::none(manager),
             has_includes: false,
+            own_proxy: None,
         };
-        Self { manager, config, origins: HashMap::new() }
+        Self { manager, config, origins: HashMap::new(), enabled: Vec::new() }
     }
 
     fn note(&mut self, is_fatal: bool, file: &str, fault: Fault) {
@@ -195,11 +224,7 @@ impl Reader {
 
     fn parse_main<'a>(&mut self, readings: &'a Readings) -> Fact<Vec<(&'a str, Sections)>> {
         let mut files = if self.manager == Manager::Dnf5 { by_name(readings, &DNF5_DROP_INS)? } else { Vec::new() };
-        let path = match self.manager {
-            Manager::Yum if readings.file("/etc/yum/yum.conf")?.is_some() => "/etc/yum/yum.conf",
-            Manager::Yum => "/etc/yum.conf",
-            _ => "/etc/dnf/dnf.conf",
-        };
+        let path = main_file(readings, self.manager)?;
         match readings.file(path)? {
             Some(text) => files.push((path, text)),
             None if self.manager == Manager::Yum => self.note(true, path, Fault::NoMainFile),
@@ -270,15 +295,16 @@ impl Reader {
         options.retain(|key, _| {
             !ADDRESSES.contains(&key.as_str()) && (manager != Manager::Yum || key != "skip_if_unavailable")
         });
+        let inherits_proxy = !own.contains_key("proxy");
         options.extend(own);
         options.extend(overrides.iter().filter(|(ids, _)| ids.matches(&id)).flat_map(|(_, options)| options.clone()));
-        let repository = Repository::new(id, name, path, options);
-        if repository.flag("enabled") == Some(false) {
+        let repository = Repository { inherits_proxy, ..Repository::new(id, name, path, options) };
+        if repository.flag("enabled") == Some(false) && !self.enabled.contains(&repository.id) {
             self.config.disabled.push(repository.id);
         } else if repository.addresses().next().is_some() {
             self.config.repositories.push(repository);
         } else if !self.config.has_includes {
-            self.note(!repository.is_optional(), path, Fault::NoAddress(repository));
+            self.note(!repository.is_optional(), path, Fault::NoAddress(repository.into()));
         }
     }
 }

@@ -12,8 +12,10 @@ use crate::facts::http::Wanted::{Body, Size, SizeByRange};
 use crate::facts::http::{FIRST_CURL_TO_BATCH, Failure, FetchError, Fetcher, Response};
 use crate::facts::packages::installed::Installed;
 use crate::facts::packages::manager::Manager;
+use crate::facts::packages::wanted::setup;
 use crate::facts::{Call, ProbeContext, Readings};
 use crate::model::{Fact, Message, msg};
+use crate::plan::supply::PackageSetup;
 use crate::util::version;
 
 /// How many of a repository's base URLs, and of its listed mirrors, are tried.
@@ -37,6 +39,9 @@ pub struct RepositoryStatus {
     pub keys: Vec<(String, Result<Response, FetchError>)>,
     /// `repomd.xml.asc`, where `repo_gpgcheck` is on.
     pub signature: Option<Result<Response, FetchError>>,
+    /// Why it fails with the installer's proxy settings, though it answers with the node's own. The other fields then
+    /// tell of the latter.
+    pub proxy_failure: Option<Failure>,
 }
 
 impl RepositoryStatus {
@@ -53,15 +58,45 @@ pub struct Reachability {
 }
 
 impl Reachability {
-    pub fn read(readings: &Readings, manager: Manager) -> Fact<Self> {
-        Self::walk(readings, manager, &mut Fetcher::new(readings), true)
+    pub fn read(readings: &Readings, manager: Manager, setup: &PackageSetup) -> Fact<Self> {
+        Self::walk(readings, manager, setup, &mut Fetcher::new(readings), true)
     }
 
-    fn walk(readings: &Readings, manager: Manager, fetcher: &mut Fetcher, with_keys: bool) -> Fact<Self> {
-        let mut config = Config::usable(readings, manager)?;
-        let follow = |repository| follow(repository, &config.variables, fetcher, with_keys);
-        let repositories = std::mem::take(&mut config.repositories).into_iter().map(follow).collect();
+    fn walk(
+        readings: &Readings,
+        manager: Manager,
+        setup: &PackageSetup,
+        fetcher: &mut Fetcher,
+        with_keys: bool,
+    ) -> Fact<Self> {
+        let mut config = Config::usable(readings, manager, setup)?;
+        let mut all = std::mem::take(&mut config.repositories);
+        if !setup.later_edits.is_empty() {
+            let mut later = Config::planned(readings, manager, setup, true)?.repositories;
+            later.retain(|new| !all.iter().any(|old| old.id == new.id && old.options == new.options));
+            all.extend(later.into_iter().map(|it| Repository {
+                is_later: true,
+                owner: format!("{}+later", it.id),
+                ..it
+            }));
+        }
+        let has_environment = readings.output("repo:environment-proxy").is_ok_and(|names| !names.trim().is_empty());
+        let follow = |repository: Repository| {
+            let status = follow(repository, &config.variables, fetcher, with_keys);
+            let Some(failure) = status.failure() else { return status };
+            let Some(as_now) = with_own_proxy(&status.repository, &config, has_environment) else { return status };
+            match follow(as_now, &config.variables, fetcher, with_keys) {
+                now if now.outcome.is_ok() => RepositoryStatus { proxy_failure: Some(failure.clone()), ..now },
+                _ => status,
+            }
+        };
+        let repositories = all.into_iter().map(follow).collect();
         Ok(Self { config, repositories })
+    }
+
+    /// Whether a repository answers only as long as the installer has not changed the proxy.
+    pub fn needs_own_proxy(&self) -> bool {
+        self.repositories.iter().any(|each| each.proxy_failure.is_some())
     }
 
     /// Whether only a run of the manager on this very node can tell if its repositories answer.
@@ -76,10 +111,22 @@ pub fn calls(context: &ProbeContext, manager: Manager, with_keys: bool) -> Vec<C
     let can_batch = curl.map_or(manager != Manager::Yum, |curl| version::numbers(curl)[..] >= FIRST_CURL_TO_BATCH[..]);
     let mut fetcher = Fetcher::probing(context.readings, context.cache, can_batch);
     let is_configured = config::further_calls(context.readings, manager).is_empty();
-    if is_configured && Reachability::walk(context.readings, manager, &mut fetcher, with_keys).is_ok() {
+    let setup = setup(context.supply, manager);
+    if is_configured && Reachability::walk(context.readings, manager, setup, &mut fetcher, with_keys).is_ok() {
         return fetcher.into_calls();
     }
     Vec::new()
+}
+
+/// The repository under the proxy settings that the node has now, if they are not the installer's.
+fn with_own_proxy(planned: &Repository, config: &Config, has_environment: bool) -> Option<Repository> {
+    let mut own = Repository { environment: None, owner: format!("{}+now", planned.owner), ..planned.clone() };
+    if own.inherits_proxy {
+        own.options.remove("proxy");
+        own.options.extend(config.own_proxy.clone().map(|url| ("proxy".to_owned(), url)));
+    }
+    (own.option("proxy") != planned.option("proxy") || (has_environment && planned.environment.is_some()))
+        .then_some(own)
 }
 
 fn follow(repository: Repository, variables: &Variables, fetcher: &mut Fetcher, with_keys: bool) -> RepositoryStatus {
@@ -102,7 +149,7 @@ fn follow(repository: Repository, variables: &Variables, fetcher: &mut Fetcher, 
     errors.dedup();
     let outcome = reached.ok_or_else(|| if errors.is_empty() { FetchError::Unsupported } else { errors.remove(0) });
     let failed_addresses = errors.iter().filter_map(FetchError::failure).cloned().collect();
-    RepositoryStatus { repository, outcome, failed_addresses, keys, signature }
+    RepositoryStatus { repository, outcome, failed_addresses, keys, signature, proxy_failure: None }
 }
 
 fn reach(

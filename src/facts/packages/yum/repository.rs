@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::facts::packages::manager::Manager;
+use crate::plan::supply::{AddedRepository, ProxyEnvironment};
 use crate::util::shell::quote;
 
 #[derive(Clone, Debug)]
@@ -17,6 +18,15 @@ pub struct Repository {
     pub key_urls: Vec<String>,
     /// Expanded and valid, the inherited ones included.
     pub options: BTreeMap<String, String>,
+    /// Set when it is the installer that writes it.
+    pub added: Option<AddedRepository>,
+    /// True when it is in this state only after the installer's later edits.
+    pub is_later: bool,
+    pub inherits_proxy: bool,
+    /// Where the installer does not leave the manager the node's own.
+    pub environment: Option<ProxyEnvironment>,
+    /// Tells its answers from those of other states of the same repository.
+    pub owner: String,
 }
 
 impl Repository {
@@ -27,7 +37,22 @@ impl Repository {
         };
         let mirror_list = urls("metalink").into_iter().chain(urls("mirrorlist")).next();
         let (base_urls, key_urls) = (urls("baseurl"), urls("gpgkey"));
-        Self { id, section: section.to_owned(), file: file.to_owned(), base_urls, mirror_list, key_urls, options }
+        let (section, file, owner) = (section.to_owned(), file.to_owned(), id.clone());
+        let (added, is_later, inherits_proxy, environment) = Default::default();
+        Self {
+            id,
+            section,
+            file,
+            base_urls,
+            mirror_list,
+            key_urls,
+            options,
+            added,
+            is_later,
+            inherits_proxy,
+            environment,
+            owner,
+        }
     }
 
     pub fn option(&self, key: &str) -> Option<&str> {

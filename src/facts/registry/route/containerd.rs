@@ -8,11 +8,11 @@ use super::docker::CERTS_D as DOCKER_CERTS_D;
 use super::endpoint::{EITHER, Endpoint, HTTP, Login, RefusalReason};
 use super::inputs::{Inputs, is_set, items, texts};
 use crate::facts::registry::name::is_host;
-use crate::facts::runtime::ContainerdConfig;
+use crate::facts::runtime::{ContainerdConfig, Kind};
 use crate::facts::{Call, Readings};
 use crate::model::{Fact, Message, msg};
 use crate::plan::{Settings, setting};
-use crate::util::location::{authority_of, without_port};
+use crate::util::location::{authority_of, file_name, without_port};
 use crate::util::secret;
 
 pub const CERTS_D: &str = "/etc/containerd/certs.d";
@@ -48,9 +48,12 @@ fn config_path(config: &ContainerdConfig) -> Fact<Vec<&str>> {
 }
 
 pub fn endpoints(inputs: &Inputs, notes: &mut Vec<Message>) -> Fact<Vec<Endpoint>> {
+    if inputs.is_rewritten || inputs.direct_client().is_some() {
+        return as_installed(inputs, notes);
+    }
     let config = ContainerdConfig::read(inputs.readings)?;
     let tables = json!(config.cri(&["registry"])?);
-    let mut endpoints = match from_settings(inputs)? {
+    let mut endpoints = match from_settings(inputs, true)? {
         Some(endpoints) => endpoints,
         None => from_node(inputs, &config, &tables, notes)?,
     };
@@ -58,10 +61,55 @@ pub fn endpoints(inputs: &Inputs, notes: &mut Vec<Message>) -> Fact<Vec<Endpoint
         let authority = endpoint.authority.as_str();
         let older = || tables["auths"].as_object()?.iter().find(|(address, _)| authority_of(address) == authority);
         let on_node = tables["configs"][authority].get("auth").or_else(|| Some(older()?.1));
-        endpoint.login = Login::in_setting(inputs.settings, setting::CONTAINERD_REGISTRY_AUTH, authority)?
-            .or_else(|| Login::of(on_node?, &config.path));
+        endpoint.login = planned_login(inputs, endpoint)?.or_else(|| Login::of(on_node?, &config.path));
     }
     Ok(endpoints)
+}
+
+/// Where the node's present `config.toml` has no say. A `hosts.toml` counts unless the installer writes over it.
+fn as_installed(inputs: &Inputs, notes: &mut Vec<Message>) -> Fact<Vec<Endpoint>> {
+    let host = inputs.host;
+    let has_own_folder = inputs
+        .readings
+        .listing(&format!("{CERTS_D}/*"))?
+        .into_iter()
+        .any(|folder| [Some(host), escaped(host).as_deref()].contains(&Some(file_name(folder))));
+    let mut endpoints = match from_settings(inputs, !has_own_folder)? {
+        Some(endpoints) => endpoints,
+        None => from_folders(inputs, &[CERTS_D], notes)?.unwrap_or_else(|| vec![direct(host)]),
+    };
+    if let Ok(config) = ContainerdConfig::read(inputs.readings)
+        && ["mirrors", "configs"].iter().any(|table| matches!(config.cri(&["registry", table, host]), Ok(Some(_))))
+    {
+        let path = config.path;
+        notes.push(msg!("{path} has settings for {host}, which do not count for the installer's pull", path, host));
+    }
+    for endpoint in &mut endpoints {
+        match inputs.direct_client() {
+            Some(client) => endpoint.apply_flags(client, host),
+            None if inputs.settings.is_on(setting::IGNORES_REGISTRY_AUTH)? => {}
+            None => endpoint.login = planned_login(inputs, endpoint)?,
+        }
+    }
+    Ok(endpoints)
+}
+
+fn planned_login(inputs: &Inputs, endpoint: &Endpoint) -> Fact<Option<Login>> {
+    Login::in_setting(inputs.settings, setting::CONTAINERD_REGISTRY_AUTH, &endpoint.authority)
+}
+
+pub fn has_unused_login(inputs: &Inputs, endpoints: &[Endpoint]) -> Fact<bool> {
+    for endpoint in endpoints.iter().filter(|way| inputs.runtime.kind == Kind::Containerd && way.login.is_none()) {
+        if planned_login(inputs, endpoint)?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// The other name of the folder for a host with a port.
+fn escaped(host: &str) -> Option<String> {
+    host.rsplit_once(':').map(|(name, port)| format!("{name}_{port}_"))
 }
 
 fn from_node(
@@ -95,7 +143,7 @@ fn from_node(
 /// `None` when no folder is for this host.
 fn from_folders(inputs: &Inputs, roots: &[&str], notes: &mut Vec<Message>) -> Fact<Option<Vec<Endpoint>>> {
     let Inputs { host, readings, .. } = *inputs;
-    let escaped = host.rsplit_once(':').map(|(name, port)| format!("{name}_{port}_"));
+    let escaped = escaped(host);
     for root in roots {
         let existing = readings.listing(&format!("{root}/*"))?;
         let mut folders = escaped.as_deref().into_iter().chain([host, "_default"]).map(|name| format!("{root}/{name}"));
@@ -115,7 +163,7 @@ fn from_folders(inputs: &Inputs, roots: &[&str], notes: &mut Vec<Message>) -> Fa
 
 fn from_hosts_file(inputs: &Inputs, folder: &str, text: &str) -> Result<Vec<Endpoint>, Message> {
     let file: Value = toml::from_str(text).map_err(|_| msg!("it is not valid TOML"))?;
-    if file.get("host").is_none() && inputs.runtime.is_before(&[1, 7, 32]) {
+    if file.get("host").is_none() && inputs.runtime_is_before(&[1, 7, 32]) {
         return Err(msg!("this version needs a [host] table in it"));
     }
     let mut mirrors: Vec<(&String, &Value)> = file["host"].as_object().into_iter().flatten().collect();
@@ -199,15 +247,18 @@ fn from_tables(host: &str, tables: &Value, reads_tls: bool) -> Vec<Endpoint> {
     endpoints.into_iter().map(with_tls).collect()
 }
 
-/// The `hosts.toml` that the installer will write for this host, if any.
-fn from_settings(inputs: &Inputs) -> Fact<Option<Vec<Endpoint>>> {
+/// The `hosts.toml` that the installer will write for this host, if any. With `or_default`, that for all hosts too.
+fn from_settings(inputs: &Inputs, or_default: bool) -> Fact<Option<Vec<Endpoint>>> {
     let Inputs { host, settings, .. } = *inputs;
     let folder = format!("{CERTS_D}/{host}");
     let entries = items(settings.value(setting::CONTAINERD_REGISTRIES_MIRRORS)?);
     let named = |prefix: &str| entries.iter().find(|entry| entry["prefix"].as_str() == Some(prefix));
-    if let Some(entry) = named(host).or_else(|| named("_default")) {
+    if let Some(entry) = named(host).or_else(|| named("_default").filter(|_| or_default)) {
         let mirrors = items(entry.get("mirrors")).iter().filter_map(|mirror| Some((mirror["host"].as_str()?, mirror)));
         return Ok(Some(in_order(host, &folder, mirrors, entry)));
+    }
+    if settings.is_on(setting::IGNORES_OLDER_MIRRORS)? {
+        return Ok(None);
     }
     for (setting, is_insecure) in [
         (setting::CONTAINERD_INSECURE_REGISTRIES, true),

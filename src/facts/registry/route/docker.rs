@@ -41,7 +41,11 @@ pub fn endpoints(inputs: &Inputs) -> Fact<Vec<Endpoint>> {
 /// The values that the daemon has, and those that the installer will give it.
 fn option(inputs: &Inputs, key: &str, setting: Setting<Vec<String>>) -> Fact<Vec<String>> {
     let mut values = inputs.listed(setting)?;
-    values.extend(Dockerd::read(inputs.readings)?.values(key)?.into_iter().map(String::from));
+    let mut dockerd = Dockerd::read(inputs.readings)?;
+    if inputs.is_rewritten && inputs.settings.is_on(setting::PASSES_DOCKER_FLAGS)? {
+        dockerd.flags.clear();
+    }
+    values.extend(dockerd.values(key)?.into_iter().map(String::from));
     // Older samples build these options from facts that only a play has, so it may not render.
     let options = inputs.settings.get(setting::DOCKER_OPTIONS).ok().flatten().unwrap_or_default();
     let flags = Flag::parse_all(&shlex::split(&options).unwrap_or_default());

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::client::Client;
 use super::inputs::items;
 use crate::facts::http::{Credentials, Trust};
 use crate::facts::registry::name::DOCKER_HUB;
@@ -42,6 +43,15 @@ pub enum RefusalReason {
 }
 
 impl Endpoint {
+    /// Adds what the client's flags say to a way to `host`.
+    pub(super) fn apply_flags(&mut self, client: &Client, host: &str) {
+        if client.is_insecure && self.authority == host {
+            self.schemes = EITHER;
+            self.trust.verifies = false;
+        }
+        self.login = client.login.as_ref().map(Login::in_command);
+    }
+
     pub(super) fn secure(host: &str) -> Self {
         Self {
             authority: if host == DOCKER_HUB { "registry-1.docker.io" } else { host }.to_owned(),
@@ -98,11 +108,16 @@ impl Login {
         Self { origin: IN_ADDRESS.into(), basic: credentials.basic() }
     }
 
+    pub(super) fn in_command(credentials: &Credentials) -> Self {
+        Self { origin: setting::PULL_COMMAND.name().into(), basic: credentials.basic() }
+    }
+
     pub fn describe_origin(origin: &str, plan: &Plan) -> Message {
         let settings = [setting::CONTAINERD_REGISTRY_AUTH, setting::CRIO_REGISTRY_AUTH];
         match settings.into_iter().find(|setting| setting.name() == origin) {
             Some(setting) => Message::verbatim(plan.variable_for(setting)),
             None if origin == IN_ADDRESS => msg!("the registry's address"),
+            None if origin == setting::PULL_COMMAND.name() => msg!("the pull command"),
             None => Message::verbatim(origin),
         }
     }

@@ -1,5 +1,6 @@
 //! How a node's runtime will reach a registry, by its own configuration and by what the installer will add to it.
 
+mod client;
 mod containerd;
 mod crio;
 mod docker;
@@ -9,6 +10,7 @@ mod proxy;
 #[cfg(test)]
 mod tests;
 
+pub use client::{Client, Program};
 pub use containerd::CERTS_D as CONTAINERD_CERTS_D;
 pub use docker::CERTS_D as DOCKER_CERTS_D;
 use endpoint::HTTP;
@@ -23,11 +25,20 @@ use crate::model::{Fact, Message};
 use crate::plan::{NodePlan, Plan, Settings, role, setting};
 use crate::util::location::without_port;
 
+const KUBELET_LOGINS: &str = "/var/lib/kubelet/config.json";
+pub const ROOT_LOGINS: &str = "/root/.docker/config.json";
+
 pub struct Route {
     /// As image names give it.
     pub host: String,
     pub runtime: Kind,
     pub is_installed: bool,
+    /// What the installer pulls with, where the profile says.
+    pub client: Option<Client>,
+    /// The installer replaces the runtime's main configuration.
+    pub is_rewritten: bool,
+    /// The inventory gives containerd a login for this registry, which does not reach the installer's pull.
+    pub has_unused_login: bool,
     /// The installer starts this registry, and makes the runtime accept it.
     pub is_deployed: bool,
     /// In the order in which the runtime tries them; never empty.
@@ -46,21 +57,24 @@ pub struct Route {
 impl Route {
     pub fn to(host: &str, settings: &Settings, readings: &Readings) -> Fact<Self> {
         let runtime = Runtime::read(readings, Kind::planned(settings)?)?;
-        let inputs = Inputs { host, runtime: &runtime, settings, readings };
+        let client = Client::planned(settings, runtime.kind)?;
+        let is_rewritten = client.is_some() && settings.is_on(setting::REWRITES_RUNTIME_CONFIG)?;
+        let inputs = Inputs { host, runtime: &runtime, client: client.as_ref(), is_rewritten, settings, readings };
         let mut notes = Vec::new();
         let (endpoints, common_name_counts) = match runtime.kind {
             Kind::Docker => (docker::endpoints(&inputs)?, docker::takes_common_name(&inputs)),
-            Kind::Containerd => (containerd::endpoints(&inputs, &mut notes)?, runtime.is_before(&[1, 4, 4])),
+            Kind::Containerd => (containerd::endpoints(&inputs, &mut notes)?, inputs.runtime_is_before(&[1, 4, 4])),
             Kind::Crio => (crio::endpoints(&inputs)?, false),
         };
-        let running = if readings.root { runtime.running_environment()? } else { None };
-        let environment = running.map_or_else(|| runtime.environment(), Ok)?;
+        let environment = inputs.environment()?;
         let places = ["SSL_CERT_FILE", "SSL_CERT_DIR"].into_iter().filter_map(|name| environment.get(name));
         let planned_proxy = proxy::planned(&inputs)?;
         Ok(Self {
             host: host.to_owned(),
             runtime: runtime.kind,
             is_installed: runtime.is_installed(),
+            is_rewritten,
+            has_unused_login: containerd::has_unused_login(&inputs, &endpoints)?,
             is_deployed: false,
             endpoints,
             proxy_is_planned: planned_proxy.is_some(),
@@ -68,7 +82,40 @@ impl Route {
             store: places.flat_map(|list| list.split(':')).map(String::from).collect(),
             common_name_counts,
             notes,
+            client,
         })
+    }
+
+    /// The program that contacts the registry, as the subject of a sentence.
+    pub fn puller(&self) -> &'static str {
+        match self.program() {
+            Program::Nerdctl => "nerdctl",
+            Program::Ctr => "ctr",
+            Program::Daemon => self.runtime.name(),
+        }
+    }
+
+    /// False when the ways that containerd ignores are so only because it has no configuration yet.
+    pub fn has_config(&self) -> bool {
+        self.endpoints.iter().all(|way| way.refusal != Some(RefusalReason::NoConfigPath { has_config: false }))
+    }
+
+    /// Whether the runtime's present configuration counts for the pull.
+    pub fn reads_config(&self) -> bool {
+        !self.is_rewritten && self.program() == Program::Daemon
+    }
+
+    pub fn program(&self) -> Program {
+        self.client.as_ref().map_or(Program::Daemon, |client| client.program)
+    }
+
+    /// Where `docker login` and its like leave what this pull will use.
+    pub(super) fn login_files(&self) -> &'static [&'static str] {
+        match (&self.client, self.runtime, self.program()) {
+            (None, ..) => &[KUBELET_LOGINS, ROOT_LOGINS],
+            (_, Kind::Containerd, Program::Ctr | Program::Daemon) => &[],
+            _ => &[ROOT_LOGINS],
+        }
     }
 
     /// As `to`, with what the settings say about this registry in particular.

@@ -7,7 +7,6 @@ use crate::facts::http::Proxy;
 use crate::facts::runtime::{Dockerd, Kind};
 use crate::model::Fact;
 use crate::plan::setting;
-use crate::util::secret;
 
 /// The one that the installer will set.
 pub fn planned(inputs: &Inputs) -> Fact<Option<Proxy>> {
@@ -17,7 +16,7 @@ pub fn planned(inputs: &Inputs) -> Fact<Option<Proxy>> {
     }
     let exempt = inputs.settings.get(setting::NO_PROXY)?;
     let exempt = exempt.map_or_else(|| inputs.listed(setting::ADDITIONAL_NO_PROXY), Ok)?;
-    Ok(Some(proxy(http, https, exempt.join(","))))
+    Ok(Some(Proxy::new(http, https, exempt.join(","))))
 }
 
 pub fn on_node(inputs: &Inputs, environment: &BTreeMap<String, String>) -> Fact<Proxy> {
@@ -30,17 +29,5 @@ pub fn on_node(inputs: &Inputs, environment: &BTreeMap<String, String>) -> Fact<
         let variables = [name.to_uppercase(), name.to_owned()].map(|name| environment.get(&name).map(String::as_str));
         [of_docker].into_iter().chain(variables).flatten().find(|value| !value.is_empty()).map(String::from)
     };
-    Ok(proxy(value("http_proxy"), value("https_proxy"), value("no_proxy").unwrap_or_default()))
-}
-
-fn proxy(http: Option<String>, https: Option<String>, exempt: String) -> Proxy {
-    let with_scheme = |proxy: String| {
-        if proxy.contains("://") {
-            return proxy;
-        }
-        // Only in a whole URL is a login recognised and masked.
-        proxy.rsplit_once('@').into_iter().for_each(|(login, _)| secret::remember(login));
-        format!("http://{proxy}")
-    };
-    Proxy { http: http.map(with_scheme), https: https.map(with_scheme), exempt, ..Proxy::default() }
+    Ok(Proxy::new(value("http_proxy"), value("https_proxy"), value("no_proxy").unwrap_or_default()))
 }

@@ -54,7 +54,7 @@ fn a_template_that_cannot_be_rendered_says_why() {
     for (vars, cause) in [
         (json!({"x": "{{ y }}", "y": "{{ absent }}"}), "\"absent\" is not defined"),
         (json!({"x": "{{ ansible_eth0.ipv4 | default('a') }}"}), "\"ansible_eth0\" is known only while"),
-        (json!({"x": "{{ y | default('a') }}", "y": "{{ ansible_facts.a }}"}), "\"ansible_facts\" is known only while"),
+        (json!({"x": "{{ y | default('a') }}", "y": "{{ ansible_facts.a }}"}), "\"ansible_a\" is known only while"),
         (json!({"x": "{{ ansible_hostname is defined }}"}), "\"ansible_hostname\" is known only while"),
         (json!({"x": "{{ y | default(1) }}", "y": "{{ lookup('pipe', 'true') }}"}), "does not run lookup('pipe')"),
         (json!({"x": "{{ lookup('password', 'new') }}"}), "does not run lookup('password')"),

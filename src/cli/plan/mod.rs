@@ -1,0 +1,94 @@
+//! `gapcheck plan`
+
+mod system;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Context;
+use rayon::prelude::*;
+use system::AssumedSystem;
+
+use super::exit::{CommandResult, Exit, Stop};
+use super::installer::{InstallerFlags, Planned};
+use super::output::{to_stderr, to_stdout};
+use super::progress;
+use super::reports::Destination;
+use super::sources::Sources;
+use crate::checks::bundle;
+use crate::collect::is_visited;
+use crate::control::bundle::Bundle;
+use crate::input::AccessFlags;
+use crate::plan::role;
+use crate::plan::supply::Supply;
+use crate::report::needs::{self, List, Needs};
+use crate::report::screen::Screen;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
+    installer: InstallerFlags,
+    #[command(flatten)]
+    system: AssumedSystem,
+    /// Print only this list, one item on each line, for wget, sha256sum, skopeo or dnf download
+    #[arg(long, value_name = "LIST")]
+    list: Option<List>,
+    /// Write the plan as JSON ("-" is standard output)
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+}
+
+pub fn run(args: &Args) -> CommandResult {
+    let json = args.json.as_deref().map(|path| Destination::for_flag("--json", path)).transpose()?;
+    let json_is_on_stdout = json == Some(Destination::Stdout);
+    if json_is_on_stdout && args.list.is_some() {
+        return Err(anyhow::anyhow!("--json and --list cannot both go to standard output").into());
+    }
+    if matches!(args.list, Some(List::Packages)) && args.system.distribution().is_none() {
+        return Err(anyhow::anyhow!("--list packages needs the nodes' system, as in --os rocky:9.4").into());
+    }
+    let (profile, selection) = (args.installer.profile()?, args.installer.selection()?);
+    let Planned { plan, installer, notes, .. } =
+        args.installer.plan(profile, &args.sources, &AccessFlags::default())?;
+    notes.iter().for_each(|note| to_stderr(&format!("note: {note}")));
+
+    let in_cluster = (0..plan.nodes.len()).into_par_iter().filter(|&index| is_visited(&plan.nodes[index]));
+    let (supplies, architectures): (Vec<(usize, Supply)>, Vec<String>) = in_cluster
+        .map(|index| {
+            let facts = args.system.facts(&installer, index);
+            ((index, installer.supply(&plan, index, &facts)), AssumedSystem::architecture(&facts).to_owned())
+        })
+        .unzip();
+    let mut needs = Needs::new(&plan, args.system.describe(), &supplies);
+
+    let own: Vec<&Supply> = supplies.iter().map(|(_, supply)| supply).collect();
+    let bundle = progress::of_bytes(|bar| Bundle::list(&plan, &selection, &own, bar)).map_err(Stop::Internal)?;
+    if bundle.listings().next().is_some() {
+        let hosts = supplies.iter().zip(&architectures).map(|((index, supply), architecture)| bundle::Host {
+            name: &plan.nodes[*index].name,
+            is_member: plan.nodes[*index].has_any(role::MEMBERS),
+            supply,
+            further_images: Vec::new(),
+            architecture,
+            system: args.system.distribution(),
+        });
+        needs.add_bundle(bundle::without_nodes(&bundle, &Vec::from_iter(hosts)));
+    }
+
+    if let Some(json) = json {
+        json.send(false, |out| needs::write_json(&needs, out)).context("--json").map_err(Stop::Internal)?;
+    }
+    // There is nowhere left to report that a write to standard error failed.
+    let mut stderr = io::stderr().lock();
+    match args.list {
+        Some(list) => {
+            to_stdout(|out| needs::write_list(&needs, list, out))?;
+            let _ = needs::write_findings(&needs, Screen::of(io::stderr()), &mut stderr).and_then(|()| stderr.flush());
+        }
+        None if json_is_on_stdout => drop(needs::write_findings(&needs, Screen::of(io::stderr()), &mut stderr)),
+        None => to_stdout(|out| needs::write_text(&needs, Screen::of(io::stdout()), out))?,
+    }
+    Ok(if needs.is_sound() { Exit::Success } else { Exit::NotReady })
+}

@@ -1,0 +1,9 @@
+# Masked systemd units.
+# shellcheck shell=sh
+
+# print_masked UNIT...: those that are a link to /dev/null.
+print_masked() {
+    for _unit; do
+        if [ -c "/etc/systemd/system/$_unit" ] || [ -c "/run/systemd/system/$_unit" ]; then printf '%s\n' "$_unit"; fi
+    done
+}

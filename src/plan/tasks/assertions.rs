@@ -1,0 +1,68 @@
+//! The `assert` and `fail` tasks that will stop an install.
+
+use regex::regex;
+use serde_json::Value as Json;
+
+use super::rules::Rules;
+use super::step::{Certainty, Gap, Interest, Step, Walk};
+use crate::plan::supply::Objection;
+use crate::util::secret;
+
+pub static ASSERTIONS: Interest =
+    Interest { name: "assertions", wants: |module, _| matches!(module, "assert" | "fail") };
+
+/// What rests on a task's result is left out, since no check could know it. So is what needs facts, without them.
+pub fn objections(walk: &Walk, rules: &Rules, has_facts: bool) -> Vec<Objection> {
+    let steps = walk.steps.iter().filter(|step| !step.may_fail).filter_map(|step| of_step(step, rules, has_facts));
+    let gaps = walk.gaps.iter().filter(|gap| !gap.on_result && (has_facts || !gap.lacks_fact));
+    let mut found: Vec<Objection> = Vec::new();
+    for objection in steps.chain(gaps.map(of_gap)) {
+        if !found.iter().any(|earlier| earlier.is_like(&objection)) {
+            found.push(objection);
+        }
+    }
+    found
+}
+
+fn of_step(step: &Step, rules: &Rules, has_facts: bool) -> Option<Objection> {
+    let refusal = step.refusal.as_ref()?;
+    let condition = regex!(r#"ansible_facts(\.|\[['"])"#).replace_all(&refusal.condition, "ansible_");
+    let judged_by = rules.judged_by.iter().find(|(words, _)| condition.contains(*words)).map(|(_, by)| by.clone());
+    let doubt = match &step.certainty {
+        Certainty::Sure => None,
+        Certainty::Possible { on_result: true, .. } => return None,
+        Certainty::Possible { .. } if judged_by.is_some() || refusal.lacks_fact && !has_facts => return None,
+        Certainty::Possible { why, .. } => Some(why.to_string()),
+    };
+    let message = ["fail_msg", "msg"].iter().find_map(|name| step.arguments.get(*name)?.as_ref().ok()).map(words);
+    let value = |(name, value): &(String, Json)| {
+        let is_secret = value.is_string() && regex!("pass|secret|token|key|auth|credential").is_match(name);
+        (name.clone(), if is_secret { secret::MASK.to_owned() } else { one_line(&value.to_string()) })
+    };
+    Some(Objection {
+        place: step.place.to_string(),
+        message: one_line(&message.unwrap_or_else(|| step.name.to_string())),
+        condition: one_line(&refusal.condition),
+        is_reversed: &*step.module == "fail",
+        values: refusal.values.iter().map(value).collect(),
+        doubt,
+        judged_by,
+        hosts: Vec::new(),
+    })
+}
+
+fn of_gap(gap: &Gap) -> Objection {
+    Objection { place: gap.place.to_string(), doubt: Some(gap.cause.clone()), ..Objection::default() }
+}
+
+fn words(message: &Json) -> String {
+    match message {
+        Json::String(text) => text.clone(),
+        Json::Array(lines) => lines.iter().map(words).collect::<Vec<_>>().join(" "),
+        other => other.to_string(),
+    }
+}
+
+fn one_line(text: &str) -> String {
+    secret::redact(&text.split_whitespace().collect::<Vec<_>>().join(" ")).into_owned()
+}

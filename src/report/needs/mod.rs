@@ -1,0 +1,117 @@
+//! What the whole fleet needs, for `gapcheck plan`.
+
+mod json;
+mod text;
+
+use std::collections::BTreeSet;
+
+use indexmap::{IndexMap, IndexSet};
+pub use json::write as write_json;
+pub use text::{List, write as write_text, write_findings, write_list};
+
+use crate::checks::download::gaps;
+use crate::checks::{objections, package_gap};
+use crate::model::{Finding, Findings, Grade};
+use crate::plan::Plan;
+use crate::plan::supply::{Fetcher, File, Image, Package, Supply};
+
+pub struct Needs<'a> {
+    plan: &'a Plan,
+    /// What the nodes were taken for.
+    system: String,
+    files: Vec<Needed<&'a File>>,
+    images: Vec<Needed<&'a Image>>,
+    packages: Vec<Needed<&'a Package>>,
+    /// What was seen in a bundle.
+    in_bundle: IndexSet<String>,
+    /// The hosts that fetch for the others.
+    fetchers: BTreeSet<&'a str>,
+    /// True when the lists are the tree's own, and lack nothing.
+    is_complete: bool,
+    /// What will stop the installer, and what could not be worked out.
+    findings: Vec<Needed<Finding>>,
+}
+
+struct Needed<T> {
+    item: T,
+    /// Indices into the plan. Empty for what only the host that fetches for all takes.
+    hosts: Vec<usize>,
+}
+
+impl<'a> Needs<'a> {
+    /// `supplies` are by index into the plan.
+    pub fn new(plan: &'a Plan, system: String, supplies: &'a [(usize, Supply)]) -> Self {
+        let all = || supplies.iter().map(|(index, supply)| (*index, supply));
+        let files = all().flat_map(|(index, supply)| {
+            supply.files.iter().map(move |file| (&file.url, file, (!file.is_for_others).then_some(index)))
+        });
+        let images = all().flat_map(|(index, supply)| {
+            supply.images.iter().map(move |image| (&image.reference, image, (!image.is_for_others).then_some(index)))
+        });
+        let packages =
+            all().flat_map(|(index, supply)| supply.packages.iter().map(move |it| (&it.spec, it, Some(index))));
+        let fetchers = all().filter_map(|(_, supply)| match &supply.fetcher {
+            Fetcher::Itself => None,
+            Fetcher::Host(name) => Some(name.as_str()),
+            Fetcher::Control => Some("the control machine"),
+        });
+        let mut needs = Self {
+            plan,
+            system,
+            files: merged(files),
+            images: merged(images),
+            packages: merged(packages),
+            in_bundle: IndexSet::new(),
+            fetchers: fetchers.collect(),
+            is_complete: !supplies.is_empty() && all().all(|(_, supply)| supply.is_complete && supply.gaps.is_empty()),
+            findings: Vec::new(),
+        };
+        needs.add_findings(all().flat_map(|(index, supply)| {
+            let of_packages = supply.package_gaps.iter().map(package_gap);
+            gaps::findings(&supply.gaps, plan).into_iter().chain(of_packages).map(move |finding| (finding, Some(index)))
+        }));
+        // An inventory is often unfinished when its bundle is made, and the lists hold all the same.
+        needs.add_findings(objections::to_inventory(plan).into_iter().map(|it| (it.fails_only_if(false), None)));
+        needs
+    }
+
+    pub fn add_bundle(&mut self, findings: Findings) {
+        let passes = findings.iter().filter(|finding| finding.grade == Grade::Pass);
+        self.in_bundle.extend(passes.map(|finding| finding.message.english()));
+        self.add_findings(findings.into_iter().map(|finding| (finding, None)));
+    }
+
+    /// Each with the index of its host, if it has one.
+    fn add_findings(&mut self, findings: impl IntoIterator<Item = (Finding, Option<usize>)>) {
+        let keyed = findings.into_iter().map(|(finding, host)| (finding.message.clone(), finding, host));
+        self.findings.extend(merged(keyed.filter(|(_, finding, _)| finding.grade < Grade::Waived)));
+        self.findings.sort_by_key(|finding| finding.item.grade);
+    }
+
+    /// False when the install will stop, or a tree's lists could not be worked out in full.
+    pub fn is_sound(&self) -> bool {
+        let has_gaps = self.plan.tree.is_some() && self.plan.profile.supply.table.is_some() && !self.is_complete;
+        !has_gaps && self.findings.iter().all(|finding| finding.item.grade > Grade::Unknown)
+    }
+
+    fn names(&self, hosts: &[usize]) -> Vec<&'a str> {
+        hosts.iter().map(|&index| self.plan.nodes[index].name.as_str()).collect()
+    }
+}
+
+/// One item for each key, in the order of first mention.
+fn merged<K: std::hash::Hash + Eq, T>(items: impl Iterator<Item = (K, T, Option<usize>)>) -> Vec<Needed<T>> {
+    let mut all = IndexMap::new();
+    for (key, item, host) in items {
+        all.entry(key).or_insert(Needed { item, hosts: Vec::new() }).hosts.extend(host);
+    }
+    all.into_values().collect()
+}
+
+fn status(grade: Grade) -> &'static str {
+    match grade {
+        Grade::Fail => "fail",
+        Grade::Unknown => "error",
+        _ => "warn",
+    }
+}

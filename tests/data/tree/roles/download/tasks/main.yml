@@ -1,0 +1,3 @@
+- get_url: {url: "{{ item.value.url }}", dest: "{{ item.value.dest }}"}
+  with_dict: "{{ downloads }}"
+  when: item.value.enabled and item.value.url is defined
