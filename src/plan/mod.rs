@@ -27,6 +27,7 @@ pub use node::{LoginSummary, NodePlan};
 pub use ports::Port;
 use ports::ports_of;
 use profile::{Level, Profile};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 pub use settings::{Certainty, Setting, Settings, setting};
 
@@ -60,10 +61,8 @@ impl Plan {
     pub fn make(profile: Profile, Hosts { hosts, notes }: &Hosts) -> Result<Self> {
         let roles = assign_roles(hosts, &profile);
         let has_roles = roles.iter().flatten().any(|role| role != role::OUTSIDE);
-        let mut nodes = Vec::new();
-        let mut placeholders = unfilled::Search::new(&profile);
-        for (host, roles) in hosts.iter().zip(roles) {
-            settings::refuse_unknown_variables(host, &profile)?;
+        hosts.iter().try_for_each(|host| settings::refuse_unknown_variables(host, &profile))?;
+        let plan_node = |placeholders: &mut unfilled::Search, (host, roles): (&Host, Vec<String>)| {
             let mut node = NodePlan {
                 in_scope: host.in_scope,
                 roles: if roles.is_empty() && !has_roles { vec![role::WORKER.to_owned()] } else { roles },
@@ -75,8 +74,9 @@ impl Plan {
             };
             node.ports = ports_of(&node.roles, &node.settings, &profile, &|name| ports::variable(&host.vars, name))
                 .map_err(|missing| missing.message.english());
-            nodes.push(node);
-        }
+            node
+        };
+        let nodes = hosts.par_iter().zip(roles).map_init(|| unfilled::Search::new(&profile), plan_node).collect();
         Ok(Self { profile, nodes, syntax_notes: notes.clone(), has_roles, tree: None })
     }
 

@@ -103,3 +103,15 @@ fn a_secret_in_a_false_assertion_is_not_shown() {
     let plan = site.write(&format!("{ROLE}/tasks/main.yml"), "- assert: {that: admin_password | length > 20}").plan("");
     assert!(!plan.expect(0, &[(STOPS, "admin_password is")]).json.to_string().contains("Hunter2"));
 }
+
+#[test]
+fn hosts_that_share_a_walk_keep_their_own_answers() {
+    let site = Site::new("");
+    let hosts = (0..40).map(|number| format!("w{number} size={} kind={}\n", number % 8, number % 2));
+    site.write(
+        "hosts.ini",
+        format!("[kube_control_plane]\nm1 size=0 kind=0\n[kube_node]\n{}", String::from_iter(hosts)),
+    );
+    site.write(&format!("{ROLE}/tasks/main.yml"), "- assert: {that: kind == 0 or size < 7}");
+    site.plan("").expect(0, &[(STOPS, "on w7, w15, w23, w31, w39")]);
+}

@@ -4,7 +4,7 @@
 //! those questions that read a variable in which it differs get the same answers, so only these are asked again.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value as Json;
@@ -20,10 +20,43 @@ enum Answered {
     Template(View, Value, Result<Json, Doubt>),
 }
 
+/// Hosts of a few roles share a walk. A question that each host answers anew is not worth remembering more often.
+const MAX_REPEATS: usize = 3;
+
+struct Question {
+    answered: Answered,
+    /// Where it was asked again: the variables that it read, and whether the answer was the same.
+    repeats: RwLock<Vec<(Vec<Read>, bool)>>,
+}
+
+type Read = (Arc<str>, Option<Own>);
+
+impl Question {
+    fn holds_for(&self, subject: &Subject, evaluator: &mut Evaluator) -> bool {
+        let repeats = self.repeats.read().unwrap_or_else(PoisonError::into_inner);
+        let is_like = |reads: &[Read]| reads.iter().all(|(name, own)| subject.has(name, own.as_ref()));
+        if let Some((_, holds)) = repeats.iter().find(|(reads, _)| is_like(reads)) {
+            return *holds;
+        }
+        let has_room = repeats.len() < MAX_REPEATS;
+        drop(repeats);
+        let mut reads = IndexSet::new();
+        let holds = match &self.answered {
+            Answered::Condition(guard, truth) => evaluator.own_truth(guard, &mut reads) == *truth,
+            Answered::Template(view, value, answer) => evaluator.render(view, value, &mut reads) == *answer,
+        };
+        if has_room && !reads.contains(ALL_NAMES) {
+            let reads = reads.into_iter().map(|name| (name.clone(), subject.own(&name))).collect();
+            self.repeats.write().unwrap_or_else(PoisonError::into_inner).push((reads, holds));
+        }
+        holds
+    }
+}
+
 #[derive(Default)]
 pub struct Recording {
     pub history: Arc<History>,
-    questions: Vec<Answered>,
+    questions: Vec<Question>,
     /// Each variable that was read, with the questions that read it.
     variables: IndexMap<Arc<str>, (Option<Own>, Vec<usize>)>,
 }
@@ -33,13 +66,8 @@ impl Recording {
         let (mut evaluator, mut asked) = (Evaluator::new(subject, &self.history), HashSet::new());
         let differing =
             self.variables.iter().filter(|(name, (own, _))| &***name == ALL_NAMES || !subject.has(name, own.as_ref()));
-        differing.flat_map(|(_, (_, questions))| questions).filter(|index| asked.insert(**index)).all(|index| {
-            let reads = &mut IndexSet::new();
-            match &self.questions[*index] {
-                Answered::Condition(guard, truth) => evaluator.own_truth(guard, reads) == *truth,
-                Answered::Template(view, value, answer) => evaluator.render(view, value, reads) == *answer,
-            }
-        })
+        let affected = differing.flat_map(|(_, (_, questions))| questions).filter(|index| asked.insert(**index));
+        affected.map(|index| &self.questions[*index]).all(|question| question.holds_for(subject, &mut evaluator))
     }
 }
 
@@ -81,7 +109,7 @@ impl<'a> Recorder<'a> {
         answer
     }
 
-    fn record(&mut self, question: Answered, reads: IndexSet<Arc<str>>) {
+    fn record(&mut self, answered: Answered, reads: IndexSet<Arc<str>>) {
         let Recording { questions, variables, .. } = &mut self.recording;
         for name in reads {
             variables
@@ -90,6 +118,6 @@ impl<'a> Recorder<'a> {
                 .1
                 .push(questions.len());
         }
-        questions.push(question);
+        questions.push(Question { answered, repeats: RwLock::default() });
     }
 }
