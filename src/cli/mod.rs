@@ -23,6 +23,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use exit::{CommandResult, Exit, Stop};
 
+use crate::util::threads;
+
 /// Preflight checker for air-gapped Kubernetes nodes
 #[derive(Parser)]
 #[command(name = "gapcheck", version, max_term_width = 100)]
@@ -71,6 +73,7 @@ fn dispatch(command: Command) -> CommandResult {
 /// Runs the program with the process's arguments.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
+    rayon::ThreadPoolBuilder::new().stack_size(threads::STACK).build_global().ok();
     let (exit, error) = match std::panic::catch_unwind(|| dispatch(command)) {
         Ok(Ok(exit)) => (exit, None),
         Ok(Err(Stop::BadInput(error))) => (Exit::BadInput, Some(error)),

@@ -22,8 +22,7 @@ use crate::access::{Connector, Login};
 use crate::facts::{Probe, ProbeCache, Readings};
 use crate::model::Selection;
 use crate::plan::{Installer, NodePlan, Plan, role};
-
-const THREAD_STACK: usize = 1 << 20;
+use crate::util::threads;
 
 pub struct Job<'a> {
     pub plan: &'a Plan,
@@ -62,7 +61,7 @@ pub fn collect<T: Send>(
     let indices: Vec<usize> = (0..job.plan.nodes.len()).filter(|&index| is_visited(&job.plan.nodes[index])).collect();
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(job.budget.forks.min(indices.len()).max(1))
-        .stack_size(THREAD_STACK)
+        .stack_size(threads::STACK)
         .build()
         .context("cannot start enough threads; lower --forks")?;
     let (groups, throttle, held) = (Groups::default(), Throttle::default(), AtomicUsize::new(0));

@@ -7,6 +7,9 @@ use std::time::Instant;
 
 use crate::util::interrupt;
 
+/// As the main thread's, since any thread may render templates to their limit of depth.
+pub const STACK: usize = 8 << 20;
+
 /// A panic on one node's thread must not cost the other nodes their shared state.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

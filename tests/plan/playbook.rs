@@ -115,3 +115,20 @@ fn hosts_that_share_a_walk_keep_their_own_answers() {
     site.write(&format!("{ROLE}/tasks/main.yml"), "- assert: {that: kind == 0 or size < 7}");
     site.plan("").expect(0, &[(STOPS, "on w7, w15, w23, w31, w39")]);
 }
+
+#[test]
+fn a_play_runs_on_the_hosts_of_its_pattern() {
+    let site = Site::new("");
+    for (pattern, hosts) in [("w2", "\"on w2\""), ("all:!etcd", "\"on w1, w2\""), ("kube_node[0]", "\"on w1\"")] {
+        site.write("tree/cluster.yml", format!("- {{hosts: '{pattern}', tasks: [fail: {{}}]}}"));
+        site.plan("").expect(0, &[(STOPS, hosts)]);
+    }
+}
+
+#[test]
+fn the_deepest_includes_and_variables_together_fit_every_threads_stack() {
+    let chain = (0..200).map(|number| format!("v{number}: '{{{{ [v{}] | first }}}}'\n", number + 1));
+    let site = Site::new(&(String::from_iter(chain) + "kube_pods_subnet: '{{ v0 }}'"));
+    site.write(&format!("{ROLE}/tasks/main.yml"), "- assert: {that: v0}\n- include_tasks: main.yml");
+    site.plan("").expect(0, &[(UNKNOWN, "refers to itself"), (UNKNOWN, "without end")]);
+}

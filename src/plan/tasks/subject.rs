@@ -20,6 +20,10 @@ pub struct Groups {
 }
 
 impl Groups {
+    pub fn has_host(&self, name: &str) -> bool {
+        self.members.get("all").is_some_and(|hosts| hosts.iter().any(|host| &**host == name))
+    }
+
     /// The first host of a play, on which `run_once` tasks run.
     pub fn first_of(&self, pattern: &str) -> Option<&str> {
         let names = pattern.split([':', ',']).map(|term| term.split('[').next().unwrap_or(term).trim());

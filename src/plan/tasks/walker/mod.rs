@@ -14,7 +14,7 @@ use super::playbook::{MAX_NESTING, Play, Playbook, Role};
 use super::recording::{Recorder, Recording};
 use super::rules::Rules;
 use super::step::{Gap, Interest, Walk};
-use super::subject::Subject;
+use super::subject::{Groups, Subject};
 use super::task::{Action, Keywords, Task, mapping};
 use super::view::{Assigned, Assignment, Doubt, Ground, Guard, Layers, Truth, View};
 use crate::input::value::Value;
@@ -70,7 +70,7 @@ impl Walker<'_> {
             parameters: Vec::new(),
         };
         let view = View { layers: Arc::new(layers), time: 0 };
-        let (conditions, doubt) = match membership(&play.hosts) {
+        let (conditions, doubt) = match membership(&play.hosts, &self.recorder.subject.groups) {
             Some(condition) => (vec![Value::text(&condition)], None),
             None => {
                 let cause = format!("gapcheck cannot tell which hosts \"{}\" names at {}", play.hosts, play.place);
@@ -166,13 +166,17 @@ impl Walker<'_> {
 }
 
 /// A play's pattern of hosts as a condition. `None` for wildcards, ranges and templates.
-fn membership(pattern: &str) -> Option<String> {
+fn membership(pattern: &str, groups: &Groups) -> Option<String> {
     let (mut any, mut all) = (Vec::new(), Vec::new());
     for term in pattern.split([':', ',']) {
         let parts = regex!(r"^([!&]?)([\w.-]+)(?:\[(-?\d+)\])?$").captures(term.trim())?;
         let condition = match (&parts[2], parts.get(3).map(|index| index.as_str())) {
             ("all", None) => "true".to_owned(),
-            (name, None) => format!("('{name}' in group_names or inventory_hostname == '{name}')"),
+            (name, None) if groups.has_host(name) => {
+                format!("('{name}' in group_names or inventory_hostname == '{name}')")
+            }
+            // A condition that reads the host's name must be evaluated for every host.
+            (name, None) => format!("('{name}' in group_names)"),
             (name, Some(index)) => format!("(inventory_hostname == groups['{name}'][{index}] | default(''))"),
         };
         match &parts[1] {
