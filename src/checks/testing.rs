@@ -34,7 +34,14 @@ pub fn snapshot(nodes: Vec<(NodePlan, Readings)>) -> Snapshot {
             checks: super::ids().into_iter().map(String::from).collect(),
             ..Default::default()
         },
-        plan: Plan { profile: Profile::sample(), nodes: plans, syntax_notes: Vec::new(), has_roles: true, tree: None },
+        plan: Plan {
+            profile: Profile::sample(),
+            nodes: plans,
+            syntax_notes: Vec::new(),
+            has_roles: true,
+            tree: None,
+            takes_no_tree: false,
+        },
         nodes: readings.into_iter().map(facts).collect(),
         control: Readings::as_root(),
         control_fetcher: None,

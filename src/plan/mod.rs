@@ -45,6 +45,9 @@ pub struct Plan {
     pub has_roles: bool,
     #[serde(default)]
     pub tree: Option<TreeSummary>,
+    /// The installer has no folder that can be read, so nobody is asked for one.
+    #[serde(default)]
+    pub takes_no_tree: bool,
 }
 
 /// The installer's tree that was read.
@@ -77,7 +80,9 @@ impl Plan {
             node
         };
         let nodes = hosts.par_iter().zip(roles).map_init(|| unfilled::Search::new(&profile), plan_node).collect();
-        Ok(Self { profile, nodes, syntax_notes: notes.clone(), has_roles, tree: None })
+        // Under the default profile, the folder would choose the installer.
+        let takes_no_tree = profile.tree.signs.is_empty() && profile.name != profile_file::DEFAULT;
+        Ok(Self { profile, nodes, syntax_notes: notes.clone(), has_roles, tree: None, takes_no_tree })
     }
 
     /// What the installer's playbook makes of the inventory, if a tree was read.

@@ -105,11 +105,16 @@ fn left_out(results: &Results) -> Option<String> {
     (!text.is_empty()).then(|| sanitize::line(text))
 }
 
-/// What only a further flag would bring into the run.
+/// What lay outside the run, and the flag that would bring it in.
 fn beyond_reach(results: &Results) -> Option<String> {
     let (selection, plan) = (&results.snapshot.selection, &results.snapshot.plan);
+    let release = if plan.takes_no_tree {
+        "the installer's own release, which this profile cannot read"
+    } else {
+        "the installer's own release, with all that it downloads (--installer-dir DIR)"
+    };
     let parts = [
-        plan.tree.is_none().then_some("the installer's own release, with all that it downloads (--installer-dir DIR)"),
+        plan.tree.is_none().then_some(release),
         selection.bundles.is_empty().then_some("the offline bundle (--bundle PATH)"),
     ];
     // A snapshot of a release that had neither flag says nothing of them.

@@ -37,7 +37,7 @@ pub fn masked_view(snapshot: &Snapshot) -> impl Serialize {
 }
 
 fn plan_view(plan: &Plan) -> impl Serialize {
-    view!(plan => Plan { profile: Whole, nodes: OneByOne, syntax_notes: OneByOne, has_roles: Whole, tree: Whole })
+    view!(plan => Plan { profile: Whole, nodes: OneByOne, syntax_notes: OneByOne, has_roles: Whole, tree: Whole, takes_no_tree: Whole })
 }
 
 fn record_view(record: &Record) -> impl Serialize {

@@ -94,6 +94,15 @@ fn without_a_tree_the_inventorys_own_addresses_are_listed_and_the_limit_is_said(
 }
 
 #[test]
+fn no_folder_is_asked_for_where_the_profile_would_refuse_it() {
+    let site = Site::new("");
+    assert!(site.run("plan -i hosts.ini").1.contains("--installer-dir"));
+    assert_eq!(site.run("plan -i hosts.ini --profile tos --installer-dir tree").0, 2);
+    let (code, out, _) = site.run("plan -i hosts.ini --profile tos");
+    assert!(code == 0 && !out.contains("--installer-dir"), "{out}");
+}
+
+#[test]
 fn lists_are_bare_lines_and_no_output_holds_a_password() {
     let site = Site::new("dl_k8s_io_url: http://me:Hunter2-secret@files\nkube_image_repo: me:Hunter2-secret@hub");
     let out = |arguments| {

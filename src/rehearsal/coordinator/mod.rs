@@ -179,7 +179,14 @@ mod tests {
 
     fn plan() -> Plan {
         let nodes = ["odd", "plain"].map(|name| NodePlan::sample(name, &["control-plane"], json!({}))).into();
-        Plan { profile: Profile::sample(), nodes, syntax_notes: Vec::new(), has_roles: true, tree: None }
+        Plan {
+            profile: Profile::sample(),
+            nodes,
+            syntax_notes: Vec::new(),
+            has_roles: true,
+            tree: None,
+            takes_no_tree: false,
+        }
     }
 
     #[test]

@@ -129,7 +129,11 @@ pub fn write_findings(needs: &Needs, screen: Screen, out: &mut dyn Write) -> io:
             "These lists hold only what the inventory itself tells. --installer-dir DIR gives them whole."
         }
         (None, None) if needs.files.is_empty() && needs.images.is_empty() => {
-            "No files or images are listed: that takes the installer's own folder (--installer-dir DIR)."
+            if needs.plan.takes_no_tree {
+                "No files or images are listed: this profile does not know them."
+            } else {
+                "No files or images are listed: that takes the installer's own folder (--installer-dir DIR)."
+            }
         }
         _ => return Ok(()),
     };
