@@ -1,4 +1,5 @@
 # docker.config: daemon.json sets "hosts", and so does the unit with -H
+# skip: the trials install on containerd
 # shellcheck shell=sh
 
 on() {

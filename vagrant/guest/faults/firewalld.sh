@@ -1,4 +1,5 @@
 # net.firewall, port.reachable: firewalld lets in nothing but SSH
+# nodes: 2
 # shellcheck shell=sh
 
 on() {

@@ -1,4 +1,5 @@
 # lb.config: HAProxy treats the TLS of the API as HTTP (on the balancer)
+# on: node2
 # shellcheck shell=sh
 
 on() {

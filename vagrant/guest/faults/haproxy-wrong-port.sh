@@ -1,4 +1,5 @@
 # lb.config: HAProxy sends the API to port 8443 (on the balancer)
+# on: node2
 # shellcheck shell=sh
 
 on() {

@@ -1,0 +1,2 @@
+# A node as the site hands it over
+# shellcheck shell=sh

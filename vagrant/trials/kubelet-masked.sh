@@ -1,0 +1,4 @@
+# The kubelet's unit is masked
+# shellcheck shell=sh
+
+systemctl mask kubelet

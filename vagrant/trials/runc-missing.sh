@@ -1,0 +1,4 @@
+# containerd is there, and runc is not
+# shellcheck shell=sh
+
+rm /usr/sbin/runc
