@@ -67,5 +67,5 @@ class Job:
                 raise GuestError(f"a script in the guest did not end in {timeout:.0f} s")
             time.sleep(0.3)
         if done[0]:
-            raise GuestError(f"a script in the guest exited with {done[0]}: {done[1]}")
+            raise GuestError(f"a script in the guest exited with {done[0]}: {done[1][-1500:]}")
         return done[1]

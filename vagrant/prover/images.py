@@ -17,7 +17,7 @@ TOOLS = ("busybox", "curl", "xtables-nft-multi", "nft")
 APPLETS = ("cat", "seq", "sh", "sleep")
 IPTABLES = [f"{family}tables{suffix}" for family in ("ip", "ip6") for suffix in ("", "-save", "-restore")]
 # Under emulation, Go's collector and its idle threads cost more than the work itself.
-ENVIRONMENT = ["PATH=/usr/local/bin:/bin", "GOGC=400", "GOMAXPROCS=1"]
+ENVIRONMENT = ["PATH=/usr/local/sbin:/usr/local/bin:/bin", "GOGC=400", "GOMAXPROCS=1"]
 EXTENSIONS = Path("/usr/lib/x86_64-linux-gnu/xtables")
 
 
@@ -61,6 +61,7 @@ def _base_layer() -> bytes:
     files = _with_libraries(tools | {str(it): it for it in EXTENSIONS.iterdir()})
     links = {f"/bin/{it}": "busybox" for it in APPLETS} | {f"/bin/{it}": "xtables-nft-multi" for it in IPTABLES}
     files |= {"/etc/protocols": Path("/etc/protocols"), "/Corefile": HERE / "guest/Corefile"}
+    files |= {f"/usr/local/sbin/kube-{it}": HERE / "guest/await-api.sh" for it in ("controller-manager", "scheduler")}
     return _layer(files, links | {"/var/run": "/run", "/tmp": "/dev/shm"})
 
 

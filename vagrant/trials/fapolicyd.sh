@@ -1,7 +1,10 @@
 # fapolicyd enforces, and trusts only the programs that were there when it started
 # shellcheck shell=sh
 
+# With the package's own rules it would bar every program.
+systemctl mask fapolicyd
 need fapolicyd fapolicyd
+systemctl unmask fapolicyd
 mkdir -p /etc/fapolicyd/rules.d
 rm -f /etc/fapolicyd/rules.d/* /etc/fapolicyd/*.rules
 # Debian's build has no package database to trust, so the packaged folders are named.

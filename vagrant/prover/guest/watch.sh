@@ -9,7 +9,9 @@ journalctl --follow --lines 0 --output cat --unit kubelet | mawk -W interactive 
     /restart counter is at 2/ { print "the kubelet exits at every start: " last_error; exit }
     # The install does not wait for the cluster DNS.
     /coredns/ { next }
-    /CrashLoopBackOff: .*back-off 20s/ { print "a container has died three times: " $0; exit }
+    # The controller manager gives up on an API server that is merely slow.
+    /back-off [24]0s restarting failed container=kube-controller-manager/ { next }
+    /CrashLoopBackOff: .*back-off (20s|1m20s)/ { print "a container dies at every start: " $0; exit }
     /Error syncing pod/ && !/CrashLoopBackOff|[Dd]eadline|name is reserved|is reserved for|network is not ready/ {
         match($0, /pod="[^"]*"/)
         if (++failures[substr($0, RSTART, RLENGTH)] == 3) { print "a pod has failed to start three times: " $0; exit }
