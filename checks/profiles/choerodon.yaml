@@ -122,6 +122,7 @@ settings:
   stops_firewall: {from: [firewalld_disabled, is_kubeadm_ha]}
   sets_up_time_sync: {from: [chrony_enabled]}
   time_zone: {from: [timezone]}
+  kubeadm_runs_etcd: {default: false}
   started_units: {default: [kubelet.service, crond.service, cron.service]}
   skips_asserts: {from: [skip_verify_node]}
 
@@ -171,8 +172,6 @@ requirements:
   edits:
     hosts: {path: /etc/hosts}
     swap: {path: /etc/fstab, if_line: "^[^#]*[[:space:]]swap[[:space:]]"}
-    sysctls: {path: /etc/sysctl.d}
-    units: {path: /etc/systemd/system}
     yum: {path: /etc/yum.conf, if: is_kubeadm_ha | bool, rpm_only: true, must_exist: true}
     repositories: {path: /etc/yum.repos.d, rpm_only: true}
   asserts:

@@ -166,8 +166,11 @@ settings:
   stops_firewall: {default: true}
   sets_up_time_sync: {from: [], default: "{{ groups['chrony'] | default([]) | length > 0 }}"}
   uses_kubeadm: {default: false}
+  kubeadm_runs_etcd: {default: false}
   # It takes the address of its own registry from the session in which it runs.
   needed_environment: {default: [SSH_CLIENT]}
+  writes_kubelet_unit: {default: true}
+  runs_nodes_iptables: {default: true}
   started_units: {default: [kubelet.service, kube-proxy.service]}
 
   api_port: {from: [SECURE_PORT], default: 6443}
@@ -220,8 +223,6 @@ requirements:
   edits:
     hosts: {path: /etc/hosts}
     swap: {path: /etc/fstab, if_line: swap}
-    sysctls: {path: /etc/sysctl.d}
-    units: {path: /etc/systemd/system}
     programs: {path: "{{ bin_dir | default('/opt/kube/bin') }}"}
   asserts:
     dockershim:

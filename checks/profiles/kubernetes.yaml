@@ -50,10 +50,15 @@ settings:
     default: "{{ 'kube_control_plane' in groups or 'kube-master' in groups }}"
   writes_hosts_file: {default: false}
   stops_firewall: {default: false}
+  stops_fapolicyd: {}
+  # True when it tells NetworkManager to leave the network plugin's interfaces alone.
+  configures_network_manager: {}
   sets_up_time_sync: {from: [ntp_enabled]}
   python: {from: [ansible_python_interpreter]}
   needs_name_server: {}
   upstream_dns_servers: {from: [upstream_dns_servers]}
+  # The search domains that the installer gives Docker beside the node's own, where it resolves names that way.
+  docker_search_domains: {}
   needs_peer_names: {}
   # The no_proxy that the installer gives the nodes, where the user has replaced the one that it works out.
   installer_no_proxy: {}
@@ -64,7 +69,11 @@ settings:
   needed_programs: {}
   # Variables that it reads from root's environment.
   needed_environment: {}
-  started_units: {}
+  started_units: {default: [kubelet.service]}
+  # True when it writes the kubelet's unit itself, and does not expect kubeadm's drop-in beside it.
+  writes_kubelet_unit: {}
+  # True when kube-proxy runs the node's iptables, not one from an image.
+  runs_nodes_iptables: {default: "{{ 'k3s_cluster' in groups }}"}
   time_zone: {}
   # The file on which it runs sysctl -p, and the keys that the inventory adds to it.
   reloaded_sysctl_file: {}
@@ -77,6 +86,9 @@ settings:
 
   # The installer's own checks
   uses_kubeadm: {default: "{{ 'k3s_cluster' not in groups and 'rke2_cluster' not in groups }}"}
+  # True on a control plane whose etcd is a pod of kubeadm's.
+  kubeadm_runs_etcd:
+    default: "{{ etcd_deployment_type | default('kubeadm') == 'kubeadm' }}"
   ignored_preflights: {from: [kubeadm_ignore_preflight_errors]}
   skips_asserts: {from: [ignore_assert_errors]}
   allows_any_distribution: {from: [allow_unsupported_distribution_setup]}
@@ -151,14 +163,19 @@ settings:
   # Data
   kubelet_root: {from: [kubelet_root_dir], default: /var/lib/kubelet}
   etcd_root: {from: [etcd_data_dir], default: /var/lib/etcd}
+  etcd_heartbeat_ms: {from: [etcd_heartbeat_interval], default: 100}
   download_root: {from: [local_release_dir], default: /tmp/releases}
   bin_dir: {from: [bin_dir], default: /usr/local/bin}
 
   # Kubernetes and its network
   kubernetes_version: {from: [kube_version]}
+  # True when the installer's current release would take 1.35 or later, with no version named.
+  defaults_to_new_kubernetes: {}
   swap_forbidden: {from: [kubelet_fail_swap_on], default: true}
   refuses_cgroup_v1: {from: [kubelet_fail_cgroup_v1]}
   network_plugin: {from: [kube_network_plugin]}
+  calico_version: {from: [calico_version, calico_ver]}
+  cilium_version: {from: [cilium_version, cilium_ver]}
   calico_backend:
     from: [calico_network_backend]
     default: "{{ 'vxlan' if calico_ipip_mode | default('Never') == 'Never' and not ipip | default(false) else 'bird' }}"
@@ -175,6 +192,7 @@ settings:
   service_cidr_ipv6: {from: [kube_service_addresses_ipv6]}
   node_prefix_ipv6: {from: [kube_network_node_prefix_ipv6]}
   node_local_dns: {from: [enable_nodelocaldns]}
+  cpu_manager_policy: {from: [kubelet_cpu_manager_policy], default: none}
   max_pods: {from: [kubelet_max_pods], default: 110}
 
   # What the air gap must provide
@@ -197,6 +215,8 @@ ports:
   api: {port: api_port, purpose: API server, roles: [control-plane], from: [control-plane, worker, balancer]}
   etcd-client: {port: 2379, purpose: etcd clients, roles: [etcd], from: [control-plane, etcd]}
   etcd-peer: {port: 2380, purpose: etcd peers, roles: [etcd], from: [etcd]}
+  etcd-metrics:
+    {port: 2381, purpose: etcd metrics, address: 127.0.0.1, roles: [etcd], when: {kubeadm_runs_etcd: true}}
   kubelet: {port: 10250, purpose: kubelet, roles: [control-plane, worker], from: [control-plane]}
   kubelet-health:
     {port: 10248, moved_by: kubelet_healthz_port, purpose: kubelet health,
@@ -204,8 +224,14 @@ ports:
   proxy-health:
     {port: 10256, moved_by: kube_proxy_healthz_bind_address, purpose: kube-proxy health,
      roles: [control-plane, worker]}
+  proxy-metrics:
+    {port: 10249, moved_by: kube_proxy_metrics_bind_address, purpose: kube-proxy metrics, address: 127.0.0.1,
+     roles: [control-plane, worker], warn_only: true}
   controller-manager: {port: 10257, purpose: controller manager, roles: [control-plane]}
   scheduler: {port: 10259, purpose: scheduler, roles: [control-plane]}
+  calico-health:
+    {port: 9099, purpose: Calico health, address: 127.0.0.1, roles: [control-plane, worker],
+     when: {network_plugin: [calico, canal]}}
   calico-bgp:
     {port: 179, purpose: Calico BGP, roles: [control-plane, worker], from: [control-plane, worker],
      when: {network_plugin: calico, calico_backend: bird}, moved_by: calico_bgp_listen_port}
@@ -240,6 +266,13 @@ requirements:
     deb: [conntrack, socat]
   leftovers:
     - /etc/kubernetes/manifests/*
+  edits:
+    units: {path: /etc/systemd/system}
+    sysctls: {path: /etc/sysctl.d}
+    programs: {path: "{{ bin_dir | default('/usr/local/bin') }}"}
+    configuration: {path: /etc/kubernetes, roles: [control-plane, worker]}
+    network-configuration: {path: /etc/cni/net.d, roles: [control-plane, worker]}
+    network-plugins: {path: /opt/cni/bin, roles: [control-plane, worker]}
   disk_gib: {runtime: 10, kubelet: 2, etcd: 2, download: 1}
   control_tools: []
   memory_mib: {control-plane: 1500, worker: 1024}

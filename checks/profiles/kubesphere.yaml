@@ -50,6 +50,8 @@ settings:
   runtime: {default: docker}
   rewrites_runtime_config: {default: true}
   passes_docker_flags: {default: true}
+  kubeadm_runs_etcd: {default: false}
+  writes_kubelet_unit: {default: true}
   calico_backend: {default: bird}
   deploys_registry: {default: "{{ groups['local-registry'] | default([]) | length > 0 }}"}
   nfs:
@@ -78,7 +80,6 @@ requirements:
     users: {path: /etc/passwd, unless_line: "^kube:"}
     swap: {path: /etc/fstab, if_line: "^[^#]*[[:space:]]swap[[:space:]]"}
     sysctls: {path: /etc/sysctl.d/99-sysctl.conf}
-    units: {path: /etc/systemd/system}
   distributions: {centos: "7.4", rhel: "7.4", rocky: null, almalinux: null, ol: null, anolis: null, kylin: null,
                   openeuler: null}
   architectures: [x86_64]

@@ -215,6 +215,17 @@ defaults:
 settings:
   node_name: {from: [kube_override_hostname, inventory_hostname]}
   sets_hostname: {default: true}
+  # The releases that lack this variable lack the task.
+  stops_fapolicyd: {from: [disable_fapolicyd], default: "{{ not _has_tree }}"}
+  configures_network_manager: {default: "{{ kube_network_plugin == 'calico' }}"}
+  docker_search_domains:
+    default: >-
+      {% set domain = dns_domain | default(cluster_name) %}{{
+      (['default.svc.' ~ domain, 'svc.' ~ domain] + searchdomains | default([])) | join(',')
+      if resolvconf_mode == 'docker_dns' and dns_mode != 'none' and container_manager == 'docker' else '' }}
+  writes_kubelet_unit: {default: true}
+  defaults_to_new_kubernetes: {default: true}
+  etcd_heartbeat_ms: {default: 250}
   needs_name_server:
     default: >-
       {{ not upstream_dns_servers | default([]) and not disable_host_nameservers | default(false) | bool
@@ -287,7 +298,9 @@ ports:
   etcd-events-peer:
     {port: 2382, purpose: etcd peers for events, roles: [etcd], from: [etcd],
      if: etcd_events_cluster_enabled | default(false) | bool}
-  etcd-metrics: {moved_by: etcd_metrics_port, purpose: etcd metrics, roles: [etcd]}
+  etcd-own-metrics:
+    {moved_by: etcd_metrics_port, purpose: etcd metrics, roles: [etcd], when: {kubeadm_runs_etcd: false}}
+  etcd-metrics: {moved_by: etcd_metrics_port}
   kubelet-read-only: {moved_by: kube_read_only_port, purpose: the kubelet's read-only port, roles: [control-plane, worker]}
   calico-typha:
     {port: 5473, purpose: Calico Typha, roles: [worker], from: [control-plane, worker], when: {network_plugin: calico},
@@ -354,9 +367,6 @@ requirements:
     groups: {path: /etc/group, unless_line: "^kube-cert:"}
     swap: {path: /etc/fstab, if_line: "^[^#]*[[:space:]]swap[[:space:]]"}
     sysctls: {path: "{{ _sysctl_file }}"}
-    units: {path: /etc/systemd/system}
-    programs: {path: "{{ bin_dir | default('/usr/local/bin') }}"}
-    network-plugins: {path: /opt/cni/bin, roles: [control-plane, worker]}
   asserts:
     old-groups:
       kind: fixed

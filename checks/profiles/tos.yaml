@@ -27,6 +27,7 @@ settings:
   sets_hostname: {default: false}
   needs_peer_names: {default: true}
   uses_kubeadm: {default: false}
+  kubeadm_runs_etcd: {default: false}
   local_balancer: {default: true}
   local_balancer_port: {default: 6443}
   local_balancer_on_control_planes: {default: true}
@@ -42,6 +43,7 @@ ports:
   controller-manager: {port: 10252, purpose: controller manager, roles: [control-plane]}
   scheduler: {port: 10251, purpose: scheduler, roles: [control-plane]}
   proxy-health: null
+  proxy-metrics: null
   registry: {port: 5000, purpose: the TOS registry, roles: [registry], from: [control-plane, worker]}
   registry-ui: {port: 8081, purpose: the TOS registry's pages, roles: [registry]}
   zookeeper-client:

@@ -1,6 +1,7 @@
 //! What is read from a node. Each folder owns one subject: the script that runs there, the keys of its readings, and
 //! the parser that makes typed facts of them. Checks see those facts and never a reading.
 
+pub mod agents;
 pub mod archive;
 pub mod commands;
 pub mod destinations;
@@ -9,11 +10,13 @@ pub mod download;
 pub mod edits;
 pub mod filesystem;
 pub mod firewall;
+pub mod fsync;
 pub mod haproxy;
 pub mod http;
 pub mod identity;
 pub mod kernel;
 pub mod leftovers;
+pub mod network_manager;
 pub mod nfs;
 pub mod packages;
 pub mod port;

@@ -46,6 +46,9 @@ pub struct ClockWindow {
 pub struct Readings {
     /// Whether the probes ran as root.
     pub root: bool,
+    /// The `REVISION` of the gapcheck that asked for them.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub revision: i32,
     /// Why the connection ended early.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lost: Option<String>,
@@ -55,6 +58,14 @@ pub struct Readings {
 }
 
 impl Readings {
+    /// Rises with each release in which a check of an earlier one has come to rest on further readings.
+    pub const REVISION: i32 = 1;
+
+    /// Judges only what the gapcheck that asked knew to ask for, so that the verdict of an older snapshot stands.
+    pub fn since<T>(&self, revision: i32, judge: impl FnOnce() -> T) -> Option<T> {
+        (self.revision >= revision).then(judge)
+    }
+
     pub fn insert(&mut self, key: impl Into<String>, code: i32, text: impl Into<String>) {
         self.items.insert(key.into(), Reading { code, text: text.into() });
     }
@@ -159,6 +170,10 @@ impl Readings {
 
     pub fn as_root() -> Self {
         Self { root: true, ..Self::default() }
+    }
+
+    pub fn of_this_release(self) -> Self {
+        Self { revision: Self::REVISION, ..self }
     }
 
     pub fn with(mut self, key: &str, code: i32, text: &str) -> Self {

@@ -28,6 +28,9 @@ pub struct Port {
     /// Programs that may hold it already.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub held_by: Vec<String>,
+    /// The cluster works without it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub warn_only: bool,
 }
 
 impl Port {
@@ -37,6 +40,10 @@ impl Port {
 
     pub fn is_etcd(&self) -> bool {
         self.name.starts_with("etcd")
+    }
+
+    pub fn is_etcd_peer(&self) -> bool {
+        self.name == "etcd-peer"
     }
 }
 
@@ -59,8 +66,8 @@ pub(super) fn ports_of(
             continue;
         }
         let Some(number) = number(rule, settings, variables)? else { continue };
-        let PortRule { protocol, purpose, from, address, held_by, .. } = rule.clone();
-        ports.push(Port { name: name.clone(), number, protocol, purpose, from, address, held_by });
+        let PortRule { protocol, purpose, from, address, held_by, warn_only, .. } = rule.clone();
+        ports.push(Port { name: name.clone(), number, protocol, purpose, from, address, held_by, warn_only });
     }
     Ok(ports)
 }

@@ -103,6 +103,9 @@ pub struct PortRule {
     /// Programs that the installer restarts or replaces, and that may therefore hold the port already.
     #[serde(default)]
     pub held_by: Vec<String>,
+    /// The cluster works without it.
+    #[serde(default)]
+    pub warn_only: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -22,6 +22,16 @@ pub struct Record {
     pub endpoint_dials: BTreeMap<usize, EndpointDial>,
     /// For a node that asked whether its virtual address is in use: how that address answered.
     pub virtual_address_dials: BTreeMap<usize, Outcome>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub round_trips: Vec<RoundTrip>,
+}
+
+/// The quickest of a few connections from one etcd member to another.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct RoundTrip {
+    pub from: usize,
+    pub to: usize,
+    pub milliseconds: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -127,6 +137,7 @@ impl Record {
         let in_dials = self.endpoint_dials.iter().flat_map(|(node, dial)| dial.answers.iter().chain([node]).copied());
         in_paths
             .chain(in_dials)
+            .chain(self.round_trips.iter().flat_map(|trip| [trip.from, trip.to]))
             .chain(self.absent.keys().chain(&self.api_stand_ins).chain(self.virtual_address_dials.keys()).copied())
             .all(|index| index < count)
     }

@@ -50,6 +50,7 @@ fn record_view(record: &Record) -> impl Serialize {
         paths: OneByOne,
         endpoint_dials: Whole,
         virtual_address_dials: Whole,
+        round_trips: Whole,
     })
 }
 

@@ -12,13 +12,13 @@ pub const CHECK: Check = Check {
     title: "Data folders can be written, and programs run from them",
     doc: "\
 ## What it checks
-Follows the folders of the runtime, the kubelet, etcd, downloads and programs to the mounts that hold them, through
+Follows the folders of the runtime, the kubelet, etcd, downloads, programs and logs to the mounts that hold them, through
 symbolic links and whether they exist yet or not. Fails when one is read-only, is a network mount that does not answer,
-or is blocked by a file or a dangling link. `noexec` fails only where programs run: the runtime's and the kubelet's
-folders, `bin_dir` and `/opt/cni/bin`. Warns of etcd on a network file system.
+or is blocked by a file or a dangling link. `noexec` fails on `bin_dir` and `/opt/cni/bin`. On the runtime's and the
+kubelet's folders it warns: containers run all the same, but not a program in one of their volumes. Warns of etcd on a network file system.
 
 ## Why it matters
-Hardening guides mount `/var` with `noexec`. The install then ends in \"permission denied\" on files whose mode is
+Hardening guides mount `/var`, `/opt` or `/usr/local` with `noexec`. The install then ends in \"permission denied\" on files whose mode is
 right. etcd loses its leader when writes to its disk are slow.
 
 ## How to fix
@@ -48,7 +48,7 @@ fn judge(node: &Node) -> Findings {
     for mount in &mounts {
         let held = || folders.iter().filter(|(_, info)| info.mount == **mount);
         found.add(read_only(mount, &Vec::from_iter(held())));
-        found.add(noexec(mount, &Vec::from_iter(held().filter(|(own, _)| own.purpose.runs_programs()))));
+        found.add(noexec(mount, &Vec::from_iter(held().filter(|(own, _)| own.purpose == Use::Programs || own.purpose.is_watched()))));
     }
     let seen = mounts.iter().map(|mount| format!("{} ({})", mount.point, mount.file_system)).collect::<Vec<_>>();
     found.or_pass(msg!("nothing restricts the data folders on {mounts}", mounts = seen.join(", ")))
@@ -68,7 +68,9 @@ fn read_only(mount: &Mount, held: &[&Folder]) -> Option<Finding> {
 fn noexec(mount: &Mount, held: &[&Folder]) -> Option<Finding> {
     (mount.has_option("noexec") && !held.is_empty()).then(|| {
         let message = msg!("{point} is mounted noexec, and holds {paths}", point = mount.point, paths = paths(held));
-        remount(Cause::MountNoexec, message, mount, ("noexec", "exec"), held)
+        // A container's root is a mount of its own, which does not inherit the option. Its volumes do.
+        let holds_programs = held.iter().any(|(own, _)| own.purpose == Use::Programs);
+        remount(Cause::MountNoexec, message, mount, ("noexec", "exec"), held).fails_only_if(holds_programs)
     })
 }
 
@@ -128,7 +130,8 @@ mod tests {
     #[test]
     fn noexec_matters_only_where_programs_run() {
         let noexec = |path| judge(&CHECK, json!({}), sample().with_place(path, "xfs /dev/b rw,noexec", 60));
-        expect(noexec("/var/lib/kubelet"), Status::Fail, "/var/lib/kubelet is mounted noexec");
+        expect(noexec("/opt/cni/bin"), Status::Fail, "/opt/cni/bin is mounted noexec");
+        expect(noexec("/var/lib/containerd"), Status::Warn, "/var/lib/containerd is mounted noexec");
         expect(noexec("/tmp/releases"), Status::Pass, "/tmp/releases");
         expect(noexec("/var/lib/etcd"), Status::Pass, "/var/lib/etcd");
     }

@@ -14,7 +14,8 @@ pub const CHECK: Check = Check {
     title: "Data folders have room",
     doc: "\
 ## What it checks
-Adds up the profile's `disk_gib` for the folders that share a file system, and fails when less is free. Under the
+Adds up the profile's `disk_gib` for the folders that share a file system, and fails when less is free. Each folder
+of programs needs 64 MiB, and `/etc/kubernetes`, `/run`, `/var/cache` and `/var/log` 4 MiB. Under the
 runtime's and the kubelet's folders it also fails when the file system is over 85 % full or has under 5 % of its inodes
 left, and warns when the install would take it past 85 %. Too few inodes for the install's own files fail anywhere.
 A live member already holds its data, so only the percentages count there. A running etcd alone excuses only
@@ -67,7 +68,7 @@ fn judge(node: &Node) -> Findings {
     };
     for volume in &volumes {
         let to_write = || volume.written_once().filter(|own| is_still_to_write(own.purpose));
-        let needed = to_write().map(|own| own.needed_gib.saturating_mul(1 << 30)).fold(0, u64::saturating_add);
+        let needed = to_write().map(|own| own.needed_gib.saturating_mul(1 << 30).max(own.purpose.least_bytes())).fold(0, u64::saturating_add);
         found.add(volume.lack_of_space(needed));
         found.add(volume.lack_of_inodes(to_write().map(|own| inodes_for(own.purpose)).sum()));
     }
@@ -94,7 +95,7 @@ impl Volume {
     }
 
     fn name(&self) -> Message {
-        let paths = Message::join(self.destinations.iter().map(|own| &own.path), ", ");
+        let paths = Message::some_of(self.destinations.iter().map(|own| &own.path), 6);
         msg!("{point} (for {paths})", point = self.info.mount.point, paths)
     }
 
@@ -116,7 +117,7 @@ impl Volume {
             let message =
                 msg!("{volume} is over {limit} % full, so the kubelet will delete preloaded images", volume, limit);
             Finding::fail(Cause::DiskNearlyFull, message, remedy)
-        } else if used > limit && needed > 0 {
+        } else if used > limit && needed >= 1 << 30 {
             Finding::risk(Cause::DiskNearlyFull, msg!("{volume} is over {limit} % full", volume, limit), remedy)
         } else if self.is_watched() && self.used_percent_after(needed) > limit {
             let message =

@@ -3,13 +3,14 @@ use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::runtime::daemons::{self, Answer, Fault};
 use crate::facts::runtime::planned::PlannedRuntime;
 use crate::facts::runtime::unit_state::{self, Failure};
-use crate::facts::runtime::{Kind, conflicts};
+use crate::facts::runtime::{Kind, conflicts, helpers};
 use crate::facts::system::os::Distribution;
 use crate::model::{Fact, Finding, Findings, Grade, Id, causes, msg};
 use crate::plan::role;
 
 causes!(
     RuntimeProgramBroken,
+    RuntimeHelperMissing,
     RuntimeUnitMasked,
     RuntimeUnitFailed,
     RuntimeSuspended,
@@ -17,6 +18,7 @@ causes!(
     RuntimeSocketNotServed,
     CriNotLoaded,
     DockerIsPodman,
+    DockerIsSnap,
     RuntimePackagesConflict,
 );
 
@@ -26,10 +28,11 @@ pub const CHECK: Check = Check {
     doc: "\
 ## What it checks
 Fails when the runtime's daemon is suspended or gives no answer, when its unit has failed or is masked, when its program
-does not run, or when containerd's CRI plugin did not load. A daemon that is merely stopped passes, and is not started:
+does not run, or when containerd's CRI plugin did not load. A containerd that the installer keeps must find its shim
+and runc. A daemon that is merely stopped passes, and is not started:
 gapcheck connects only to one that is running. One that runs and cannot be asked, such as CRI-O or containerd without
 `ctr`, is unverified. Where Docker is yet to be installed, it fails when `docker` is podman's stand-in, or when the
-podman and runc packages conflict with Docker's.
+podman and runc packages conflict with Docker's. Docker from a snap warns.
 
 ## Why it matters
 Every `docker` command waits for ever on a hung daemon, and the installer with it. An installer that finds podman's
@@ -38,7 +41,7 @@ Every `docker` command waits for ever on a hung daemon, and the installer with i
 ## How to fix
 Read `journalctl -u docker` or `journalctl -u containerd`, and restart the unit. Remove conflicting packages.",
     roles: role::KUBELETS,
-    needs: &[Need::Fact(&daemons::PROBE), Need::Fact(&unit_state::PROBE), Need::Fact(&conflicts::PROBE)],
+    needs: &[Need::Fact(&daemons::PROBE), Need::Fact(&unit_state::PROBE), Need::Fact(&conflicts::PROBE), Need::Fact(&helpers::PROBE)],
     causes: &[Cause::CODES, answer::Cause::CODES],
     judge: Judge::Node(&judge),
 };
@@ -47,6 +50,8 @@ fn judge(node: &Node) -> Fact<Findings> {
     let planned = super::planned(node);
     let serving = planned.kinds()?;
     let mut found = Findings::from(conflict(planned));
+    found.add(node.readings.since(1, || snap(planned, &serving)));
+    found.add(node.readings.since(1, || missing_helpers(planned)));
     let below = Findings::from(containerd_below_docker(planned, &serving));
     // dockerd hangs and fails with the containerd below it.
     if below.iter().all(|finding| finding.grade != Grade::Fail) {
@@ -129,6 +134,23 @@ fn broken(kind: Kind, fault: &Fault) -> Finding {
 
 fn restart(kind: Kind) -> String {
     format!("journalctl --no-pager -n 50 -u {0}\nsystemctl restart {0}", kind.service())
+}
+
+fn missing_helpers(planned: PlannedRuntime) -> Fact<Option<Finding>> {
+    let names = helpers::missing(planned)?.join(", ");
+    Ok((!names.is_empty()).then(|| {
+        let message = msg!("containerd can start no container without {names}", names);
+        let remedy = msg!("# Install {names}. containerd's archive has the shim, and runc is released apart.", names);
+        Finding::fail(Cause::RuntimeHelperMissing, message, remedy).about(names)
+    }))
+}
+
+fn snap(planned: PlannedRuntime, serving: &[Kind]) -> Fact<Option<Finding>> {
+    Ok((serving.contains(&Kind::Docker) && conflicts::has_docker_snap(planned.readings)?).then(|| {
+        let message = msg!("Docker is a snap, which is confined and ignores /etc/docker");
+        let remedy = msg!("# This removes its images too. Then install Docker from packages.\nsnap remove docker");
+        Finding::risk(Cause::DockerIsSnap, message, remedy)
+    }))
 }
 
 fn conflict(planned: PlannedRuntime) -> Fact<Option<Finding>> {
@@ -228,5 +250,13 @@ mod tests {
         expect(judge(&CHECK, json!({}), node(both)), Status::Warn, "podman, runc");
         expect(for_docker(node("installed podman\n")), Status::Warn, "podman");
         expect(judge(&CHECK, json!({}), node("installed podman\n")), Status::Pass, "not installed yet");
+    }
+
+    #[test]
+    fn a_snap_counts_only_where_docker_is_used() {
+        let node = |found| sample().of_this_release().with_listing("/snap/bin/docker", found);
+        expect(for_docker(node(&["/snap/bin/docker"])), Status::Warn, "is a snap");
+        expect(for_docker(node(&[])), Status::Pass, "not installed yet");
+        expect(judge(&CHECK, json!({}), node(&["/snap/bin/docker"])), Status::Pass, "not installed yet");
     }
 }

@@ -1,7 +1,8 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::membership::{self, Membership, Stall};
-use super::remedy;
+use super::{kubelet, remedy};
+use crate::checks::preflight::enforced_by_kubeadm;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::filesystem;
 use crate::facts::leftovers::{self, Harm, Kind, Trace};
@@ -27,8 +28,13 @@ pub const CHECK: Check = Check {
 ## What it checks
 Fails on etcd data, static pod manifests, kubeconfig files, certificates, CNI configuration, address leases and bridges,
 and on whatever the profile lists under `leftovers`. Warns of the kubelet's state, of a lone certificate authority on a
-control plane, and of `lost+found` in etcd's folder. Empty folders, `.kubelet-keep` and the CNI files of podman, nerdctl
+control plane, and of the units and data of etcd, k3s, RKE2, k0s and MicroK8s. `lost+found` in etcd's folder fails where
+kubeadm runs etcd, and otherwise warns. Empty folders, `.kubelet-keep` and the CNI files of podman, nerdctl
 and CRI-O do not count.
+
+It also fails on what the new kubelet would inherit: a drop-in that replaces the installer's command or starts a program
+that is gone, a flag that this Kubernetes no longer has, in a drop-in or in `/etc/default/kubelet` or
+`/etc/sysconfig/kubelet`, and the saved state of another CPU policy.
 
 A live member's files are no fault. That is a node that runs an API server, an etcd-only node that runs etcd, or a
 worker that runs a kubelet while a control plane runs an API server. A kubelet is a half-finished install, and fails,
@@ -44,8 +50,8 @@ kubeadm stops at \"/var/lib/etcd is not empty\". Other installers reuse what the
 Run the installer's reset step, or archive and remove the files with the command given, which deletes nothing until
 its archive in `/root` is written and verified. If the node is a stopped member of a cluster that you need, start it
 instead.",
-    needs: &[Need::Fact(&leftovers::PROBE)],
-    causes: &[Cause::CODES],
+    needs: &[Need::Fact(&leftovers::PROBE), Need::Fact(&leftovers::kubelet::PROBE)],
+    causes: &[Cause::CODES, kubelet::Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
@@ -68,6 +74,9 @@ fn judge(node: &Node) -> Fact<Findings> {
         let each = traces.iter().map(|trace| msg!("{kind}: {name}", kind = name_of(trace.kind), name = trace.name));
         finding.fails_only_if(harm == Harm::Breaks).evidence(each)
     }));
+    if node.plan.has_any(role::KUBELETS) {
+        found.add(node.readings.since(1, || kubelet::judge(node)));
+    }
     // A kubelet without any files is that of a fresh package, which systemd restarts until kubeadm has run.
     Ok(found.or_pass(if membership == Membership::OnlyEtcd {
         live
@@ -121,7 +130,10 @@ fn search_etcd(node: &Node, traces: &mut Vec<Trace>) -> Fact<Option<Finding>> {
     if names == ["lost+found"] {
         let message = msg!("{root} holds lost+found, and kubeadm wants it empty", root);
         let remedy = format!("rmdir {}/lost+found", quote(&root));
-        return Ok(Some(Finding::risk(Cause::LostFoundInEtcdFolder, message, remedy).about(root)));
+        let preflight = format!("DirAvailable-{}", root.replace('/', "-"));
+        let failure = Finding::fail(Cause::LostFoundInEtcdFolder, message, remedy).about(root);
+        let is_kubeadms = node.settings.is_on(setting::KUBEADM_RUNS_ETCD)? && node.plan.has(role::CONTROL_PLANE);
+        return Ok(Some(if is_kubeadms { enforced_by_kubeadm(node.settings, &preflight, failure)? } else { failure.fails_only_if(false) }));
     }
     let paths = names.iter().map(|name| format!("{}/{name}", root.trim_end_matches('/')));
     traces.extend(paths.map(|name| Trace { kind: Kind::EtcdData, harm: Harm::Breaks, name }));
@@ -156,6 +168,8 @@ fn name_of(kind: Kind) -> Message {
         Kind::CniInterfaces => msg!("CNI interfaces"),
         Kind::RancherDatabase => msg!("a k3s or RKE2 database"),
         Kind::RancherPassword => msg!("a k3s or RKE2 node password"),
+        Kind::Units => msg!("units that start at boot"),
+        Kind::OtherDistribution => msg!("another distribution's data"),
         Kind::Other => msg!("files"),
     }
 }

@@ -1,5 +1,6 @@
 //! `install.*`: what an earlier attempt left behind.
 
+mod kubelet;
 mod leftovers;
 mod membership;
 mod remedy;

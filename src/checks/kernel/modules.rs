@@ -1,7 +1,9 @@
+use indexmap::IndexMap;
+
 use crate::checks::preflight::{enforced_by_kubeadm, uses_kubeadm};
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::kernel::cgroups::{self, Version};
-use crate::facts::kernel::modules::{self, Bar, CGROUP_V2_OPTION, Config, Module, Modules, REQUIRED_OPTIONS};
+use crate::facts::kernel::modules::{self, Bar, CGROUP_V2_OPTION, CILIUM_OPTIONS, Config, Module, Modules, REQUIRED_OPTIONS};
 use crate::facts::system::os::{Distribution, Family};
 use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
 use crate::plan::{Setting, Settings, role, setting};
@@ -21,9 +23,10 @@ pub const CHECK: Check = Check {
     title: "The kernel has the modules and options that the cluster needs",
     doc: "\
 ## What it checks
-`overlay`, `br_netfilter` and `nf_conntrack`, and those of the chosen proxy mode and network plugin, must be loaded,
-built in or loadable. A module that `modprobe.d`, the kernel's command line or `kernel.modules_disabled` bars is not
-loadable. The kernel's configuration must be where kubeadm looks for it, and have the options that kubeadm requires.
+`overlay`, `br_netfilter`, `nf_conntrack`, `veth`, and those of the chosen proxy mode and network plugin, must be loaded,
+built in or loadable. That includes the `xt_` modules that iptables loads when the first rule needs them.
+A module that `modprobe.d`, the kernel's command line or `kernel.modules_disabled` bars is not
+loadable. The kernel's configuration must be where kubeadm looks for it, and have the options that kubeadm and Cilium require.
 Nothing is loaded.
 
 ## Why it matters
@@ -41,6 +44,7 @@ Reboot into the installed kernel, install the running kernel's extra modules, or
 fn judge(node: &Node) -> Findings {
     let mut found = Findings::from(modules(node));
     found.add(options(node));
+    found.add(node.readings.since(1, || options_for_cilium(node)));
     found
 }
 
@@ -68,9 +72,44 @@ fn wanted(settings: &Settings) -> Fact<(Vec<&'static str>, Vec<&'static str>)> {
     Ok((needed, useful))
 }
 
+/// What pods' links and the rules of kube-proxy and the plugin load later, on demand. One of each list will do.
+fn loaded_on_demand(settings: &Settings) -> Fact<Vec<&'static [&'static str]>> {
+    let plugin = settings.get(setting::NETWORK_PLUGIN)?.unwrap_or_default();
+    let mode = settings.get(setting::PROXY_MODE)?.unwrap_or_default();
+    let is_calico = matches!(plugin.as_str(), "calico" | "canal");
+    let mut choices: Vec<&[&str]> = vec![&["veth"], &["nf_nat"]];
+    if is_calico || (mode != "nftables" && plugin != "cilium") {
+        choices.extend::<[&[&str]; 6]>([
+            &["nft_compat", "ip_tables"],
+            &["xt_addrtype"],
+            &["xt_comment"],
+            &["xt_conntrack"],
+            &["xt_mark"],
+            &["xt_MASQUERADE", "ipt_MASQUERADE"],
+        ]);
+    }
+    choices.extend((is_calico || mode == "ipvs").then_some(&["xt_set"][..]));
+    choices.extend((is_calico && mode != "ipvs").then_some(&["ip_set"][..]));
+    choices.extend(matches!(plugin.as_str(), "flannel" | "kube-router" | "weave").then_some(&["bridge"][..]));
+    Ok(choices)
+}
+
+/// The one that is nearest to being usable.
+fn best_of<'a>(modules: &Modules, names: &[&'a str]) -> &'a str {
+    let distance = |name: &&&str| match modules.state_of(name) {
+        Ok(Module::Active | Module::Loadable) => 0,
+        Ok(Module::Barred(_)) => 1,
+        Ok(Module::Unknown) | Err(_) => 2,
+        Ok(Module::Absent) => 3,
+    };
+    names.iter().min_by_key(distance).copied().unwrap_or_default()
+}
+
 fn modules(node: &Node) -> Fact<Findings> {
     let modules = Modules::read(node.readings)?;
-    let (needed, useful) = wanted(node.settings)?;
+    let (mut needed, useful) = wanted(node.settings)?;
+    let choices = node.readings.since(1, || loaded_on_demand(node.settings)).transpose()?;
+    needed.extend(choices.iter().flatten().map(|names| best_of(&modules, names)));
     let mut found = unusable(node, &modules, &needed);
     found.add(unusable(node, &modules, &useful).map(|finding| finding.fails_only_if(false)));
     Ok(found.or_pass(msg!("loaded, built in or loadable: {names}", names = [needed, useful].concat().join(", "))))
@@ -78,22 +117,24 @@ fn modules(node: &Node) -> Fact<Findings> {
 
 fn unusable(node: &Node, modules: &Modules, names: &[&str]) -> Findings {
     let (mut found, mut absent, mut unknown) = (Findings::default(), Vec::new(), Vec::new());
+    let mut bars: IndexMap<Bar, Vec<&str>> = IndexMap::new();
     for &name in names {
         match modules.state_of(name) {
             Ok(Module::Active | Module::Loadable) => {}
-            Ok(Module::Absent) if modules.has_index() => {
-                let message = msg!("the running kernel lacks {name}", name);
-                found.add(Finding::fail(Cause::ModuleMissing, message, extra_modules(node)).about(name));
-            }
             Ok(Module::Absent) => absent.push(name),
             Ok(Module::Unknown) => unknown.push(name),
-            Ok(Module::Barred(bar)) => found.add(barred(name, bar)),
+            Ok(Module::Barred(bar)) => bars.entry(bar).or_default().push(name),
             Err(missing) => found.add(Finding::from(missing)),
         }
     }
     let folder = modules.folder;
-    if !absent.is_empty() {
-        let names = absent.join(", ");
+    bars.into_iter().for_each(|(bar, names)| found.add(barred(&names, bar)));
+    let names = absent.join(", ");
+    // One package brings them all.
+    if !absent.is_empty() && modules.has_index() {
+        let message = msg!("the running kernel lacks {names}", names);
+        found.add(Finding::fail(Cause::ModuleMissing, message, extra_modules(node)).about(names));
+    } else if !absent.is_empty() {
         let message = msg!("the running kernel lacks {names}, and {folder} has no modules", names, folder);
         let remedy = msg!("# If the kernel was updated, reboot. Else boot one that has them.");
         found.add(Finding::fail(Cause::ModuleFolderEmpty, message, remedy));
@@ -106,14 +147,23 @@ fn unusable(node: &Node, modules: &Modules, names: &[&str]) -> Findings {
     found
 }
 
-fn barred(name: &str, bar: Bar) -> Finding {
+fn barred(modules: &[&str], bar: Bar) -> Finding {
+    let needs_reboot = !matches!(bar, Bar::InstallLine(_));
     let bar = match bar {
         Bar::ModulesDisabled => Message::verbatim("kernel.modules_disabled=1"),
         Bar::KernelCommandLine => msg!("module_blacklist on the kernel's command line"),
         Bar::InstallLine(path) => msg!("the install line in {path}", path),
     };
-    let remedy = msg!("# Remove {bar}, then:\nmodprobe {name}", bar, name);
-    Finding::fail(Cause::ModuleBarred, msg!("{bar} bars the module {name}", bar, name), remedy).about(name)
+    let remedy = match needs_reboot {
+        true => msg!("# Remove {bar}, and reboot.", bar),
+        false => msg!("# Remove {bar}, then:\nmodprobe -a {names}", bar, names = modules.join(" ")),
+    };
+    let names = modules.join(", ");
+    let message = match modules {
+        [name] => msg!("{bar} bars the module {name}", bar, name),
+        _ => msg!("{bar} bars the modules {names}", bar, names),
+    };
+    Finding::fail(Cause::ModuleBarred, message, remedy).about(names)
 }
 
 fn extra_modules(node: &Node) -> Message {
@@ -146,13 +196,23 @@ fn options(node: &Node) -> Fact<Option<Finding>> {
     let uses_v2 = cgroups::version(node.readings)? == Some(Version::V2);
     let required = REQUIRED_OPTIONS.into_iter().chain(uses_v2.then_some(for_v2));
     let off = required.filter(|names| names.iter().all(|name| config.option(name).is_none()));
-    let off = off.map(|names| format!("CONFIG_{}", names[0])).collect::<Vec<_>>().join(", ");
-    if off.is_empty() {
+    built_without(off.map(|names| names[0])).map_or(Ok(None), enforced)
+}
+
+/// Without the configuration nothing is known of them, and `options` has said so where it matters.
+fn options_for_cilium(node: &Node) -> Fact<Option<Finding>> {
+    if node.settings.get(setting::NETWORK_PLUGIN)?.as_deref() != Some("cilium") {
         return Ok(None);
     }
+    let off = |config: Config| built_without(CILIUM_OPTIONS.into_iter().filter(|name| config.option(name).is_none()));
+    Ok(Config::read(node.readings)?.and_then(off).map(|failure| failure.evidence([msg!("Cilium needs them")])))
+}
+
+fn built_without<'a>(options: impl Iterator<Item = &'a str>) -> Option<Finding> {
+    let off = options.map(|name| format!("CONFIG_{name}")).collect::<Vec<_>>().join(", ");
     let message = msg!("the kernel is built without {off}", off);
     let remedy = msg!("# Boot the distribution's own kernel, or rebuild this one with these options.");
-    enforced(Finding::fail(Cause::KernelOptionsMissing, message, remedy).about(off))
+    (!off.is_empty()).then(|| Finding::fail(Cause::KernelOptionsMissing, message, remedy).about(off))
 }
 
 #[cfg(test)]
@@ -165,7 +225,7 @@ mod tests {
     use crate::model::Status::{Fail, Pass, Warn};
 
     fn kernel(without: &[&str]) -> Readings {
-        Readings::as_root().with_stock_kernel(without)
+        Readings::as_root().of_this_release().with_stock_kernel(without)
     }
 
     #[test]
@@ -217,6 +277,22 @@ mod tests {
     fn what_could_not_be_read_is_no_pass_and_hides_no_failure() {
         assert!(judge(&CHECK, json!({}), kernel(&[]).with("module-index", 127, "grep: not found")).is_err());
         let barred = kernel(&[]).with_file("/proc/sys/kernel/modules_disabled", "1\n").with("kernel-config", 254, "");
-        expect(judge(&CHECK, json!({}), barred), Fail, "bars the module overlay");
+        expect(judge(&CHECK, json!({}), barred), Fail, "bars the modules overlay");
+    }
+
+    #[test]
+    fn rules_need_their_modules_under_either_name() {
+        expect(judge(&CHECK, json!({}), kernel(&["xt_comment", "veth"])), Fail, "lacks veth, xt_comment");
+        expect(judge(&CHECK, json!({}), kernel(&["xt_MASQUERADE", "nft_compat"])), Pass, "ipt_MASQUERADE");
+        expect(judge(&CHECK, json!({}), kernel(&["xt_MASQUERADE", "ipt_MASQUERADE"])), Fail, "lacks xt_MASQUERADE");
+        let nftables = |plugin| json!({"proxy_mode": "nftables", "network_plugin": plugin});
+        expect(judge(&CHECK, nftables("flannel"), kernel(&["xt_comment", "ip_set"])), Pass, "bridge");
+        expect(judge(&CHECK, nftables("calico"), kernel(&["ip_set"])), Fail, "lacks ip_set");
+    }
+
+    #[test]
+    fn only_cilium_needs_the_bpf_options() {
+        expect(judge(&CHECK, json!({"network_plugin": "cilium"}), kernel(&["BPF_JIT"])), Fail, "CONFIG_BPF_JIT");
+        expect(judge(&CHECK, json!({}), kernel(&["BPF_JIT"])), Pass, "overlay");
     }
 }

@@ -5,10 +5,10 @@ use crate::facts::kernel::sysctl::{self, DISABLE_IPV6, IPV4_KEYS, IPV6_KEYS};
 use crate::facts::system::mounts;
 use crate::model::{Fact, Finding, Findings, Fix, Id, Message, causes, msg};
 use crate::plan::ranges::uses_ipv6;
-use crate::plan::role;
+use crate::plan::{role, setting};
 use crate::util::shell::quote;
 
-causes!(SysctlOff, SysctlOffAtBoot, SysctlReadOnly, Ipv6Disabled);
+causes!(SysctlOff, SysctlOffAtBoot, SysctlReadOnly, Ipv6Disabled, ArpIgnored);
 
 pub const CHECK: Check = Check {
     id: Id::KernelSysctl,
@@ -19,6 +19,7 @@ Warns when `net.ipv4.ip_forward` or `net.bridge.bridge-nf-call-iptables` is off,
 `/etc/sysctl.conf` or `/etc/sysctl.d` turns one off at boot. For an IPv6 or dual-stack cluster their IPv6 twins count
 too. Fails when `/proc/sys` is read-only, so that no installer can set them, or when the cluster needs IPv6 and it is
 disabled. Where the installer reloads a file of sysctls, as kubespray does, a key in it that the kernel lacks fails.
+With Calico, `arp_ignore` at 2 or 8 warns; 1, which `strictARP` sets, passes.
 
 ## Why it matters
 Installers set these values; kubeadm on its own stops on them. A hardening file that sets one back to 0 cuts pods off
@@ -52,7 +53,23 @@ fn judge(node: &Node) -> Findings {
     }
     found.add((!off.is_empty()).then(|| off_now(readings, &off)));
     found.add(reload::judge(node));
+    found.add(readings.since(1, || arp_ignored(node)));
     found.or_pass(msg!("on: {keys}", keys = keys.join(", ")))
+}
+
+/// A pod of Calico's has no subnet in common with the node, so at 2 it does not answer the node's ARP requests.
+fn arp_ignored(node: &Node) -> Fact<Findings> {
+    if !matches!(node.settings.get(setting::NETWORK_PLUGIN)?.as_deref(), Some("calico" | "canal")) {
+        return Ok(Findings::default());
+    }
+    let judge = |key: &str| {
+        let risk = |value| {
+            let message = msg!("{key} is {value}, which cuts the node off from Calico's pods", key, value);
+            Finding::risk(Cause::ArpIgnored, message, sysctl::lasting_change(key, 0)).about(key)
+        };
+        Fact::Ok(sysctl::value(node.readings, key)?.filter(|value| matches!(value, 2 | 8)).map(risk))
+    };
+    Ok(sysctl::ARP_IGNORE.into_iter().map(judge).collect())
 }
 
 fn ipv6_disabled() -> Finding {
@@ -171,5 +188,17 @@ mod tests {
         let of_module = expect(verdict("", &["net.nf_conntrack_max"]), Fail, "the inventory sets");
         assert!(of_module.remedy.unwrap().starts_with("modprobe nf_conntrack"));
         expect(verdict("#a.b=1\n-a.b=1\nnet.*.c=1\nnet.ipv4.conf.eth0/7.rp_filter=1\n", &[]), Pass, "on");
+    }
+
+    #[test]
+    fn only_calicos_pods_need_answers_from_another_subnet() {
+        let verdict = |plugin, value| {
+            let [all, default] = sysctl::ARP_IGNORE.map(path_of);
+            let readings = ready().of_this_release().with_file(&all, value).with_file(&default, "0\n");
+            judge(&CHECK, json!({"network_plugin": plugin}), readings)
+        };
+        expect(verdict("calico", "2\n"), Warn, "all.arp_ignore is 2");
+        expect(verdict("calico", "1\n"), Pass, "on");
+        expect(verdict("flannel", "2\n"), Pass, "on");
     }
 }

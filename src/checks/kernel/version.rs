@@ -1,7 +1,8 @@
+use super::plugin_floor;
 use crate::checks::preflight::{enforced_by_assert, enforced_by_kubeadm, uses_kubeadm};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::system::os;
-use crate::model::{Fact, Finding, Findings, Id, Missing, causes, msg};
+use crate::model::{Fact, Finding, Findings, Grade, Id, Missing, causes, msg};
 use crate::plan::{Setting, role, setting};
 use crate::util::version::{self, is_older};
 
@@ -16,6 +17,9 @@ Fails below the profile's minimum (3.10), below 4.9.17 with Cilium, below 5.6 wi
 below 5.13 with kube-proxy's nftables mode. When the inventory names the Kubernetes version, it also applies that kubeadm's rule: 1.32.0 to 1.32.9 refuse a kernel below
 4.19, and 1.33.0 and 1.33.1 refuse all but 5.4, 5.10, 5.15 and 6 or later. Later releases only warn.
 
+It warns below what the network plugin supports: 4.19.57 from Cilium 1.13, 5.4 from 1.16, 5.10 from 1.18, and 4.18 from
+Calico 3.29. The 4.18 of RHEL 8.6 and later counts for all of them. Below 4.18, a Cilium known to be 1.13 or later fails.
+
 ## Why it matters
 The installer stops at its asserts or at kubeadm's \"unsupported kernel release\". The 4.18 of RHEL 8 is fine for
 every other release.
@@ -23,7 +27,7 @@ every other release.
 ## How to fix
 Boot a newer kernel, or choose a Kubernetes release or network plugin that accepts this one.",
     roles: role::KUBELETS,
-    causes: &[Cause::CODES],
+    causes: &[Cause::CODES, plugin_floor::Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
@@ -50,6 +54,9 @@ fn judge(node: &Node) -> Fact<Findings> {
     }
     found.add(as_kubeadm_judges(node, release));
     found.add(Vec::from(FEATURES.map(|feature| too_old_for(node, release, feature))));
+    if found.iter().all(|finding| finding.grade != Grade::Fail) {
+        found.add(plugin_floor::judge(node, release));
+    }
     Ok(found.or_pass(msg!("kernel {release}", release)))
 }
 
@@ -102,10 +109,20 @@ mod tests {
     fn the_bound_depends_on_what_will_run() {
         let (el8, el9) = ("4.18.0-553.el8_10.x86_64", "5.14.0-427.el9.x86_64");
         let ignoring = json!({"kubernetes_version": "1.32.5", "ignored_preflights": ["SystemVerification"]});
+        let cilium = |version| json!({"network_plugin": "cilium", "cilium_version": version});
         for (release, settings, status) in [
             ("2.6.32-754.el6.x86_64", json!({}), Fail),
             ("3.10.0-1160.el7.x86_64", json!({}), Pass),
             ("3.10.0-1160.el7.x86_64", json!({"network_plugin": "cilium"}), Fail),
+            ("3.10.0-1160.el7.x86_64", json!({"calico_version": "3.29.1"}), Warn),
+            ("3.10.0-1160.el7.x86_64", json!({"calico_version": "v3.28.1"}), Pass),
+            ("4.15.0-213-generic", json!({"network_plugin": "cilium"}), Warn),
+            ("4.15.0-213-generic", cilium("v1.12.1"), Pass),
+            ("4.15.0-213-generic", cilium("v1.13.0"), Fail),
+            ("4.18.0-305.el8.x86_64", cilium("1.15.4"), Warn),
+            ("5.4.0-216-generic", cilium("1.17.3"), Pass),
+            ("5.4.0-216-generic", cilium("1.18.0"), Warn),
+            (el8, cilium("1.19.3"), Pass),
             (el8, json!({}), Pass),
             (el8, json!({"kubernetes_version": "v1.31.4", "network_plugin": "cilium"}), Pass),
             (el8, json!({"kubernetes_version": "1.32.5"}), Fail),

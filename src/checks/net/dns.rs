@@ -1,9 +1,10 @@
 use std::net::IpAddr;
 
+use super::search;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::resolver::{self, RESOLV_CONF, Reply, Resolver};
 use crate::model::{Fact, Finding, Findings, Id, causes, msg};
-use crate::plan::setting;
+use crate::plan::{role, setting};
 
 causes!(NameServerMissing, NameServerSilent, NameServerUnreachable, NameServerOnLoopback, NameServerNotAsked);
 
@@ -17,22 +18,36 @@ counts, even a refusal. Warns when there is no server, when one does not reply, 
 loopback. Under the `kubespray` profile it fails where kubespray's assert would: no server, and no
 `upstream_dns_servers`.
 
+Pods inherit that file, so it fails when there is none, or only a dangling link.
+It warns when one of the first six search domains answers for a name that cannot exist, and
+when there are more domains or servers than the kubelet keeps. Too many fail with kubespray's `docker_dns`.
+
 ## Why it matters
 A cluster can do without outside names. But a silent server adds seconds to every lookup, sudo's included, CoreDNS exits
-when it has no server to forward to, and it detects a loop when that server is the loopback.
+when it has no server to forward to, and it detects a loop when that server is the loopback. Pods try the search domains
+first, so a wildcard record there captures outside names and even the cluster's own.
 
 ## How to fix
 Name a server of the site, and remove those that the air gap cuts off.",
-    needs: &[Need::Fact(&resolver::PROBE)],
-    causes: &[Cause::CODES],
+    needs: &[Need::Fact(&resolver::search::PROBE)],
+    causes: &[Cause::CODES, search::Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
 
 fn judge(node: &Node) -> Fact<Findings> {
-    let Resolver { servers, is_configured, .. } = Resolver::read(node.readings)?;
+    let resolver = Resolver::read(node.readings)?;
+    let of_pods = node.plan.has_any(role::KUBELETS).then(|| node.readings.since(1, || search::judge(node, &resolver)));
+    let mut found = Findings::from(of_pods);
+    if found.iter().all(|finding| finding.code != Some(search::Cause::ResolvConfMissing.into())) {
+        found.add(servers(node, &resolver));
+    }
+    Ok(found)
+}
+
+fn servers(node: &Node, Resolver { servers, is_configured, .. }: &Resolver) -> Fact<Findings> {
     if servers.is_empty() {
-        return Ok(no_server(node, is_configured)?.into());
+        return Ok(no_server(node, *is_configured)?.into());
     }
     let mut found: Findings = servers.iter().map(|&(server, reply)| dead_server(server, reply)).collect();
     let that = |wanted| {
@@ -104,5 +119,37 @@ mod tests {
         }
         let none = Readings::as_root().with_resolver("", "", "");
         expect(judge(&CHECK, json!({"needs_name_server": true}), none), Fail, "has no name server");
+    }
+
+    fn searching(conf: &str, code: i32, answer: &str) -> Readings {
+        let conf = format!("nameserver 10.0.0.5\n{conf}");
+        let readings = Readings::as_root().of_this_release().with_resolver("", &conf, "10.0.0.5 0\n");
+        "abcd".chars().fold(readings, |all, name| all.with(&format!("resolve:no-such-host-7f3k.{name}."), code, answer))
+    }
+
+    #[test]
+    fn a_search_domain_must_not_answer_for_every_name() {
+        let wild = |conf| judge(&CHECK, json!({}), searching(conf, 0, "10.0.0.9 STREAM x\n"));
+        expect(wild("search a.\n"), Warn, "domain a answers for every name, so pods' lookups will end at 10.0.0.9");
+        expect(wild("search a\nsearch .\n"), Pass, "answered");
+        expect(judge(&CHECK, json!({}), searching("search a\n", 2, "")), Pass, "answered");
+    }
+
+    #[test]
+    fn the_room_for_search_domains_depends_on_who_copies_them() {
+        let four = |settings| judge(&CHECK, settings, searching("search a b c d\n", 2, ""));
+        expect(four(json!({})), Pass, "answered");
+        expect(four(json!({"kubernetes_version": "1.25.0"})), Warn, "than the 3,");
+        expect(four(json!({"docker_search_domains": "x,y,a"})), Pass, "answered");
+        expect(four(json!({"docker_search_domains": "x,y,z"})), Fail, "than the 3,");
+        let servers = searching(&"nameserver 10.0.0.5\n".repeat(3), 2, "");
+        expect(judge(&CHECK, json!({}), servers), Warn, "names 4 name servers");
+    }
+
+    #[test]
+    fn an_empty_file_will_do_and_an_absent_one_will_not() {
+        let empty = || Readings::as_root().of_this_release().with_resolver("", "", "");
+        expect(judge(&CHECK, json!({}), empty()), Warn, "has no name server");
+        expect(judge(&CHECK, json!({}), empty().without_file("/etc/resolv.conf")), Fail, "does not exist");
     }
 }

@@ -1,7 +1,8 @@
-//! `node.*`: the size of the machine.
+//! `node.*`: the size and the processor of the machine.
 
+mod cpu;
 mod resources;
 
 use super::Check;
 
-pub const CHECKS: &[Check] = &[resources::CHECK];
+pub const CHECKS: &[Check] = &[resources::CHECK, cpu::CHECK];

@@ -1,5 +1,6 @@
 //! `os.*`: the distribution, and what the installer expects to find in it.
 
+mod agents;
 mod commands;
 mod files;
 mod init;
@@ -9,4 +10,4 @@ mod supported;
 
 use super::Check;
 
-pub const CHECKS: &[Check] = &[supported::CHECK, init::CHECK, python::CHECK, selinux::CHECK, files::CHECK];
+pub const CHECKS: &[Check] = &[supported::CHECK, init::CHECK, python::CHECK, selinux::CHECK, agents::CHECK, files::CHECK];

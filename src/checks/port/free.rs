@@ -20,7 +20,7 @@ pub const CHECK: Check = Check {
 Fails when another program holds a port that the node's roles or its network plugin will listen on, or the port of a
 loopback balancer that the installer will start there. It names the port and the process. On a live member of a
 cluster, the cluster's own programs are no fault, and a holder that cannot be found is an error. Also fails when the
-inventory gives two of the node's services one port.
+inventory gives two of the node's services one port. A port that only serves metrics warns.
 
 ## Why it matters
 kubeadm stops with \"Port 6443 is in use\"; other installers start the service, which then crashes in a loop. The usual
@@ -128,7 +128,8 @@ fn judge_conflict(node: &Node, port: &NeededPort, socket: &Socket) -> Fact<Optio
         ),
     };
     let message = msg!("port {what} is taken by {name}", what, name);
-    Ok(Some(Finding::fail(Cause::PortTaken, message, remedy).about(label(port)).evidence(evidence)))
+    let failure = Finding::fail(Cause::PortTaken, message, remedy).about(label(port)).evidence(evidence);
+    Ok(Some(failure.fails_only_if(!port.warn_only)))
 }
 
 /// The holder need be known only where it could be the cluster's: on a live member, or beside the installer's balancer.
@@ -247,5 +248,13 @@ mod tests {
         let with_api_on = |port: u16| testing::judge(&CHECK, json!({"api_port": port}), holding("00000000:0016", ""));
         expect(with_api_on(10250), Status::Fail, "10250/tcp is the port of both API server and kubelet");
         expect(with_api_on(8443), Status::Pass, "8443/tcp");
+    }
+
+    #[test]
+    fn calico_needs_its_health_port_and_kube_proxy_does_without_its_metrics() {
+        let taken = |socket, settings| testing::judge(&CHECK, settings, holding(socket, "50 1 S agent\n"));
+        expect(taken("00000000:238B", json!({})), Status::Fail, "9099/tcp (Calico health)");
+        expect(taken("00000000:238B", json!({"network_plugin": "flannel"})), Status::Pass, "free");
+        expect(taken("00000000:2809", json!({})), Status::Warn, "10249/tcp");
     }
 }

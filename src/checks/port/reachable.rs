@@ -178,9 +178,19 @@ fn failures(node: &Node, charged: &[&Path]) -> Findings {
     let in_direction = |outbound: bool| {
         let paths: Vec<&Path> = charged.iter().copied().filter(|path| (path.to != node.index) == outbound).collect();
         let found = blocked(node, &firewall, &paths, outbound)?.evidence([&state]).evidence(rules.iter().take(5));
+        let found = found.evidence(reverse_path_filter(node).filter(|_| paths.iter().any(|it| it.outcome == Outcome::TimedOut)));
         Some(found.evidence(paths.iter().map(|path| describe(node.fleet, path))))
     };
     [false, true].into_iter().map(in_direction).collect()
+}
+
+/// On a node with several networks, it may be what drops the packets.
+fn reverse_path_filter(node: &Node) -> Option<Message> {
+    let network = Network::read(node.readings).ok()?;
+    let interfaces: BTreeSet<&str> = network.real_addresses().filter_map(|it| Some(&*network.subnet_of(it)?.interface)).collect();
+    let strict = firewall::strictly_filtered(node.readings, &Vec::from_iter(interfaces.iter().copied())).join(", ");
+    let message = msg!("rp_filter is strict on {strict}, which drops a packet whose reply would take another network", strict);
+    (interfaces.len() > 1 && !strict.is_empty()).then_some(message)
 }
 
 fn blocked(node: &Node, firewall: &Fact<Option<Firewall>>, paths: &[&Path], outbound: bool) -> Option<Finding> {

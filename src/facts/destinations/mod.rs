@@ -9,7 +9,8 @@ use crate::plan::{NodePlan, Plan, role, setting};
 
 pub static PROBE: Probe = Probe { uses: &[&storage::PROBE], ..Probe::new("disk", "", calls) };
 
-const NETWORK_PLUGINS: &str = "/opt/cni/bin";
+pub const NETWORK_PLUGINS: &str = "/opt/cni/bin";
+const SYSTEM_FOLDERS: [&str; 4] = ["/etc/kubernetes", "/run", "/var/cache", "/var/log/pods"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Use {
@@ -18,6 +19,8 @@ pub enum Use {
     Etcd,
     Download,
     Programs,
+    /// Where small files go that no install can do without: logs, sockets, certificates, the package manager's cache.
+    System,
     /// A path that the profile names.
     Other,
 }
@@ -28,9 +31,13 @@ impl Use {
         matches!(self, Self::Runtime | Self::Kubelet)
     }
 
-    /// Containers run from the runtime's folder, and what init containers unpack runs from the kubelet's.
-    pub fn runs_programs(self) -> bool {
-        self.is_watched() || self == Self::Programs
+    /// What it takes at the least, where the profile asks for nothing.
+    pub fn least_bytes(self) -> u64 {
+        match self {
+            Self::Programs => 64 << 20,
+            Self::System => 4 << 20,
+            _ => 0,
+        }
     }
 }
 
@@ -52,6 +59,8 @@ pub fn all(plan: &Plan, node: &NodePlan, readings: &Readings) -> Vec<Fact<Destin
         all.extend(roots.into_iter().map(|root| destination(Use::Runtime, "runtime", root.map(|(_, path)| path))));
         all.push(destination(Use::Kubelet, "kubelet", node.settings.required(setting::KUBELET_ROOT)));
         all.push(destination(Use::Programs, "", Ok(NETWORK_PLUGINS.into())));
+        let system = readings.since(1, || SYSTEM_FOLDERS).into_iter().flatten();
+        all.extend(system.map(|path| destination(Use::System, "", Ok(path.into()))));
     }
     if node.has(role::ETCD) {
         all.push(destination(Use::Etcd, "etcd", node.settings.required(setting::ETCD_ROOT)));

@@ -1,10 +1,13 @@
 //! The node's own firewall, as far as it can drop packets to or from the node.
 
+pub mod iptables;
 mod openings;
+pub mod pod_traffic;
 mod rules;
+mod syntax;
 
 pub use openings::openings;
-pub use rules::{Firewall, forwarding_bans};
+pub use rules::{Firewall, forwarding_bans, strictly_filtered, unlisted};
 
 use super::{Call, Probe};
 

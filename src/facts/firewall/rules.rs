@@ -116,6 +116,18 @@ pub fn forwarding_bans(readings: &Readings) -> Fact<Vec<String>> {
     Ok(bans)
 }
 
+/// The back ends that are in use on a node without a program to list their rules.
+pub fn unlisted(readings: &Readings) -> Fact<Vec<&str>> {
+    Ok(readings.output("firewall-rules")?.lines().filter_map(|line| line.strip_prefix("= unlisted ")).collect())
+}
+
+/// Those of these interfaces that drop a packet whose reply would leave by another. It only ever explains a failure.
+pub fn strictly_filtered<'a>(readings: &Readings, interfaces: &[&'a str]) -> Vec<&'a str> {
+    let modes = readings.output("rp-filter").unwrap_or_default();
+    let mode = |name: &str| modes.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
+    interfaces.iter().copied().filter(|name| mode(name).max(mode("all")) == Some("1")).collect()
+}
+
 fn table_name(heading: &str) -> &str {
     heading.trim_start_matches("table ").trim_end_matches(" {")
 }

@@ -4,10 +4,14 @@ use crate::facts::system::mounts;
 use crate::facts::{Call, Probe, Readings};
 use crate::model::{Fact, Missing, msg};
 
-pub static PROBE: Probe = Probe::new("cgroups", "", |_| vec![Call::new("file").args([V1_TABLE, V2_LIST])]);
+pub static PROBE: Probe = Probe::new("cgroups", "", |_| {
+    vec![Call::new("file").args([V1_TABLE, V2_LIST]), Call::new("listing").args([V2_GROUPS, V2_FREEZERS])]
+});
 
 const V1_TABLE: &str = "/proc/cgroups";
 const V2_LIST: &str = "/sys/fs/cgroup/cgroup.controllers";
+const V2_GROUPS: &str = "/sys/fs/cgroup/*/cgroup.procs";
+const V2_FREEZERS: &str = "/sys/fs/cgroup/*/cgroup.freeze";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -42,4 +46,9 @@ pub fn controllers(readings: &Readings, version: Version) -> Fact<Vec<&str>> {
     hierarchies.retain(|mount| mount.file_system == "cgroup");
     let enabled = table.lines().filter(|row| row.ends_with("\t1")).filter_map(|row| row.split('\t').next());
     Ok(enabled.filter(|name| hierarchies.iter().any(|mount| mount.has_option(name))).collect())
+}
+
+/// Version 2 lists no freezer, and its root has none, so only another group can show one. Vendors backport it.
+pub fn lacks_v2_freezer(readings: &Readings) -> Fact<bool> {
+    Ok(!readings.exists(V2_FREEZERS)? && readings.exists(V2_GROUPS)?)
 }

@@ -7,7 +7,7 @@ use crate::util::location::file_name;
 pub static PROBE: Probe = Probe::new("kernel", include_str!("probe.sh"), calls);
 
 /// Each module that a check asks about, with the option that builds it.
-const MODULES: [(&str, &str); 13] = [
+const MODULES: [(&str, &str); 25] = [
     ("overlay", "OVERLAY_FS"),
     ("br_netfilter", "BRIDGE_NETFILTER"),
     ("nf_conntrack", "NF_CONNTRACK"),
@@ -21,6 +21,18 @@ const MODULES: [(&str, &str); 13] = [
     ("vxlan", "VXLAN"),
     ("ipip", "NET_IPIP"),
     ("configs", "IKCONFIG"),
+    ("veth", "VETH"),
+    ("bridge", "BRIDGE"),
+    ("ip_tables", "IP_NF_IPTABLES"),
+    ("nft_compat", "NFT_COMPAT"),
+    ("nf_nat", "NF_NAT"),
+    ("xt_addrtype", "NETFILTER_XT_MATCH_ADDRTYPE"),
+    ("xt_comment", "NETFILTER_XT_MATCH_COMMENT"),
+    ("xt_conntrack", "NETFILTER_XT_MATCH_CONNTRACK"),
+    ("xt_mark", "NETFILTER_XT_MARK"),
+    ("xt_set", "NETFILTER_XT_SET"),
+    ("xt_MASQUERADE", "NETFILTER_XT_TARGET_MASQUERADE"),
+    ("ipt_MASQUERADE", "IP_NF_TARGET_MASQUERADE"),
 ];
 
 /// What kubeadm demands under either kind of cgroups; one of each list will do.
@@ -42,6 +54,8 @@ pub const REQUIRED_OPTIONS: [&[&str]; 13] = [
 ];
 /// The device controller of cgroup v2, which no list of controllers shows.
 pub const CGROUP_V2_OPTION: &str = "CGROUP_BPF";
+pub const CILIUM_OPTIONS: [&str; 6] =
+    ["BPF_SYSCALL", "BPF_JIT", "NET_CLS_BPF", "NET_CLS_ACT", "NET_SCH_INGRESS", "FIB_RULES"];
 /// It exists once br_netfilter is active, even where the module has no folder in /sys.
 const BRIDGE_SYSCTL: &str = "/proc/sys/net/bridge/bridge-nf-call-iptables";
 const INDEX: &str = "module-index";
@@ -50,7 +64,7 @@ const MODULES_DISABLED: &str = "/proc/sys/kernel/modules_disabled";
 
 fn calls(_: &ProbeContext) -> Vec<Call> {
     let (modules, of_modules): (Vec<&str>, Vec<&str>) = MODULES.into_iter().unzip();
-    let options = [REQUIRED_OPTIONS.concat(), of_modules, vec![CGROUP_V2_OPTION]].concat();
+    let options = [REQUIRED_OPTIONS.concat(), of_modules, vec![CGROUP_V2_OPTION], CILIUM_OPTIONS.to_vec()].concat();
     vec![
         Call::new("probe_kernel_modules").arg(modules.join("|")).arg(options.join("|")),
         Call::new("listing").args(modules.iter().map(|name| format!("/sys/module/{name}"))).arg(BRIDGE_SYSCTL),
@@ -69,7 +83,7 @@ pub enum Module<'a> {
     Unknown,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bar<'a> {
     ModulesDisabled,
     KernelCommandLine,
@@ -169,9 +183,10 @@ impl Readings {
     pub fn with_stock_kernel(self, without: &[&str]) -> Self {
         let kept = || MODULES.into_iter().filter(|(name, _)| !without.contains(name));
         let index: String = kept().map(|(name, _)| format!("/lib/modules/6/modules.dep:/{name}.ko\n")).collect();
-        let required = REQUIRED_OPTIONS.iter().map(|names| names[0]).chain([CGROUP_V2_OPTION]);
+        let required = REQUIRED_OPTIONS.iter().map(|names| names[0]).chain([CGROUP_V2_OPTION]).chain(CILIUM_OPTIONS);
         let config = required.filter(|name| !without.contains(name)).map(|name| format!("CONFIG_{name}=y\n"));
-        let config: String = config.chain(kept().map(|(_, option)| format!("CONFIG_{option}=m\n"))).collect();
+        // The configuration says `m` also of a module whose file is gone.
+        let config: String = MODULES.iter().map(|(_, option)| format!("CONFIG_{option}=m\n")).chain(config).collect();
         let unloaded =
             MODULES.iter().fold(self, |all, (name, _)| all.with_listing(&format!("/sys/module/{name}"), &[]));
         unloaded

@@ -4,13 +4,15 @@ use crate::facts::{Call, Probe, Readings};
 use crate::model::{Fact, Missing};
 
 pub static PROBE: Probe = Probe::new("sysctl", "", |_| {
-    let keys = IPV4_KEYS.iter().chain(&IPV6_KEYS).chain([&DISABLE_IPV6]);
+    let keys = IPV4_KEYS.iter().chain(&IPV6_KEYS).chain([&DISABLE_IPV6]).chain(&ARP_IGNORE);
     vec![Call::new("file").args(keys.map(|key| path_of(key))).arg(MAIN_FILE), Call::new("files").arg(DROP_INS)]
 });
 
 pub const IPV4_KEYS: [&str; 2] = ["net.ipv4.ip_forward", "net.bridge.bridge-nf-call-iptables"];
 pub const IPV6_KEYS: [&str; 2] = ["net.ipv6.conf.all.forwarding", "net.bridge.bridge-nf-call-ip6tables"];
 pub const DISABLE_IPV6: &str = "net.ipv6.conf.all.disable_ipv6";
+/// The larger counts for a new interface.
+pub const ARP_IGNORE: [&str; 2] = ["net.ipv4.conf.all.arp_ignore", "net.ipv4.conf.default.arp_ignore"];
 pub const MAIN_FILE: &str = "/etc/sysctl.conf";
 pub const DROP_INS: &str = "/etc/sysctl.d/*.conf";
 
@@ -37,4 +39,12 @@ pub fn turned_off_in<'a>(readings: &'a Readings, key: &str) -> Fact<Option<&'a s
     };
     let main = readings.file(MAIN_FILE)?.map(|text| (MAIN_FILE, text));
     Ok(last_word(main.as_slice()).or(last_word(&readings.files(DROP_INS)?)))
+}
+
+/// Commands that give the key this value now, and after every other file at boot.
+pub fn lasting_change(key: &str, value: i64) -> String {
+    format!(
+        "sed -i --follow-symlinks '/^[[:space:]]*{key}[[:space:]]*=/d' {MAIN_FILE} {DROP_INS} 2>/dev/null\n\
+         echo '{key} = {value}' >>/etc/sysctl.d/99-kubernetes.conf && sysctl -w {key}={value}"
+    )
 }

@@ -1,5 +1,7 @@
 //! The files and interfaces that an earlier install left on a node, and how much each matters.
 
+pub mod kubelet;
+
 use crate::facts::system::processes::KUBELET_CONF;
 use crate::facts::{Call, Probe, ProbeContext, Readings, filesystem};
 use crate::model::{Fact, msg};
@@ -31,12 +33,14 @@ pub enum Kind {
     CniInterfaces,
     RancherDatabase,
     RancherPassword,
+    Units,
+    OtherDistribution,
     /// What the profile lists.
     Other,
 }
 
 /// The first rule that matches a path names it.
-const RULES: [(Kind, Harm, &[&str]); 9] = [
+const RULES: [(Kind, Harm, &[&str]); 11] = [
     (Kind::Manifests, Breaks, &["/etc/kubernetes/manifests/*"]),
     (
         Kind::Kubeconfigs,
@@ -66,6 +70,23 @@ const RULES: [(Kind, Harm, &[&str]); 9] = [
     (Kind::CniState, Risk, &["/var/lib/calico/*", "/var/lib/weave/*", "/var/lib/cni/flannel/*", "/run/flannel/*"]),
     (Kind::RancherDatabase, Risk, &["/var/lib/rancher/k3s/server/db", "/var/lib/rancher/rke2/server/db"]),
     (Kind::RancherPassword, Risk, &["/etc/rancher/node/password"]),
+    (
+        Kind::Units,
+        Risk,
+        &[
+            "/etc/systemd/system/multi-user.target.wants/etcd.service",
+            "/etc/systemd/system/multi-user.target.wants/kube-*.service",
+            "/etc/systemd/system/multi-user.target.wants/k3s*.service",
+            "/etc/systemd/system/multi-user.target.wants/rke2-*.service",
+            "/etc/systemd/system/multi-user.target.wants/k0s*.service",
+            "/etc/systemd/system/multi-user.target.wants/snap.microk8s.*",
+        ],
+    ),
+    (
+        Kind::OtherDistribution,
+        Risk,
+        &["/var/lib/rancher/*/agent/kubelet.kubeconfig", "/var/lib/k0s/pki", "/var/lib/k0s/kubelet.conf"],
+    ),
 ];
 
 /// Below the kubelet's folder.

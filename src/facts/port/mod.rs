@@ -26,6 +26,7 @@ pub struct NeededPort {
     pub address: Option<IpAddr>,
     /// Programs that may hold it already.
     pub held_by: Vec<String>,
+    pub warn_only: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,6 +49,7 @@ pub fn needed(node: &NodePlan) -> Fact<Vec<NeededPort>> {
         },
         address: port.address,
         held_by: port.held_by.clone(),
+        warn_only: port.warn_only,
     });
     let mut ports: Vec<NeededPort> = planned.collect();
     if let Some(number) = node.local_balancer_port()? {
@@ -59,6 +61,7 @@ pub fn needed(node: &NodePlan) -> Fact<Vec<NeededPort>> {
             service: Service::LocalBalancer,
             address: Some([127, 0, 0, 1].into()),
             held_by: Vec::new(),
+            warn_only: false,
         };
         ports.push(port(number, msg!("the installer's loopback balancer")));
         ports.extend(health.map(|number| port(number, msg!("the loopback balancer's health check"))));

@@ -1,5 +1,7 @@
 //! How a node turns names into addresses, without waiting for a name server that will not answer.
 
+pub mod search;
+
 use std::collections::HashMap;
 use std::net::IpAddr;
 

@@ -1,5 +1,7 @@
 //! How many CPUs and how much memory a node has.
 
+pub mod cpu;
+
 use super::{Call, Probe, Readings};
 use crate::model::{Fact, Missing};
 

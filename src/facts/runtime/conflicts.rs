@@ -1,4 +1,4 @@
-//! podman and its kin, which stand in the way of Docker's packages.
+//! podman and its kin, and Docker's snap, which stand in the way of Docker's packages.
 
 use super::Kind;
 use super::planned::PlannedRuntime;
@@ -11,12 +11,13 @@ pub static PROBE: Probe =
 
 /// As saved facts have it.
 const KEY: &str = "rivals";
+const SNAP: &str = "/snap/bin/docker";
 const PACKAGES: [&str; 4] = ["podman-docker", "podman", "buildah", "runc"];
 
 fn calls(context: &ProbeContext) -> Vec<Call> {
     let can_conflict = can_conflict(PlannedRuntime::of(context)) == Ok(true);
     let query = can_conflict.then(|| Call::run(5, KEY, "conflicting_packages").args(PACKAGES));
-    [Call::new("probe_podman")].into_iter().chain(query).collect()
+    [Call::new("probe_podman"), Call::new("listing").arg(SNAP)].into_iter().chain(query).collect()
 }
 
 /// apt replaces a conflicting package by itself, and an installed runtime has got past them.
@@ -35,6 +36,10 @@ fn can_conflict(planned: PlannedRuntime) -> Fact<bool> {
 /// The path of a `docker` that only starts podman.
 pub fn podman_as_docker(readings: &Readings) -> Fact<Option<&str>> {
     Ok(Some(readings.output("podman-as-docker")?).filter(|path| !path.is_empty()))
+}
+
+pub fn has_docker_snap(readings: &Readings) -> Fact<bool> {
+    readings.exists(SNAP)
 }
 
 /// The installed packages that may conflict with those of the planned runtime.

@@ -5,13 +5,14 @@ mod containerd;
 pub mod daemons;
 pub mod data_root;
 mod dockerd;
+pub mod helpers;
 pub mod kubelet;
 pub mod overlay;
 pub mod planned;
 #[cfg(test)]
 mod samples;
 pub mod storage;
-mod unit;
+pub mod unit;
 pub mod unit_state;
 
 use std::collections::BTreeMap;

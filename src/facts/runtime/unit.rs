@@ -26,7 +26,7 @@ pub struct Unit {
     variables: BTreeMap<String, String>,
 }
 
-pub(super) fn paths(service: &str) -> impl Iterator<Item = String> {
+pub fn paths(service: &str) -> impl Iterator<Item = String> {
     FOLDERS.iter().map(move |folder| format!("{folder}/systemd/system/{service}.service"))
 }
 
@@ -36,7 +36,7 @@ pub(super) fn is_pattern(path: &str) -> bool {
 
 impl Unit {
     /// `None` when there is neither a unit file nor a drop-in.
-    pub(super) fn read(readings: &Readings, service: &str) -> Fact<Option<Self>> {
+    pub fn read(readings: &Readings, service: &str) -> Fact<Option<Self>> {
         let mut main = None;
         let mut drop_ins = BTreeMap::new();
         for path in paths(service) {

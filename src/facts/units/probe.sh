@@ -1,4 +1,4 @@
-# Masked systemd units.
+# Masked systemd units, and the release of systemd.
 # shellcheck shell=sh
 
 # print_masked UNIT...: those that are a link to /dev/null.
@@ -6,4 +6,8 @@ print_masked() {
     for _unit; do
         if [ -c "/etc/systemd/system/$_unit" ] || [ -c "/run/systemd/system/$_unit" ]; then printf '%s\n' "$_unit"; fi
     done
+}
+
+print_systemd_release() {
+    query_rpm -q --qf '%{VERSION}-%{RELEASE}\n' systemd
 }

@@ -134,6 +134,11 @@ impl Settings {
         self.get(setting)?.map(parse).transpose()
     }
 
+    /// A version that the inventory gives in full. It only sharpens a finding, so any other value counts as not given.
+    pub fn version(&self, setting: Setting<String>) -> Option<String> {
+        self.get(setting).ok()?.filter(|text| version::numbers(text).len() >= 3)
+    }
+
     /// The minor and patch number of the Kubernetes 1 that will be installed, if the inventory says.
     pub fn kubernetes_version(&self) -> Option<(u64, Option<u64>)> {
         // The version only sharpens a finding, so one that cannot be rendered counts as not given.

@@ -10,7 +10,7 @@ use crate::rehearsal::endpoints::dial_job;
 use crate::rehearsal::listener::word;
 use crate::rehearsal::participant::Participant;
 use crate::rehearsal::paths::Wanted;
-use crate::rehearsal::record::{Listener, Outcome, Path};
+use crate::rehearsal::record::{Listener, Outcome, Path, PathState, RoundTrip};
 use crate::rehearsal::replies;
 
 impl Coordinator<'_> {
@@ -52,6 +52,7 @@ impl Coordinator<'_> {
             by_dialler.entry(from).or_default().push(path);
         }
         let count = self.addresses.len();
+        let first_new = self.record.paths.len();
         let reports = each(participants, |participant| {
             let index = participant.index();
             let target = self
@@ -93,5 +94,25 @@ impl Coordinator<'_> {
                 self.record.paths.push(path);
             }
         }
+        self.time_etcd_peers(participants, first_new);
+    }
+
+    /// Only paths that have worked are timed, so this waits for nothing.
+    fn time_etcd_peers(&mut self, participants: &mut [&mut Participant], first_new: usize) {
+        let is_timed = |path: &&Path| {
+            let port = self.job.plan.nodes[path.to].port(path.port, path.protocol);
+            path.from != path.to && path.state() == PathState::Works && port.is_some_and(|port| port.is_etcd_peer())
+        };
+        let paths: Vec<&Path> = self.record.paths[first_new..].iter().filter(is_timed).collect();
+        let timed = each(participants, |participant| {
+            let own: Vec<_> = paths.iter().filter(|path| path.from == participant.index()).collect();
+            let jobs = own.iter().map(|path| format!("time {} {}", word(&self.addresses[path.to]), path.port));
+            let replies = if own.is_empty() { Vec::new() } else { participant.ask(&Vec::from_iter(jobs), STEP) };
+            let trip = |(path, reply): (&&&Path, Option<String>)| {
+                Some(RoundTrip { from: path.from, to: path.to, milliseconds: reply?.strip_prefix("took ")?.parse().ok()? })
+            };
+            own.iter().zip(replies).filter_map(trip).collect::<Vec<_>>()
+        });
+        self.record.round_trips.extend(timed.into_iter().flat_map(|(_, trips)| trips));
     }
 }

@@ -35,6 +35,16 @@ class Caller(object):
         connect(host, port).close()
         return "connected"
 
+    def do_time(self, host, port):
+        # type: (str, str) -> str
+        # The first may wait for ARP, and any for a busy processor.
+        quickest = float(CONNECT_SECONDS)
+        for _ in range(3):
+            start = clock()
+            connect(host, port).close()
+            quickest = min(quickest, clock() - start)
+        return "took %d" % (quickest * 1000)
+
     def do_greet(self, host, port, size):
         # type: (str, str, str) -> str
         connection = connect(host, port)

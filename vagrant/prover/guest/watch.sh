@@ -3,7 +3,10 @@
 
 sign=$(mktemp -u -p /run)
 mkfifo "$sign"
-journalctl --follow --lines 0 --output cat --unit kubelet | mawk -W interactive '
+# --follow needs inotify, which a fault may have used up.
+while sleep 5; do
+    journalctl --quiet --cursor-file "$sign.cursor" --output cat --unit kubelet 2>/dev/null || true
+done | mawk -W interactive '
     /^E[0-9]+ / { last_error = $0 }
     /kubelet.service: Failed at step/ { last_error = $0 }
     /restart counter is at 2/ { print "the kubelet exits at every start: " last_error; exit }

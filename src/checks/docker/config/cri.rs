@@ -8,7 +8,7 @@ use crate::facts::runtime::planned::{PlannedRuntime, Release};
 use crate::facts::runtime::{CRI, ContainerdConfig, Kind, daemons};
 use crate::model::{Fact, Finding, Findings, Message, causes, msg};
 
-causes!(CriDisabled, CriDisabledUntilRestart, CriOptionInvalid, CriSectionIgnored, CriVersionTooOld);
+causes!(CriDisabled, CriDisabledUntilRestart, CriOptionInvalid, CriSectionIgnored, CriVersionTooOld, ContainerdSupportEnding);
 
 pub fn judge(planned: PlannedRuntime, config: &ContainerdConfig, release: Release) -> Findings {
     let mut found = Findings::from(disabled(planned, config, release));
@@ -17,6 +17,9 @@ pub fn judge(planned: PlannedRuntime, config: &ContainerdConfig, release: Releas
     if release.before(1, 6) && planned.kubernetes_since(26) == Some(true) {
         let message = msg!("{release} lacks the CRI v1 that Kubernetes needs from 1.26", release);
         found.add(Finding::fail(Cause::CriVersionTooOld, message, msg!("# Install containerd 1.6 or later.")));
+    } else if release.before(2, 0) && planned.kubernetes_since(35) == Some(true) {
+        let message = msg!("kubeadm warns of {release} from Kubernetes 1.35, and 1.38 is meant to refuse it", release);
+        found.add(Finding::risk(Cause::ContainerdSupportEnding, message, msg!("# Install containerd 2.0 or later.")));
     }
     found
 }
