@@ -62,6 +62,8 @@ settings:
   needs_peer_names: {}
   # The no_proxy that the installer gives the nodes, where the user has replaced the one that it works out.
   installer_no_proxy: {}
+  # True when its tasks do not inherit the proxy variables of root's environment.
+  clears_proxy: {}
 
   # What the installer's own tasks need of the node
   # Programs that a task calls without a path, and those that it runs without installing them.

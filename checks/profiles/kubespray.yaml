@@ -224,6 +224,7 @@ settings:
       (['default.svc.' ~ domain, 'svc.' ~ domain] + searchdomains | default([])) | join(',')
       if resolvconf_mode == 'docker_dns' and dns_mode != 'none' and container_manager == 'docker' else '' }}
   writes_kubelet_unit: {default: true}
+  clears_proxy: {default: true}
   defaults_to_new_kubernetes: {default: true}
   etcd_heartbeat_ms: {default: 250}
   needs_name_server:

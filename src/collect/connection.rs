@@ -71,7 +71,12 @@ impl<'a> NodeConnection<'a> {
             Ok(login) => (Some(login), job.connector.open(login)),
             Err(why) => (None, (AccessFacts::unusable(why.clone()), None)),
         };
-        let readings = Readings { root: access.is_root(), revision: Readings::REVISION, lost: access.login_problem(), ..Readings::default() };
+        let readings = Readings {
+            root: access.is_root(),
+            revision: Readings::REVISION,
+            lost: access.login_problem(),
+            ..Readings::default()
+        };
         let link = match shell {
             Some(shell) => Link::Open(Box::new(ShellProtocol::new(shell, readings))),
             None => Link::Closed(readings),

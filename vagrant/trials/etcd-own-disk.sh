@@ -1,6 +1,7 @@
 # etcd's folder is a fresh ext4 disk, with its lost+found
 # shellcheck shell=sh
 
-mkfs.ext4 -q /dev/vdb
+truncate -s 30G /var/etcd.img
+mkfs.ext4 -q -J size=4 /var/etcd.img
 mkdir /var/lib/etcd
-mount /dev/vdb /var/lib/etcd
+mount -o loop /var/etcd.img /var/lib/etcd

@@ -37,7 +37,9 @@ fn judge(node: &Node) -> Fact<Finding> {
     let folder = fsync::folder(node.settings, node.readings)?;
     let remedy = msg!("# Mount a local SSD at {path}, and list it in /etc/fstab.", path = folder.path);
     match fsync::unsampled(node.readings, &folder)? {
-        Some(Unsampled::EtcdRuns) => return Ok(Finding::not_applicable(msg!("etcd is running, so its disk is left alone"))),
+        Some(Unsampled::EtcdRuns) => {
+            return Ok(Finding::not_applicable(msg!("etcd is running, so its disk is left alone")));
+        }
         Some(Unsampled::InMemory) => {
             let message = msg!("etcd's data would be in memory, and lost at the next boot");
             return Ok(Finding::risk(Cause::EtcdInMemory, message, remedy).evidence([folder.describe()]));
@@ -48,7 +50,8 @@ fn judge(node: &Node) -> Fact<Finding> {
         }
         None => {}
     }
-    let (times, heartbeat) = (Sampling::read(node.readings, &folder)?, node.settings.required(setting::ETCD_HEARTBEAT_MS)?);
+    let (times, heartbeat) =
+        (Sampling::read(node.readings, &folder)?, node.settings.required(setting::ETCD_HEARTBEAT_MS)?);
     let ms = |percent| format!("{:.1}", times.percentile(percent).as_secs_f64() * 1e3);
     let finding = if times.percentile(50) > Duration::from_millis(heartbeat) {
         let message = msg!("etcd's disk takes longer to sync a write than its heartbeat of {heartbeat} ms", heartbeat);

@@ -48,7 +48,10 @@ fn judge(node: &Node) -> Findings {
     for mount in &mounts {
         let held = || folders.iter().filter(|(_, info)| info.mount == **mount);
         found.add(read_only(mount, &Vec::from_iter(held())));
-        found.add(noexec(mount, &Vec::from_iter(held().filter(|(own, _)| own.purpose == Use::Programs || own.purpose.is_watched()))));
+        found.add(noexec(
+            mount,
+            &Vec::from_iter(held().filter(|(own, _)| own.purpose == Use::Programs || own.purpose.is_watched())),
+        ));
     }
     let seen = mounts.iter().map(|mount| format!("{} ({})", mount.point, mount.file_system)).collect::<Vec<_>>();
     found.or_pass(msg!("nothing restricts the data folders on {mounts}", mounts = seen.join(", ")))

@@ -68,7 +68,9 @@ fn judge(node: &Node) -> Findings {
     };
     for volume in &volumes {
         let to_write = || volume.written_once().filter(|own| is_still_to_write(own.purpose));
-        let needed = to_write().map(|own| own.needed_gib.saturating_mul(1 << 30).max(own.purpose.least_bytes())).fold(0, u64::saturating_add);
+        let needed = to_write()
+            .map(|own| own.needed_gib.saturating_mul(1 << 30).max(own.purpose.least_bytes()))
+            .fold(0, u64::saturating_add);
         found.add(volume.lack_of_space(needed));
         found.add(volume.lack_of_inodes(to_write().map(|own| inodes_for(own.purpose)).sum()));
     }

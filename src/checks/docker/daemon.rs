@@ -41,7 +41,12 @@ Every `docker` command waits for ever on a hung daemon, and the installer with i
 ## How to fix
 Read `journalctl -u docker` or `journalctl -u containerd`, and restart the unit. Remove conflicting packages.",
     roles: role::KUBELETS,
-    needs: &[Need::Fact(&daemons::PROBE), Need::Fact(&unit_state::PROBE), Need::Fact(&conflicts::PROBE), Need::Fact(&helpers::PROBE)],
+    needs: &[
+        Need::Fact(&daemons::PROBE),
+        Need::Fact(&unit_state::PROBE),
+        Need::Fact(&conflicts::PROBE),
+        Need::Fact(&helpers::PROBE),
+    ],
     causes: &[Cause::CODES, answer::Cause::CODES],
     judge: Judge::Node(&judge),
 };

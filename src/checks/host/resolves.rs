@@ -20,6 +20,7 @@ causes!(
     PeerNameNotLookedUp,
     LocalhostUnresolved,
     LocalhostWrongAddress,
+    LocalhostOnlyIpv6,
     DialledNameUnresolved,
     DialledNamesNotWorkedOut,
 );
@@ -33,7 +34,8 @@ On each node, its own name must resolve to one of its addresses, `/etc/hosts` mu
 wrong address, and `localhost` must be the loopback. A wrong address fails, or warns when the installer writes the hosts
 file. A name that does not resolve, or resolves to the loopback as Debian's `127.0.1.1` line makes it, warns. Under the
 `tos` profile each node must also resolve the control planes' names, and all of these fail. It also warns of a name that
-the inventory has the node dial, such as a time server's or a webhook's, and that does not resolve.
+the inventory has the node dial, such as a time server's or a webhook's, and that does not resolve. A `localhost` that is
+only `::1` warns, and fails with a kubeadm before 1.30.2, which asks the kubelet by that name.
 
 ## Why it matters
 A stale line sends etcd's or ZooKeeper's peers to another machine. A service that binds its own name listens on the
@@ -97,7 +99,7 @@ fn judge(node: &Node) -> Fact<Findings> {
     let mut found = Findings::from(own_name(node, &resolver, is_rewritten));
     found.add(stale_lines(node, &resolver).map(|finding| finding.repaired_if(is_rewritten)));
     found.add(unknown_peers(node, &resolver).map(|peers| peers.map(|finding| finding.repaired_if(is_rewritten))));
-    found.add(localhost(&resolver, is_rewritten));
+    found.add(localhost(node, &resolver, is_rewritten));
     found.add(dialled_names(node, &resolver));
     Ok(found)
 }
@@ -198,19 +200,32 @@ fn unknown_peers(node: &Node, resolver: &Resolver) -> Fact<Findings> {
     Ok(others.filter_map(|(index, _)| judge(node.fleet.node(index)?)).collect())
 }
 
-fn localhost(resolver: &Resolver, is_rewritten: bool) -> Fact<Option<Finding>> {
-    Ok(match resolver.resolve("localhost")?.first() {
-        Some(address) if address.is_loopback() => None,
-        Some(address) => Some(Finding::fail(
+fn localhost(node: &Node, resolver: &Resolver, is_rewritten: bool) -> Fact<Option<Finding>> {
+    let (addresses, add) = (resolver.resolve("localhost")?, add_line("127.0.0.1", "localhost"));
+    Ok(match addresses.first() {
+        Some(address) if !address.is_loopback() => Some(Finding::fail(
             Cause::LocalhostWrongAddress,
             msg!("localhost resolves to {address}", address),
             msg!("# In /etc/hosts, keep localhost only on the lines of 127.0.0.1 and ::1."),
         )),
+        Some(_) if addresses.iter().any(IpAddr::is_ipv4) || !node.plan.has_any(role::KUBELETS) => None,
+        Some(_) => {
+            let message = msg!("localhost resolves only to ::1, and the kubelet's health port is on 127.0.0.1");
+            let dials_it = node.settings.is_on(setting::USES_KUBEADM)? && kubeadm_dials_localhost(node);
+            Some(
+                Finding::fail(Cause::LocalhostOnlyIpv6, message, add).fails_only_if(dials_it).repaired_if(is_rewritten),
+            )
+        }
         None => {
-            let (message, remedy) = (msg!("localhost does not resolve"), add_line("127.0.0.1", "localhost"));
-            Some(Finding::risk(Cause::LocalhostUnresolved, message, remedy).repaired_if(is_rewritten))
+            let message = msg!("localhost does not resolve");
+            Some(Finding::risk(Cause::LocalhostUnresolved, message, add).repaired_if(is_rewritten))
         }
     })
+}
+
+/// Later releases ask the kubelet by its address.
+fn kubeadm_dials_localhost(node: &Node) -> bool {
+    matches!(node.settings.kubernetes_version(), Some((..30, _) | (30, Some(..2))))
 }
 
 #[cfg(test)]
@@ -281,5 +296,17 @@ mod tests {
             || json!({"dialled_names": ["ntp.site iburst", "https://sso.site:8443/realm", "10.0.0.9", "[::1]:1"]});
         expect(with_hosts("10.0.0.1 a\n10.0.0.7 ntp.site", dials()), Warn, "will dial sso.site, which");
         expect(with_hosts("10.0.0.1 a\n10.0.0.7 ntp.site sso.site", dials()), Pass, "resolves");
+    }
+
+    #[test]
+    fn the_kubelet_needs_a_localhost_of_ipv4() {
+        let verdict = |hosts: &str, version| {
+            let node = Readings::as_root().with_network("10.0.0.1").with_file("/proc/sys/kernel/hostname", "a");
+            let node = node.with_resolver(&format!("10.0.0.1 a\n{hosts}"), "", "");
+            testing::judge(&CHECK, json!({"kubernetes_version": version}), node)
+        };
+        expect(verdict("::1 localhost\n", "1.30.1"), Fail, "only to ::1");
+        expect(verdict("::1 localhost\n", "1.30.2"), Warn, "only to ::1");
+        expect(verdict("::1 localhost\n127.0.0.1 localhost\n", "1.30.1"), Pass, "resolves");
     }
 }

@@ -16,6 +16,7 @@ causes!(
     MacAddressShared,
     ProductUuidShared,
     MachineIdShared,
+    MachineIdMissing,
 );
 
 pub const CHECK: Check = Check {
@@ -24,8 +25,8 @@ pub const CHECK: Check = Check {
     doc: "\
 ## What it checks
 Fails when two nodes share the name under which they will register, the address by which the cluster will know one of
-them, the MAC address of the interface that has it, or the product UUID. Warns about a shared `/etc/machine-id`, and
-about a shared host name that Kubernetes will not use. Other interfaces, such as `docker0`, do not count, and neither
+them, the MAC address of the interface that has it, or the product UUID. Warns about a shared or missing
+`/etc/machine-id`, and about a shared host name that Kubernetes will not use. Other interfaces, such as `docker0`, do not count, and neither
 does a missing UUID or a firmware's filler value.
 
 ## Why it matters
@@ -127,7 +128,13 @@ fn judge(node: &Node) -> Fact<Findings> {
     let if_any_shared =
         |all: Vec<String>| all.into_iter().map(|one| if_shared(Mark::Address, one)).collect::<Findings>();
     found.add(further_addresses(node).map(if_any_shared));
+    found.add(identifiers::machine_id(node.readings).ok().filter(Option::is_none).map(|_| no_machine_id()));
     Ok(found.or_pass(msg!("no other node that was checked has the same name, address or identifiers")))
+}
+
+fn no_machine_id() -> Finding {
+    let message = msg!("there is no machine ID in /etc/machine-id, so the journal and the kubelet have none to go by");
+    Finding::risk(Cause::MachineIdMissing, message, "systemd-machine-id-setup && systemctl restart systemd-journald")
 }
 
 fn shared(node: &Node, names: &Names, mark: Mark, value: &str, nodes: Message) -> Finding {
@@ -249,5 +256,11 @@ mod tests {
         let readings = Readings { root: false, ..machine(1).with(&format!("file:{PRODUCT_UUID}"), 13, "") };
         let lone = snapshot(vec![(NodePlan::sample("a", &["worker"], json!({})), readings)]);
         assert_eq!(judge_in(&CHECK, &lone, 0).unwrap_err().blocker, Some(Id::SudoNoprompt));
+    }
+
+    #[test]
+    fn a_template_may_have_left_no_machine_id() {
+        expect(judge(&CHECK, json!({}), machine(1).without_file(MACHINE_ID)), Warn, "no machine ID");
+        expect(judge(&CHECK, json!({}), machine(1).with_file(MACHINE_ID, "uninitialized\n")), Warn, "no machine ID");
     }
 }

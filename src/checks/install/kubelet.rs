@@ -60,7 +60,8 @@ fn replaced_command(node: &Node) -> Fact<Option<Finding>> {
 
 fn removed_flags(node: &Node) -> Fact<Findings> {
     let minor = node.settings.kubernetes_version().map(|(minor, _)| minor);
-    let is_removed = |flag| REMOVED_FLAGS.iter().any(|(name, since)| *name == flag && minor.is_none_or(|it| it >= *since));
+    let is_removed =
+        |flag| REMOVED_FLAGS.iter().any(|(name, since)| *name == flag && minor.is_none_or(|it| it >= *since));
     let own_unit = node.settings.is_on(setting::WRITES_KUBELET_UNIT)?;
     let mut by_file: IndexMap<String, Vec<&str>> = IndexMap::new();
     for (path, flag) in kubelet::flags(node.readings)? {
@@ -71,10 +72,13 @@ fn removed_flags(node: &Node) -> Fact<Findings> {
     let finding = |(path, flags): (String, Vec<&str>)| {
         let flags = flags.join(", ");
         let message = match minor {
-            Some(minor) => msg!("{path} gives the kubelet {flags}, which Kubernetes 1.{minor} no longer has", path, flags, minor),
+            Some(minor) => {
+                msg!("{path} gives the kubelet {flags}, which Kubernetes 1.{minor} no longer has", path, flags, minor)
+            }
             None => msg!("{path} gives the kubelet {flags}, which later releases no longer have", path, flags),
         };
-        let remedy = msg!("# Take {flags} out of {path}, or remove the file. Then:\nsystemctl daemon-reload", flags, path);
+        let remedy =
+            msg!("# Take {flags} out of {path}, or remove the file. Then:\nsystemctl daemon-reload", flags, path);
         Finding::fail(Cause::KubeletFlagRemoved, message, remedy).about(path).fails_only_if(minor.is_some())
     };
     Ok(by_file.into_iter().map(finding).collect())
@@ -84,7 +88,8 @@ fn other_cpu_policy(node: &Node) -> Fact<Option<Finding>> {
     let planned = node.settings.required(setting::CPU_MANAGER_POLICY)?;
     let saved = kubelet::saved_cpu_policy(node.settings, node.readings)?.filter(|(_, saved)| *saved != planned);
     Ok(saved.map(|(path, saved)| {
-        let message = msg!("{path} is of the CPU policy {saved}, so a kubelet with {planned} exits", path, saved, planned);
+        let message =
+            msg!("{path} is of the CPU policy {saved}, so a kubelet with {planned} exits", path, saved, planned);
         Finding::fail(Cause::CpuPolicyStateLeft, message, format!("rm {}", quote(&path)))
     }))
 }

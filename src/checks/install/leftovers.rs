@@ -133,7 +133,11 @@ fn search_etcd(node: &Node, traces: &mut Vec<Trace>) -> Fact<Option<Finding>> {
         let preflight = format!("DirAvailable-{}", root.replace('/', "-"));
         let failure = Finding::fail(Cause::LostFoundInEtcdFolder, message, remedy).about(root);
         let is_kubeadms = node.settings.is_on(setting::KUBEADM_RUNS_ETCD)? && node.plan.has(role::CONTROL_PLANE);
-        return Ok(Some(if is_kubeadms { enforced_by_kubeadm(node.settings, &preflight, failure)? } else { failure.fails_only_if(false) }));
+        return Ok(Some(if is_kubeadms {
+            enforced_by_kubeadm(node.settings, &preflight, failure)?
+        } else {
+            failure.fails_only_if(false)
+        }));
     }
     let paths = names.iter().map(|name| format!("{}/{name}", root.trim_end_matches('/')));
     traces.extend(paths.map(|name| Trace { kind: Kind::EtcdData, harm: Harm::Breaks, name }));

@@ -43,7 +43,8 @@ fn judge(node: &Node) -> Fact<Findings> {
         return Ok(Finding::fail(Cause::CgroupsNotMounted, message, remedy).into());
     };
     let minor = node.settings.kubernetes_version().map(|(minor, _)| minor);
-    let mut found = Findings::from(vec![missing_controllers(node, version, minor), refused_version(node, version, minor)]);
+    let mut found =
+        Findings::from(vec![missing_controllers(node, version, minor), refused_version(node, version, minor)]);
     found.add(node.readings.since(1, || (version == Version::V2).then(|| missing_freezer(node, minor))));
     Ok(found.or_pass(match (version, minor) {
         (Version::V1, None) => msg!("cgroup v1 with all controllers, which serves up to Kubernetes 1.34"),
@@ -84,7 +85,8 @@ fn refused_version(node: &Node, version: Version, minor: Option<u64>) -> Fact<Op
         }
         // kubeadm goes by the kubelet's version, whatever the kubelet is told.
         (Version::V1, Some(minor @ 35..)) => {
-            let message = msg!("the node uses cgroup v1, which kubeadm 1.{minor} refuses unless it is told not to", minor);
+            let message =
+                msg!("the node uses cgroup v1, which kubeadm 1.{minor} refuses unless it is told not to", minor);
             enforced_by_kubeadm(node.settings, PREFLIGHT, refusal(message, way_to_v2(node)?))?
         }
         (Version::V1, None) if node.settings.is_on(setting::DEFAULTS_TO_NEW_KUBERNETES)? => {
@@ -174,7 +176,8 @@ mod tests {
     #[test]
     fn both_the_kubelet_and_kubeadm_must_be_told_to_take_v1() {
         let told = |refuses: bool, ignored: &[&str]| {
-            let settings = json!({"kubernetes_version": "1.35.0", "refuses_cgroup_v1": refuses, "ignored_preflights": ignored});
+            let settings =
+                json!({"kubernetes_version": "1.35.0", "refuses_cgroup_v1": refuses, "ignored_preflights": ignored});
             judge(&CHECK, settings, hybrid())
         };
         expect(told(false, &[]), Fail, "[ERROR SystemVerification]");
@@ -196,8 +199,13 @@ mod tests {
     fn v2_needs_its_freezer_from_1_32() {
         let verdict = |version, freezers: &[&str]| {
             let readings = v2("cpuset cpu memory pids").of_this_release();
-            let readings = readings.with_listing("/sys/fs/cgroup/*/cgroup.procs", &["/sys/fs/cgroup/init.scope/cgroup.procs"]);
-            judge(&CHECK, json!({"kubernetes_version": version}), readings.with_listing("/sys/fs/cgroup/*/cgroup.freeze", freezers))
+            let readings =
+                readings.with_listing("/sys/fs/cgroup/*/cgroup.procs", &["/sys/fs/cgroup/init.scope/cgroup.procs"]);
+            judge(
+                &CHECK,
+                json!({"kubernetes_version": version}),
+                readings.with_listing("/sys/fs/cgroup/*/cgroup.freeze", freezers),
+            )
         };
         expect(verdict("1.32.0", &[]), Fail, "freezer");
         expect(verdict("1.31.0", &[]), Pass, "v2");

@@ -57,7 +57,8 @@ fn few_namespaces(node: &Node, key: &str, pods: i64) -> Fact<Option<Finding>> {
 }
 
 fn inotify(node: &Node, pods: i64) -> Fact<Findings> {
-    let limit = |key| sysctl::value(node.readings, key)?.ok_or_else(|| Missing::new(msg!("the kernel lacks {key}", key)));
+    let limit =
+        |key| sysctl::value(node.readings, key)?.ok_or_else(|| Missing::new(msg!("the kernel lacks {key}", key)));
     let (instances, watches) = (limit(INSTANCES)?, limit(WATCHES)?);
     let low = |key, limit: i64, advised| {
         let message = msg!("{key} is {limit}, which is too low for {pods} pods", key, limit, pods);
@@ -86,7 +87,8 @@ fn used_up(node: &Node, limit: i64) -> Fact<Option<Finding>> {
         Some(msg!("{name} (pid {pid}) holds {count}", name, pid, count))
     });
     let message = msg!("root holds {held} of its {limit} inotify instances, too many for the kubelet", held, limit);
-    let failure = Finding::fail(Cause::InotifyUsedUp, message, lasting_change(INSTANCES, limit.max(4096).saturating_mul(2)));
+    let failure =
+        Finding::fail(Cause::InotifyUsedUp, message, lasting_change(INSTANCES, limit.max(4096).saturating_mul(2)));
     // A kubelet that works has its own already.
     Ok(Some(failure.evidence(most).fails_only_if(processes::working_daemons(node.readings)?.is_empty())))
 }
@@ -148,7 +150,11 @@ mod tests {
     fn instances_in_use_count_against_the_limit() {
         let holding = |count| {
             let readings = stock().with("processes", 0, "1 0 S systemd\n9 1 S filebeat\n");
-            judge(&CHECK, json!({}), readings.with("inotify-instances", 0, &format!("start\n{}", "/proc/9/fd\n".repeat(count))))
+            judge(
+                &CHECK,
+                json!({}),
+                readings.with("inotify-instances", 0, &format!("start\n{}", "/proc/9/fd\n".repeat(count))),
+            )
         };
         expect(holding(120), Fail, "filebeat (pid 9) holds 120");
         expect(holding(100), Pass, "128 instances");
@@ -158,8 +164,16 @@ mod tests {
     #[test]
     fn an_endless_file_limit_counts_where_the_runtime_is_kept() {
         let verdict = |settings, soft| {
-            let readings = stock().with_runtime(Kind::Containerd, "1.7.2").with("processes", 0, "1 0 S systemd\n9 1 S containerd\n");
-            judge(&CHECK, settings, readings.with_file("/proc/9/limits", &format!("Max open files  {soft}  {soft}  files\n")))
+            let readings = stock().with_runtime(Kind::Containerd, "1.7.2").with(
+                "processes",
+                0,
+                "1 0 S systemd\n9 1 S containerd\n",
+            );
+            judge(
+                &CHECK,
+                settings,
+                readings.with_file("/proc/9/limits", &format!("Max open files  {soft}  {soft}  files\n")),
+            )
         };
         expect(verdict(json!({}), 1_073_741_816), Warn, "1073741816 open files");
         expect(verdict(json!({}), 1024), Pass, "inotify");

@@ -3,7 +3,9 @@ use indexmap::IndexMap;
 use crate::checks::preflight::{enforced_by_kubeadm, uses_kubeadm};
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::kernel::cgroups::{self, Version};
-use crate::facts::kernel::modules::{self, Bar, CGROUP_V2_OPTION, CILIUM_OPTIONS, Config, Module, Modules, REQUIRED_OPTIONS};
+use crate::facts::kernel::modules::{
+    self, Bar, CGROUP_V2_OPTION, CILIUM_OPTIONS, Config, Module, Modules, REQUIRED_OPTIONS,
+};
 use crate::facts::system::os::{Distribution, Family};
 use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
 use crate::plan::{Setting, Settings, role, setting};

@@ -73,7 +73,8 @@ fn active(node: &Node) -> Fact<Finding> {
         let bans = firewall::forwarding_bans(node.readings)?;
         let unlisted = firewall::unlisted(node.readings)?.join(", ");
         if bans.is_empty() && !unlisted.is_empty() {
-            let message = msg!("{unlisted} is in use, and neither nft nor iptables is there to list its rules", unlisted);
+            let message =
+                msg!("{unlisted} is in use, and neither nft nor iptables is there to list its rules", unlisted);
             return Ok(Finding::unverified(Cause::FirewallNotListed, message));
         } else if bans.is_empty() {
             return Ok(Finding::pass(msg!("no firewall rule drops packets")));

@@ -67,5 +67,9 @@ fn mixed() -> Finding {
         "# Find what writes the legacy rules, and have it use the nf_tables back end. These are its rules:\n\
          iptables-legacy-save"
     );
-    Finding::risk(Cause::IptablesBackEndsMixed, msg!("both the legacy and the nf_tables back end of iptables hold rules"), remedy)
+    Finding::risk(
+        Cause::IptablesBackEndsMixed,
+        msg!("both the legacy and the nf_tables back end of iptables hold rules"),
+        remedy,
+    )
 }

@@ -37,7 +37,8 @@ fn judge(node: &Node) -> Fact<Finding> {
         return Ok(Finding::unverified(Cause::EtcdMembersNotTimed, message).explained_by([Id::PortReachable]));
     };
     let heartbeat = node.settings.required(setting::ETCD_HEARTBEAT_MS)?;
-    let seen = msg!("the round trip to {name} takes {time} ms", name = fleet.name(longest.to), time = longest.milliseconds);
+    let seen =
+        msg!("the round trip to {name} takes {time} ms", name = fleet.name(longest.to), time = longest.milliseconds);
     let finding = if longest.milliseconds > heartbeat {
         let message = msg!("another etcd member is further away than the heartbeat of {heartbeat} ms", heartbeat);
         let remedy = msg!(

@@ -37,7 +37,9 @@ fn managed_interfaces(node: &Node) -> Fact<Finding> {
         return Ok(Finding::pass(msg!("NetworkManager does not run")));
     }
     let patterns = match node.settings.get(setting::NETWORK_PLUGIN)?.as_deref() {
-        Some("calico") if node.settings.get(setting::CALICO_BACKEND)?.as_deref() == Some("vxlan") => ["cali*", "vxlan.calico"],
+        Some("calico") if node.settings.get(setting::CALICO_BACKEND)?.as_deref() == Some("vxlan") => {
+            ["cali*", "vxlan.calico"]
+        }
         Some("calico") => ["cali*", "tunl*"],
         Some("canal") => ["cali*", "flannel*"],
         _ => return Ok(Finding::pass(msg!("NetworkManager runs, which this network plugin does not mind"))),

@@ -16,5 +16,15 @@ mod search;
 
 use super::Check;
 
-pub const CHECKS: &[Check] =
-    &[route::CHECK, address::CHECK, cidr::CHECK, dns::CHECK, proxy::CHECK, mtu::CHECK, latency::CHECK, firewall::CHECK, iptables::CHECK, manager::CHECK];
+pub const CHECKS: &[Check] = &[
+    route::CHECK,
+    address::CHECK,
+    cidr::CHECK,
+    dns::CHECK,
+    proxy::CHECK,
+    mtu::CHECK,
+    latency::CHECK,
+    firewall::CHECK,
+    iptables::CHECK,
+    manager::CHECK,
+];

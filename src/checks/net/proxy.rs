@@ -21,6 +21,9 @@ start-up files, systemd's `DefaultEnvironment` and the container runtimes' units
 misses this node, a control plane, the API endpoint, the registry, or the pod or service range. `no_proxy` is read as Go
 reads it: ranges count, and `10.0.*` does not. A `no_proxy` that replaces kubespray's own is held to the same rule.
 
+Fails when sudo lets an `https_proxy` through to kubeadm, and its `no_proxy` misses the API server. kubespray clears
+the variables for its tasks.
+
 ## Why it matters
 kubeadm copies the variables into the control plane's pods, and a runtime hands them to the network plugin. Requests to
 the API server then go to a proxy that cannot reach it, and the installer only times out.
@@ -74,7 +77,7 @@ fn of_installer(node: &Node) -> Fact<Environment> {
 }
 
 fn environments(node: &Node) -> Fact<Vec<Fact<Environment>>> {
-    let Environments { login, shell, services } = Environments::read(node.readings)?;
+    let Environments { login, shell, services, .. } = Environments::read(node.readings)?;
     let mut all = vec![Ok(login), Ok(shell), Ok(services.clone())];
     match Runtime::installed(node.readings) {
         Ok(runtimes) => all.extend(runtimes.iter().map(|runtime| of_runtime(runtime, services.clone()))),
@@ -95,6 +98,7 @@ fn judge(node: &Node) -> Findings {
 
 fn judge_environment(node: &Node, environment: &Environment) -> Fact<Option<Finding>> {
     let Some(origin) = environment.proxy_origin() else { return Ok(None) };
+    let is_of_login = origin.is_of_every_login();
     let (subject, origin) = match origin {
         Origin::Login => ("login", msg!("the login's environment")),
         Origin::File(path) => (path.as_str(), path.to_message()),
@@ -117,8 +121,31 @@ fn judge_environment(node: &Node, environment: &Environment) -> Fact<Option<Find
             additions = Message::join(&missed, ",")
         );
         let evidence = msg!("no_proxy is \"{list}\", and misses {missed}", list, missed = Message::some_of(missed, 8));
-        Finding::risk(Cause::ProxyCapturesCluster, message, remedy).about(subject).evidence([evidence])
+        let finding = match is_of_login && captures_kubeadm(node)? {
+            true => Finding::fail(Cause::ProxyCapturesCluster, message, remedy)
+                .evidence([msg!("sudo lets it through, so kubeadm would send its requests for the API server there")]),
+            false => Finding::risk(Cause::ProxyCapturesCluster, message, remedy),
+        };
+        finding.about(subject).evidence([evidence])
     }))
+}
+
+fn captures_kubeadm(node: &Node) -> Fact<bool> {
+    let (settings, own) = (node.settings, Environments::read(node.readings)?.own);
+    let runs_kubeadm = node.plan.has_any(role::KUBELETS) && settings.is_on(setting::USES_KUBEADM)?;
+    if !node.readings.root || !own.has_https_proxy() || !runs_kubeadm || settings.is_on(setting::CLEARS_PROXY)? {
+        return Ok(false);
+    }
+    let api = match node.plan.endpoint()? {
+        Endpoint::Balanced { target, .. } => {
+            HostPort { host: settings.get(setting::BALANCER_NAME)?.unwrap_or(target.host), port: target.port }
+        }
+        _ => {
+            let first = node.fleet.plan.nodes.iter().position(|it| it.has(role::CONTROL_PLANE)).unwrap_or(node.index);
+            HostPort { host: node.fleet.address(first).to_owned(), port: node.plan.api_port()? }
+        }
+    };
+    Ok(!proxy::exempts(own.no_proxy(), &api))
 }
 
 #[cfg(test)]
@@ -130,7 +157,7 @@ mod tests {
     use crate::checks::testing::{expect, judge, snapshot};
     use crate::facts::Readings;
     use crate::model::Grade;
-    use crate::model::Status::{Pass, Warn};
+    use crate::model::Status::{Fail, Pass, Warn};
     use crate::plan::NodePlan;
 
     /// As an older snapshot has them.
@@ -174,5 +201,14 @@ mod tests {
         let docker = || node(&[]).with_runtime_unit(runtime::Kind::Docker, unit);
         expect(judge(&CHECK, json!({"registry": "https://reg.example:5000"}), docker()), Warn, "misses reg.example");
         expect(judge(&CHECK, json!({}), docker()), Pass, "docker.service sets a proxy");
+    }
+
+    #[test]
+    fn a_proxy_that_reaches_kubeadm_must_exempt_the_api_server() {
+        let verdict = |settings, variables: &[&str]| judge(&CHECK, settings, node(variables));
+        expect(verdict(json!({}), &["- https_proxy set"]), Fail, "sudo lets it through");
+        expect(verdict(json!({}), &["- https_proxy set", "- no_proxy 192.168.0.1"]), Warn, "misses 10.233");
+        expect(verdict(json!({}), &["- http_proxy set"]), Warn, "misses");
+        expect(verdict(json!({"clears_proxy": true}), &["- https_proxy set"]), Warn, "misses");
     }
 }

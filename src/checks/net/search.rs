@@ -23,7 +23,11 @@ pub fn judge(node: &Node, resolver: &Resolver) -> Fact<Findings> {
         Finding::risk(Cause::TooManyNameServers, message, msg!("# Keep three, in what writes {path}.", path))
     }));
     let wildcard = |(domain, address): (&str, std::net::IpAddr)| {
-        let message = msg!("the search domain {domain} answers for every name, so pods' lookups will end at {address}", domain, address = address.to_string());
+        let message = msg!(
+            "the search domain {domain} answers for every name, so pods' lookups will end at {address}",
+            domain,
+            address = address.to_string()
+        );
         let remedy = msg!("# Take {domain} off the search line, in what writes {path}.", domain, path);
         Finding::risk(Cause::SearchDomainWildcard, message, remedy).about(domain)
     };
@@ -36,7 +40,11 @@ fn no_file() -> Finding {
         "# Write it with the site's name server, or start the service that its link leads to. An empty file will do:\n\
          rm -f /etc/resolv.conf && touch /etc/resolv.conf"
     );
-    Finding::fail(Cause::ResolvConfMissing, msg!("/etc/resolv.conf does not exist, and the kubelet starts no pod without it"), remedy)
+    Finding::fail(
+        Cause::ResolvConfMissing,
+        msg!("/etc/resolv.conf does not exist, and the kubelet starts no pod without it"),
+        remedy,
+    )
 }
 
 fn too_many_domains(node: &Node, Inherited { path, domains, .. }: &Inherited) -> Fact<Option<Finding>> {

@@ -38,7 +38,8 @@ fn judge(node: &Node) -> Fact<Finding> {
         return Ok(Finding::pass(msg!("the processor is x86-64-v2 or later")));
     }
     let is_calico = matches!(node.settings.get(setting::NETWORK_PLUGIN)?.as_deref(), Some("calico" | "canal"));
-    let calico = node.settings.version(setting::CALICO_VERSION).filter(|version| is_calico && !is_older(version, "3.31"));
+    let calico =
+        node.settings.version(setting::CALICO_VERSION).filter(|version| is_calico && !is_older(version, "3.31"));
     let message = match &calico {
         Some(version) => msg!("the processor is below x86-64-v2, which Calico {version} needs", version),
         None => msg!("the processor is below x86-64-v2, which Calico from 3.31 and images built on RHEL 9 need"),
@@ -70,7 +71,8 @@ mod tests {
             ("x86_64", old, json!({"calico_version": "3.31.2", "network_plugin": "flannel"}), Warn, "below"),
             ("aarch64", "", json!({}), Skip, "aarch64"),
         ] {
-            let readings = Readings::as_root().with_file("/proc/sys/kernel/arch", architecture).with("cpu-flags", 0, flags);
+            let readings =
+                Readings::as_root().with_file("/proc/sys/kernel/arch", architecture).with("cpu-flags", 0, flags);
             expect(judge(&CHECK, settings, readings), status, words);
         }
     }

@@ -40,7 +40,8 @@ fn judge(node: &Node) -> Findings {
 fn fapolicyd(node: &Node) -> Fact<Option<Finding>> {
     let Some(Fapolicyd { allowed, denial }) = Fapolicyd::read(node.readings)? else { return Ok(None) };
     let folders = [node.settings.required(setting::BIN_DIR)?, NETWORK_PLUGINS.to_owned()];
-    let overlaps = |path: &str, folder: &str| Path::new(folder).starts_with(path) || Path::new(path).starts_with(folder);
+    let overlaps =
+        |path: &str, folder: &str| Path::new(folder).starts_with(path) || Path::new(path).starts_with(folder);
     let is_seen_to = allowed.iter().any(|path| folders.iter().any(|folder| overlaps(path, folder)));
     let message = match is_seen_to {
         true => msg!("fapolicyd enforces, and its rules may not allow all of the cluster's programs"),
@@ -58,7 +59,8 @@ fn fapolicyd(node: &Node) -> Fact<Option<Finding>> {
 fn vendors(node: &Node) -> Fact<Option<Finding>> {
     let products = agents::vendors(node.readings)?.join(", ");
     Ok((!products.is_empty()).then(|| {
-        let message = msg!("a security agent runs, and may block the cluster's programs or traffic: {products}", products);
+        let message =
+            msg!("a security agent runs, and may block the cluster's programs or traffic: {products}", products);
         let remedy = msg!("# Ask its owners to apply the vendor's exclusions for Kubernetes to this node.");
         Finding::risk(Cause::SecurityAgentRuns, message, remedy).about(products)
     }))
@@ -102,7 +104,9 @@ mod tests {
 
     #[test]
     fn an_agent_is_known_by_its_whole_name() {
-        let running = |name| judge(&CHECK, json!({}), Readings::as_root().with("processes", 0, &format!("1 0 S init\n9 1 S {name}\n")));
+        let running = |name| {
+            judge(&CHECK, json!({}), Readings::as_root().with("processes", 0, &format!("1 0 S init\n9 1 S {name}\n")))
+        };
         expect(running("falcon-sensor"), Warn, "CrowdStrike");
         expect(running("my_ds_agent"), Pass, "no known");
     }

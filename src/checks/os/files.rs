@@ -71,7 +71,9 @@ fn locked(node: &Node, path: &str, lock: &Lock) -> Fact<Finding> {
     if let Some(mount) = mounts::holding(node.readings, lock.path)?.filter(|mount| mount.has_option("ro")) {
         let message = msg!("{point} is mounted read-only, and the installer changes {path}", point = mount.point, path);
         let remedy = format!("mount -o remount,rw {}", quote(&mount.point));
-        return Ok(Finding::fail(Cause::MountReadOnly, message, remedy).about(&mount.point).explained_by([Id::DiskMounts]));
+        return Ok(Finding::fail(Cause::MountReadOnly, message, remedy)
+            .about(&mount.point)
+            .explained_by([Id::DiskMounts]));
     }
     let message = match lock.attributes.contains('a') && !lock.attributes.contains('i') {
         true => msg!("{locked} is append-only, and the installer replaces it", locked = lock.path),

@@ -102,7 +102,8 @@ mod tests {
     fn the_systemd_driver_needs_a_systemd_that_counts_tasks() {
         let verdict = |settings, release| {
             let readings = Readings::as_root().of_this_release().with_listing("/run/systemd/system", &["x"]);
-            let readings = readings.with_file("/etc/os-release", "ID=centos\nVERSION_ID=7\n").with("masked-units", 0, "");
+            let readings =
+                readings.with_file("/etc/os-release", "ID=centos\nVERSION_ID=7\n").with("masked-units", 0, "");
             judge(&CHECK, settings, readings.with("systemd-release", 0, release))
         };
         let (old, new) = ("219-30.el7_3.9\n", "219-42.el7\n");

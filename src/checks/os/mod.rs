@@ -10,4 +10,5 @@ mod supported;
 
 use super::Check;
 
-pub const CHECKS: &[Check] = &[supported::CHECK, init::CHECK, python::CHECK, selinux::CHECK, agents::CHECK, files::CHECK];
+pub const CHECKS: &[Check] =
+    &[supported::CHECK, init::CHECK, python::CHECK, selinux::CHECK, agents::CHECK, files::CHECK];

@@ -178,7 +178,8 @@ fn failures(node: &Node, charged: &[&Path]) -> Findings {
     let in_direction = |outbound: bool| {
         let paths: Vec<&Path> = charged.iter().copied().filter(|path| (path.to != node.index) == outbound).collect();
         let found = blocked(node, &firewall, &paths, outbound)?.evidence([&state]).evidence(rules.iter().take(5));
-        let found = found.evidence(reverse_path_filter(node).filter(|_| paths.iter().any(|it| it.outcome == Outcome::TimedOut)));
+        let found = found
+            .evidence(reverse_path_filter(node).filter(|_| paths.iter().any(|it| it.outcome == Outcome::TimedOut)));
         Some(found.evidence(paths.iter().map(|path| describe(node.fleet, path))))
     };
     [false, true].into_iter().map(in_direction).collect()
@@ -187,9 +188,11 @@ fn failures(node: &Node, charged: &[&Path]) -> Findings {
 /// On a node with several networks, it may be what drops the packets.
 fn reverse_path_filter(node: &Node) -> Option<Message> {
     let network = Network::read(node.readings).ok()?;
-    let interfaces: BTreeSet<&str> = network.real_addresses().filter_map(|it| Some(&*network.subnet_of(it)?.interface)).collect();
+    let interfaces: BTreeSet<&str> =
+        network.real_addresses().filter_map(|it| Some(&*network.subnet_of(it)?.interface)).collect();
     let strict = firewall::strictly_filtered(node.readings, &Vec::from_iter(interfaces.iter().copied())).join(", ");
-    let message = msg!("rp_filter is strict on {strict}, which drops a packet whose reply would take another network", strict);
+    let message =
+        msg!("rp_filter is strict on {strict}, which drops a packet whose reply would take another network", strict);
     (interfaces.len() > 1 && !strict.is_empty()).then_some(message)
 }
 

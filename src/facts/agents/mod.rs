@@ -70,7 +70,8 @@ impl<'a> Fapolicyd<'a> {
             } else if decision.starts_with("allow") && is_general {
                 return None;
             } else if decision.starts_with("allow") {
-                let lists = object.split_whitespace().filter_map(|it| it.strip_prefix("dir=").or(it.strip_prefix("path=")));
+                let lists =
+                    object.split_whitespace().filter_map(|it| it.strip_prefix("dir=").or(it.strip_prefix("path=")));
                 allowed.extend(lists.flat_map(|list| list.split(',')));
             }
         }

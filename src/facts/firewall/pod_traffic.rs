@@ -57,7 +57,9 @@ fn bans_in<'a>(text: &'a str, hook: Hook, packet: &Packet) -> Vec<Ban<'a>> {
             // Every plugin adds its exceptions to the policy that Docker sets.
             let policy = chain.drops_the_rest.filter(|_| !(table.is_of_iptables && hook == Hook::Forward));
             let rule = if walk.may_return_from(chain, 0) { policy } else { walk.dropped_by };
-            bans.extend(rule.filter(|_| !walk.may_accept).map(|rule| Ban { rule, is_of_iptables: table.is_of_iptables }));
+            bans.extend(
+                rule.filter(|_| !walk.may_accept).map(|rule| Ban { rule, is_of_iptables: table.is_of_iptables }),
+            );
         }
     }
     bans
@@ -111,7 +113,8 @@ mod tests {
     use super::*;
 
     fn drops(text: &str, hook: Hook) -> bool {
-        !bans_in(text, hook, &Packet { pods: "10.233.64.0/18".parse().unwrap(), port: 6443, interfaces: &["eth0"] }).is_empty()
+        !bans_in(text, hook, &Packet { pods: "10.233.64.0/18".parse().unwrap(), port: 6443, interfaces: &["eth0"] })
+            .is_empty()
     }
 
     #[test]
@@ -133,10 +136,17 @@ mod tests {
             ("-A INPUT -j site\n-A INPUT -j ACCEPT\n-A site -m limit --limit 1/s -j RETURN\n-A site -j DROP", false),
             ("-A INPUT -j site\n-A site -j site", false),
         ] {
-            assert_eq!(drops(&format!("*filter\n:INPUT DROP [0:0]\n:site - [0:0]\n{rules}\n"), Hook::Input), dropped, "{rules}");
+            assert_eq!(
+                drops(&format!("*filter\n:INPUT DROP [0:0]\n:site - [0:0]\n{rules}\n"), Hook::Input),
+                dropped,
+                "{rules}"
+            );
         }
         assert!(!drops("*filter\n:FORWARD DROP [0:0]\n", Hook::Forward));
-        assert!(drops("*filter\n:FORWARD ACCEPT [0:0]\n-A FORWARD -j REJECT --reject-with icmp-host-prohibited", Hook::Forward));
+        assert!(drops(
+            "*filter\n:FORWARD ACCEPT [0:0]\n-A FORWARD -j REJECT --reject-with icmp-host-prohibited",
+            Hook::Forward
+        ));
     }
 
     #[test]
@@ -152,7 +162,9 @@ mod tests {
             ("iifname vmap { \"cni0\" : accept }", false),
             ("meta mark 0x1 accept", false),
         ] {
-            let text = format!("table inet site {{\nchain in {{\ntype filter hook input priority 0; policy drop;\n{rules}\n}}\n}}\n");
+            let text = format!(
+                "table inet site {{\nchain in {{\ntype filter hook input priority 0; policy drop;\n{rules}\n}}\n}}\n"
+            );
             assert_eq!(drops(&text, Hook::Input), dropped, "{rules}");
             assert!(!drops(&text, Hook::Forward));
         }

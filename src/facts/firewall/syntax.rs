@@ -49,9 +49,12 @@ pub fn tables<'a>(text: &'a str, packet: &Packet) -> Vec<Table<'a>> {
     let (mut tables, mut counts, mut chain) = (Vec::<Table>::new(), false, "");
     for line in text.lines().map(str::trim) {
         let words: Vec<&str> = line.split_whitespace().collect();
-        if let Some(is_of_iptables) = line.starts_with('*').then_some(true).or(line.starts_with("table ").then_some(false)) {
+        if let Some(is_of_iptables) =
+            line.starts_with('*').then_some(true).or(line.starts_with("table ").then_some(false))
+        {
             // nft shows the tables of iptables a second time.
-            let is_native = matches!(words[..], ["table", "inet", ..]) || matches!(words[..], ["table", "ip", name, ..] if name != "filter");
+            let is_native = matches!(words[..], ["table", "inet", ..])
+                || matches!(words[..], ["table", "ip", name, ..] if name != "filter");
             (counts, chain) = (line == "*filter" || is_native, "");
             tables.extend(counts.then(|| Table { is_of_iptables, chains: HashMap::new() }));
         }
@@ -61,14 +64,18 @@ pub fn tables<'a>(text: &'a str, packet: &Packet) -> Vec<Table<'a>> {
                 let drops_the_rest = (*policy == "DROP").then_some(line);
                 chains.insert(&name[1..], Chain { hook: &name[1..], drops_the_rest, rules: Vec::new() });
             }
-            (true, ["-A", name, rest @ ..]) => chains.entry(name).or_default().rules.extend(of_iptables(line, rest, packet)),
+            (true, ["-A", name, rest @ ..]) => {
+                chains.entry(name).or_default().rules.extend(of_iptables(line, rest, packet))
+            }
             (false, ["chain", name, ..]) => chain = name,
             (false, ["set" | "map" | "flowtable", ..] | ["}"]) => chain = "",
             (false, ["type", _, "hook", hook, ..]) => {
                 let own = chains.entry(chain).or_default();
                 (own.hook, own.drops_the_rest) = (hook, line.contains("policy drop").then_some(line));
             }
-            (false, [_, ..]) if !chain.is_empty() => chains.entry(chain).or_default().rules.extend(of_nft(line, packet)),
+            (false, [_, ..]) if !chain.is_empty() => {
+                chains.entry(chain).or_default().rules.extend(of_nft(line, packet))
+            }
             _ => {}
         }
     }
@@ -122,12 +129,16 @@ fn of_nft<'a>(text: &'a str, packet: &Packet) -> Option<Rule<'a>> {
             ["goto", chain, ..] => return rule(text, &parts, Action::Goto(chain)),
             // What it decides is not followed, so it may accept.
             ["vmap" | "queue" | "xt", ..] | [_, _, "vmap", ..] | [_, "vmap", ..] => return vmap(text, rest, parts),
-            ["counter", "packets", _, "bytes", _, ref after @ ..] | ["log", "prefix", _, ref after @ ..] | ["counter" | "log", ref after @ ..] => {
+            ["counter", "packets", _, "bytes", _, ref after @ ..]
+            | ["log", "prefix", _, ref after @ ..]
+            | ["counter" | "log", ref after @ ..] => {
                 rest = after;
                 continue;
             }
             ["iif" | "iifname", ref after @ ..] => (("", "iif"), after),
-            [first @ ("tcp" | "udp" | "ip" | "ip6" | "icmp" | "icmpv6" | "ct" | "meta"), second, ref after @ ..] => ((first, second), after),
+            [first @ ("tcp" | "udp" | "ip" | "ip6" | "icmp" | "icmpv6" | "ct" | "meta"), second, ref after @ ..] => {
+                ((first, second), after)
+            }
             [_, ref after @ ..] => {
                 parts.push(None);
                 rest = after;
@@ -155,7 +166,10 @@ fn of_nft<'a>(text: &'a str, packet: &Packet) -> Option<Rule<'a>> {
 
 /// The usual map of connection states leaves a new one alone.
 fn vmap<'a>(text: &'a str, rest: &[&str], mut parts: Vec<Matches>) -> Option<Rule<'a>> {
-    parts.push(matches!(rest, ["ct", "state", "vmap", map, ..] if map.starts_with('{') && !map.contains("new")).then_some(false));
+    parts.push(
+        matches!(rest, ["ct", "state", "vmap", map, ..] if map.starts_with('{') && !map.contains("new"))
+            .then_some(false),
+    );
     rule(text, &parts, Action::Accept)
 }
 
@@ -171,12 +185,16 @@ fn network(text: &str) -> Option<IpNet> {
 
 impl Packet<'_> {
     fn comes_from(&self, networks: &[&str]) -> Matches {
-        let holds = |net: IpNet| if net.contains(&self.pods) { Some(true) } else { Some(false).filter(|_| !self.pods.contains(&net)) };
+        let holds = |net: IpNet| {
+            if net.contains(&self.pods) { Some(true) } else { Some(false).filter(|_| !self.pods.contains(&net)) }
+        };
         any(networks.iter().map(|text| holds(network(text)?)))
     }
 
     fn is_no_nodes(&self, networks: &[&str]) -> bool {
-        networks.iter().all(|text| network(text).is_some_and(|net| net.addr().is_loopback() || net.addr().is_multicast()))
+        networks
+            .iter()
+            .all(|text| network(text).is_some_and(|net| net.addr().is_loopback() || net.addr().is_multicast()))
     }
 
     fn comes_in_on(&self, names: &[&str]) -> Matches {

@@ -29,7 +29,8 @@ fn calls(context: &ProbeContext) -> Vec<Call> {
     let Ok(root) = settings.required(setting::ETCD_ROOT) else { return Vec::new() };
     let sampling = || {
         let info = folder(settings, readings).ok().filter(|info| matches!(unsampled(readings, info), Ok(None)))?;
-        let request = json!({"folder": info.folder, "heartbeat_ms": settings.required(setting::ETCD_HEARTBEAT_MS).ok()?});
+        let request =
+            json!({"folder": info.folder, "heartbeat_ms": settings.required(setting::ETCD_HEARTBEAT_MS).ok()?});
         readings.root.then(|| Call::python(20, KEY, PROGRAM, &request))
     };
     [PathInfo::call(&root)].into_iter().chain(sampling()).collect()

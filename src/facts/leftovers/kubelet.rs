@@ -49,7 +49,8 @@ pub fn flags(readings: &Readings) -> Fact<Vec<(String, &str)>> {
     let drop_ins = Unit::read(readings, "kubelet")?.into_iter().flat_map(|unit| unit.files);
     let mut found = Vec::new();
     for path in drop_ins.filter(|path| path.ends_with(".conf")).chain(FLAG_FILES.map(String::from)) {
-        let lines = readings.file(&path)?.unwrap_or_default().lines().filter(|line| !line.trim().starts_with(['#', ';']));
+        let lines =
+            readings.file(&path)?.unwrap_or_default().lines().filter(|line| !line.trim().starts_with(['#', ';']));
         let words = lines.flat_map(|line| line.split([' ', '\t', '=', '"', '\'']));
         found.extend(words.filter(|word| word.starts_with("--")).map(|flag| (path.clone(), flag)));
     }
@@ -63,6 +64,7 @@ pub fn saved_cpu_policy(settings: &Settings, readings: &Readings) -> Fact<Option
     if !crate::facts::filesystem::guarded(readings, &format!("leftovers:{root}"), &root)?.contains(&path) {
         return Ok(None);
     }
-    let state = serde_json::from_str::<serde_json::Value>(readings.file(&path)?.unwrap_or_default()).unwrap_or_default();
+    let state =
+        serde_json::from_str::<serde_json::Value>(readings.file(&path)?.unwrap_or_default()).unwrap_or_default();
     Ok(state["policyName"].as_str().map(|policy| (path, policy.to_owned())))
 }

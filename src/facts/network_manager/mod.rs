@@ -37,12 +37,15 @@ impl<'a> Unmanaged<'a> {
         let (mut keyfile, mut section) = (Vec::new(), "");
         let mut devices: IndexMap<&str, (Vec<&str>, bool)> = IndexMap::new();
         for (_, line) in readings.output(KEY)?.lines().filter_map(|line| line.split_once(".conf:")) {
-            let (key, value) = line.split_once('=').map_or((line.trim(), ""), |(key, value)| (key.trim(), value.trim()));
+            let (key, value) =
+                line.split_once('=').map_or((line.trim(), ""), |(key, value)| (key.trim(), value.trim()));
             match (section, key) {
                 _ if key.starts_with('[') => section = key,
                 ("[keyfile]", "unmanaged-devices") => keyfile = items(value),
                 ("[keyfile]", "unmanaged-devices+") => keyfile.extend(items(value)),
-                (_, "match-device") if section.starts_with("[device") => devices.entry(section).or_default().0 = items(value),
+                (_, "match-device") if section.starts_with("[device") => {
+                    devices.entry(section).or_default().0 = items(value)
+                }
                 (_, "managed") if section.starts_with("[device") => {
                     devices.entry(section).or_default().1 = matches!(value, "0" | "false" | "no");
                 }

@@ -19,6 +19,7 @@ const LINES: &str = "proxy-lines";
 /// What older snapshots have instead: `FILE<tab>NAME<tab>VALUE` for each assignment that takes effect.
 const VARIABLES: &str = "proxy-variables";
 const OWN_ENVIRONMENT: &str = "-";
+const ENVIRONMENT_FILE: &str = "/etc/environment";
 /// Bounds a value that is made of itself many times.
 const LONGEST_VALUE: usize = 1 << 16;
 
@@ -30,6 +31,12 @@ pub enum Origin {
     /// A service, by its name without `.service`.
     Unit(&'static str),
     Inventory,
+}
+
+impl Origin {
+    pub fn is_of_every_login(&self) -> bool {
+        matches!(self, Self::Login) || matches!(self, Self::File(path) if path == ENVIRONMENT_FILE)
+    }
 }
 
 /// The proxy variables that some programs get. The value of a proxy itself is not kept, only whether there is one.
@@ -58,6 +65,10 @@ impl Environment {
         self.get("https_proxy").or(self.get("http_proxy")).map(|(_, origin)| origin)
     }
 
+    pub fn has_https_proxy(&self) -> bool {
+        self.get("https_proxy").is_some()
+    }
+
     pub fn no_proxy(&self) -> &str {
         self.get("no_proxy").map_or("", |(list, _)| list)
     }
@@ -65,6 +76,8 @@ impl Environment {
 
 #[derive(Default)]
 pub struct Environments {
+    /// Of the probe itself. With root, that is what sudo lets through to the installer's commands.
+    pub own: Environment,
     /// Of a command that reads no profile, as Ansible's do not.
     pub login: Environment,
     pub shell: Environment,
@@ -81,7 +94,10 @@ impl Environments {
                 all.services.set(&origin, name, value);
                 continue;
             }
-            if [OWN_ENVIRONMENT, "/etc/environment"].contains(&file) {
+            if file == OWN_ENVIRONMENT {
+                all.own.set(&origin, name, value);
+            }
+            if origin.is_of_every_login() {
                 all.login.set(&origin, name, value);
             }
             all.shell.set(&origin, name, value);

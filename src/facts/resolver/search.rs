@@ -12,7 +12,8 @@ pub static PROBE: Probe = Probe { uses: &[&super::PROBE], ..Probe::new("search-d
 const MOST_TRIED: usize = 6;
 
 fn calls(context: &ProbeContext) -> Vec<Call> {
-    let (Ok(resolver), Ok(Some(inherited))) = (Resolver::read(context.readings), Inherited::read(context.readings)) else {
+    let (Ok(resolver), Ok(Some(inherited))) = (Resolver::read(context.readings), Inherited::read(context.readings))
+    else {
         return Vec::new();
     };
     inherited.tried(&resolver).filter_map(|domain| resolver.call_for(&unknown_name(domain))).collect()
@@ -37,9 +38,17 @@ impl<'a> Inherited<'a> {
         let upstreams = readings.file(RESOLVED_UPSTREAMS)?.filter(|_| name_servers(own) == [RESOLVED_STUB]);
         let file = upstreams.map(|text| (RESOLVED_UPSTREAMS, text)).or(own.map(|text| (RESOLV_CONF, text)));
         Ok(file.map(|(path, text)| {
-            let lines = |key| text.lines().map(str::split_whitespace).filter_map(move |mut words| (words.next() == Some(key)).then_some(words));
+            let lines = |key| {
+                text.lines()
+                    .map(str::split_whitespace)
+                    .filter_map(move |mut words| (words.next() == Some(key)).then_some(words))
+            };
             let domains = lines("search").next_back().into_iter().flatten().map(|domain| domain.trim_end_matches('.'));
-            Self { path, domains: domains.filter(|domain| !domain.is_empty()).collect(), servers: lines("nameserver").count() }
+            Self {
+                path,
+                domains: domains.filter(|domain| !domain.is_empty()).collect(),
+                servers: lines("nameserver").count(),
+            }
         }))
     }
 

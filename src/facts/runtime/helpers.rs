@@ -20,7 +20,8 @@ struct Helper {
 }
 
 fn calls(context: &ProbeContext) -> Vec<Call> {
-    let places: Vec<String> = needed(PlannedRuntime::of(context)).into_iter().flatten().flat_map(|it| it.places).collect();
+    let places: Vec<String> =
+        needed(PlannedRuntime::of(context)).into_iter().flatten().flat_map(|it| it.places).collect();
     Vec::from_iter((!places.is_empty()).then(|| Call::new("listing").args(places)))
 }
 
@@ -33,13 +34,19 @@ fn needed(planned: PlannedRuntime) -> Fact<Vec<Helper>> {
     let Ok(config) = ContainerdConfig::read(planned.readings) else { return Ok(Vec::new()) };
     let chosen = config.cri_text(&["containerd", "default_runtime_name"])?.unwrap_or("runc");
     let shim = config.cri_text(&["containerd", "runtimes", chosen, "runtime_type"])?;
-    if shim.is_some_and(|shim| shim != "io.containerd.runc.v2") || runtime.is_before(&[1, 4]) || program.starts_with("/proc/") {
+    if shim.is_some_and(|shim| shim != "io.containerd.runc.v2")
+        || runtime.is_before(&[1, 4])
+        || program.starts_with("/proc/")
+    {
         return Ok(Vec::new());
     }
     let path = runtime.environment()?.remove("PATH").unwrap_or_else(|| DEFAULT_PATH.into());
     let helper = |name: &str, beside: Option<&Path>| {
         let folders = path.split(':').map(Path::new).chain(beside);
-        Helper { name: name.to_owned(), places: folders.map(|folder| folder.join(name).display().to_string()).collect() }
+        Helper {
+            name: name.to_owned(),
+            places: folders.map(|folder| folder.join(name).display().to_string()).collect(),
+        }
     };
     let runc = config.cri_text(&["containerd", "runtimes", chosen, "options", "BinaryName"])?.unwrap_or("runc");
     Ok(vec![helper(SHIM, Path::new(program).parent()), helper(runc, None)])

@@ -34,6 +34,7 @@ settings! {
     DOCKER_SEARCH_DOMAINS: Vec<String> = "docker_search_domains";
     NEEDS_PEER_NAMES: bool = "needs_peer_names";
     INSTALLER_NO_PROXY: Vec<String> = "installer_no_proxy";
+    CLEARS_PROXY: bool = "clears_proxy";
     BARE_COMMANDS: Vec<String> = "bare_commands";
     NEEDED_PROGRAMS: Vec<String> = "needed_programs";
     NEEDED_ENVIRONMENT: Vec<String> = "needed_environment";

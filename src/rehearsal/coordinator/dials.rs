@@ -109,7 +109,11 @@ impl Coordinator<'_> {
             let jobs = own.iter().map(|path| format!("time {} {}", word(&self.addresses[path.to]), path.port));
             let replies = if own.is_empty() { Vec::new() } else { participant.ask(&Vec::from_iter(jobs), STEP) };
             let trip = |(path, reply): (&&&Path, Option<String>)| {
-                Some(RoundTrip { from: path.from, to: path.to, milliseconds: reply?.strip_prefix("took ")?.parse().ok()? })
+                Some(RoundTrip {
+                    from: path.from,
+                    to: path.to,
+                    milliseconds: reply?.strip_prefix("took ")?.parse().ok()?,
+                })
             };
             own.iter().zip(replies).filter_map(trip).collect::<Vec<_>>()
         });

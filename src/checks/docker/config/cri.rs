@@ -8,7 +8,14 @@ use crate::facts::runtime::planned::{PlannedRuntime, Release};
 use crate::facts::runtime::{CRI, ContainerdConfig, Kind, daemons};
 use crate::model::{Fact, Finding, Findings, Message, causes, msg};
 
-causes!(CriDisabled, CriDisabledUntilRestart, CriOptionInvalid, CriSectionIgnored, CriVersionTooOld, ContainerdSupportEnding);
+causes!(
+    CriDisabled,
+    CriDisabledUntilRestart,
+    CriOptionInvalid,
+    CriSectionIgnored,
+    CriVersionTooOld,
+    ContainerdSupportEnding
+);
 
 pub fn judge(planned: PlannedRuntime, config: &ContainerdConfig, release: Release) -> Findings {
     let mut found = Findings::from(disabled(planned, config, release));
