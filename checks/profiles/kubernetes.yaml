@@ -217,7 +217,7 @@ ports:
   api: {port: api_port, purpose: API server, roles: [control-plane], from: [control-plane, worker, balancer]}
   etcd-client: {port: 2379, purpose: etcd clients, roles: [etcd], from: [control-plane, etcd]}
   etcd-peer: {port: 2380, purpose: etcd peers, roles: [etcd], from: [etcd]}
-  etcd-metrics:
+  etcd-pod-metrics:
     {port: 2381, purpose: etcd metrics, address: 127.0.0.1, roles: [etcd], when: {kubeadm_runs_etcd: true}}
   kubelet: {port: 10250, purpose: kubelet, roles: [control-plane, worker], from: [control-plane]}
   kubelet-health:

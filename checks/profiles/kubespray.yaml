@@ -299,9 +299,9 @@ ports:
   etcd-events-peer:
     {port: 2382, purpose: etcd peers for events, roles: [etcd], from: [etcd],
      if: etcd_events_cluster_enabled | default(false) | bool}
-  etcd-own-metrics:
+  etcd-metrics:
     {moved_by: etcd_metrics_port, purpose: etcd metrics, roles: [etcd], when: {kubeadm_runs_etcd: false}}
-  etcd-metrics: {moved_by: etcd_metrics_port}
+  etcd-pod-metrics: {moved_by: etcd_metrics_port}
   kubelet-read-only: {moved_by: kube_read_only_port, purpose: the kubelet's read-only port, roles: [control-plane, worker]}
   calico-typha:
     {port: 5473, purpose: Calico Typha, roles: [worker], from: [control-plane, worker], when: {network_plugin: calico},

@@ -28,6 +28,13 @@ symptoms:
       exists already but has got the wrong {CA cert|API Server URL}
     unless: "[WARNING {DirAvailable|FileAvailable}"
 
+  - title: The kubelet has inherited an earlier one's flags or state
+    why: A drop-in or an environment file passes a flag that is gone, or the saved CPU policy is another.
+    checks: [install.leftovers]
+    match: |
+      failed to parse kubelet flag
+      differs from state checkpoint policy
+
   - title: Certificates of two installs are mixed
     why: A node or a kubeconfig still has the certificates of an earlier install, which the new CA did not sign.
     checks: [install.leftovers]
@@ -116,6 +123,36 @@ symptoms:
       {cgroup mountpoint does not exist|Devices cgroup isn't mounted|mountpoint for cpu not found}
       failed to find subsystem mount for required subsystem
 
+  - title: A limit of the kernel's is used up
+    why: Root has no inotify instance or watch left, or a hardening file allows no namespaces.
+    checks: [kernel.limits]
+    match: |
+      {inotify_init|inotify_add_watch|fsnotify watcher|inotify instance} * {too many open files|no space left on device}
+      {failed to create network namespace|failed to setup netns|unshare} * no space left on device
+
+  - title: systemd is too old for the kubelet
+    why: The systemd of RHEL and CentOS before 7.4 cannot count a unit's tasks.
+    checks: [os.init]
+    match: |
+      Cannot set property TasksAccounting
+
+  - title: The processor is too old for an image
+    why: The hypervisor offers a model such as kvm64, which hides the host's newer instructions.
+    checks: [node.cpu]
+    match: |
+      CPU does not support x86-64-v2
+      can only be run on AMD64 processors with v2 microarchitecture support
+
+  - title: etcd's disk is slow
+    level: warning
+    why: etcd syncs every write, and loses its leader when that takes longer than a heartbeat.
+    checks: [disk.latency, net.latency]
+    transient: |
+      slow fdatasync
+      sync duration of * expected less than
+      leader is overloaded likely from slow disk
+    cleared_by: [installed]
+
   - title: A node has too few CPUs or too little memory
     why: A control plane needs 2 CPUs and 1700 MiB, and what is installed on the cluster needs more.
     checks: [node.resources]
@@ -137,7 +174,7 @@ symptoms:
       nodes are available: * node.kubernetes.io/disk-pressure
       Disk usage on image filesystem is * over the high threshold
       {needs # MB on the * filesystem|Insufficient space in download directory|You don't have enough free space in}
-    unless: "{inotify|Failed to add * watch}"
+    unless: "{inotify|Failed to add * watch|network namespace|setup netns|unshare}"
 
   - title: A file system is read-only
     why: A folder that the installer writes to is mounted read-only, perhaps after a disk error.
@@ -154,6 +191,14 @@ symptoms:
       failed: permission denied
       {fork/exec|exec:|Failed at step EXEC|Failed to execute} * permission denied
       {bash|/bin/sh|sudo}: * {/tmp/|/usr/local/bin/|/opt/kube/bin/} * : {Permission denied|权限不够}
+
+  - title: Security software bars a program
+    level: vague
+    why: fapolicyd denies what came from no package, even to root.
+    checks: [os.agents]
+    match: |
+      {fork/exec|Failed at step EXEC|Failed to execute} * operation not permitted
+      {/usr/local/bin/|/opt/kube/bin/|/opt/cni/bin/} * : Operation not permitted
 
   - title: SELinux is in the way
     why: It is enforcing, and the policy package for the runtime is absent or denies it.

@@ -22,7 +22,7 @@ pub struct Record {
     pub endpoint_dials: BTreeMap<usize, EndpointDial>,
     /// For a node that asked whether its virtual address is in use: how that address answered.
     pub virtual_address_dials: BTreeMap<usize, Outcome>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub round_trips: Vec<RoundTrip>,
 }
 

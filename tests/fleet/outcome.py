@@ -12,11 +12,11 @@ from shell import shell
 
 JUNIT_SCHEMA = Path(__file__).parents[1] / "data/junit-10.xsd"
 # These read what the lab cannot make healthy: the shared kernel, disk and memory, and PID 1.
-SHARED_WITH_HOST = ("kernel", "os.init", "time.sync", "disk.space", "node.resources", "control")
+SHARED_WITH_HOST = ("kernel", "os.init", "time.sync", "disk.space", "disk.latency", "node", "control")
 # These do not apply unless a test sets up what they judge, or enough like nodes to compare.
 ONLY_IF_CONFIGURED = (
     *("lb", "registry", "nfs", "cluster", "download", "bundle"),
-    *("docker.cgroup", "fleet.drift", "os.files"),
+    *("docker.cgroup", "fleet.drift", "net.latency"),
 )
 OTHER_ROLES = re.compile("only for the roles|the node's roles have no ports|this host is no part of the cluster")
 Result = dict[str, Any]

@@ -6,7 +6,8 @@ INSTALL = "dnf -y --refresh --downloadonly install socat conntrack-tools; "
 DOCKER = "cp /opt/spare/{docker,dockerd,containerd} /usr/bin/; mkdir -p /etc/docker; "
 # sshd writes its pid file once it listens, and removes it once it has stopped listening.
 STOP_SSHD = "kill $(cat /run/sshd.pid); while [ -e /run/sshd.pid ]; do sleep .05; done; "
-START_SSHD = "/usr/sbin/sshd; until [ -s /run/sshd.pid ]; do sleep .05; done; "
+AWAIT_SSHD = "until [ -s /run/sshd.pid ]; do sleep .05; done; "
+START_SSHD = "/usr/sbin/sshd; " + AWAIT_SSHD
 CRI = 'plugins."io.containerd.grpc.v1.cri"'  # The table in containerd's config.toml.
 NO_KEY = "rm /home/deploy/.ssh/authorized_keys; "
 NFS_CLIENT = "cp /opt/spare/mount.nfs /usr/sbin/; "
@@ -77,6 +78,12 @@ def pose_as(*names: str) -> str:
     """Start an idle process of each name."""
     start = "cp /bin/sleep /root/{0}; (/root/{0} 600 &); until pgrep -x {0}; do sleep .05; done; "
     return "".join(map(start.format, names))
+
+
+def slowed(call: str, milliseconds: int) -> str:
+    """Hold back each such system call of a login's, as a slow disk or a long line would."""
+    strace = f"strace -f -qq -o /dev/null -e trace={call} -e inject={call}:delay_exit={milliseconds}ms"
+    return STOP_SSHD + f"(setsid {strace} /usr/sbin/sshd >/dev/null 2>&1 &); " + AWAIT_SSHD
 
 
 def hold_lock(path: str) -> str:

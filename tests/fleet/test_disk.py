@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from lab import MASTER, Host
-from recipes import file, sudoers
+from recipes import ONLY_PYTHON2, file, pose_as, slowed, sudoers
 
 ROOMY = "size=500G,nr_inodes=5M"
 
@@ -23,6 +23,8 @@ def test_space_and_inodes(lab):
     lab.boot(
         Host("roomy", HEALTHY, MASTER),
         Host("small", HEALTHY + tmpfs("/var/lib/kubelet", "size=64M")),
+        Host("full-logs", HEALTHY + tmpfs("/var/log", "size=1M")),
+        Host("small-logs", HEALTHY + tmpfs("/var/log", "size=200M")),
         Host("no-inodes", HEALTHY + tmpfs("/var/lib/containerd", "size=500G,nr_inodes=900")),
         Host("shared", HEALTHY + tmpfs("/data", "size=3G"), MASTER, **both),
         Host("alone", HEALTHY + tmpfs("/data", "size=3G"), **both),
@@ -31,6 +33,8 @@ def test_space_and_inodes(lab):
     run = lab.check("--only", "disk")
     run.expect("roomy", "disk.space", "pass")
     run.expect("small", "disk.space", "fail", "/var/lib/kubelet.*64 MiB")
+    run.expect("full-logs", "disk.space", "fail", "^/var/log")
+    run.expect("small-logs", "disk.space", "pass")
     run.expect("no-inodes", "disk.space", "fail", "inodes")
     run.expect("shared", "disk.space", "fail", "4.0 GiB")
     run.expect("alone", "disk.space", "pass")
@@ -40,15 +44,17 @@ def test_space_and_inodes(lab):
 def test_restricted_mounts_and_blocked_paths(lab):
     lab.boot(
         Host("hardened", "mount -o remount,noexec /tmp; " + tmpfs("/var/lib/etcd", "noexec"), MASTER),
-        Host("noexec", tmpfs("/var/lib/kubelet", "noexec")),
+        Host("noexec", tmpfs("/opt/cni", "noexec")),
+        Host("noexec-data", tmpfs("/var/lib/kubelet", "noexec")),
         Host("read-only", "mount --bind -o ro /usr/local /usr/local"),
         Host("dangling", "ln -s /data/kubelet /var/lib/kubelet"),
         Host("a-file", "touch /tmp/releases"),
-        Host("no-root", sudoers() + tmpfs("/var/lib/kubelet", "noexec,mode=700")),
+        Host("no-root", sudoers() + tmpfs("/opt/cni/bin", "noexec,mode=700")),
     )
     run = lab.check("--only", "sudo,disk.mounts")
     run.expect("hardened", "disk.mounts", "pass")
-    run.expect("noexec", "disk.mounts", "fail", "noexec", remedy="remount,exec /var/lib/kubelet")
+    run.expect("noexec", "disk.mounts", "fail", "noexec", remedy="remount,exec /opt/cni")
+    run.expect("noexec-data", "disk.mounts", "warn", "noexec", remedy="remount,exec /var/lib/kubelet")
     run.expect("read-only", "disk.mounts", "fail", "read-only.*/usr/local/bin")
     run.expect("no-root", "disk.mounts", "fail", "noexec")
     repaired = ("noexec", "read-only", "dangling", "a-file")
@@ -77,3 +83,27 @@ def test_a_hung_mount_costs_one_fact(lab):
     run = lab.check("--only", "disk.space", "--profile", "mine.yaml")
     run.expect("hung", "disk.space", "error", "/var/lib/etcd timed out.*/var/lib/kubelet")
     assert run.code == 1
+
+
+def test_etcds_disk_is_timed_and_left_as_it_was(lab):
+    quick, *_ = lab.boot(
+        Host("quick", "mkdir /var/lib/etcd", MASTER, etcd_heartbeat_interval=5000),
+        Host("slow", slowed("fdatasync", 30), MASTER, etcd_heartbeat_interval=5000),
+        Host("too-slow", slowed("fdatasync", 150), MASTER),
+        Host("in-memory", tmpfs("/var/lib/etcd"), MASTER),
+        Host("live", pose_as("etcd"), MASTER),
+    )
+    before = quick.picture()
+    run = lab.check("--only", "disk.latency")
+    # The disk is this machine's, however quick that is.
+    run.expect("quick", "disk.latency", "pass|warn", r"\d+ syncs: median")
+    run.expect("slow", "disk.latency", "warn", "over 10 ms")
+    run.expect("too-slow", "disk.latency", "fail", "heartbeat of 100 ms")
+    run.expect("in-memory", "disk.latency", "warn", "in memory")
+    run.expect("live", "disk.latency", "skip", "left alone")
+    quick.expect_unchanged(before)
+
+
+def test_python_2_times_a_disk_too(lab, python2):
+    lab.boot(Host("cp", ONLY_PYTHON2, MASTER, etcd_heartbeat_interval=5000))
+    lab.check("--only", "disk.latency").expect("cp", "disk.latency", "pass|warn", r"\d+ syncs: median")

@@ -238,3 +238,22 @@ def test_an_insecure_registry_that_the_daemon_has_not_loaded(lab):
     run = lab.check("--only", "docker.config")
     run.expect("loaded", "docker.config", "pass")
     run.expect("stale", "docker.config", "warn", says="not loaded.*registry.lab:5000")
+
+
+def test_a_containerd_that_is_kept_needs_its_shim_and_runc(lab):
+    kept = NO_UNITS + CONTAINERD
+    runc = "rm -f /usr/{,local/}{s,}bin/runc; "
+    elsewhere = file(CONFIG_TOML, "version = 2", f"{CRI}.containerd.runtimes.runc.options]", 'BinaryName = "/bin/true"')
+    lab.vars["container_manager"] = "containerd"
+    lab.boot(
+        Host("whole", kept),
+        Host("no-runc", kept + runc),
+        Host("no-shim", kept + "rm -f /usr/{,local/}bin/containerd-shim-runc-v2"),
+        Host("elsewhere", kept + runc + elsewhere),
+    )
+    run = lab.check("--only", "docker.daemon")
+    run.expect("whole", "docker.daemon", "pass")
+    run.expect("no-runc", "docker.daemon", "fail", "without runc")
+    run.expect("no-shim", "docker.daemon", "fail", "without containerd-shim-runc-v2")
+    run.expect("elsewhere", "docker.daemon", "pass")
+    lab.check("--only", "docker.daemon", "--profile", "kubespray").expect("no-runc", "docker.daemon", "pass")

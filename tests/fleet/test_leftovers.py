@@ -1,7 +1,7 @@
 """install.leftovers."""
 
 from lab import MASTER, Host
-from recipes import pose_as, sudoers, touch
+from recipes import file, pose_as, sudoers, touch
 
 INSTALLED = touch(
     "/etc/kubernetes/manifests/etcd.yaml",
@@ -91,6 +91,7 @@ def test_look_alikes(lab):
         Host("joining", touch("/etc/kubernetes/bootstrap-kubelet.conf") + pose_as("kubelet")),
         Host("stalled", INSTALLED + pose_as("kubelet"), MASTER),
         Host("new-disk", "mkdir -p /var/lib/etcd/lost+found", MASTER),
+        Host("new-disk-of-etcd", "mkdir -p /var/lib/etcd/lost+found", MASTER, etcd_deployment_type="host"),
         Host("own-ca", touch("/etc/kubernetes/pki/ca.crt", "/etc/kubernetes/pki/ca.key"), MASTER),
         Host("no-root", sudoers() + "mkdir -p -m 700 /etc/kubernetes/manifests"),
     )
@@ -101,6 +102,41 @@ def test_look_alikes(lab):
         run.expect(name, "install.leftovers", "pass", "live member")
     run.expect("joining", "install.leftovers", "fail", "never joined")
     run.expect("stalled", "install.leftovers", "warn", "no API server")
-    run.expect("new-disk", "install.leftovers", "warn", r"lost\+found")
+    run.expect("new-disk", "install.leftovers", "fail", r"lost\+found")
+    run.expect("new-disk-of-etcd", "install.leftovers", "warn", r"lost\+found")
     run.expect("own-ca", "install.leftovers", "warn", "authority")
     run.expect("no-root", "install.leftovers", "skip", reason="blocked")
+
+
+def test_what_a_new_kubelet_would_inherit(lab):
+    def drop_in(*lines):
+        return file("/etc/systemd/system/kubelet.service.d/10-kubeadm.conf", "[Service]", *lines)
+
+    def cpu_policy(name):
+        return file("/var/lib/kubelet/cpu_manager_state", f'{{"policyName": "{name}"}}')
+
+    old_flag = file("/etc/default/kubelet", "KUBELET_EXTRA_ARGS=--network-plugin=cni")
+    lab.vars["kube_version"] = "1.30.4"
+    lab.boot(
+        Host("gone", drop_in("ExecStart=", "ExecStart=/opt/kube/bin/kubelet")),
+        Host("packaged", drop_in("ExecStart=", "ExecStart=/usr/bin/kubelet $ARGS") + touch("/usr/bin/kubelet")),
+        Host("flag", drop_in('Environment="KUBELET_EXTRA_ARGS=--container-runtime=remote"')),
+        Host("longer-flag", drop_in('Environment="KUBELET_EXTRA_ARGS=--container-runtime-endpoint=unix:///x"')),
+        Host("defaults", old_flag),
+        Host("old-release", old_flag, kube_version="1.23.17"),
+        Host("static", cpu_policy("static")),
+        Host("still-static", cpu_policy("static"), kubelet_cpu_manager_policy="static"),
+        Host("k3s", touch("/etc/systemd/system/multi-user.target.wants/k3s-agent.service")),
+    )
+    run = lab.check("--only", "install")
+    run.expect("gone", "install.leftovers", "fail", "/opt/kube/bin/kubelet, which does not exist")
+    run.expect("flag", "install.leftovers", "fail", "10-kubeadm.conf gives the kubelet --container-runtime,")
+    run.expect("defaults", "install.leftovers", "fail", "/etc/default/kubelet.*--network-plugin")
+    run.expect("still-static", "install.leftovers", "warn", "kubelet")
+    run.expect("k3s", "install.leftovers", "warn", "k3s-agent.service")
+    run.expect("static", "install.leftovers", "fail", "CPU policy static", remedy="cpu_manager_state")
+    for name in ("packaged", "longer-flag", "old-release"):
+        run.expect(name, "install.leftovers", "pass")
+    run = lab.check("--only", "install", "--profile", "kubespray")
+    run.expect("packaged", "install.leftovers", "fail", "replace the installer's command")
+    run.expect("defaults", "install.leftovers", "pass")

@@ -1,9 +1,10 @@
-"""Routes, addresses, ranges, name servers and proxies."""
+"""Routes, addresses, ranges, name servers, proxies and NetworkManager."""
 
 from lab import GATEWAY, MASTER, Host
-from recipes import DOCKER, await_port, file, firewall, sudoers
+from recipes import DOCKER, await_port, file, firewall, pose_as, sudoers, touch
 
 CHECKS = "net.route,net.address,net.cidr,net.dns,net.proxy"
+NOPASSWD = "deploy ALL=(ALL) NOPASSWD: ALL"
 # It refuses every query, as a server without a way out may.
 NAME_SERVER = """
 import socket
@@ -13,6 +14,16 @@ while True:
     query, client = server.recvfrom(512)
     assert query[12:] == b"\\x09localhost\\0\\0\\1\\0\\1" or b"localhost" not in query
     server.sendto(query[:2] + b"\\x80\\x05" + query[4:], client)
+"""
+WILDCARD_SERVER = """
+import socket
+server = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+server.bind(("", 53))
+while True:
+    query, client = server.recvfrom(512)
+    answer = bytes.fromhex("c00c 0001 0001 0000003c 0004 0a090909") * query.endswith(b"wild\\4test\\0\\0\\1\\0\\1")
+    header = bytes([0x81, 0x80 if b"wild" in query else 0x83, 0, 1, 0, bool(answer), 0, 0, 0, 0])
+    server.sendto(query[:2] + header + query[12:] + answer, client)
 """
 
 
@@ -77,12 +88,49 @@ def test_name_servers(lab):
     run.expect("upstream", "net.dns", "warn")
 
 
+def test_what_pods_inherit_from_the_resolver(lab):
+    def searching(*domains):
+        return file("/etc/resolv.conf", "nameserver @dns@", f"search {' '.join(domains)}")
+
+    lab.give("/opt/dns.py", WILDCARD_SERVER)
+    lab.boot(
+        Host("dns", "(python3 /opt/dns.py >/dev/null 2>&1 &); " + await_port(53), groups=MASTER),
+        Host("plain", searching("site.test")),
+        Host("wildcard", searching("site.test", "wild.test")),
+        Host("many", searching(*(f"d{number}.test" for number in range(30)))),
+        Host("dangling", "ln -sf /run/systemd/resolve/stub-resolv.conf /etc/resolv.conf"),
+    )
+    run = lab.check("--only", "net.dns")
+    run.expect("plain", "net.dns", "pass")
+    run.expect("wildcard", "net.dns", "warn", says="wild.test answers for every name.*10.9.9.9")
+    run.expect("many", "net.dns", "warn", says="more search domains")
+    lab.nodes["dangling"].sh(run.expect("dangling", "net.dns", "fail", says="does not exist")["remedy"])
+    lab.check("--only", "net.dns", "-l", "dangling").expect("dangling", "net.dns", "warn", says="no name server")
+
+
+def test_network_manager(lab):
+    running = pose_as("NetworkManager") + "mkdir -p /etc/NetworkManager/conf.d; "
+    lab.boot(
+        Host("managed", running),
+        Host("flannel", running, kube_network_plugin="flannel"),
+        Host("stopped"),
+        Host("cloud", touch("/etc/systemd/system/timers.target.wants/nm-cloud-setup.timer")),
+    )
+    run = lab.check("--only", "net.manager")
+    run.expect("flannel", "net.manager", "pass")
+    run.expect("stopped", "net.manager", "pass")
+    run.expect("cloud", "net.manager", "warn", says="nm-cloud-setup")
+    lab.nodes["managed"].sh(run.expect("managed", "net.manager", "warn", says="cali")["remedy"].splitlines()[0])
+    lab.check("--only", "net.manager").expect("managed", "net.manager", "pass", says="leaves")
+
+
 def test_proxies(lab):
     proxy = f"https_proxy=http://{GATEWAY}:3128"
     drop_in = "/etc/systemd/system/docker.service.d/proxy.conf"
     lab.boot(
         Host("cp", file("/etc/profile.d/old.sh", f"# export {proxy}", "my_http_proxy=1"), groups=MASTER),
         Host("captured", file("/etc/environment", f"https_proxy=me:hunter2-hunter2@{GATEWAY}:3128")),
+        Host("through-sudo", file("/etc/environment", proxy) + sudoers(NOPASSWD, "Defaults env_keep += https_proxy")),
         Host("exempt", file("/etc/environment", proxy, 'no_proxy="localhost, 10.0.0.0/8"')),
         Host("wildcard", file("/etc/profile.d/proxy.sh", f"export {proxy} no_proxy='10.*'")),
         Host("unit", DOCKER + file(drop_in, "[Service]", f'Environment="{proxy.upper()}" "NO_PROXY=10.77.0.0/16"')),
@@ -95,7 +143,11 @@ def test_proxies(lab):
     run.expect("wildcard", "net.proxy", "warn", says="/etc/profile.d/proxy.sh")
     run.expect("unit", "net.proxy", "warn", says="docker.service.*misses 10.233.64.0/18, 10.233.0.0/18$")
     run.expect("installer", "net.proxy", "warn", says="the inventory")
+    run.expect("through-sudo", "net.proxy", "warn")
     assert "hunter2" not in (lab.home / "facts.json").read_text() + run.output
+    run = lab.check("--only", "net.proxy")
+    run.expect("through-sudo", "net.proxy", "fail", says="sudo lets it through")
+    run.expect("captured", "net.proxy", "warn")
 
 
 def test_only_a_proxy_that_is_in_effect_counts(lab):

@@ -3,7 +3,7 @@
 import json
 
 from lab import BINARY, GATEWAY, MASTER, Host, masters
-from recipes import ONLY_PYTHON2, STOP_SSHD, await_port, file, firewall, haproxy, listen, pose_as
+from recipes import ONLY_PYTHON2, STOP_SSHD, await_port, file, firewall, haproxy, listen, pose_as, slowed
 from services import cluster
 
 ONLY = ("--only", "ssh,port,net.mtu,net.firewall")
@@ -203,3 +203,11 @@ def test_a_second_role_adds_only_the_paths_of_its_own_ports(lab):
     assert len(paths("--profile", "roles.yaml")) == len(plain)
     (lab.home / "roles.yaml").write_text(role + ", from: [storage]}\n")
     assert len({path["to"] for path in paths("--profile", "roles.yaml") if path["port"] == 6800}) >= 6
+
+
+def test_the_round_trip_between_etcds_members(lab):
+    lab.boot(*masters(m3=slowed("connect", 120)))
+    lab.hosts["m1"].vars["etcd_heartbeat_interval"] = 1000
+    run = lab.check("--only", "port,net.latency")
+    run.expect("m1", "net.latency", "pass", says=r"takes \d+ ms")
+    run.expect("m3", "net.latency", "warn", says="heartbeat of 100 ms", remedy="etcd_heartbeat_interval")

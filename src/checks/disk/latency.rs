@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::fsync::{self, Sampling, Unsampled};
 use crate::model::{Fact, Finding, Id, causes, msg};
@@ -31,7 +29,7 @@ Put etcd's folder on a local SSD that it need not share.",
     judge: Judge::Node(&judge),
 };
 
-const ADVISED: Duration = Duration::from_millis(10);
+const ADVISED_MS: f64 = 10.0;
 
 fn judge(node: &Node) -> Fact<Finding> {
     let folder = fsync::folder(node.settings, node.readings)?;
@@ -52,11 +50,11 @@ fn judge(node: &Node) -> Fact<Finding> {
     }
     let (times, heartbeat) =
         (Sampling::read(node.readings, &folder)?, node.settings.required(setting::ETCD_HEARTBEAT_MS)?);
-    let ms = |percent| format!("{:.1}", times.percentile(percent).as_secs_f64() * 1e3);
-    let finding = if times.percentile(50) > Duration::from_millis(heartbeat) {
+    let ms = |percent| format!("{:.1}", times.percentile_ms(percent));
+    let finding = if times.percentile_ms(50) > heartbeat as f64 {
         let message = msg!("etcd's disk takes longer to sync a write than its heartbeat of {heartbeat} ms", heartbeat);
         Finding::fail(Cause::EtcdDiskTooSlow, message, remedy)
-    } else if times.percentile(90) > ADVISED {
+    } else if times.percentile_ms(90) > ADVISED_MS {
         Finding::risk(Cause::EtcdDiskSlow, msg!("etcd's disk often takes over 10 ms to sync a write"), remedy)
     } else {
         Finding::pass(msg!("etcd's disk syncs a write within 10 ms"))

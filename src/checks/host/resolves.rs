@@ -1,6 +1,7 @@
 use std::collections::HashMap;
 use std::net::IpAddr;
 
+use crate::checks::preflight::uses_kubeadm;
 use crate::checks::{Check, Fleet, Judge, Need, Node};
 use crate::facts::identity::names::{self, Names, is_localhost};
 use crate::facts::resolver::{HOSTS, Resolver};
@@ -211,7 +212,7 @@ fn localhost(node: &Node, resolver: &Resolver, is_rewritten: bool) -> Fact<Optio
         Some(_) if addresses.iter().any(IpAddr::is_ipv4) || !node.plan.has_any(role::KUBELETS) => None,
         Some(_) => {
             let message = msg!("localhost resolves only to ::1, and the kubelet's health port is on 127.0.0.1");
-            let dials_it = node.settings.is_on(setting::USES_KUBEADM)? && kubeadm_dials_localhost(node);
+            let dials_it = uses_kubeadm(node.settings)? && kubeadm_dials_localhost(node);
             Some(
                 Finding::fail(Cause::LocalhostOnlyIpv6, message, add).fails_only_if(dials_it).repaired_if(is_rewritten),
             )

@@ -104,7 +104,7 @@ mod tests {
             ("[device-pods]\nmatch-device=interface-name:cali*,vxlan*\nmanaged=0", Pass),
             ("[device-pods]\nmatch-device=interface-name:cali*,vxlan*", Warn),
         ] {
-            expect(judge(&CHECK, json!({}), node(lines)), status, "cali*");
+            expect(judge(&CHECK, json!({"calico_backend": "vxlan"}), node(lines)), status, "cali*");
         }
     }
 

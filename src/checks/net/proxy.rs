@@ -1,5 +1,6 @@
 use indexmap::IndexSet;
 
+use crate::checks::preflight::uses_kubeadm;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::proxy::{self, Environment, Environments, Origin};
 use crate::facts::runtime::{self, Runtime};
@@ -132,7 +133,7 @@ fn judge_environment(node: &Node, environment: &Environment) -> Fact<Option<Find
 
 fn captures_kubeadm(node: &Node) -> Fact<bool> {
     let (settings, own) = (node.settings, Environments::read(node.readings)?.own);
-    let runs_kubeadm = node.plan.has_any(role::KUBELETS) && settings.is_on(setting::USES_KUBEADM)?;
+    let runs_kubeadm = node.plan.has_any(role::KUBELETS) && uses_kubeadm(settings)?;
     if !node.readings.root || !own.has_https_proxy() || !runs_kubeadm || settings.is_on(setting::CLEARS_PROXY)? {
         return Ok(false);
     }

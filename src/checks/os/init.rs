@@ -82,8 +82,8 @@ mod tests {
 
     #[test]
     fn systemd_counts_under_any_process_name() {
-        let node =
-            |run| Readings::as_root().with("processes", 0, "1 0 S init\n").with_listing("/run/systemd/system", run);
+        let start = Readings::as_root().with("processes", 0, "1 0 S init\n").with("masked-units", 0, "");
+        let node = |run| start.clone().with_listing("/run/systemd/system", run);
         expect(judge(&CHECK, json!({}), node(&["/run/systemd/system"])), Pass, "systemd");
         expect(judge(&CHECK, json!({}), node(&[])), Fail, "process 1 is init");
     }

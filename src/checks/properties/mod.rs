@@ -14,18 +14,19 @@ use super::{Check, built_in, ids};
 use crate::snapshot::Snapshot;
 
 const SAMPLE: &str = "samples/broken-fleet.facts.json";
+const TRIAL: &str = "tests/data/trials/join.facts.json";
 
 fn recording(path: &str) -> Snapshot {
     Snapshot::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
 }
 
-/// Every saved snapshot, with its path.
+/// The saved snapshots, with their paths. One trial stands for all.
 fn recordings() -> impl Iterator<Item = (String, Snapshot)> {
     let entries = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/vm")).unwrap();
     let names = entries.map(|entry| format!("tests/data/vm/{}", entry.unwrap().file_name().display()));
     let mut paths: Vec<String> = names.filter(|name| !name.ends_with(".verdicts.json")).collect();
     paths.sort();
-    paths.into_iter().chain([SAMPLE.to_owned()]).map(|path| (path.clone(), recording(&path)))
+    paths.into_iter().chain([SAMPLE, TRIAL].map(String::from)).map(|path| (path.clone(), recording(&path)))
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! How long the disk that will hold etcd's data takes to sync a small write.
 
-use std::time::Duration;
-
 use serde_json::json;
 
 use crate::facts::filesystem::{self, PathInfo};
@@ -51,7 +49,7 @@ pub fn unsampled(readings: &Readings, folder: &PathInfo) -> Fact<Option<Unsample
     })
 }
 
-/// The times of some syncs, sorted, and never none.
+/// The microseconds of some syncs, sorted, and never none.
 pub struct Sampling(Vec<u64>);
 
 impl Sampling {
@@ -71,7 +69,7 @@ impl Sampling {
         self.0.len()
     }
 
-    pub fn percentile(&self, percent: usize) -> Duration {
-        Duration::from_micros(self.0[(self.0.len() * percent / 100).min(self.0.len() - 1)])
+    pub fn percentile_ms(&self, percent: usize) -> f64 {
+        self.0[(self.0.len() * percent / 100).min(self.0.len() - 1)] as f64 / 1e3
     }
 }
