@@ -1,6 +1,7 @@
 use toml::Value;
 
 use super::answer;
+use crate::checks::preflight::uses_kubeadm;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::runtime::planned::PlannedRuntime;
 use crate::facts::runtime::{CONFIG_TOML, ContainerdConfig, DAEMON_JSON, Dockerd, Kind, daemons, kubelet};
@@ -17,7 +18,8 @@ pub const CHECK: Check = Check {
 ## What it checks
 Compares the cgroup driver of the running or configured runtime with `kubelet_cgroup_driver`, or with that of a kubelet
 that runs on the node, and fails when they differ. When the kubelet's is not known, `cgroupfs` gets a warning, because
-kubeadm chooses `systemd` from Kubernetes 1.22. Also fails when the runtime is too old for the node's cgroup v2.
+kubeadm chooses `systemd` from Kubernetes 1.22. That fails when the inventory names such a release, with containerd on
+cgroup v2 or with Docker before Kubernetes 1.24. Also fails when the runtime is too old for the node's cgroup v2.
 
 ## Why it matters
 With Docker the kubelet exits: its driver \"is different from docker cgroup driver\". With containerd it starts, and
@@ -90,10 +92,21 @@ fn compare(planned: PlannedRuntime, kind: Kind, own: Fact<Option<String>>) -> Fa
         None if own == "systemd" || planned.kubernetes_since(22) == Some(false) => Finding::pass(uses),
         None => {
             let message = msg!("{uses}, and kubeadm gives the kubelet systemd", uses);
-            Finding::risk(Cause::CgroupDriverNotSystemd, message, remedy(kind, "systemd")).about(runtime)
+            let failure = Finding::fail(Cause::CgroupDriverNotSystemd, message, remedy(kind, "systemd")).about(runtime);
+            failure.fails_only_if(kubeadms_choice_breaks(planned, kind)?)
         }
     };
     Ok(finding.repaired_if(rewritten))
+}
+
+/// Under cgroup v1 containerd gets by with a driver of its own, and only the dockershim refused Docker's.
+fn kubeadms_choice_breaks(planned: PlannedRuntime, kind: Kind) -> Fact<bool> {
+    let is_kubeadms = uses_kubeadm(planned.settings)? && planned.kubernetes_since(22) == Some(true);
+    Ok(is_kubeadms
+        && match kind {
+            Kind::Docker => planned.kubernetes_since(24) == Some(false),
+            _ => mounts::has_unified_cgroups(planned.readings)?,
+        })
 }
 
 fn docker_driver(planned: PlannedRuntime) -> Fact<Option<String>> {
@@ -166,11 +179,13 @@ mod tests {
 
     #[test]
     fn an_unquoted_1_30_is_not_kubernetes_1_3() {
-        let with = |version: f64| {
-            judge(&CHECK, json!({"kubernetes_version": version}), sample().with_runtime(Kind::Containerd, "1.7.2"))
+        let with = |version: f64, cgroups| {
+            let node = sample().with_runtime(Kind::Containerd, "1.7.2").with_place("/sys/fs/cgroup", cgroups, 0);
+            judge(&CHECK, json!({"kubernetes_version": version}), node)
         };
-        expect(with(1.30), Status::Warn, "kubeadm gives the kubelet systemd");
-        expect(with(1.21), Status::Pass, "cgroupfs");
+        expect(with(1.30, "cgroup2 none rw"), Status::Fail, "kubeadm gives the kubelet systemd");
+        expect(with(1.30, "tmpfs none ro"), Status::Warn, "kubeadm gives the kubelet systemd");
+        expect(with(1.21, "cgroup2 none rw"), Status::Pass, "cgroupfs");
     }
 
     #[test]

@@ -36,7 +36,8 @@ wrong address, and `localhost` must be the loopback. A wrong address fails, or w
 file. A name that does not resolve, or resolves to the loopback as Debian's `127.0.1.1` line makes it, warns. Under the
 `tos` profile each node must also resolve the control planes' names, and all of these fail. It also warns of a name that
 the inventory has the node dial, such as a time server's or a webhook's, and that does not resolve. A `localhost` that is
-only `::1` warns, and fails with a kubeadm before 1.30.2, which asks the kubelet by that name.
+only `::1` warns, and fails with a kubeadm before 1.30.2, which asks the kubelet by that name. One that leads
+elsewhere fails, but warns with a later kubeadm when neither Calico nor a balancer on the loopback will use it.
 
 ## Why it matters
 A stale line sends etcd's or ZooKeeper's peers to another machine. A service that binds its own name listens on the
@@ -204,11 +205,12 @@ fn unknown_peers(node: &Node, resolver: &Resolver) -> Fact<Findings> {
 fn localhost(node: &Node, resolver: &Resolver, is_rewritten: bool) -> Fact<Option<Finding>> {
     let (addresses, add) = (resolver.resolve("localhost")?, add_line("127.0.0.1", "localhost"));
     Ok(match addresses.first() {
-        Some(address) if !address.is_loopback() => Some(Finding::fail(
-            Cause::LocalhostWrongAddress,
-            msg!("localhost resolves to {address}", address),
-            msg!("# In /etc/hosts, keep localhost only on the lines of 127.0.0.1 and ::1."),
-        )),
+        Some(address) if !address.is_loopback() => {
+            let remedy = msg!("# In /etc/hosts, keep localhost only on the lines of 127.0.0.1 and ::1.");
+            let failure =
+                Finding::fail(Cause::LocalhostWrongAddress, msg!("localhost resolves to {address}", address), remedy);
+            Some(failure.fails_only_if(may_dial_localhost(node)?))
+        }
         Some(_) if addresses.iter().any(IpAddr::is_ipv4) || !node.plan.has_any(role::KUBELETS) => None,
         Some(_) => {
             let message = msg!("localhost resolves only to ::1, and the kubelet's health port is on 127.0.0.1");
@@ -222,6 +224,14 @@ fn localhost(node: &Node, resolver: &Resolver, is_rewritten: bool) -> Fact<Optio
             Some(Finding::risk(Cause::LocalhostUnresolved, message, add).repaired_if(is_rewritten))
         }
     })
+}
+
+/// Calico's health checks do, and the clients of a balancer on the loopback.
+fn may_dial_localhost(node: &Node) -> Fact<bool> {
+    let is_calico = matches!(node.settings.get(setting::NETWORK_PLUGIN)?.as_deref(), Some("calico" | "canal"));
+    let has_late_kubeadm =
+        uses_kubeadm(node.settings)? && node.settings.kubernetes_version().is_some() && !kubeadm_dials_localhost(node);
+    Ok(is_calico || !has_late_kubeadm || node.plan.local_balancer_port()?.is_some())
 }
 
 /// Later releases ask the kubelet by its address.
@@ -309,5 +319,15 @@ mod tests {
         expect(verdict("::1 localhost\n", "1.30.1"), Fail, "only to ::1");
         expect(verdict("::1 localhost\n", "1.30.2"), Warn, "only to ::1");
         expect(verdict("::1 localhost\n127.0.0.1 localhost\n", "1.30.1"), Pass, "resolves");
+    }
+
+    #[test]
+    fn a_wrong_localhost_fails_where_something_dials_it() {
+        let verdict = |version, plugin| {
+            with_hosts("10.0.0.1 a localhost", json!({"kubernetes_version": version, "network_plugin": plugin}))
+        };
+        expect(verdict("1.34.0", "flannel"), Warn, "localhost resolves to 10.0.0.1");
+        expect(verdict("1.34.0", "calico"), Fail, "localhost resolves to 10.0.0.1");
+        expect(verdict("1.29.0", "flannel"), Fail, "localhost resolves to 10.0.0.1");
     }
 }

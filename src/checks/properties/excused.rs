@@ -70,4 +70,23 @@ pub const EXCUSED: &[Excuse] = &[
     // As for docker.filesystem: neither a masked unit nor a runtime's version moves its data root.
     excuse("disk.*", "file:/usr/lib/systemd/system/*.service", &[Empty]),
     excuse("disk.*", "version:*", ANY),
+    // A daemon that runs is judged by its own arguments, not by its unit.
+    excuse("disk.*", "*/containerd.service*", ANY),
+    excuse("docker.cgroup", "*/containerd.service*", ANY),
+    excuse("registry.*", "*/containerd.service*", ANY),
+    excuse("kernel.limits", "*/containerd.service*", ANY),
+    excuse("kernel.limits", "version:*", ANY),
+    // Older snapshots lack it. Without it every process counts as the node's own, which hides none.
+    excuse("*", "contained-processes", &[Lost]),
+    // Either of two modules will do.
+    excuse("kernel.modules", "listing:/sys/module/ip*", ANY),
+    excuse("kernel.modules", "listing:/sys/module/nft_compat", ANY),
+    // An image that can be pulled need not be held.
+    excuse("registry.sandbox", "sandbox-held", ANY),
+    // A runtime may be absent, and of two nodes neither is the odd one.
+    excuse("fleet.drift", "version:*", &[ToolMissing]),
+    // HAProxy may have no arguments, and say nothing of a valid file. A node may have no lock.
+    excuse("lb.config", "command-line:*", &[Empty]),
+    excuse("lb.config", "haproxy-validation:*", &[Empty]),
+    excuse("repo.lock", "file:/proc/locks", &[Empty]),
 ];

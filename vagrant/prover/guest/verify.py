@@ -6,6 +6,7 @@ Its last line is the reason for a failure, or else the JSON list of what does no
 import base64
 import json
 import re
+import socket
 import ssl
 import sys
 import tempfile
@@ -111,6 +112,11 @@ def flaws() -> list[str]:
     found = []
     if error := ending().get("message", "").strip():
         found.append(f"a pod cannot reach the API service by name: {error}")
+    service = api.get("/api/v1/namespaces/default/services/kubernetes")["spec"]["clusterIP"]
+    try:
+        socket.create_connection((service, 443), timeout=20).close()
+    except OSError as refusal:
+        found.append(f"the node itself cannot reach the API service: {refusal}")
     try:
         api.text(f"{PODS}/probe/log")
     except urllib.error.HTTPError as refusal:
