@@ -24,7 +24,7 @@ pub const EXCUSED: &[Excuse] = &[
     // These pass on what the dials showed. The firewall and the node's aliases only say whom to blame, a balancer's
     // configuration that was not read is lb.config's error, and the routes are merely parsed along with the addresses.
     excuse("lb.backends", "*", ANY),
-    excuse("port.reachable", "processes", ANY),
+    excuse("port.reachable", "*processes", ANY),
     excuse("port.reachable", "firewall-rules", ANY),
     excuse("port.reachable", "file:/etc/ufw/ufw.conf", ANY),
     excuse("port.reachable", "file:/proc/net/*", &[Empty]),
