@@ -248,12 +248,14 @@ def test_a_containerd_that_is_kept_needs_its_shim_and_runc(lab):
     lab.boot(
         Host("whole", kept),
         Host("no-runc", kept + runc),
+        Host("dangling-runc", kept + runc + "ln -s /usr/sbin/runc /usr/bin/runc"),
         Host("no-shim", kept + "rm -f /usr/{,local/}bin/containerd-shim-runc-v2"),
         Host("elsewhere", kept + runc + elsewhere),
     )
     run = lab.check("--only", "docker.daemon")
     run.expect("whole", "docker.daemon", "pass")
     run.expect("no-runc", "docker.daemon", "fail", "without runc")
+    run.expect("dangling-runc", "docker.daemon", "fail", "without runc")
     run.expect("no-shim", "docker.daemon", "fail", "without containerd-shim-runc-v2")
     run.expect("elsewhere", "docker.daemon", "pass")
     lab.check("--only", "docker.daemon", "--profile", "kubespray").expect("no-runc", "docker.daemon", "pass")

@@ -7,7 +7,8 @@ use super::{ContainerdConfig, Kind};
 use crate::facts::{Call, Probe, ProbeContext};
 use crate::model::Fact;
 
-pub static PROBE: Probe = Probe { uses: &[&super::PROBE], ..Probe::new("runtime-helpers", "", calls) };
+pub static PROBE: Probe =
+    Probe { uses: &[&super::PROBE], ..Probe::new("runtime-helpers", include_str!("helpers.sh"), calls) };
 
 /// What systemd gives a service.
 const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
@@ -22,7 +23,7 @@ struct Helper {
 fn calls(context: &ProbeContext) -> Vec<Call> {
     let places: Vec<String> =
         needed(PlannedRuntime::of(context)).into_iter().flatten().flat_map(|it| it.places).collect();
-    Vec::from_iter((!places.is_empty()).then(|| Call::new("listing").args(places)))
+    Vec::from_iter((!places.is_empty()).then(|| Call::new("runnable").args(places)))
 }
 
 /// None where the installer brings its own, or where another shim than runc's is chosen.
