@@ -115,6 +115,7 @@ defaults:
   lb_mode: nginx
 
 settings:
+  main_daemon: {default: kubelet}
   address: {default: "{{ ansible_host | default(inventory_hostname) if is_kubeadm_ha | bool else '' }}"}
   node_name: {from: [inventory_hostname]}
   sets_hostname: {from: [], default: "{{ not is_kubeadm_ha | bool }}"}

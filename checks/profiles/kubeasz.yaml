@@ -156,6 +156,7 @@ defaults:
   _states_no_dockershim: "{{ K8S_VER | default('') | string is match('v?1[.](2[4-9]|[3-9][0-9])') }}"
 
 settings:
+  main_daemon: {default: kubelet}
   # A host's inventory name is the address that its daemons bind.
   address: {from: [inventory_hostname]}
   node_name:

@@ -45,6 +45,21 @@ settings:
   address_ipv6: {from: [ip6]}
   access_address: {from: [access_ip]}
   node_name: {from: [kube_override_hostname]}
+  # As Go spells it, where the installer is told the architecture and does not look.
+  architecture: {}
+  uses_ansible: {}
+  # The program that runs the cluster on a node: kubelet, k3s, rke2 or k0s. Set, another one's is a foreign cluster.
+  main_daemon: {}
+  control_planes_run_kubelet: {}
+  # What becomes of an enabled nm-cloud-setup: refused, or disabled.
+  cloud_setup: {}
+  # The policy that an enforcing SELinux needs, and whether the installer installs it.
+  selinux_package: {}
+  brings_selinux_package: {}
+  # How far the installer lets a clock be from the control machine's.
+  max_clock_gap_s: {}
+  # Folders that the installer removes with all that is in them.
+  emptied_folders: {}
   sets_hostname:
     from: [override_system_hostname]
     default: "{{ 'kube_control_plane' in groups or 'kube-master' in groups }}"
@@ -100,6 +115,8 @@ settings:
   # The way to the API server
   api_port: {from: [kube_apiserver_port]}
   api_bind_address: {from: [kube_apiserver_bind_address]}
+  # True when it is usual to name the first control plane as the endpoint.
+  endpoint_may_be_a_node: {}
   api_endpoint: {from: [gapcheck_api_endpoint]}
   balancer_address: {from: [loadbalancer_apiserver.address]}
   balancer_port: {from: [loadbalancer_apiserver.port]}
@@ -123,6 +140,10 @@ settings:
   runtime: {from: [container_manager], default: containerd}
   # Unset, `runtime` is only a default, and a Docker that is installed is judged too.
   named_runtime: {from: [container_manager, CONTAINER_RUNTIME]}
+  # True when the installer brings a containerd of its own, and ignores the node's.
+  embeds_runtime: {}
+  # Programs beside which the installer stops.
+  refused_runtimes: {}
   docker_version: {from: [docker_version]}
   docker_root: {from: [docker_daemon_graph], default: /var/lib/docker}
   docker_storage_options: {from: [docker_storage_options]}
@@ -143,6 +164,8 @@ settings:
   containerd_insecure_registries: {from: [containerd_insecure_registries]}
   containerd_registries: {from: [containerd_registries]}
   containerd_registry_auth: {from: [containerd_registry_auth]}
+  # The mirrors and configs, as in k3s's registries.yaml, that take the place of all else that containerd is told.
+  registry_tables: {}
   crio_insecure_registries: {from: [crio_insecure_registries]}
   crio_registries: {from: [crio_registries]}
   crio_registry_auth: {from: [crio_registry_auth]}
@@ -168,6 +191,8 @@ settings:
   etcd_heartbeat_ms: {from: [etcd_heartbeat_interval], default: 100}
   download_root: {from: [local_release_dir], default: /tmp/releases}
   bin_dir: {from: [bin_dir], default: /usr/local/bin}
+  # Further folders from which programs will run. Unset, that of the network plugins.
+  program_folders: {}
 
   # Kubernetes and its network
   kubernetes_version: {from: [kube_version]}
@@ -209,6 +234,11 @@ settings:
   insists_on_registry: {default: "{{ gapcheck_registry | default('', true) != '' }}"}
   # True when the installer starts that registry itself.
   deploys_registry: {default: false}
+  # Whether it pushes the images of its bundle there first: true, false, or maybe where no bundle is named.
+  pushes_images: {}
+  # Folders on the node whose archives are imported at start, and the paths or addresses of those that it puts there.
+  image_folders: {}
+  image_archives: {}
   images: {from: [gapcheck_images]}
   nfs: {from: [gapcheck_nfs]}
   skip: {from: [gapcheck_skip]}

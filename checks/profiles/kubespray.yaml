@@ -121,8 +121,10 @@ supply:
     quay_image_repo: kube_network_plugin in ['calico', 'cilium']
     docker_image_repo: >-
       kube_network_plugin in ['flannel', 'kube-ovn', 'kube-router']
-      or 'kube_control_plane' not in group_names and loadbalancer_apiserver_localhost | default(loadbalancer_apiserver is not defined)
-  fetched_by: "{{ download_delegate if download_run_once | default(false) or download_force_cache | default(false) else '' }}"
+      or 'kube_control_plane' not in group_names and loadbalancer_apiserver_localhost
+      | default(loadbalancer_apiserver is not defined)
+  fetched_by:
+    "{{ download_delegate if download_run_once | default(false) or download_force_cache | default(false) else '' }}"
   cache: "{{ download_cache_dir | default('/tmp/kubespray_cache') }}"
   skips_files: skip_downloads | default(false)
   skips_images: skip_downloads | default(false) or not download_container | default(true)
@@ -213,6 +215,7 @@ defaults:
     %}{{ name }}_image_repo{{ '' if loop.last else ', ' }}{% endfor %}
 
 settings:
+  main_daemon: {default: kubelet}
   node_name: {from: [kube_override_hostname, inventory_hostname]}
   sets_hostname: {default: true}
   # The releases that lack this variable lack the task.
@@ -302,13 +305,15 @@ ports:
   etcd-metrics:
     {moved_by: etcd_metrics_port, purpose: etcd metrics, roles: [etcd], when: {kubeadm_runs_etcd: false}}
   etcd-pod-metrics: {moved_by: etcd_metrics_port}
-  kubelet-read-only: {moved_by: kube_read_only_port, purpose: the kubelet's read-only port, roles: [control-plane, worker]}
+  kubelet-read-only:
+    {moved_by: kube_read_only_port, purpose: the kubelet's read-only port, roles: [control-plane, worker]}
   calico-typha:
     {port: 5473, purpose: Calico Typha, roles: [worker], from: [control-plane, worker], when: {network_plugin: calico},
      if: typha_enabled | default(false) | bool}
   calico-wireguard:
     {port: 51820, protocol: udp, purpose: Calico WireGuard, roles: [control-plane, worker],
-     from: [control-plane, worker], when: {network_plugin: calico}, if: calico_wireguard_enabled | default(false) | bool}
+     from:
+       [control-plane, worker], when: {network_plugin: calico}, if: calico_wireguard_enabled | default(false) | bool}
   metallb-members:
     {port: 7946, moved_by: metallb_memberlist_port, purpose: MetalLB's speakers, roles: [worker], from: [worker],
      if: "metallb_enabled | default(false) | bool and metallb_speaker_enabled | default(true) | bool"}
@@ -369,6 +374,23 @@ requirements:
     swap: {path: /etc/fstab, if_line: "^[^#]*[[:space:]]swap[[:space:]]"}
     sysctls: {path: "{{ _sysctl_file }}"}
   asserts:
+    # Older releases have a name of their own here.
+    balancer-name:
+      that: >-
+        not _has_tree or loadbalancer_apiserver_localhost | default(true) | bool or loadbalancer_apiserver is defined
+        or apiserver_loadbalancer_domain_name is defined
+      message: loadbalancer_apiserver_localhost is off and no other balancer is named, so the certificate has no name
+      remedy: "# Remove loadbalancer_apiserver_localhost, or set loadbalancer_apiserver."
+      kind: unasserted
+    containerd-template:
+      that: >-
+        not _has_tree or container_manager != 'containerd' or containerd_version | default('2')
+        | string is not match('1[.]')
+        or containerd_runc_runtime is undefined or containerd_runc_runtime.engine is defined
+      message: for containerd 1.x, kubespray 2.30 stops unless containerd_runc_runtime has the keys engine and root
+      remedy: "# Remove containerd_version, or repeat containerd_runc_runtime in the inventory with both keys empty."
+      kind: unasserted
+      warn_only: true
     old-groups:
       kind: fixed
       that: "'k8s_cluster' in group_names or group_names | intersect(['kube-master', 'kube-node']) | length == 0"

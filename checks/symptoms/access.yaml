@@ -109,7 +109,6 @@ symptoms:
       Data could not be sent to {the |}remote host
       Failed to create temporary directory
       Authentication or permission failure
-      new sftp client failed
       could not establish connection to
     unless: |
       Permission denied (

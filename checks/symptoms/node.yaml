@@ -22,7 +22,6 @@ symptoms:
     match: |
       {/var/lib/etcd|/etc/kubernetes/manifests} is not empty
       [ERROR {DirAvailable|FileAvailable}-
-      please uninstall it first
       {cluster ID mismatch|has already been bootstrapped|member has been permanently removed}
       cni0 already has an IP address different from
       exists already but has got the wrong {CA cert|API Server URL}

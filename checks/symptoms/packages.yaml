@@ -139,8 +139,6 @@ symptoms:
   - title: A download from outside the site fails
     why: The installer still uses a public address for a file, or the internal file server lacks it.
     checks: [net.dns, net.proxy, repo.reachable]
-    match: |
-      Failed to download {kubeadm|kubelet|kubectl|helm|kubecni|etcd|docker|crictl|containerd|runc|calicoctl} binary
     transient: |
       {Request failed|Connection failure|An unknown error occurred}: <urlopen error
       unable to get URL https://dl.k8s.io

@@ -45,10 +45,13 @@ impl Connector {
     }
 
     pub fn open(&self, login: &Login) -> (AccessFacts, Option<Shell>) {
+        if let Some(failure) = login.failure.get() {
+            return (failure.clone(), None);
+        }
         let target = self.client.target(&login.destination);
         match (LoginSequence { connector: self, login, marker: format!("gapcheck{}", random_hex::<8>()) }).open() {
             Ok((session, shell)) => (AccessFacts { target, login: Ok(session) }, Some(shell)),
-            Err(failure) => (AccessFacts { target, login: Err(failure) }, None),
+            Err(failure) => (login.failure.get_or_init(|| AccessFacts { target, login: Err(failure) }).clone(), None),
         }
     }
 }
@@ -105,7 +108,7 @@ impl LoginSequence<'_> {
             installer_has_tty: settings.installer_has_tty,
             wraps_prompt: last.reply.wraps_prompt,
             evidence: last.reply.evidence,
-            name_lookup: None,
+            ..Escalation::default()
         };
         let mut shell = last.shell;
         if settings.is_on && !escalation.gave_root() {
@@ -118,7 +121,7 @@ impl LoginSequence<'_> {
                 let _ = kill.send(&mut shell, Instant::now() + self.login.destination.timeout);
             }
         }
-        if diagnose(&mut shell, &self.marker, &mut escalation).is_err() && !escalation.gave_root() {
+        if diagnose(&mut shell, &self.marker, self.login, &mut escalation).is_err() && !escalation.gave_root() {
             shell = self.unprivileged(use_openssh)?.shell;
         }
         Ok((Session { connection, login_ms, home_is_closed, escalation }, shell))
@@ -142,7 +145,7 @@ impl LoginSequence<'_> {
         let password = settings.password.as_ref().or(self.connector.become_password.as_ref());
         let escalation = EscalationAttempt { login: self.login, password, marker: &self.marker, terminal };
         let mut attempt = self.start(&escalation.script(), terminal, use_openssh)?;
-        if attempt.reply.outcome != Outcome::AlreadyRoot {
+        if attempt.reply.outcome != Outcome::AlreadyRoot || settings.even_as_root {
             let asked = Instant::now();
             let reply = escalation.run(&mut attempt.shell, asked + self.login.destination.patience());
             attempt.reply = reply.map_err(|_| Stage::Interrupted)?;

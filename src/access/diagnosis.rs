@@ -1,15 +1,28 @@
-//! Questions to a node's shell about why sudo refused or was slow. A healthy node is asked none.
+//! Questions to a node's shell about why sudo refused or was slow, and about what else the installer needs of it.
 
 use std::time::{Duration, Instant};
 
 use super::facts::{Escalation, Method, NameLookup, Outcome};
+use super::login::Login;
 use super::script::{Part, Script};
 use crate::transport::{Channel, ChannelError, Transcript};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// After an error the shell may be stuck in a command, and is of no further use.
-pub fn diagnose(shell: &mut Channel, marker: &str, escalation: &mut Escalation) -> Result<(), ChannelError> {
+pub fn diagnose(
+    shell: &mut Channel,
+    marker: &str,
+    login: &Login,
+    escalation: &mut Escalation,
+) -> Result<(), ChannelError> {
+    if login.escalation.knows_only_default_prompt && escalation.outcome == Outcome::GrantedWithPassword {
+        escalation.odd_prompt = ask(shell, marker, Part::Prompt)?.into_iter().find(|line| changes_prompt(line));
+    }
+    if login.escalation.copies_through_sudo && escalation.gave_root() {
+        let answer = ask(shell, marker, Part::SftpProgram)?;
+        escalation.sftp_non_program = answer.iter().find_map(|line| Some(line.strip_prefix("lacking")?.trim().into()));
+    }
     if escalation.took_ms > Escalation::SLOW_MS && escalation.outcome != Outcome::WrongPassword {
         escalation.name_lookup = parse_name_lookup(&ask(shell, marker, Part::NameLookup)?);
     } else if escalation.method == Method::Sudo && escalation.outcome == Outcome::NeedsPassword {
@@ -29,6 +42,15 @@ fn ask(shell: &mut Channel, marker: &str, question: Part) -> Result<Vec<String>,
     let mut transcript = Transcript::default();
     shell.expect(marker, |_| false, &mut transcript, deadline)?;
     Ok(transcript.into_lines())
+}
+
+/// Reads sudo's `passprompt=...`, or a line such as `LANG="zh_CN.UTF-8"`.
+fn changes_prompt(line: &str) -> bool {
+    let (name, value) = line.split_once('=').unwrap_or_default();
+    let value = value.replace(['"', '\'', '\\'], "");
+    let usual: &[&str] =
+        if name == "passprompt" { &["[sudo] password for ", "Password"] } else { &["en", "C", "POSIX"] };
+    !value.is_empty() && !usual.iter().any(|start| value.starts_with(start))
 }
 
 /// Reads a rule such as `(ALL : ALL) NOPASSWD: /usr/bin/id, PASSWD: ALL`.

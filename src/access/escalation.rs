@@ -16,7 +16,8 @@ use crate::util::secret::Secret;
 const SU_SETTLES: Duration = Duration::from_millis(50);
 
 /// The first row that any line matches gives the outcome. The words are those of sudo, sudo-rs, su and sh.
-const REFUSALS: [(&str, Outcome); 19] = [
+const REFUSALS: [(&str, Outcome); 20] = [
+    ("to preserve the environment", Outcome::KeepsNoEnvironment),
     ("must have a tty", Outcome::NeedsTty),
     ("is expired", Outcome::ExpiredAccount),
     ("has expired", Outcome::ExpiredAccount),
@@ -91,7 +92,9 @@ impl EscalationAttempt<'_> {
         let serve = Script::from(if self.terminal { Part::ServeOnTerminal } else { Part::Serve });
         let confirm = Part::Confirm.with(&[("MARKER", &Script::word(self.marker))]);
         let as_root = Script::sequence(raw.clone().into_iter().chain([confirm, serve.clone()]));
-        let escalate = Part::Escalate.with(&[("SERVE", &serve), ("SUDO_OR_SU", &self.command(&as_root))]);
+        let exempt = Script::word(if self.login.escalation.even_as_root { "nobody" } else { "0" });
+        let blanks = [("EXEMPT", &exempt), ("SERVE", &serve), ("SUDO_OR_SU", &self.command(&as_root))];
+        let escalate = Part::Escalate.with(&blanks);
         Script::sequence(raw.into_iter().chain([greet(self.login, self.marker), escalate]))
     }
 

@@ -53,6 +53,8 @@ pub enum Outcome {
     ExpiredAccount,
     NotListed,
     OnlySomeCommands,
+    /// It refuses `-E`.
+    KeepsNoEnvironment,
     Missing,
     /// It wants a terminal, and none could be had.
     NeedsTty,
@@ -82,6 +84,12 @@ pub struct Escalation {
     pub evidence: Vec<String>,
     /// Looked at when the answer was slow, or never came.
     pub name_lookup: Option<NameLookup>,
+    /// The setting that changes sudo's prompt, for an installer that knows only the default one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub odd_prompt: Option<String>,
+    /// What sshd_config names for sftp, if the installer will run that through sudo and it is no program.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sftp_non_program: Option<String>,
 }
 
 /// What a node goes through to resolve its own name, as sudo does on every call.

@@ -1,6 +1,8 @@
 //! Everything about reaching one node and becoming root there. It holds secrets, and is never saved.
 
-use super::facts::Method;
+use std::sync::OnceLock;
+
+use super::facts::{AccessFacts, Method};
 use crate::transport::Destination;
 use crate::util::secret::Secret;
 
@@ -14,6 +16,8 @@ pub struct Login {
     pub folder_in_home: Option<&'static str>,
     pub asks_password: bool,
     pub asks_become_password: bool,
+    /// A login that has failed is not tried again, since the account may lock.
+    pub failure: OnceLock<AccessFacts>,
 }
 
 /// How the installer becomes root.
@@ -29,6 +33,12 @@ pub struct EscalationSettings {
     pub shell: String,
     pub pipelining: bool,
     pub installer_has_tty: bool,
+    /// The installer runs sudo even when it has logged in as root.
+    pub even_as_root: bool,
+    /// It gives sudo no prompt of its own, and waits for the English one.
+    pub knows_only_default_prompt: bool,
+    /// It copies files by running sshd's sftp program through sudo.
+    pub copies_through_sudo: bool,
 }
 
 impl Login {

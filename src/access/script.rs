@@ -25,6 +25,8 @@ pub enum Part {
     Ask,
     SudoRules,
     NameLookup,
+    Prompt,
+    SftpProgram,
     KillHung,
 }
 
@@ -41,8 +43,8 @@ impl Part {
                 r#"u=${EUID:-$(id -u)}; h=open; d=$HOME/@FOLDER@; while [ -n "$d" ] && [ ! -e "$d" ] && [ "$d" != "${d%/*}" ]; do d=${d%/*}; done; [ -z "$HOME" ] || { [ -d "$d/" ] && [ -w "$d/" ]; } || h=closed; echo; echo @MARKER@ $$ $u $h"#,
             ),
             Self::Escalate => (
-                "Become root, unless the login is root's.",
-                r#"if [ "$u" = 0 ]; then @SERVE@; fi; export LC_ALL=C; exec 2>&1; exec @SUDO_OR_SU@"#,
+                "Become root. EXEMPT is root's number, unless the installer runs sudo even as root.",
+                r#"if [ "$u" = @EXEMPT@ ]; then @SERVE@; fi; export LC_ALL=C; exec 2>&1; exec @SUDO_OR_SU@"#,
             ),
             Self::Sudo => (
                 "SUDO is the installer's program and flags: by default sudo -k -H -S -n, without -n if a password is given.",
@@ -60,7 +62,7 @@ impl Part {
                 "exec 2>/dev/null; cat | /bin/sh; exit",
             ),
             Self::Ask => (
-                "Only when sudo or su refused or was slow: ask one of the next two questions.",
+                "Only when sudo or su refused or was slow, or the installer needs more of it: ask one of the next four.",
                 "(@QUESTION@) </dev/null 2>/dev/null; echo; echo @MARKER@ done",
             ),
             // sudo lists the rules without a password if any one of them needs none.
@@ -72,6 +74,16 @@ impl Part {
 sed 's/#.*//' /etc/hosts | tr -s ' \t' '\n\n' | grep -qixF -- "$name" && echo listed yes
 grep '^nameserver' /etc/resolv.conf | head -n 3
 grep -E '^(hosts|passwd|group|sudoers):' /etc/nsswitch.conf | sed 's/^/source /'"#,
+            ),
+            Self::Prompt => (
+                "Is sudo's prompt for a password a custom one, or translated?",
+                r#"sudo -n -l -U "$SUDO_USER" | tr ',' '\n' | grep -o 'passprompt=.*'
+grep -hE '^(LANG|LANGUAGE|LC_ALL|LC_MESSAGES)=' /etc/default/locale /etc/locale.conf /etc/environment"#,
+            ),
+            Self::SftpProgram => (
+                "Is the sftp server that sshd names a program, which sudo could start?",
+                r#"p=$(awk '$1 == "Subsystem" && $2 == "sftp" { print $3; exit }' /etc/ssh/sshd_config)
+if [ -n "$p" ] && command -v "$p" >/dev/null; then echo "program $p"; else echo "lacking $p"; fi"#,
             ),
             Self::KillHung => (
                 "Only when sudo or su never answered: as the login user, end gapcheck's own first login.",

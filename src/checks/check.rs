@@ -3,7 +3,7 @@
 use super::{Fleet, Node};
 use crate::facts::Probe;
 use crate::model::{Findings, Id};
-use crate::plan::role;
+use crate::plan::{NodePlan, role, setting};
 use crate::{control, rehearsal};
 
 #[derive(Clone, Copy)]
@@ -40,6 +40,8 @@ pub enum Judge {
     Fetcher(&'static dyn NodeJudge),
     /// On the host `(control)`.
     Control(&'static dyn FleetJudge),
+    /// As `Control`, and on each node that will import image archives of its own.
+    ControlAndImporters(&'static dyn FleetJudge, &'static dyn NodeJudge),
     /// On the host `(cluster)`.
     Cluster(&'static dyn FleetJudge),
     /// One of the profile's own.
@@ -77,6 +79,19 @@ impl Check {
         causes: &[],
         judge: Judge::Site,
     };
+
+    pub fn is_for(&self, node: &NodePlan) -> bool {
+        node.is_among(self.roles) && (self.roles != role::KUBELETS || node.runs_kubelet())
+    }
+
+    /// Whether this node has a result of it, if only a skipped one.
+    pub fn is_reported_on(&self, node: &NodePlan) -> bool {
+        match self.judge {
+            Judge::Control(_) | Judge::Cluster(_) => false,
+            Judge::ControlAndImporters(..) => node.settings.value(setting::IMAGE_FOLDERS) != Ok(None),
+            _ => true,
+        }
+    }
 
     pub fn codes(&self) -> impl Iterator<Item = &'static str> + Clone + use<> {
         self.causes.iter().copied().flatten().copied()

@@ -36,12 +36,13 @@ mod view;
 
 use anyhow::{Result, anyhow};
 pub use check::{Check, Judge, Need};
+pub use inventory::broken_asserts;
 pub use registry::ensure_image_lists;
 pub use repo::package_gap;
 pub use view::{Fleet, Node};
 
 use crate::facts::{Probe, Scope, system};
-use crate::model::selection;
+use crate::model::{Id, selection};
 use crate::plan::profile::Profile;
 use crate::plan::{NodePlan, Plan};
 
@@ -71,6 +72,12 @@ static TOPICS: [&[Check]; 23] = [
     cluster::CHECKS,
     control::CHECKS,
 ];
+
+/// With `--adding`, the members are judged only by these. Without a login, nothing can be held against them.
+pub const JUDGED_ON_MEMBERS: [Id; 2] = [Id::SshConnect, Id::SudoNoprompt];
+/// The checks for whose sake they are read.
+const HELD_AGAINST_MEMBERS: [Id; 5] =
+    [Id::PortReachable, Id::TimeSkew, Id::HostUnique, Id::FleetDrift, Id::FleetVersion];
 
 pub fn built_in() -> impl Iterator<Item = &'static Check> {
     TOPICS.iter().copied().flatten()
@@ -106,7 +113,8 @@ pub fn ensure_waivable(term: &str, catalogue: &[Check], origin: &str) -> Result<
 /// The probes that these checks need on one node, each once.
 pub fn probes_for(checks: &[Check], plan: &Plan, node: &NodePlan) -> Vec<&'static Probe> {
     let needed = checks.iter().flat_map(|check| {
-        let runs = node.is_among(check.roles) && plan.is_on(node, check.id);
+        let is_read = !node.has_joined || HELD_AGAINST_MEMBERS.contains(&check.id);
+        let runs = is_read && check.is_for(node) && plan.is_on(node, check.id);
         check.probes().into_iter().filter(move |probe| runs || matches!(probe.scope, Scope::WholeFleet))
     });
     Probe::with_used([&system::PROBE].into_iter().chain(needed))

@@ -55,7 +55,7 @@ pub fn judge_in(check: &Check, snapshot: &Snapshot, index: usize) -> Fact<Verdic
     let fleet = Fleet::new(snapshot);
     let findings = match check.judge {
         Judge::Node(judge) | Judge::Always(judge) | Judge::Fetcher(judge) => judge.judge(&fleet.node(index).unwrap()),
-        Judge::Control(judge) | Judge::Cluster(judge) => judge.judge(&fleet),
+        Judge::Control(judge) | Judge::Cluster(judge) | Judge::ControlAndImporters(judge, _) => judge.judge(&fleet),
         Judge::Site => super::site::judge(check.id, &fleet.node(index).unwrap()).into(),
     };
     assert!(!findings.is_empty(), "{} found nothing, not even a pass", check.id);

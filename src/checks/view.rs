@@ -138,6 +138,11 @@ impl<'a> Node<'a> {
         other.unwrap_or(Node { memo: Memo::default(), ..*self })
     }
 
+    /// Whether `--adding` names it.
+    pub fn is_new(&self) -> bool {
+        self.fleet.snapshot.selection.adding.is_some() && !self.plan.has_joined
+    }
+
     /// Whether a check is selected, and may fail on this node.
     pub fn can_fail(&self, check: Id) -> bool {
         self.fleet.snapshot.selection.includes(check) && self.fleet.plan.level_on(self.plan, check).lets_fail()

@@ -22,7 +22,7 @@ use crate::facts::{ProbeCache, Readings};
 use crate::input::AccessFlags;
 use crate::model::Selection;
 use crate::model::selection::names;
-use crate::plan::{Installer, Plan, setting};
+use crate::plan::{Installer, Plan, role, setting};
 use crate::snapshot::Snapshot;
 use crate::util::interrupt;
 use crate::{checks, collect, control, rehearsal, snapshot};
@@ -33,6 +33,9 @@ pub struct Args {
     sources: Sources,
     #[command(flatten)]
     installer: InstallerFlags,
+    /// These hosts will join a running cluster, of which the others are members
+    #[arg(long, value_name = "PATTERN")]
+    adding: Option<String>,
     /// Run only these checks or topics, as in swap,repo.gpg
     #[arg(long, value_name = "IDS", value_delimiter = ',')]
     only: Vec<String>,
@@ -86,10 +89,16 @@ pub fn run(args: &Args) -> CommandResult {
 fn prepare(args: &Args) -> Result<Prepared> {
     let profile = args.installer.profile()?;
     let catalogue = checks::catalogue(&profile);
-    let (selection, checks) = select(args, &catalogue)?;
+    let (mut selection, checks) = select(args, &catalogue)?;
     let kubeconfig = args.kubeconfig.as_deref().map(Kubeconfig::read).transpose()?;
-    let Planned { plan, installer, mut logins, notes } = args.installer.plan(profile, &args.sources, &args.access)?;
-    ensure!(plan.nodes.iter().any(collect::is_visited), "no node is left to check");
+    let Planned { plan, installer, mut logins, notes, recognised } =
+        args.installer.plan(profile, &args.sources, &args.access, args.adding.as_deref())?;
+    selection.recognised = recognised;
+    ensure!(plan.nodes.iter().any(|node| collect::is_visited(node) && !node.has_joined), "no node is left to check");
+    ensure!(
+        args.adding.is_none() || plan.with_role(role::CONTROL_PLANE).any(|node| node.has_joined),
+        "--adding leaves no control plane as a member: list the running cluster in the inventory, and name only new hosts"
+    );
     for node in &plan.nodes {
         let origin = format!("gapcheck_skip of {}", node.name);
         let waivers =
@@ -135,6 +144,7 @@ fn select(args: &Args, catalogue: &[Check]) -> Result<(Selection, Vec<Check>)> {
     let selection = Selection {
         inventories: args.sources.inventory.iter().map(|path| path.display().to_string()).collect(),
         limit: args.sources.limit.clone(),
+        adding: args.adding.clone(),
         checks: checks.iter().map(|check| check.id.to_string()).collect(),
         only,
         skip,
@@ -145,9 +155,13 @@ fn select(args: &Args, catalogue: &[Check]) -> Result<(Selection, Vec<Check>)> {
 }
 
 fn take_snapshot(args: &Args, prepared: Prepared, connector: Connector) -> Result<Snapshot> {
-    let Prepared { plan, installer, logins, selection, checks, kubeconfig, control, budget } = prepared;
+    let Prepared { mut plan, mut installer, logins, selection, checks, kubeconfig, control, budget } = prepared;
     let (started_at, started) = (now() as u64, Instant::now());
     let progress = progress::of_nodes()?;
+    if !plan.profile.on_node.is_empty() {
+        let found = collect::on_node::read(&plan, &logins, &connector, budget)?;
+        installer.refine(&mut plan, found);
+    }
     let probes_for = &|node: &_| checks::probes_for(&checks, &plan, node);
     let job = Job {
         plan: &plan,

@@ -42,6 +42,7 @@ pub fn run(args: &Args) -> CommandResult {
 pub fn scope_of(check: &Check) -> String {
     match check.judge {
         Judge::Control(_) => format!("Reported on `{CONTROL}`."),
+        Judge::ControlAndImporters(..) => format!("Reported on `{CONTROL}`, and on the nodes that import archives."),
         Judge::Cluster(_) => format!("Reported on `{CLUSTER}`."),
         Judge::Fetcher(_) => format!("Runs on the hosts that will fetch, which can be `{CONTROL}`."),
         _ if check.roles.is_empty() => "Runs on every node.".into(),

@@ -8,10 +8,11 @@ use super::sources::Sources;
 use crate::access::Login;
 use crate::checks;
 use crate::control::bundle;
-use crate::input::AccessFlags;
 use crate::input::tree::Tree;
+use crate::input::{AccessFlags, Patterns};
 use crate::model::Selection;
 use crate::plan::profile::Profile;
+use crate::plan::profile_file::Recognised;
 use crate::plan::{Installer, Plan, profile_file};
 
 #[derive(clap::Args)]
@@ -40,6 +41,8 @@ pub struct Planned {
     pub logins: Vec<Result<Login, String>>,
     /// For standard error, once it is clear that the run goes on.
     pub notes: Vec<String>,
+    /// What the input was taken for, where that chose the profile.
+    pub recognised: Option<String>,
 }
 
 impl InstallerFlags {
@@ -80,14 +83,28 @@ impl InstallerFlags {
     }
 
     /// Reads the input as this installer sees it.
-    pub fn plan(&self, profile: Profile, sources: &Sources, access: &AccessFlags) -> Result<Planned> {
+    pub fn plan(
+        &self,
+        mut profile: Profile,
+        sources: &Sources,
+        access: &AccessFlags,
+        adding: Option<&str>,
+    ) -> Result<Planned> {
         let input = sources.load()?;
         let mut notes = Vec::new();
         let is_chosen = self.profile.is_some() || self.installer_dir.is_some();
-        if let Some(name) = (!is_chosen).then(|| profile_file::recognise(&*input)).flatten() {
-            notes.push(format!(
+        let mut recognised = None;
+        match (!is_chosen).then(|| profile_file::recognise(&*input)).flatten() {
+            Some(Recognised::Hinted(name)) => notes.push(format!(
                 "this looks like an inventory for {name}; --profile {name} knows what that installer repairs and refuses"
-            ));
+            )),
+            Some(Recognised::Selected(name, sign)) => {
+                profile = profile_file::load(name, &checks::ids_and_codes())?;
+                let what = input.description().map_or_else(|| format!("an inventory with {sign}"), String::from);
+                notes.push(format!("this is {what}, so the profile is {name}; --profile names another"));
+                recognised = Some(what);
+            }
+            None => {}
         }
         let folder = self.installer_dir.clone().or_else(|| {
             let folder = nearby(&sources.inventory).find(|folder| profile.tree.fits(folder))?;
@@ -95,11 +112,12 @@ impl InstallerFlags {
             Some(folder)
         });
         let tree = folder.map(|folder| Tree::open(&folder, &profile.tree)).transpose()?;
-        let hosts = input.hosts(&profile.conventions(tree.as_ref()), access, sources.limit.as_deref())?;
+        let patterns = Patterns { limit: sources.limit.as_deref(), adding };
+        let hosts = input.hosts(&profile.conventions(tree.as_ref(), !self.bundle.is_empty()), access, patterns)?;
         let mut plan = Plan::make(profile, &hosts)?;
         let installer = Installer::new(tree, &hosts.hosts, &mut plan);
         let logins = hosts.hosts.into_iter().map(|host| host.login).collect();
-        Ok(Planned { plan, installer, logins, notes })
+        Ok(Planned { plan, installer, logins, notes, recognised })
     }
 }
 

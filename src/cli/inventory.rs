@@ -3,6 +3,7 @@
 use super::exit::{CommandResult, Exit};
 use super::output::{to_stderr, to_stdout};
 use super::sources::Sources;
+use crate::input::ClusterFile;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,6 +28,7 @@ struct View {
 }
 
 pub fn run(args: &Args) -> CommandResult {
+    ClusterFile::refuse(&args.sources.inventory)?;
     let inventory = args.sources.load_as_ansible()?;
     for problem in inventory.unread() {
         to_stderr(&format!("warning: {problem}"));

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::input::Input;
 use crate::input::ansible::{AnsibleConfig, Inventory, Request};
+use crate::input::{ClusterFile, Input};
 
 #[derive(clap::Args, Default)]
 pub struct Sources {
-    /// Inventory file, directory, program or "host1,host2,"; may be repeated
+    /// Ansible inventory, "host1,host2,", or the cluster file of KubeKey, sealos or k0sctl; may be repeated
     #[arg(short, long, value_name = "INVENTORY")]
     pub inventory: Vec<PathBuf>,
     /// Only the hosts that match this Ansible pattern, or the patterns in @FILE
@@ -29,6 +29,9 @@ pub struct Sources {
 impl Sources {
     /// Reads the whole inventory or fails: a file that is passed over would shrink the run.
     pub fn load(&self) -> Result<Box<dyn Input>> {
+        if let Some(file) = ClusterFile::load(&self.inventory, &self.extra_vars)? {
+            return Ok(Box::new(file));
+        }
         let inventory = self.load_as_ansible()?;
         ensure!(inventory.unread().is_empty(), inventory.unread().join("\n"));
         Ok(Box::new(inventory))

@@ -5,6 +5,7 @@ pub mod control_fetcher;
 pub mod descriptors;
 pub mod frames;
 mod groups;
+pub mod on_node;
 pub mod protocol;
 mod throttle;
 
@@ -53,17 +54,18 @@ pub fn is_persistent(plan: &Plan, node: &NodePlan) -> bool {
         || dialled.any(|rule| beyond_worker(&rule.roles) || beyond_worker(&rule.from))
 }
 
+fn pool(size: usize) -> Result<rayon::ThreadPool> {
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(size.max(1)).stack_size(threads::STACK);
+    builder.build().context("cannot start enough threads; lower --forks")
+}
+
 /// `between` runs on the pool once every node is probed and before any persistent node is logged out of.
 pub fn collect<T: Send>(
     job: &Job,
     between: impl FnOnce(&mut [NodeConnection]) -> T + Send,
 ) -> Result<(Vec<Option<NodeFacts>>, T)> {
     let indices: Vec<usize> = (0..job.plan.nodes.len()).filter(|&index| is_visited(&job.plan.nodes[index])).collect();
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(job.budget.forks.min(indices.len()).max(1))
-        .stack_size(threads::STACK)
-        .build()
-        .context("cannot start enough threads; lower --forks")?;
+    let pool = pool(job.budget.forks.min(indices.len()))?;
     let (groups, throttle, held) = (Groups::default(), Throttle::default(), AtomicUsize::new(0));
     job.progress.set_length(indices.len() as u64);
     let probe = |&index: &usize| {

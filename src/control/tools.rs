@@ -59,7 +59,7 @@ pub(super) fn gather(plan: &Plan, readings: &mut Readings) {
     for tool in &plan.profile.requirements.control_tools {
         ansible = local::find_tool(tool, readings).filter(|_| is_ansible(tool)).or(ansible);
     }
-    let needs = plan.review().and_then(|review| review.ansible.as_ref());
+    let needs = plan.ansible_needs();
     let lacks_sshpass = !password_hosts(plan).is_empty() && local::find_tool(SSHPASS, readings).is_none();
     if let Some(ansible) = ansible.filter(|_| lacks_sshpass || needs.is_some()) {
         ask_version(ansible, readings);

@@ -12,6 +12,8 @@ pub struct Host {
     pub origin: Option<Arc<Path>>,
     /// False when `--limit` leaves it out.
     pub in_scope: bool,
+    /// True when `--adding` names others, so that it is a member of a running cluster.
+    pub has_joined: bool,
     /// A login that cannot be used is an error on this host alone.
     pub login: Result<Login, String>,
     /// All that it is in, directly or not. The profile maps them to roles.

@@ -3,6 +3,7 @@
 //! Each kind of description has a folder that implements `Input`. The other modules are for all of them.
 
 pub mod ansible;
+mod cluster_file;
 mod flags;
 mod host;
 pub mod jinja;
@@ -17,6 +18,7 @@ mod yaml;
 use std::collections::HashSet;
 
 use anyhow::Result;
+pub use cluster_file::ClusterFile;
 pub use flags::AccessFlags;
 pub use host::Host;
 use indexmap::IndexMap;
@@ -30,7 +32,19 @@ pub trait Input {
     /// The names of its groups and variables, by which its installer can be recognised.
     fn signs(&self) -> HashSet<String>;
 
-    fn hosts(self: Box<Self>, installer: &Conventions, flags: &AccessFlags, limit: Option<&str>) -> Result<Hosts>;
+    /// What it is, where that is more than an Ansible inventory.
+    fn description(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn hosts(self: Box<Self>, installer: &Conventions, flags: &AccessFlags, patterns: Patterns) -> Result<Hosts>;
+}
+
+/// The flags that choose hosts, each in Ansible's language of patterns.
+#[derive(Clone, Copy, Default)]
+pub struct Patterns<'a> {
+    pub limit: Option<&'a str>,
+    pub adding: Option<&'a str>,
 }
 
 pub struct Hosts {

@@ -37,7 +37,7 @@ pub fn place(file: &str, line: usize) -> String {
 }
 
 /// Why a file cannot be read. Whoever knows the file's name adds it.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Fault {
     pub line: usize,
     pub cause: String,

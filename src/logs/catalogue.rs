@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::pattern::Pattern;
 
-const FILES: [&str; 7] = [
+const FILES: [&str; 8] = [
     include_str!("../../checks/symptoms.yaml"),
     include_str!("../../checks/symptoms/access.yaml"),
     include_str!("../../checks/symptoms/packages.yaml"),
@@ -15,6 +15,7 @@ const FILES: [&str; 7] = [
     include_str!("../../checks/symptoms/network.yaml"),
     include_str!("../../checks/symptoms/node.yaml"),
     include_str!("../../checks/symptoms/cluster.yaml"),
+    include_str!("../../checks/symptoms/installers.yaml"),
 ];
 
 pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {

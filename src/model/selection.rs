@@ -10,6 +10,11 @@ pub struct Selection {
     /// The inventory sources, as the user named them.
     pub inventories: Vec<String>,
     pub limit: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adding: Option<String>,
+    /// What the input was taken for, where that chose the profile.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recognised: Option<String>,
     pub only: Vec<String>,
     pub skip: Vec<String>,
     /// The ids that `only` and `skip` leave. A replay judges these, not the checks of a later release.

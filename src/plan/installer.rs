@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
+use super::on_node::Found;
 use super::packages::{self, Draft};
 use super::supply::shipped::Shipped;
 use super::supply::{self, Fetcher, Supply};
@@ -40,6 +43,18 @@ impl Installer {
             review,
         });
         Self { tree, tasks, hosts: hosts.iter().map(|host| host.vars.clone()).collect(), ..Self::default() }
+    }
+
+    /// Works each node's settings out anew, with what was found on it. `found` is in the order of the plan's nodes.
+    pub fn refine(&mut self, plan: &mut Plan, found: Vec<Found>) {
+        let first = plan.nodes.iter().position(|node| node.has(role::CONTROL_PLANE));
+        let (profile, nothing) = (&plan.profile, Found::default());
+        plan.nodes.par_iter_mut().zip(&mut self.hosts).zip(&found).for_each(|((node, vars), own)| {
+            *vars =
+                vars.with(Rank::Role, profile.on_node.variables(own, first.map_or(&nothing, |first| &found[first])));
+            node.resolve(vars, profile);
+            node.own_files = own.summary.clone();
+        });
     }
 
     /// A host's variables once its facts are gathered.

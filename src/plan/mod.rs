@@ -4,6 +4,7 @@ mod ansible_facts;
 pub mod endpoint;
 mod installer;
 mod node;
+pub mod on_node;
 mod packages;
 mod ports;
 pub mod profile;
@@ -25,7 +26,6 @@ use anyhow::Result;
 pub use installer::Installer;
 pub use node::{LoginSummary, NodePlan};
 pub use ports::Port;
-use ports::ports_of;
 use profile::{Level, Profile};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -68,15 +68,16 @@ impl Plan {
         let plan_node = |placeholders: &mut unfilled::Search, (host, roles): (&Host, Vec<String>)| {
             let mut node = NodePlan {
                 in_scope: host.in_scope,
+                has_joined: host.has_joined,
+                own_files: Vec::new(),
                 roles: if roles.is_empty() && !has_roles { vec![role::WORKER.to_owned()] } else { roles },
                 login: LoginSummary::of(&host.name, &host.login),
-                settings: Settings::resolve(&host.vars, &profile),
+                settings: Settings::default(),
                 ports: Ok(Vec::new()),
                 unfilled: placeholders.unfilled(&host.vars),
                 name: host.name.clone(),
             };
-            node.ports = ports_of(&node.roles, &node.settings, &profile, &|name| ports::variable(&host.vars, name))
-                .map_err(|missing| missing.message.english());
+            node.resolve(&host.vars, &profile);
             node
         };
         let nodes = hosts.par_iter().zip(roles).map_init(|| unfilled::Search::new(&profile), plan_node).collect();
@@ -88,6 +89,20 @@ impl Plan {
     /// What the installer's playbook makes of the inventory, if a tree was read.
     pub fn review(&self) -> Option<&tasks::Review> {
         self.tree.as_ref().map(|tree| &tree.review)
+    }
+
+    /// As its tree says, or else its profile.
+    pub fn ansible_needs(&self) -> Option<tasks::AnsibleNeeds> {
+        let place = format!("the profile {}", self.profile.name);
+        let modules = self.profile.requirements.ansible_modules.clone();
+        let of_profile = |from: &String| tasks::AnsibleNeeds { from: from.clone(), below: None, place, modules };
+        let of_tree = self.review().and_then(|review| review.ansible.clone());
+        of_tree.or_else(|| self.profile.requirements.min_ansible.as_ref().map(of_profile))
+    }
+
+    /// Whether `--adding` names new nodes for a running cluster.
+    pub fn is_adding(&self) -> bool {
+        self.nodes.iter().any(|node| node.has_joined)
     }
 
     pub fn with_role<'a>(&'a self, role: &'a str) -> impl Iterator<Item = &'a NodePlan> {
@@ -107,15 +122,17 @@ impl Plan {
     /// The inventory variable to name in a remedy about this setting.
     pub fn variable_for<T>(&self, setting: Setting<T>) -> &str {
         let source = self.profile.settings.get(setting.name());
-        source.and_then(|source| source.from.first()).map_or(setting.name(), String::as_str)
+        source.and_then(|source| source.called.as_ref().or(source.from.first())).map_or(setting.name(), String::as_str)
     }
 }
 
 impl Profile {
     /// What an input needs to know of this installer to give its hosts.
-    pub fn conventions<'a>(&'a self, tree: Option<&'a Tree>) -> Conventions<'a> {
-        let Self { derived_groups, vars_files, login, .. } = self;
-        Conventions { derived_groups, vars_files, defaults: settings::defaults(self), login, tree }
+    pub fn conventions<'a>(&'a self, tree: Option<&'a Tree>, has_bundle: bool) -> Conventions<'a> {
+        let (Self { derived_groups, vars_files, login, .. }, mut defaults) = (self, settings::defaults(self));
+        defaults.extend(self.on_node.defaults());
+        defaults.insert("_has_bundle".into(), has_bundle.into());
+        Conventions { derived_groups, vars_files, defaults, login, tree }
     }
 }
 
@@ -124,7 +141,9 @@ fn assign_roles(hosts: &[Host], profile: &Profile) -> Vec<Vec<String>> {
     let holds = |host: &Host, role: &str| {
         let is_jump_host = role == role::OUTSIDE && profile.login.jump_host.as_ref() == Some(&host.name);
         let mut groups = profile.roles.get(role).into_iter().flatten();
-        is_jump_host || groups.any(|group| host.groups.iter().any(|own| **own == **group))
+        let by_condition = profile.role_conditions.get(role).and_then(|condition| host.vars.holds(condition).ok());
+        by_condition
+            .unwrap_or_else(|| is_jump_host || groups.any(|group| host.groups.iter().any(|own| **own == **group)))
     };
     let mut roles = vec![Vec::new(); hosts.len()];
     for role in profile.roles.keys() {

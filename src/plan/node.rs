@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Port, Settings, role, setting};
+use super::on_node::NodeFile;
+use super::profile::Profile;
+use super::{Port, Settings, ports, role, setting};
 use crate::access::Login;
+use crate::input::HostVars;
 use crate::model::selection::names;
 use crate::model::{Fact, Message, Missing, Protocol};
 
@@ -15,6 +18,9 @@ pub struct NodePlan {
     pub name: String,
     /// False when `--limit` leaves it out.
     pub in_scope: bool,
+    /// A member of the running cluster to which `--adding` adds others.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_joined: bool,
     pub roles: Vec<String>,
     pub login: LoginSummary,
     pub settings: Settings,
@@ -22,6 +28,9 @@ pub struct NodePlan {
     /// Variable -> the sample's placeholder that it still holds.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub unfilled: BTreeMap<String, String>,
+    /// The installer's configuration files that lie on the node, and went into its settings.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub own_files: Vec<NodeFile>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -60,6 +69,23 @@ impl LoginSummary {
 }
 
 impl NodePlan {
+    /// Works out its settings and ports.
+    pub(super) fn resolve(&mut self, vars: &HostVars, profile: &Profile) {
+        self.settings = Settings::resolve(vars, profile);
+        self.ports = ports::ports_of(&self.roles, &self.settings, profile, &|name| ports::variable(vars, name))
+            .map_err(|missing| missing.message.english());
+    }
+
+    pub fn runs_kubelet(&self) -> bool {
+        let control_planes_do = self.settings.get(setting::CONTROL_PLANES_RUN_KUBELET) != Ok(Some(false));
+        self.has(role::WORKER) || (self.has(role::CONTROL_PLANE) && control_planes_do)
+    }
+
+    /// False for an installer with an SSH client and a file of its own.
+    pub fn uses_ansible(&self) -> bool {
+        self.settings.get(setting::USES_ANSIBLE) != Ok(Some(false))
+    }
+
     pub fn has(&self, role: &str) -> bool {
         self.roles.iter().any(|own| own == role)
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::requirements::Requirements;
-use super::{supply, tasks};
+use super::{on_node, supply, tasks};
 use crate::input::LoginDefaults;
 use crate::input::tree::Layout;
 use crate::model::selection::topic;
@@ -27,10 +27,19 @@ pub struct Profile {
     /// Groups and variables that only this installer's inventories have.
     #[serde(skip_serializing)]
     pub recognised_by: Vec<String>,
+    /// As `recognised_by`, for an input that the default profile would misread. `*` stands for any text.
+    #[serde(skip_serializing)]
+    pub selected_by: Vec<String>,
     /// Role -> the groups that have it.
     pub roles: IndexMap<String, Vec<String>>,
     /// Role -> the role whose hosts take it on when none of its groups has a host.
     pub role_fallbacks: IndexMap<String, String>,
+    /// Role -> a Jinja expression that says whether a host has it, in the place of its groups.
+    #[serde(skip_serializing)]
+    pub role_conditions: IndexMap<String, String>,
+    /// What is read on each node before its settings are worked out.
+    #[serde(skip_serializing)]
+    pub on_node: on_node::Rules,
     /// Groups that the installer builds from others.
     #[serde(skip_serializing)]
     pub derived_groups: IndexMap<String, Vec<String>>,
@@ -66,6 +75,9 @@ pub struct Profile {
 pub struct SettingSource {
     /// The first of these variables that has a value wins.
     pub from: Vec<String>,
+    /// What a remedy calls it, where that is not the first of `from`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub called: Option<String>,
     /// A value, or a Jinja template over the host's variables.
     #[serde(skip_serializing)]
     pub default: Value,

@@ -41,6 +41,59 @@ pub struct Requirements {
     /// The files and folders that the installer changes on a node, by a name of the profile's choosing.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub edits: IndexMap<String, Edit>,
+    /// What must be on a node, or answer it, for the cluster's configuration, by a name of the profile's choosing.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub needs: IndexMap<String, NodeNeed>,
+    /// The oldest ansible-core that the installer accepts, where no tree says so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_ansible: Option<String>,
+    /// What that Ansible's Python must be able to import.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ansible_modules: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NodeNeed {
+    pub kind: NeedKind,
+    /// A Jinja expression for a list, which is empty where nothing is needed.
+    pub items: String,
+    /// With none, every member of the cluster.
+    #[serde(default)]
+    pub roles: Vec<String>,
+    /// Who needs it, and why: the end of a sentence.
+    pub because: String,
+    /// `ITEM` stands for the item.
+    pub remedy: String,
+    /// A Jinja expression: the installer provides it.
+    #[serde(default)]
+    pub repaired_if: Option<String>,
+    #[serde(default)]
+    pub warn_only: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum NeedKind {
+    /// A user and a group of this name.
+    Account,
+    /// `key=number`
+    Sysctl,
+    Path,
+    /// `host:port`, which must accept a connection unless it is a control plane's.
+    Listener,
+}
+
+impl NodeNeed {
+    /// The settings that hold a node's items, and whether the installer provides them.
+    pub fn settings(name: &str) -> [String; 2] {
+        [format!("need:{name}"), format!("repairs:{name}")]
+    }
+
+    pub(super) fn templates(&self) -> [String; 2] {
+        let is_repaired = self.repaired_if.as_deref().unwrap_or("false");
+        [format!("{{{{ {} }}}}", self.items), format!("{{{{ true if ({is_repaired}) else false }}}}")]
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -10,7 +10,7 @@ pub const OUTSIDE: &str = "outside";
 
 /// Every host that is logged in to, even one with no role.
 pub const ANY: &[&str] = &[];
-/// The nodes that run a kubelet and a container runtime.
+/// The nodes that run a kubelet and a container runtime, unless `NodePlan::runs_kubelet` says otherwise.
 pub const KUBELETS: &[&str] = &[CONTROL_PLANE, WORKER];
 /// The nodes that the installer changes.
 pub const MEMBERS: &[&str] = &[CONTROL_PLANE, WORKER, ETCD];

@@ -17,6 +17,8 @@ impl NodePlan {
         let mut node = Self {
             name: name.to_owned(),
             in_scope: true,
+            has_joined: false,
+            own_files: Vec::new(),
             roles: roles.iter().map(|role| (*role).to_owned()).collect(),
             login: LoginSummary { address: name.to_owned(), ..LoginSummary::default() },
             settings: Settings::default(),
@@ -35,8 +37,8 @@ impl NodePlan {
             "{settings}"
         );
         node.settings.values.extend(settings.as_object().unwrap().clone());
-        node.ports =
-            ports_of(&node.roles, &node.settings, &PROFILE, &|_| Ok(None)).map_err(|missing| missing.message.english());
+        node.ports = ports::ports_of(&node.roles, &node.settings, &PROFILE, &|_| Ok(None))
+            .map_err(|missing| missing.message.english());
         node
     }
 }

@@ -32,11 +32,13 @@ fn plan(profile: Profile, hosts: &[(&str, &str, Json)]) -> Plan {
     let engine = Arc::default();
     let host = |(name, group, own): &(&str, &str, Json)| {
         let destination = Destination { host: format!("{name}.example"), ..Destination::default() };
-        let variables = Plain { own: own.as_object().unwrap().clone(), defaults: profile.conventions(None).defaults };
+        let variables =
+            Plain { own: own.as_object().unwrap().clone(), defaults: profile.conventions(None, false).defaults };
         Host {
             name: (*name).to_owned(),
             origin: None,
             in_scope: true,
+            has_joined: false,
             login: Ok(Login { destination, ..Login::default() }),
             groups: vec![(*group).into()],
             listed_groups: vec![(*group).into()],

@@ -10,7 +10,7 @@ use crate::facts::Readings;
 use crate::facts::system::sockets;
 use crate::model::Protocol;
 use crate::plan::endpoint::{Endpoint, HostPort, Provider};
-use crate::plan::{NodePlan, Plan, role};
+use crate::plan::{NodePlan, Plan};
 
 /// What is known of the API endpoints before any is dialled.
 pub struct Endpoints {
@@ -56,7 +56,7 @@ impl Endpoints {
             }
             _ => self.vacant.contains(&target),
         };
-        (node.has_any(role::KUBELETS) && !is_vacant).then_some((target, provider))
+        (node.runs_kubelet() && !node.has_joined && !is_vacant).then_some((target, provider))
     }
 
     /// The stand-ins that this node keeps dialling for. Only control planes do, since a few witnesses are enough,

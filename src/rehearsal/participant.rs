@@ -27,7 +27,9 @@ impl<'a, 'c> Participant<'a, 'c> {
         let mut participant = Self { connection, parameters, is_running: false, absent: None, membership: None };
         participant.step(|participant| {
             let readings = participant.connection.readings();
-            participant.membership = processes::membership(readings).ok().flatten();
+            let has_joined = participant.connection.job.plan.nodes[participant.index()].has_joined;
+            let by_flag = || has_joined.then(|| "--adding names a member".to_owned());
+            participant.membership = processes::membership(readings).ok().flatten().or_else(by_flag);
             participant.absent = obstacle(readings);
         });
         participant

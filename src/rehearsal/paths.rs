@@ -35,7 +35,12 @@ impl<'a> Planner<'a> {
 
     fn between(&self, from: usize, to: usize) -> impl Iterator<Item = Wanted<'a>> + use<'a> {
         let dialler = &self.nodes[from];
-        self.served(to).filter(|port| dialler.has_any(&port.from)).map(move |port| Wanted { from, to, port })
+        let is_in_use = dialler.has_joined && self.nodes[to].has_joined;
+        self.served(to).filter(move |port| !is_in_use && dialler.has_any(&port.from)).map(move |port| Wanted {
+            from,
+            to,
+            port,
+        })
     }
 
     /// All pairs of control planes and etcd members, which are few. Any other role may be on every worker, so its

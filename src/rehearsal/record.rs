@@ -96,6 +96,7 @@ impl Path {
     pub fn state(&self) -> PathState {
         match (&self.outcome, self.listener) {
             (Outcome::Answered | Outcome::LosesLargePackets(_) | Outcome::Connected, _) => PathState::Works,
+            (Outcome::Rejected(_), _) => PathState::Broken,
             (Outcome::Untried, _) | (_, Listener::None) | (Outcome::Refused, Listener::Closed) => PathState::Unknown,
             _ => PathState::Broken,
         }

@@ -29,6 +29,8 @@ pub struct Report<'a> {
 #[derive(Serialize, Deserialize)]
 pub struct Scope {
     pub limit: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adding: Option<String>,
     pub only: Vec<String>,
     pub skip: Vec<String>,
     pub hosts_checked: usize,
@@ -65,6 +67,7 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         complete: results.is_complete(),
         scope: Scope {
             limit: selection.limit.clone(),
+            adding: selection.adding.clone(),
             only: selection.only.clone(),
             skip: selection.skip.clone(),
             hosts_checked: plan.nodes.iter().filter(|node| node.in_scope).count(),

@@ -22,7 +22,8 @@ const FEW_NAMES: usize = 12;
 /// `None` when the run cannot be narrowed.
 pub fn limit(results: &Results) -> Option<String> {
     let nodes = &results.snapshot.plan.nodes;
-    let chosen = hosts(results)?;
+    // New nodes are held against all the members.
+    let chosen = hosts(results).filter(|_| results.snapshot.selection.adding.is_none())?;
     let (inside, outside): (Vec<_>, Vec<_>) = nodes.iter().zip(0..).partition(|(_, index)| chosen.contains(index));
     if inside.is_empty() || outside.iter().all(|(node, _)| node.is_outside()) {
         return None;

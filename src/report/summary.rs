@@ -58,8 +58,10 @@ fn findings(results: &Results, causes: &[Cause]) -> String {
 
 fn extent(results: &Results) -> String {
     let passed = results.all().filter(|(_, result)| result.verdict.status == Status::Pass).count();
+    let recognised = results.snapshot.selection.recognised.as_ref().map(|what| format!(" (for {what})"));
+    let recognised = recognised.unwrap_or_default();
     let text = format!(
-        "{} on {} in {:.1} s, profile {}; {} passed",
+        "{} on {} in {:.1} s, profile {}{recognised}; {} passed",
         counted(results.checks.len(), "check"),
         counted(results.snapshot.nodes.iter().flatten().count(), "node"),
         results.snapshot.seconds,
@@ -96,7 +98,9 @@ fn gaps(results: &Results) -> Vec<(&'static str, String)> {
 fn left_out(results: &Results) -> Option<String> {
     let (selection, plan) = (&results.snapshot.selection, &results.snapshot.plan);
     let hosts = plan.nodes.iter().filter(|node| !node.in_scope).count();
+    let members = plan.nodes.iter().filter(|node| node.in_scope && node.has_joined).count();
     let parts = [
+        (members > 0).then(|| format!("the state of {} that --adding only reads", counted(members, "member"))),
         (hosts > 0).then(|| format!("{} outside --limit", counted(hosts, "host"))),
         (!selection.only.is_empty()).then(|| format!("every check but {}", selection.only.join(", "))),
         (!selection.skip.is_empty()).then(|| selection.skip.join(", ")),

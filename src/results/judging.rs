@@ -20,7 +20,8 @@ impl Judging<'_> {
         let Self { fleet, checks, .. } = self;
         let judged = checks.iter().filter_map(|check| match (check.judge, name) {
             // These hosts have no variables of their own, so a waiver counts when every node has it.
-            (Judge::Control(judge), CONTROL) | (Judge::Cluster(judge), CLUSTER) => {
+            (Judge::Control(judge) | Judge::ControlAndImporters(judge, _), CONTROL)
+            | (Judge::Cluster(judge), CLUSTER) => {
                 Some((check.id, graded(fleet, check, &fleet.plan.nodes, || judge.judge(fleet))))
             }
             (Judge::Fetcher(judge), CONTROL) => {
@@ -36,11 +37,17 @@ impl Judging<'_> {
     pub fn on_node(&self, index: usize, failed_for_all: &[Id]) -> HostResults {
         let Self { fleet, checks, .. } = self;
         let (plan, node) = (&fleet.plan.nodes[index], fleet.node(index));
-        let on_nodes = checks.iter().filter(|check| !matches!(check.judge, Judge::Control(_) | Judge::Cluster(_)));
+        let on_nodes = checks.iter().filter(|check| check.is_reported_on(plan));
         let judged = on_nodes.map(|check| {
             let findings = match &node {
-                Some(node) if plan.is_among(check.roles) => {
+                Some(_) if plan.has_joined && !checks::JUDGED_ON_MEMBERS.contains(&check.id) => {
+                    Finding::not_applicable(msg!("a member of the running cluster is only read (--adding)")).into()
+                }
+                Some(node) if check.is_for(plan) => {
                     graded(fleet, check, std::slice::from_ref(plan), || ask(check, node))
+                }
+                Some(_) if plan.is_among(check.roles) => {
+                    Finding::not_applicable(msg!("the node runs no kubelet")).into()
                 }
                 Some(_) => {
                     Finding::not_applicable(msg!("only for the roles {roles}", roles = check.roles.join(", "))).into()
@@ -70,7 +77,10 @@ impl Judging<'_> {
 
 fn ask(check: &Check, node: &Node) -> Findings {
     match (check.judge, node.access.login_problem()) {
-        (Judge::Always(judge), _) | (Judge::Node(judge) | Judge::Fetcher(judge), None) => judge.judge(node),
+        (Judge::Always(judge), _)
+        | (Judge::Node(judge) | Judge::Fetcher(judge) | Judge::ControlAndImporters(_, judge), None) => {
+            judge.judge(node)
+        }
         (_, Some(problem)) => {
             Finding::from(Missing::new(Message::verbatim(problem)).explained_by(Id::SshConnect)).into()
         }

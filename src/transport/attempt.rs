@@ -19,6 +19,7 @@ use super::legacy::Legacy;
 use super::libssh::Link;
 use super::options::SshOptions;
 use super::process::{Process, ProcessPipe, detached};
+use super::services::Services;
 use super::shared::Shared;
 use super::{jump, openssh};
 use crate::util::interrupt;
@@ -61,6 +62,7 @@ impl Attempt<'_> {
             options,
             keyring: &shared.keyring,
             agent: agent.as_ref().map(|(socket, keys)| (socket.clone(), keys.as_slice())),
+            takes_exposed_keys: to.installer_has_own_client,
             inline_key: to.inline_key.as_ref(),
             password: password.filter(|_| !matches!(trust, HostKeyTrust::Suspect(_))),
         };
@@ -82,7 +84,8 @@ impl Attempt<'_> {
             return verdict;
         }
         let (server, credential, host_key) = (link.greeting(), Some(accepted.credential), Some(trust));
-        let connection = Connection { program: Program::Libssh2, server, credential, host_key };
+        let services = Services::try_on(&link.session, to);
+        let connection = Connection { program: Program::Libssh2, server, credential, host_key, services };
         await_greeting(link.run(&self.remote_command(), request.terminal)?, connection, request, deadline)
     }
 
@@ -183,7 +186,8 @@ impl Attempt<'_> {
         let _answers = shared.answer(&mut ssh, password)?;
         let pipe = ProcessPipe::spawn(ssh, |ssh| Process::spawn(ssh)?.tethered());
         let channel = Channel::new(pipe.map_err(|error| openssh::not_started(to.program(), &error))?, request.terminal);
-        await_greeting(channel, Program::Openssh.into(), request, Instant::now() + to.timeout + to.patience())
+        let connection = Connection { services: Services::untried(to), ..Program::Openssh.into() };
+        await_greeting(channel, connection, request, Instant::now() + to.timeout + to.patience())
     }
 }
 

@@ -23,7 +23,9 @@ pub struct Credentials<'a> {
     pub keyring: &'a Keyring,
     /// The user's agent, if it answers, and the keys in it.
     pub agent: Option<(PathBuf, &'a [PublicKey])>,
-    /// The text of `ansible_private_key`, and its passphrase.
+    /// OpenSSH ignores a key that others can read; an installer's own client does not.
+    pub takes_exposed_keys: bool,
+    /// The text of a key, and its passphrase.
     pub inline_key: Option<&'a (Secret, Option<Secret>)>,
     pub password: Option<&'a Secret>,
 }
@@ -135,7 +137,7 @@ impl Offers<'_> {
             let passphrase = passphrase.as_ref().map(Secret::expose);
             self.expect_signature(None, SHA2_FOR_KEYS);
             let result = self.session.userauth_pubkey_memory(self.user, None, key.expose(), passphrase);
-            return self.settle("the key in ansible_private_key".into(), result);
+            return self.settle("the key that the inventory holds".into(), result);
         }
         let (paths, chosen) = self.credentials.options.identity_files();
         let try_files = |offers: &mut Self| paths.iter().find_map(|path| offers.try_file(path, chosen));
@@ -179,7 +181,7 @@ impl Offers<'_> {
                 return self.try_agent(socket, key.public.as_ref());
             }
         }
-        if key.is_exposed {
+        if key.is_exposed && !self.credentials.takes_exposed_keys {
             let problem = format!("{name} can be read by other users, so OpenSSH and Ansible ignore it");
             return self.unusable(problem, Some(format!("chmod 600 {quoted}")));
         }

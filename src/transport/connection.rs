@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::channel::Channel;
 use super::host_key::HostKeyTrust;
+use super::services::Services;
 
 /// Before the quoted script. The login shell parses this, and may be csh or fish.
 pub const REMOTE_SHELL: &str = "exec /bin/sh -c";
@@ -31,11 +32,13 @@ pub struct Connection {
     pub server: Option<String>,
     pub credential: Option<String>,
     pub host_key: Option<HostKeyTrust>,
+    #[serde(default, skip_serializing_if = "Services::are_fine")]
+    pub services: Services,
 }
 
 impl From<Program> for Connection {
     fn from(program: Program) -> Self {
-        Self { program, server: None, credential: None, host_key: None }
+        Self { program, server: None, credential: None, host_key: None, services: Services::default() }
     }
 }
 

@@ -24,11 +24,22 @@ pub struct Destination {
     pub program: Option<String>,
     /// The installer logs in with a library such as paramiko, so what OpenSSH's client allows does not count.
     pub installer_has_own_client: bool,
+    /// The installer asks the server for a terminal, and for its sftp subsystem, and has no other way.
+    pub needs_terminal: bool,
+    pub needs_sftp: bool,
     pub timeout: Duration,
     pub password: Option<Secret>,
     pub jump_password: Option<Secret>,
     pub inline_key: Option<(Secret, Option<Secret>)>,
     pub resolved: Resolved,
+}
+
+/// Refuses what ssh would take for a flag, or a proxy command's shell for more than a word.
+pub fn ensure_host(address: &str) -> Result<(), String> {
+    if address.starts_with('-') || address.contains(|c: char| c.is_control() || " '\"`$\\;&<>|(){}".contains(c)) {
+        return Err(format!("{address:?} is not a host name or an address"));
+    }
+    Ok(())
 }
 
 /// Filled in on first use, since it may take a run of `ssh -G`.
@@ -42,7 +53,7 @@ impl Destination {
 
     /// As the input gives it; an ssh configuration file may still name one.
     pub fn user(&self) -> Option<&str> {
-        self.args.options.iter().find(|(key, _)| key == "user").map(|(_, user)| user.as_str())
+        self.args.options.iter().find(|(key, _)| key == "user").map(|(_, user)| user.trim_matches('"'))
     }
 
     pub fn patience(&self) -> Duration {

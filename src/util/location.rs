@@ -21,3 +21,16 @@ pub fn path_of(url: &str) -> &str {
     let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
     rest[rest.find('/').unwrap_or(rest.len())..].split(['?', '#']).next().unwrap_or_default()
 }
+
+/// `path` from `folder`, without `.` and `..`.
+pub fn resolve(folder: &str, path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(path.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()),
+            part => parts.push(part),
+        }
+    }
+    parts.join("/")
+}

@@ -10,8 +10,8 @@ use crate::control::bundle::Bundle;
 use crate::facts::registry::list;
 use crate::facts::system::os::{Distribution, architecture_names};
 use crate::model::{Fact, Finding, Findings, Message, Missing, causes, msg};
-use crate::plan::role;
 use crate::plan::supply::Supply;
+use crate::plan::{Settings, role};
 
 causes!(BundleUncompared);
 
@@ -19,6 +19,7 @@ pub struct Host<'a> {
     pub name: &'a str,
     pub is_member: bool,
     pub supply: &'a Supply,
+    pub settings: &'a Settings,
     /// Those that the user lists, beyond the installer's.
     pub further_images: Vec<String>,
     /// As Go spells it.
@@ -36,6 +37,7 @@ impl<'a> Host<'a> {
             name: &node.plan.name,
             is_member: node.plan.has_any(role::MEMBERS),
             supply,
+            settings: node.settings,
             further_images: listed.into_iter().map(|image| image.name).collect(),
             architecture,
             system: Distribution::read(node.readings).ok(),

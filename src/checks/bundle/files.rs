@@ -6,10 +6,8 @@ use crate::control::Part;
 use crate::control::bundle::Bundle;
 use crate::control::bundle::listing::{Content, Fault, File, Listing};
 use crate::control::bundle::names::{self, base_name};
-use crate::model::{Finding, Findings, Id, Message, causes, msg, plural};
+use crate::model::{Finding, Findings, Id, Message, msg, plural};
 use crate::plan::supply::shipped::Kind;
-
-causes!(BundleChecksumDiffers);
 
 pub const CHECK: Check = Check {
     id: Id::BundleFiles,
@@ -29,7 +27,7 @@ that it lacks can be fetched.
 Add what the finding lists; `gapcheck plan` prints every address. If the bundle is whole but of another version, set
 the inventory to that version instead.",
     needs: &[Need::Control(Part::Bundle)],
-    causes: &[Cause::CODES, lack::Cause::CODES, demand::Cause::CODES, shipped::Cause::CODES],
+    causes: &[lack::Cause::CODES, demand::Cause::CODES, shipped::Cause::CODES],
     judge: Judge::Control(&|fleet: &Fleet| demand::for_fleet(fleet, compare)),
     ..Check::BASE
 };
@@ -170,7 +168,7 @@ impl Download<'_> {
                     msg!("found: {found}, of {size} bytes", found, size = file.size),
                 ];
                 Outcome::Faulty(
-                    Finding::fail(Cause::BundleChecksumDiffers, message, remedy).about(path).evidence(lines),
+                    Finding::fail(shipped::Cause::BundleChecksumDiffers, message, remedy).about(path).evidence(lines),
                 )
             }
             _ if file.size == 0 => Outcome::Faulty(

@@ -6,7 +6,6 @@ use regex::regex;
 
 use super::blobs::{broken, lacks_blobs};
 use super::lack::{Lack, Near};
-use crate::control::bundle::listing::Listing;
 use crate::control::bundle::names::{base_name, stem};
 use crate::facts::archive::Image;
 use crate::facts::registry::name::Image as Name;
@@ -24,8 +23,8 @@ pub struct Index<'a> {
 }
 
 impl<'a> Index<'a> {
-    pub fn of(listings: impl Iterator<Item = &'a Listing>) -> Self {
-        let mut index = Self { all: listings.flat_map(|listing| &listing.images).collect(), ..Self::default() };
+    pub fn of(images: impl Iterator<Item = &'a Image>) -> Self {
+        let mut index = Self { all: images.collect(), ..Self::default() };
         for image in &index.all {
             let names = image.names.iter().filter(|name| name.contains([':', '/']));
             let names: Vec<Name> = names.filter_map(|name| name.parse().ok()).collect();
@@ -39,6 +38,15 @@ impl<'a> Index<'a> {
 
     pub fn is_empty(&self) -> bool {
         self.all.is_empty()
+    }
+
+    /// As `look_for`, where any tag of the image will do.
+    pub fn look_for_any_tag(&self, wanted: &Name, architecture: &str) -> Result<Option<Finding>, Lack> {
+        let like = self.named.get(base_name(&plain(&wanted.path))).into_iter().flatten();
+        let tagged = like.map(|(name, _)| Name { reference: name.reference.clone(), ..wanted.clone() });
+        let mut outcomes = tagged.map(|name| self.look_for(&name, architecture));
+        let first = outcomes.clone().next().unwrap_or_else(|| self.look_for(wanted, architecture));
+        outcomes.find(|outcome| matches!(outcome, Ok(None))).unwrap_or(first)
     }
 
     /// Gives a finding when the image is there, but is faulty or may be another.

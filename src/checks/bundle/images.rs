@@ -1,15 +1,18 @@
 use super::demand::{self, Host};
 use super::image_index::{self, Index};
 use super::lack::{self, Lack};
-use super::{blobs, shipped};
+use super::{blobs, imports, shipped};
 use crate::checks::{Check, Fleet, Judge, Need};
 use crate::control::Part;
 use crate::control::bundle::Bundle;
 use crate::control::bundle::listing::Content;
+use crate::control::bundle::names::base_name;
 use crate::facts::archive::Platform;
 use crate::facts::registry::name::Image as Name;
 use crate::model::{Finding, Findings, Id, Message, msg, plural};
+use crate::plan::supply::Image;
 use crate::plan::supply::shipped::{self as rules, Kind};
+use crate::plan::{Certainty, setting};
 
 pub const CHECK: Check = Check {
     id: Id::BundleImages,
@@ -21,6 +24,10 @@ unpacking them. Fails when one is cut short or lacks a blob that its index names
 image with its tag for a node's architecture. An image may come from any registry, since it is renamed when it is
 pushed. Layers are held against their sizes; `--hash-layers` holds them against their digests too.
 
+RKE2, k3s and k0s import the archives in a folder of each node. Those are read there, and together with the ones that
+the installer will copy they must hold the release's own images and its network plugin's, unless a registry is set. An
+archive that cannot be unpacked on the node, for want of `zstd`, counts by its name.
+
 ## Why it matters
 `docker save` keeps one architecture, that of the machine on which it ran, and a copy to a full disk leaves an archive
 that looks whole. Either shows only when a node loads or starts the image.
@@ -28,21 +35,22 @@ that looks whole. Either shows only when a node loads or starts the image.
 ## How to fix
 Save the images again, naming the architecture: `skopeo copy --override-arch ARCH docker://IMAGE
 docker-archive:FILE:IMAGE`. `gapcheck plan` lists them all.",
-    needs: &[Need::Control(Part::Bundle)],
+    needs: &[Need::Control(Part::Bundle), Need::Fact(&crate::facts::imports::PROBE)],
     causes: &[
         blobs::Cause::CODES,
         image_index::Cause::CODES,
         lack::Cause::CODES,
         demand::Cause::CODES,
         shipped::Cause::CODES,
+        imports::Cause::CODES,
     ],
-    judge: Judge::Control(&|fleet: &Fleet| demand::for_fleet(fleet, compare)),
+    judge: Judge::ControlAndImporters(&|fleet: &Fleet| demand::for_fleet(fleet, compare), &imports::judge),
     ..Check::BASE
 };
 
 pub fn compare(bundle: &Bundle, hosts: &[Host]) -> Findings {
     let mut findings = shipped::compare(bundle, hosts, &[Kind::ImageArchive]);
-    let index = Index::of(bundle.listings());
+    let index = Index::of(bundle.listings().flat_map(|listing| &listing.images));
     let pulled = demand::distinct(hosts, |host| {
         let of_installer = host.supply.images.iter().map(|image| image.reference.as_str());
         let all = of_installer.chain(host.further_images.iter().map(String::as_str));
@@ -58,14 +66,24 @@ pub fn compare(bundle: &Bundle, hosts: &[Host]) -> Findings {
                 .map(move |name| (name.as_str(), host.architecture, Some(need)))
         })
     });
-    findings.add(shipped::unknown_items(hosts, &[Kind::Image]));
+    findings.add(shipped::unknown_items(hosts, &[Kind::Image, Kind::ImportedImage]));
     // A malformed name is the inventory's fault.
     let needed = pulled.into_keys().chain(shipped.into_keys());
     let needed: Vec<(Name, &str, Option<&rules::Need>)> =
         needed.filter_map(|(name, arch, need)| Some((name.parse().ok()?, arch, need))).collect();
     let (mut lacks, mut found) = (Vec::new(), 0);
     for (name, architecture, _) in &needed {
-        match index.look_for(name, architecture) {
+        let is_loose = |image: &Image| image.tag_may_differ && image.reference == name.name;
+        let takes_any_tag = hosts.iter().any(|host| host.supply.images.iter().any(is_loose));
+        // An installer that pushes the images itself gives them whatever folders it will pull from.
+        let pushes = |host: &Host| host.settings.get(setting::PUSHES_IMAGES) == Ok(Some(Certainty::Yes));
+        let path = if hosts.iter().any(pushes) { base_name(&name.path) } else { &name.path };
+        let name = &Name { path: path.to_owned(), ..name.clone() };
+        match if takes_any_tag {
+            index.look_for_any_tag(name, architecture)
+        } else {
+            index.look_for(name, architecture)
+        } {
             Ok(doubt) => {
                 found += usize::from(doubt.is_none());
                 findings.add(doubt);

@@ -5,6 +5,7 @@ mod demand;
 mod files;
 mod image_index;
 mod images;
+mod imports;
 mod lack;
 mod os;
 mod shipped;
@@ -30,5 +31,10 @@ pub fn without_nodes(bundle: &Bundle, hosts: &[Host]) -> Findings {
     }
     let packages = os::Index::of(bundle);
     let of_systems = kinds.into_iter().map(|host| os::compare(bundle, &packages, host, None));
-    [files::compare(bundle, hosts), images::compare(bundle, hosts)].into_iter().chain(of_systems).collect()
+    let of_imports = hosts.iter().map(|host| Findings::from(imports::without_node(bundle, host)));
+    [files::compare(bundle, hosts), images::compare(bundle, hosts)]
+        .into_iter()
+        .chain(of_systems)
+        .chain(of_imports)
+        .collect()
 }

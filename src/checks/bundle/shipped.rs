@@ -12,7 +12,9 @@ use crate::model::{Finding, Findings, Message, causes, msg, plural};
 use crate::plan::supply::shipped::{Kind, Need};
 use crate::util::version::{is_older, numbers};
 
-causes!(BundleFileOdd, BundleVersionsMixed, BundleVersionTooNew);
+causes!(BundleFileOdd, BundleVersionsMixed, BundleVersionTooNew, BundleChecksumDiffers);
+
+const ANY_FOLDER: &str = "**/";
 
 /// For the needs of these kinds.
 pub fn compare(bundle: &Bundle, hosts: &[Host], kinds: &[Kind]) -> Findings {
@@ -32,11 +34,12 @@ pub fn compare(bundle: &Bundle, hosts: &[Host], kinds: &[Kind]) -> Findings {
         for choices in need.items.iter().flatten() {
             match folders.look_for(choices, need.kind, architecture) {
                 Ok(file) => {
-                    let faults = oddity(listing, file, need);
+                    let faults = oddity(listing, file, need).or_else(|| other_checksum(file, need));
                     programs.extend(faults.is_none().then_some((need, file)));
                     found.extend(faults.is_none().then_some(&file.path));
                     findings.add(faults);
                 }
+                Err(Lack { near: Near::Nothing, .. }) if need.is_optional => {}
                 Err(lack) => {
                     let known = lacks.entry((&need.remedy, need.warn_only)).or_default();
                     known.extend(
@@ -82,9 +85,11 @@ struct Folders<'a> {
 
 impl<'a> Folders<'a> {
     fn matching(&self, pattern: &str) -> Vec<&'a File> {
+        let (pattern, is_anchored) =
+            pattern.strip_prefix(ANY_FOLDER).map_or((pattern, self.is_own), |rest| (rest, false));
         let depth = pattern.matches('/').count();
         let patterns = [WildMatch::new(pattern), WildMatch::new(&format!("*/{pattern}"))];
-        let fits = |file: &&File| match self.is_own {
+        let fits = |file: &&File| match is_anchored {
             true => file.path.matches('/').count() == depth && patterns[0].matches(&file.path),
             false => patterns.iter().any(|pattern| pattern.matches(&file.path)),
         };
@@ -96,7 +101,12 @@ impl<'a> Folders<'a> {
         let first = choices.first().map_or("", String::as_str);
         let lack = |near, instead: &[&File]| {
             let instead = instead.iter().map(|file| file.path.clone()).collect();
-            Lack { name: first.to_owned(), wanted: choices.join(", "), near, instead }
+            Lack {
+                name: first.replace(ANY_FOLDER, ""),
+                wanted: choices.join(", ").replace(ANY_FOLDER, ""),
+                near,
+                instead,
+            }
         };
         let built_for = |file: &'a File| self.architectures(file, kind);
         if let Some(file) =
@@ -114,6 +124,12 @@ impl<'a> Folders<'a> {
             return Err(lack(Near::Nothing, &beside));
         }
         beside.retain(|file| stem(base_name(&file.path)) == stem(name));
+        // A version may name a folder, as in `kube/v1.28.8/amd64/kubeadm`.
+        if let Some(wanted) = last_version(&folder).filter(|_| first.starts_with(ANY_FOLDER) && beside.is_empty()) {
+            let others = self.matching(&first.replace(wanted, "*"));
+            let versions = others.iter().filter_map(|file| file.path_version.as_deref());
+            return Err(lack(Near::versions(versions, wanted), &others));
+        }
         let versions = beside.iter().filter_map(|file| last_version(base_name(&file.path)));
         Err(lack(last_version(name).map_or(Near::Nothing, |wanted| Near::versions(versions, wanted)), &beside))
     }
@@ -145,6 +161,14 @@ fn oddity(listing: &Listing, file: &File, need: &Need) -> Option<Finding> {
         None => return None,
     };
     Some(Finding::risk(Cause::BundleFileOdd, message, &need.remedy).about(path))
+}
+
+fn other_checksum(file: &File, need: &Need) -> Option<Finding> {
+    let (path, listed) = (&file.path, need.checksums.get(base_name(&file.path))?);
+    let found = file.checksums.first().filter(|found| *found != listed)?;
+    let message = msg!("{path} does not have the checksum that is listed beside it", path);
+    let lines = [msg!("listed: {listed}", listed), msg!("found: {found}", found)];
+    Some(Finding::fail(Cause::BundleChecksumDiffers, message, &need.remedy).about(path).evidence(lines))
 }
 
 /// The rules between the versions of Kubernetes programs.

@@ -25,7 +25,9 @@ fn unless_no_cluster<R: Into<Findings>>(fleet: &Fleet, judge: impl FnOnce(&str) 
 }
 
 fn judge_list<T: Listed, R: Into<Findings>>(fleet: &Fleet, judge: impl FnOnce(&[T]) -> R) -> Fact<Findings> {
-    unless_no_cluster(fleet, |_| cluster::list(&fleet.snapshot.control).map(|items| judge(&items)))
+    let found = unless_no_cluster(fleet, |_| cluster::list(&fleet.snapshot.control).map(|items| judge(&items)))?;
+    // New nodes join whatever the cluster's storage or other nodes are like, and may be meant to replace those.
+    Ok(found.map(|finding| finding.fails_only_if(fleet.snapshot.selection.adding.is_none())))
 }
 
 /// The supported range in words, if the version is outside it.

@@ -32,18 +32,20 @@ const PRESSURES: [&str; 4] = ["DiskPressure", "MemoryPressure", "PIDPressure", "
 fn judge(nodes: &[Node]) -> Findings {
     let names = |nodes: &[&Node]| Message::some_of(nodes.iter().map(|node| &node.metadata.name), 5);
     let describe = |node: &Node| format!("kubectl describe node {}", quote(&node.metadata.name));
-    let (ready, down): (Vec<&Node>, Vec<&Node>) = nodes.iter().partition(|node| node.status.hold("Ready"));
+    let (ready, down): (Vec<&Node>, Vec<&Node>) = nodes.iter().partition(|node| node.status.conditions.hold("Ready"));
     let all = plural!(nodes.len(), "{count} node", "{count} nodes");
     let mut found = Findings::default();
     if let Some(first) = down.first() {
         let message = msg!("{count} of {all} not ready: {names}", count = down.len(), all, names = names(&down));
         let remedy = msg!("{describe}\n# On that node, read: journalctl -u kubelet -n 50", describe = describe(first));
-        let state =
-            |node: &&Node| msg!("{name}: {state}", name = node.metadata.name, state = node.status.explain("Ready"));
+        let state = |node: &&Node| {
+            msg!("{name}: {state}", name = node.metadata.name, state = node.status.conditions.explain("Ready"))
+        };
         found.add(Finding::fail(Cause::NodesNotReady, message, remedy).evidence(down.iter().map(state)));
     }
     for condition in PRESSURES {
-        let affected: Vec<&Node> = ready.iter().copied().filter(|node| node.status.hold(condition)).collect();
+        let affected: Vec<&Node> =
+            ready.iter().copied().filter(|node| node.status.conditions.hold(condition)).collect();
         if let Some(first) = affected.first() {
             let message = msg!("{condition} on {names}", condition, names = names(&affected));
             found.add(Finding::risk(Cause::NodesUnderPressure, message, describe(first)).about(condition));

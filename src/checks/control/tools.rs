@@ -62,9 +62,9 @@ fn judge(fleet: &Fleet) -> Findings {
         );
         found.add(Finding::fail(Cause::ControlToolsMissing, message, remedy).about(names).evidence(reason));
     }
-    let needs = fleet.plan.review().and_then(|review| review.ansible.as_ref());
+    let needs = fleet.plan.ansible_needs();
     let has_ansible = needed.iter().any(|tool| is_ansible(tool) && !lacking.contains(tool));
-    found.add(needs.filter(|_| has_ansible).map(|needs| ansible::judge(needs, readings)));
+    found.add(needs.filter(|_| has_ansible).map(|needs| ansible::judge(&needs, readings)));
     found.or_pass(msg!("found {names}", names = needed.join(", ")))
 }
 

@@ -3,7 +3,6 @@ use crate::facts::destinations::{self, Destination, Use};
 use crate::facts::filesystem::PathInfo;
 use crate::facts::system::processes;
 use crate::model::{Finding, Findings, Id, Message, Missing, causes, msg};
-use crate::plan::role;
 use crate::util::humanize::bytes;
 use crate::util::shell::quote;
 
@@ -63,7 +62,7 @@ fn judge(node: &Node) -> Findings {
     // Without the processes, only what holds for a live member too can be judged.
     let daemons = processes::working_daemons(node.readings);
     let is_still_to_write = |purpose| {
-        let runs_for_it = |name| name != "etcd" || purpose == Use::Etcd || !node.plan.has_any(role::KUBELETS);
+        let runs_for_it = |name| name != "etcd" || purpose == Use::Etcd || !node.plan.runs_kubelet();
         daemons.as_ref().is_ok_and(|daemons| !daemons.iter().any(|daemon| runs_for_it(daemon.name)))
     };
     for volume in &volumes {

@@ -35,6 +35,9 @@ Set `\"exec-opts\": [\"native.cgroupdriver=systemd\"]` in `daemon.json`, or `Sys
 };
 
 fn judge(node: &Node) -> Fact<Findings> {
+    if let Some(found) = super::embedded(node)? {
+        return Ok(found);
+    }
     let planned = super::planned(node);
     let is_chosen = || ContainerdConfig::read(node.readings).and_then(|config| systemd_cgroup(&config));
     let kind = match planned.kinds()?[..] {

@@ -5,8 +5,10 @@ use crate::facts::runtime::planned::PlannedRuntime;
 use crate::facts::runtime::unit_state::{self, Failure};
 use crate::facts::runtime::{Kind, conflicts, helpers};
 use crate::facts::system::os::Distribution;
+use crate::facts::system::processes;
 use crate::model::{Fact, Finding, Findings, Grade, Id, causes, msg};
 use crate::plan::role;
+use crate::util::shell::quote_all;
 
 causes!(
     RuntimeProgramBroken,
@@ -20,6 +22,7 @@ causes!(
     DockerIsPodman,
     DockerIsSnap,
     RuntimePackagesConflict,
+    RuntimeRefused,
 );
 
 pub const CHECK: Check = Check {
@@ -32,7 +35,8 @@ does not run, or when containerd's CRI plugin did not load. A containerd that th
 and runc. A daemon that is merely stopped passes, and is not started:
 gapcheck connects only to one that is running. One that runs and cannot be asked, such as CRI-O or containerd without
 `ctr`, is unverified. Where Docker is yet to be installed, it fails when `docker` is podman's stand-in, or when the
-podman and runc packages conflict with Docker's. Docker from a snap warns.
+podman and runc packages conflict with Docker's. Docker from a snap warns. Under sealos, a containerd or Docker that is
+already there fails.
 
 ## Why it matters
 Every `docker` command waits for ever on a hung daemon, and the installer with it. An installer that finds podman's
@@ -52,6 +56,12 @@ Read `journalctl -u docker` or `journalctl -u containerd`, and restart the unit.
 };
 
 fn judge(node: &Node) -> Fact<Findings> {
+    if let Some(found) = super::embedded(node)? {
+        return Ok(found);
+    }
+    if let Some(refusal) = refused(node)? {
+        return Ok(refusal.into());
+    }
     let planned = super::planned(node);
     let serving = planned.kinds()?;
     let mut found = Findings::from(conflict(planned));
@@ -64,6 +74,21 @@ fn judge(node: &Node) -> Fact<Findings> {
     }
     found.add(below);
     Ok(found)
+}
+
+/// On a live member, the runtime is the one that the installer put there.
+fn refused(node: &Node) -> Fact<Option<Finding>> {
+    let paths = conflicts::refused_programs(node.settings, node.readings)?;
+    if paths.is_empty() || !processes::working_daemons(node.readings)?.is_empty() {
+        return Ok(None);
+    }
+    let message = msg!("the installer brings its own runtime, and stops beside {paths}", paths = paths.join(", "));
+    let remedy = msg!(
+        "# Remove the packages that this names, or else the programs; their containers stop.\n\
+         rpm -qf {paths} || dpkg -S {paths}",
+        paths = quote_all(&paths)
+    );
+    Ok(Some(Finding::fail(Cause::RuntimeRefused, message, remedy)))
 }
 
 fn containerd_below_docker(planned: PlannedRuntime, serving: &[Kind]) -> Fact<Option<Finding>> {

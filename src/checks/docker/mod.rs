@@ -13,12 +13,19 @@ mod tests;
 
 use super::{Check, Node};
 use crate::facts::runtime::planned::PlannedRuntime;
-use crate::model::{Finding, Message};
+use crate::model::{Fact, Finding, Findings, Message, msg};
+use crate::plan::setting;
 
 pub const CHECKS: &[Check] = &[config::CHECK, filesystem::CHECK, driver::CHECK, daemon::CHECK, cgroup::CHECK];
 
 fn planned<'a>(node: &Node<'a>) -> PlannedRuntime<'a> {
     PlannedRuntime::new(node.fleet.plan, node.settings, node.readings)
+}
+
+/// The whole result of a check that is about the node's own daemon, where the installer will not use that.
+fn embedded(node: &Node) -> Fact<Option<Findings>> {
+    let message = msg!("the installer brings a containerd of its own");
+    Ok(node.settings.is_on(setting::EMBEDS_RUNTIME)?.then(|| Finding::not_applicable(message).into()))
 }
 
 /// Adds to the remedy for a failure of containerd, on a node that may be meant to use Docker.

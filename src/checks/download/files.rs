@@ -42,7 +42,7 @@ fn judge(node: &Node) -> Fact<Findings> {
     let mut findings = Findings::default();
     let gaps = supply.gaps.iter().filter(|gap| gap.stops_installer || !gap.is_image);
     let is_member = node.plan.has_any(role::MEMBERS);
-    if supply.is_complete || node.fleet.plan.tree.is_some() {
+    if supply.is_complete || node.fleet.plan.tree.is_some() || node.fleet.plan.takes_no_tree {
         findings.add(gaps::findings(gaps.filter(|_| is_member), node.fleet.plan));
     } else if is_member && !(supply.files.is_empty() && supply.unset_addresses.is_empty() && supply.gaps.is_empty()) {
         findings.add(without_tree(

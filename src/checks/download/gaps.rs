@@ -31,7 +31,7 @@ pub fn findings<'a>(gaps: impl IntoIterator<Item = &'a Gap>, plan: &Plan) -> Vec
         } else {
             let unknown =
                 Finding::unverified(Cause::DownloadUnknown, msg!("cannot work out {names}: {cause}", names, cause));
-            if plan.tree.is_some() { unknown } else { unknown.remedy(name_the_tree()) }
+            if plan.tree.is_some() || plan.takes_no_tree { unknown } else { unknown.remedy(name_the_tree()) }
         };
         finding.about(subject)
     };

@@ -2,7 +2,8 @@
 
 mod attributes;
 mod drift;
+mod version;
 
 use super::Check;
 
-pub const CHECKS: &[Check] = &[drift::CHECK];
+pub const CHECKS: &[Check] = &[drift::CHECK, version::CHECK];

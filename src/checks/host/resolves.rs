@@ -211,7 +211,7 @@ fn localhost(node: &Node, resolver: &Resolver, is_rewritten: bool) -> Fact<Optio
                 Finding::fail(Cause::LocalhostWrongAddress, msg!("localhost resolves to {address}", address), remedy);
             Some(failure.fails_only_if(may_dial_localhost(node)?))
         }
-        Some(_) if addresses.iter().any(IpAddr::is_ipv4) || !node.plan.has_any(role::KUBELETS) => None,
+        Some(_) if addresses.iter().any(IpAddr::is_ipv4) || !node.plan.runs_kubelet() => None,
         Some(_) => {
             let message = msg!("localhost resolves only to ::1, and the kubelet's health port is on 127.0.0.1");
             let dials_it = uses_kubeadm(node.settings)? && kubeadm_dials_localhost(node);

@@ -1,12 +1,15 @@
 use std::collections::HashMap;
 
 use crate::checks::{Check, Fleet, Judge, Need, Node};
+use crate::control::Part;
+use crate::control::cluster::{self, objects};
 use crate::facts::identity::identifiers;
 use crate::facts::identity::names::Names;
 use crate::facts::system::network::Network;
 use crate::facts::system::processes;
 use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
 use crate::plan::{role, setting};
+use crate::util::shell::quote;
 
 causes!(
     MachineListedTwice,
@@ -27,7 +30,8 @@ pub const CHECK: Check = Check {
 Fails when two nodes share the name under which they will register, the address by which the cluster will know one of
 them, the MAC address of the interface that has it, or the product UUID. Warns about a shared or missing
 `/etc/machine-id`, and about a shared host name that Kubernetes will not use. Other interfaces, such as `docker0`, do not count, and neither
-does a missing UUID or a firmware's filler value.
+does a missing UUID or a firmware's filler value. With `--adding` and `--kubeconfig`, a new node is also held against
+the cluster's own list of nodes.
 
 ## Why it matters
 Cloned machines overwrite each other's Node object, or take each other's packets. systemd derives the MAC address of a
@@ -35,7 +39,7 @@ VXLAN interface, and the DHCP identity, from the machine ID.
 
 ## How to fix
 Give each clone its own name and machine ID, and let the hypervisor generate a new MAC address and UUID.",
-    needs: &[Need::Fact(&identifiers::PROBE)],
+    needs: &[Need::Fact(&identifiers::PROBE), Need::Control(Part::Cluster), Need::Control(Part::Nodes)],
     causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
@@ -128,8 +132,38 @@ fn judge(node: &Node) -> Fact<Findings> {
     let if_any_shared =
         |all: Vec<String>| all.into_iter().map(|one| if_shared(Mark::Address, one)).collect::<Findings>();
     found.add(further_addresses(node).map(if_any_shared));
+    found.add(node.is_new().then(|| taken_in_cluster(node, &names)));
     found.add(identifiers::machine_id(node.readings).ok().filter(Option::is_none).map(|_| no_machine_id()));
     Ok(found.or_pass(msg!("no other node that was checked has the same name, address or identifiers")))
+}
+
+/// The running cluster may have nodes that the inventory lacks.
+fn taken_in_cluster(node: &Node, names: &Names) -> Fact<Findings> {
+    let registered = node.fleet.once(|| -> Fact<Vec<objects::Node>> {
+        let control = &node.fleet.snapshot.control;
+        // cluster.api and cluster.nodes say why a cluster cannot be asked.
+        Ok(cluster::server(control)?.and_then(|_| cluster::list(control).ok()).unwrap_or_default())
+    });
+    let (name, address) = (names.node_name(), node.address());
+    let clash = |other: &objects::Node| {
+        let (theirs, is_at) = (&other.metadata.name, other.internal_addresses().any(|own| own == address));
+        let addresses = Message::join(other.internal_addresses(), ", ");
+        let (cause, message) = match *theirs == name {
+            true => {
+                (Cause::NodeNameShared, msg!("the cluster has a node {name} already, at {addresses}", name, addresses))
+            }
+            false if is_at => {
+                (Cause::AddressShared, msg!("the cluster's node {theirs} has {address}", theirs, address))
+            }
+            false => return None,
+        };
+        let remedy = msg!(
+            "# Give the new node another name and address. If that node is gone for good:\nkubectl delete node {theirs}",
+            theirs = quote(theirs)
+        );
+        Some(Finding::fail(cause, message, remedy).about(theirs).fails_only_if(other.status.conditions.hold("Ready")))
+    };
+    Ok((*registered).as_ref().map_err(Clone::clone)?.iter().map(clash).collect())
 }
 
 fn no_machine_id() -> Finding {

@@ -32,6 +32,9 @@ const REMOVED_FLAGS: [(&str, u64); 15] = [
 const PACKAGED: &str = "/usr/bin/kubelet";
 
 pub fn judge(node: &Node) -> Findings {
+    if node.settings.has_plain_kubelet() == Ok(false) {
+        return other_cpu_policy(node).into();
+    }
     let mut found = Findings::from(replaced_command(node));
     if found.is_empty() {
         found.add(removed_flags(node));

@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use indexmap::{IndexMap, IndexSet};
 
 use super::membership::{self, Membership, Stall};
@@ -6,7 +8,7 @@ use crate::checks::preflight::enforced_by_kubeadm;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::filesystem;
 use crate::facts::leftovers::{self, Harm, Kind, Trace};
-use crate::facts::system::processes;
+use crate::facts::system::{mounts, processes};
 use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
 use crate::plan::{role, setting};
 use crate::util::shell::quote;
@@ -19,6 +21,9 @@ causes!(
     JoinUnfinished,
     MemberWithoutApiServer,
     MembershipUnconfirmed,
+    ForeignCluster,
+    NewNodeInUse,
+    LeftoverMount,
 );
 
 pub const CHECK: Check = Check {
@@ -42,6 +47,9 @@ when no control plane runs an API server or when kubeadm never gave it a `kubele
 server is down while another's runs gets a warning. Where `--limit` or a failed login hides control planes, a running
 kube-proxy or network plugin shows that the node did join.
 
+Under an installer's own profile, a running cluster of another kind fails, such as minikube beside k3s; so does any
+running cluster on a node that `--adding` names, and a mount below a folder that the installer empties.
+
 ## Why it matters
 kubeadm stops at \"/var/lib/etcd is not empty\". Other installers reuse what they find: old certificates end in
 \"certificate signed by unknown authority\", and old etcd data in a member that waits for peers that are gone.
@@ -60,7 +68,15 @@ fn judge(node: &Node) -> Fact<Findings> {
     let running: IndexSet<&str> = processes::cluster_daemons(node.readings)?.iter().map(|daemon| daemon.name).collect();
     let running = Vec::from_iter(running);
     let live = msg!("a live member of a cluster (running: {daemons})", daemons = running.join(", "));
+    if let Some(daemon) = processes::foreign_daemon(node.settings, node.readings)? {
+        return Ok(foreign(daemon).into());
+    }
     let membership = membership::of(node, &running)?;
+    if membership == Membership::Live && node.is_new() {
+        let message = msg!("--adding names this node, which is already {live}", live);
+        let remedy = msg!("# Leave it out of --adding if it has joined. Else run the installer's reset step on it.");
+        return Ok(Finding::fail(Cause::NewNodeInUse, message, remedy).into());
+    }
     if membership == Membership::Live {
         return Ok(Finding::pass(live).into());
     }
@@ -74,7 +90,8 @@ fn judge(node: &Node) -> Fact<Findings> {
         let each = traces.iter().map(|trace| msg!("{kind}: {name}", kind = name_of(trace.kind), name = trace.name));
         finding.fails_only_if(harm == Harm::Breaks).evidence(each)
     }));
-    if node.plan.has_any(role::KUBELETS) {
+    found.add(mounts_in_the_way(node));
+    if node.plan.runs_kubelet() {
         found.add(node.readings.since(1, || kubelet::judge(node)));
     }
     // A kubelet without any files is that of a fresh package, which systemd restarts until kubeadm has run.
@@ -83,6 +100,32 @@ fn judge(node: &Node) -> Fact<Findings> {
     } else {
         msg!("nothing of an earlier install is here")
     }))
+}
+
+fn foreign(daemon: &str) -> Finding {
+    let message = msg!("another kind of cluster runs here ({daemon}), with the same ports and folders", daemon);
+    let remedy = match daemon {
+        "k3s" => msg!("# Unless you need that cluster:\nk3s-uninstall.sh || k3s-agent-uninstall.sh"),
+        "rke2" => msg!("# Unless you need that cluster:\nrke2-uninstall.sh"),
+        "k0s" => msg!("# Unless you need that cluster:\nk0s stop && k0s reset"),
+        _ => msg!("# Unless you need that cluster, remove it with its own tool: kubeadm reset, or minikube delete."),
+    };
+    Finding::fail(Cause::ForeignCluster, message, remedy).about(daemon)
+}
+
+fn mounts_in_the_way(node: &Node) -> Fact<Findings> {
+    let mut found = Findings::default();
+    for folder in node.settings.get(setting::EMPTIED_FOLDERS)?.unwrap_or_default() {
+        for point in mounts::all(node.readings)?.into_iter().map(|mount| mount.point) {
+            if Path::new(&point).starts_with(&folder) {
+                let message = msg!("{point} is mounted, so the installer cannot remove {folder}", point, folder);
+                found.add(
+                    Finding::fail(Cause::LeftoverMount, message, format!("umount {}", quote(&point))).about(point),
+                );
+            }
+        }
+    }
+    Ok(found)
 }
 
 fn stalled(stall: Stall, left: Message, remedy: Message) -> Finding {

@@ -7,7 +7,7 @@ use crate::model::Fact;
 use crate::plan::role;
 
 /// Programs that hold the API server, or can.
-const API_SERVERS: [&str; 5] = ["kube-apiserver", "hyperkube", "k3s", "k3s-server", "rke2"];
+const API_SERVERS: [&str; 6] = ["kube-apiserver", "hyperkube", "k3s", "k3s-server", "rke2", "k0s"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Membership {
@@ -43,7 +43,7 @@ enum Api {
 /// `running` names the Kubernetes daemons of the node.
 pub fn of(node: &Node, running: &[&str]) -> Fact<Membership> {
     let runs = |name| running.contains(&name);
-    let is_for_kubelet = node.plan.has_any(role::KUBELETS);
+    let is_for_kubelet = node.plan.runs_kubelet();
     if running.is_empty() {
         return Ok(Membership::NothingRuns);
     } else if running == ["etcd"] && is_for_kubelet {

@@ -1,5 +1,6 @@
-//! `install.*`: what an earlier attempt left behind.
+//! `install.*`: what lies on a node already, and what the cluster's configuration needs there.
 
+mod config;
 mod kubelet;
 mod leftovers;
 mod membership;
@@ -9,4 +10,4 @@ mod tests;
 
 use super::Check;
 
-pub const CHECKS: &[Check] = &[leftovers::CHECK];
+pub const CHECKS: &[Check] = &[config::CHECK, leftovers::CHECK];

@@ -6,4 +6,6 @@ mod variables;
 
 use super::Check;
 
+pub use variables::broken_asserts;
+
 pub const CHECKS: &[Check] = &[syntax::CHECK, roles::CHECK];

@@ -9,7 +9,7 @@ causes!(InventoryMisread, InventorySuspicious);
 
 pub const CHECK: Check = Check {
     id: Id::InventorySyntax,
-    title: "Ansible reads the inventory as it was meant",
+    title: "The installer reads the inventory as it was meant",
     doc: "\
 ## What it checks
 gapcheck reads a file with a byte order mark, in UTF-16 or GBK, or with full-width or no-break spaces as it was meant.
@@ -36,7 +36,10 @@ fn judge(fleet: &Fleet) -> Findings {
         faults.entry(&note.remedy).or_default().push(note);
     }
     let found: Findings = faults.values().map(|notes| finding(notes)).collect();
-    found.or_pass(msg!("nothing that Ansible would misread"))
+    found.or_pass(match fleet.plan.nodes.iter().all(|node| node.uses_ansible()) {
+        true => msg!("nothing that Ansible would misread"),
+        false => msg!("nothing that the installer would misread"),
+    })
 }
 
 fn finding(notes: &[&SyntaxNote]) -> Option<Finding> {

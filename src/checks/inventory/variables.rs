@@ -17,7 +17,8 @@ fn hosts_line(nodes: &[&NodePlan]) -> Message {
 pub fn placeholders(plan: &Plan) -> Findings {
     let mut places: IndexMap<&str, (&str, Vec<&NodePlan>)> = IndexMap::new();
     for node in plan.nodes.iter().filter(|node| !node.is_outside()) {
-        let in_login = placeholder::in_text(&node.login.address).map(|found| ("ansible_host", found));
+        let in_login = placeholder::in_text(&node.login.address)
+            .map(|found| (if node.uses_ansible() { "ansible_host" } else { "a host's address" }, found));
         let values = node.settings.values.iter().filter(|(name, _)| !is_made_of_others(name));
         let in_settings = values.filter_map(|(name, value)| Some((name.as_str(), placeholder::within(value)?)));
         let in_settings: Vec<_> = in_settings.collect();

@@ -51,8 +51,7 @@ fn judge(node: &Node) -> Fact<Findings> {
     let readings = node.readings;
     let is_running = !haproxy::instances(readings)?.is_empty();
     let is_balancer = node.plan.has(role::BALANCER);
-    let on_loopback =
-        endpoint_of(node.plan).is_some_and(|target| target.is_loopback()) && node.plan.has_any(role::KUBELETS);
+    let on_loopback = endpoint_of(node.plan).is_some_and(|target| target.is_loopback()) && node.plan.runs_kubelet();
     if !is_running && !is_balancer && !on_loopback {
         return skip(msg!("HAProxy neither runs nor is expected here"));
     }

@@ -38,6 +38,7 @@ fn judge(node: &Node) -> Fact<Finding> {
     let count = node.fleet.once(|| ControlPlanes(node.fleet.plan.with_role(role::CONTROL_PLANE).count())).0;
     let is_control_plane = node.plan.has(role::CONTROL_PLANE);
     let is_named = node.settings.value(setting::API_ENDPOINT)?.is_some();
+    let may_be_a_node = is_named || node.settings.is_on(setting::ENDPOINT_MAY_BE_A_NODE)?;
     let variable =
         node.fleet.plan.variable_for(if is_named { setting::API_ENDPOINT } else { setting::BALANCER_ADDRESS });
     let unbalanced = || {
@@ -70,7 +71,8 @@ fn judge(node: &Node) -> Fact<Finding> {
             .get(setting::API_BIND_ADDRESS)?
             .is_some_and(|own| !["0.0.0.0", "::", &target.host].contains(&own.as_str()));
         let installer_keeps_them_apart = provider != Provider::User && target.is_loopback();
-        if (hosts_balancer && !binds_apart && !installer_keeps_them_apart) || (is_own_address && count > 1 && !is_named)
+        if (hosts_balancer && !binds_apart && !installer_keeps_them_apart)
+            || (is_own_address && count > 1 && !may_be_a_node)
         {
             return Ok(collision(&target, variable));
         } else if is_own_address && count > 1 {

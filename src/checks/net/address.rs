@@ -25,7 +25,7 @@ The address that the node's daemons will bind (`ip` and `ip6`, or what the profi
 on an interface that is up. `access_ip` must be an address, and may be one that NAT forwards. Where the inventory names
 none, it warns when the default route would make the installer pick another address than the one gapcheck logged in to.
 An interface that the inventory names, as for kube-vip, must exist. Where the installer pings the node's address from the
-node, as kubespray does, that must be answered.
+node, as kubespray does, that must be answered, and `ping` must be there or among the tree's packages.
 
 ## Why it matters
 kubespray stops with \"ip in ansible_all_ipv4_addresses\", and etcd with \"cannot assign requested address\". On
@@ -133,9 +133,10 @@ mod tests {
     use serde_json::json;
 
     use super::CHECK;
-    use crate::checks::testing::{expect, judge};
+    use crate::checks::testing::{self, expect, judge};
     use crate::facts::Readings;
     use crate::model::Status::{Fail, Pass, Warn};
+    use crate::plan::{NodePlan, role};
 
     #[test]
     fn only_the_access_address_may_be_elsewhere() {
@@ -175,5 +176,20 @@ mod tests {
         expect(verdict("maybe", "0\n", 1), Warn, "lost");
         expect(verdict("false", "1\n", 1), Pass, "10.0.0.1");
         expect(verdict("true", "0\n", 0), Pass, "10.0.0.1");
+    }
+
+    #[test]
+    fn ping_must_be_there_unless_the_playbook_installs_it() {
+        let verdict = |package: &str| {
+            let readings = Readings::as_root().with_network("10.0.0.1").with_tool("ping", None);
+            let readings = readings.with_file(crate::facts::reach::IGNORES_PINGS, "0\n");
+            let node = NodePlan::sample("n1", &[role::WORKER], json!({"address": "10.0.0.1", "pings_itself": true}));
+            let mut snapshot = testing::snapshot(vec![(node, readings)]);
+            let supply = json!({"objections": [], "packages": [{"name": package}]});
+            snapshot.nodes[0].as_mut().unwrap().supply = Some(serde_json::from_value(supply).unwrap());
+            testing::judge_in(&CHECK, &snapshot, 0)
+        };
+        expect(verdict("socat"), Fail, "neither finds nor installs ping");
+        expect(verdict("iputils-ping"), Pass, "10.0.0.1");
     }
 }

@@ -4,7 +4,7 @@ use super::search;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::resolver::{self, RESOLV_CONF, Reply, Resolver};
 use crate::model::{Fact, Finding, Findings, Id, causes, msg};
-use crate::plan::{role, setting};
+use crate::plan::setting;
 
 causes!(NameServerMissing, NameServerSilent, NameServerUnreachable, NameServerOnLoopback, NameServerNotAsked);
 
@@ -37,7 +37,7 @@ Name a server of the site, and remove those that the air gap cuts off.",
 
 fn judge(node: &Node) -> Fact<Findings> {
     let resolver = Resolver::read(node.readings)?;
-    let of_pods = node.plan.has_any(role::KUBELETS).then(|| node.readings.since(1, || search::judge(node, &resolver)));
+    let of_pods = node.plan.runs_kubelet().then(|| node.readings.since(1, || search::judge(node, &resolver)));
     let mut found = Findings::from(of_pods);
     if found.iter().all(|finding| finding.code != Some(search::Cause::ResolvConfMissing.into())) {
         found.add(servers(node, &resolver));

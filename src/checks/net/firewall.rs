@@ -47,7 +47,7 @@ fn cut_off_pods(node: &Node) -> Fact<Option<Finding>> {
     let pods = ranges.iter().find_map(|range| range.parse::<ipnet::Ipv4Net>().ok());
     let firewall = Firewall::read(node.readings)?;
     let is_stopped = firewall.as_ref().is_some_and(|it| it.is_stopped_by_installer(node.settings));
-    let Some(pods) = pods.filter(|_| node.plan.has_any(role::KUBELETS) && !is_stopped) else { return Ok(None) };
+    let Some(pods) = pods.filter(|_| node.plan.runs_kubelet() && !is_stopped) else { return Ok(None) };
     let hook = if node.plan.has(role::CONTROL_PLANE) { Hook::Input } else { Hook::Forward };
     let plugin = node.settings.get(setting::NETWORK_PLUGIN)?.unwrap_or_default();
     let is_overridden = PLUGINS_THAT_ACCEPT.contains(&plugin.as_str()) || (plugin == "cilium" && hook == Hook::Forward);

@@ -11,7 +11,8 @@ pub const CHECK: Check = Check {
     doc: "\
 ## What it checks
 With Calico or Canal, warns when NetworkManager runs and its configuration does not leave the plugin's interfaces
-unmanaged, unless the installer writes that itself, as kubespray does for Calico. Warns when `nm-cloud-setup` is enabled.
+unmanaged, unless the installer writes that itself, as kubespray does for Calico. Warns when `nm-cloud-setup` is enabled,
+and fails where this release of RKE2 refuses it and the installer does not turn it off.
 
 ## Why it matters
 NetworkManager removes routes that it did not make from the interfaces that it manages, so pods lose their network now
@@ -64,12 +65,19 @@ fn managed_interfaces(node: &Node) -> Fact<Finding> {
 
 fn cloud_setup(node: &Node) -> Fact<Option<Finding>> {
     let units = network_manager::enabled_cloud_setup(node.readings)?;
+    let fate = node.settings.get(setting::CLOUD_SETUP)?;
     Ok((!units.is_empty()).then(|| {
         let remedy = msg!(
             "systemctl disable --now nm-cloud-setup.service nm-cloud-setup.timer\n# Then reboot, to be rid of its routes."
         );
-        let message = msg!("nm-cloud-setup is enabled, and its routing table diverts the pods' traffic");
-        Finding::risk(Cause::CloudSetupEnabled, message, remedy).evidence(units)
+        let finding = if fate.as_deref() == Some("refused") && units.contains(&"nm-cloud-setup.service") {
+            let message = msg!("nm-cloud-setup is enabled, and the unit of this release refuses to start beside it");
+            Finding::fail(Cause::CloudSetupEnabled, message, remedy)
+        } else {
+            let message = msg!("nm-cloud-setup is enabled, and its routing table diverts the pods' traffic");
+            Finding::risk(Cause::CloudSetupEnabled, message, remedy)
+        };
+        finding.evidence(units).repaired_if(fate.as_deref() == Some("disabled"))
     }))
 }
 

@@ -133,7 +133,7 @@ fn judge_environment(node: &Node, environment: &Environment) -> Fact<Option<Find
 
 fn captures_kubeadm(node: &Node) -> Fact<bool> {
     let (settings, own) = (node.settings, Environments::read(node.readings)?.own);
-    let runs_kubeadm = node.plan.has_any(role::KUBELETS) && uses_kubeadm(settings)?;
+    let runs_kubeadm = node.plan.runs_kubelet() && uses_kubeadm(settings)?;
     if !node.readings.root || !own.has_https_proxy() || !runs_kubeadm || settings.is_on(setting::CLEARS_PROXY)? {
         return Ok(false);
     }

@@ -5,7 +5,7 @@ use crate::facts::reach;
 use crate::model::{Fact, Finding, Findings, Message, causes, msg};
 use crate::plan::{Certainty, setting};
 
-causes!(InterfaceMissing, InterfaceNotWorkedOut, OwnPingUnanswered);
+causes!(InterfaceMissing, InterfaceNotWorkedOut, OwnPingUnanswered, PingMissing);
 
 pub fn missing_interfaces(node: &Node) -> Fact<Findings> {
     let names = match node.settings.get(setting::INTERFACES) {
@@ -29,6 +29,12 @@ pub fn unanswered_ping(node: &Node) -> Fact<Option<Finding>> {
     let Some(certainty) = node.settings.get(setting::PINGS_ITSELF)?.filter(|it| *it != Certainty::No) else {
         return Ok(None);
     };
+    if !reach::has_ping(node.readings)? && leaves_out_ping(node)? {
+        let message = msg!("the installer pings the node's address, and neither finds nor installs ping");
+        let remedy =
+            msg!("# Install iputils (on Debian, iputils-ping), or turn the installer's ping off in the inventory.");
+        return Ok(Some(Finding::fail(Cause::PingMissing, message, remedy).fails_only_if(certainty == Certainty::Yes)));
+    }
     let address = node.address();
     let (message, remedy) = if !address.contains(':') && reach::ignores_pings(node.readings)? {
         (
@@ -44,4 +50,11 @@ pub fn unanswered_ping(node: &Node) -> Fact<Option<Finding>> {
         return Ok(None);
     };
     Ok(Some(Finding::fail(Cause::OwnPingUnanswered, message, remedy).fails_only_if(certainty == Certainty::Yes)))
+}
+
+/// Only its own playbook tells: some releases choose their packages before they know that they will ping.
+fn leaves_out_ping(node: &Node) -> Fact<bool> {
+    let own = node.supply().filter(|supply| supply.objections.is_some() && supply.package_gaps.is_empty());
+    let lacks = own.is_some_and(|supply| !supply.packages.iter().any(|package| package.name.starts_with("iputils")));
+    Ok(lacks && node.settings.get(setting::PACKAGES)?.is_none())
 }

@@ -2,7 +2,7 @@ use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::system::{os, processes};
 use crate::facts::units;
 use crate::model::{Fact, Finding, Findings, Id, causes, msg};
-use crate::plan::{role, setting};
+use crate::plan::setting;
 use crate::util::shell::quote;
 
 causes!(SystemdNotRunning, StartedUnitMasked, SystemdTooOld);
@@ -41,7 +41,7 @@ fn too_old(node: &Node) -> Fact<Option<Finding>> {
         // kubeadm's choice. Before that it followed Docker's, which may be either.
         None => minor.filter(|minor| *minor >= 22).map(|_| true),
     };
-    if uses_systemd == Some(false) || !node.plan.has_any(role::KUBELETS) || minor.is_some_and(|minor| minor < 14) {
+    if uses_systemd == Some(false) || !node.plan.runs_kubelet() || minor.is_some_and(|minor| minor < 14) {
         return Ok(None);
     }
     Ok(units::release_without_task_accounting(node.readings)?.map(|release| {

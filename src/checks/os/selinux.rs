@@ -2,8 +2,9 @@ use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::Readings;
 use crate::facts::selinux::{self, APPARMOR_PARSER, CONFIG, Mode};
 use crate::model::{Fact, Finding, Findings, Fix, Id, causes, msg};
+use crate::plan::setting;
 
-causes!(SelinuxEnforcing, SelinuxEnforcingAtBoot, SelinuxPolicyInvalid, ApparmorParserMissing);
+causes!(SelinuxEnforcing, SelinuxEnforcingAtBoot, SelinuxPolicyInvalid, ApparmorParserMissing, SelinuxPolicyMissing);
 
 pub const CHECK: Check = Check {
     id: Id::OsSelinux,
@@ -11,7 +12,8 @@ pub const CHECK: Check = Check {
     doc: "\
 ## What it checks
 Warns when SELinux is enforcing, or will be after a reboot, and when `SELINUXTYPE` holds a mode by mistake. Also warns
-when AppArmor is on and `apparmor_parser` is missing.
+when AppArmor is on and `apparmor_parser` is missing. RKE2 and k3s run under an enforcing SELinux, and fail
+without their own policy package.
 
 ## Why it matters
 Enforcing SELinux denies the control plane's pods their host folders, and HAProxy its port, with a bare \"permission
@@ -31,10 +33,27 @@ const FOR_GOOD: &str = "sed -i 's/^SELINUX=.*/SELINUX=permissive/' /etc/selinux/
 
 fn judge(node: &Node) -> Findings {
     let mode = selinux::mode(node.readings);
-    let mut found = Findings::from(mode.clone().map(now));
+    let mut found = Findings::from(mode.clone().and_then(|mode| match node.settings.get(setting::SELINUX_PACKAGE)? {
+        Some(package) if mode == Mode::Enforcing => with_policy(node, &package),
+        _ => Ok(now(mode)),
+    }));
     found.add(at_boot(node.readings, mode == Ok(Mode::Enforcing)));
     found.add(apparmor(node.readings));
     found
+}
+
+/// For an installer whose cluster runs under an enforcing SELinux.
+fn with_policy(node: &Node, package: &str) -> Fact<Finding> {
+    if selinux::has_policy(node.readings)? {
+        return Ok(Finding::pass(msg!("SELinux is enforcing, and {package} is installed", package)));
+    }
+    let message = msg!("SELinux is enforcing, and the policy {package} is not installed", package);
+    let remedy = msg!(
+        "# Bring {package} and container-selinux for this release, then:\nyum install -y ./*-selinux*.rpm",
+        package
+    );
+    let is_brought = node.settings.is_on(setting::BRINGS_SELINUX_PACKAGE)?;
+    Ok(Finding::fail(Cause::SelinuxPolicyMissing, message, remedy).about(package).repaired_if(is_brought))
 }
 
 fn now(mode: Mode) -> Finding {

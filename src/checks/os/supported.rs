@@ -4,10 +4,10 @@ use crate::checks::{Check, Judge, Need, Node, objections};
 use crate::facts::programs::{self, PROGRAMS, Program};
 use crate::facts::system::os::{self, Distribution, Family};
 use crate::model::{Fact, Finding, Findings, Fix, Id, Message, causes, msg};
-use crate::plan::{AnsibleFacts, role, setting};
+use crate::plan::{AnsibleFacts, setting};
 use crate::util::version::is_older;
 
-causes!(DistributionTooOld, DistributionUnsupported, ArchitectureUnsupported, ProgramMissing);
+causes!(DistributionTooOld, DistributionUnsupported, ArchitectureUnsupported, ArchitectureMisstated, ProgramMissing);
 
 pub const CHECK: Check = Check {
     id: Id::OsSupported,
@@ -39,6 +39,7 @@ fn judge(node: &Node) -> Fact<Findings> {
     let mut found = Findings::from(missing_programs(node, family));
     found.add(system.clone().and_then(|system| unsupported_distribution(node, &system)));
     found.add(architecture.clone().and_then(|architecture| unsupported_architecture(node, architecture)));
+    found.add(misstated_architecture(node));
     found.add(commands::judge(node, family));
     found.add(objections::to_node(node));
     if found.is_empty() {
@@ -84,6 +85,15 @@ fn unsupported_architecture(node: &Node, architecture: &str) -> Fact<Option<Find
     unsupported(node, Cause::ArchitectureUnsupported, architecture, message, Message::join(known, ", "))
 }
 
+fn misstated_architecture(node: &Node) -> Fact<Option<Finding>> {
+    let Some(stated) = node.settings.get(setting::ARCHITECTURE)? else { return Ok(None) };
+    let (own, variable) =
+        (os::architecture_names(node.readings)?.go, node.fleet.plan.variable_for(setting::ARCHITECTURE));
+    let message = msg!("the node is {own}, and the installer will bring it programs for {stated}", own, stated);
+    let remedy = msg!("# Set {variable} to {own}.", variable, own);
+    Ok((own != stated).then(|| Finding::fail(Cause::ArchitectureMisstated, message, remedy).about(own)))
+}
+
 /// A failure only where the installer refuses other systems.
 fn unsupported(
     node: &Node,
@@ -102,7 +112,7 @@ fn unsupported(
 }
 
 fn missing_programs(node: &Node, family: Family) -> Fact<Findings> {
-    if !node.plan.has_any(role::KUBELETS) || !uses_kubeadm(node.settings)? {
+    if !node.plan.runs_kubelet() || !uses_kubeadm(node.settings)? {
         return Ok(Findings::default());
     }
     let is_recent = node.settings.kubernetes_version().is_some_and(|(minor, _)| minor >= 32);

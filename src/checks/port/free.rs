@@ -35,7 +35,10 @@ Stop and disable the named service, or move it to another port.",
 };
 
 /// Beginnings of the names of what a cluster runs, as the kernel shortens them.
-const CLUSTER_PROGRAMS: [&str; 18] = [
+const CLUSTER_PROGRAMS: [&str; 21] = [
+    "k0s",
+    "konnectivity",
+    "containerd",
     "kube",
     "hyperkube",
     "etcd",
@@ -137,7 +140,8 @@ fn is_the_clusters_own(node: &Node, port: &NeededPort, holder: &Fact<Holder>) ->
     if matches!(holder, Ok(Holder::Process(process)) if port.held_by.iter().any(|name| name == process.name)) {
         return Ok(true);
     }
-    let is_live = !processes::cluster_daemons(node.readings)?.is_empty();
+    let is_foreign = processes::foreign_daemon(node.settings, node.readings)?.is_some();
+    let is_live = !is_foreign && !processes::cluster_daemons(node.readings)?.is_empty();
     let is_local_balancer = port.service == Service::LocalBalancer;
     let could_be = is_live || (is_local_balancer && runs_installers_haproxy(node)?);
     if !could_be {

@@ -32,7 +32,8 @@ Before an install nothing listens, so each node opens stand-in listeners on the 
 dials what its roles will dial: the API server, etcd, the kubelet and the network plugin, over TCP and UDP. A path
 that is refused, rejected or dropped is charged to the end that has no working path on that port in that direction;
 when that cannot be told, to both. With `--no-rehearsal`, near a live cluster, or towards a host outside `--limit`,
-what cannot be proved is a warning. The node needs Python 2.7 or 3.
+what cannot be proved is a warning, and only a path that is rejected fails. With `--adding`, a broken path between a
+new node and a member is charged to the new node. The node needs Python 2.7 or 3.
 
 ## Why it matters
 A closed port shows an hour later as \"etcd cluster is unavailable\", a join that times out, or pods that cannot
@@ -71,16 +72,17 @@ fn account(fleet: &Fleet) -> Account {
     };
     let ports = fleet.plan.nodes.iter().flat_map(|node| node.ports().unwrap_or_default());
     let has_firewall: Vec<bool> = (0..fleet.plan.nodes.len()).map(|index| has_firewall(fleet, index)).collect();
-    Account {
-        dialling_roles: ports.flat_map(|port| port.from.iter().cloned()).collect(),
-        involved,
-        charged: blame::charge(
-            paths,
-            works,
-            |path, dials| (path.port, path.protocol, dials),
-            |index| has_firewall[index],
-        ),
+    let mut charged =
+        blame::charge(paths, works, |path, dials| (path.port, path.protocol, dials), |index| has_firewall[index]);
+    // A host that gets no result of this check cannot take the blame.
+    for (index, _) in fleet.plan.nodes.iter().enumerate().filter(|(_, node)| node.has_joined || !node.in_scope) {
+        for position in charged.remove(&index).unwrap_or_default() {
+            let Path { from, to, .. } = paths[position];
+            let own = charged.entry(if from == index { to } else { from }).or_default();
+            own.extend((!own.contains(&position)).then_some(position));
+        }
     }
+    Account { dialling_roles: ports.flat_map(|port| port.from.iter().cloned()).collect(), involved, charged }
 }
 
 fn firewall_of(node: &Node) -> Option<Firewall> {
@@ -111,7 +113,8 @@ fn judge(node: &Node) -> Fact<Findings> {
     let working = own.iter().filter(|path| path.state() == PathState::Works).count();
     // What could not be tried because nothing listened at the other end is that end's result.
     let is_unproved = |path: &&&Path| {
-        path.state() == PathState::Unknown && (path.to == node.index || !fleet.plan.nodes[path.to].in_scope)
+        let far = &fleet.plan.nodes[path.to];
+        path.state() == PathState::Unknown && (path.to == node.index || !far.in_scope || far.has_joined)
     };
     let unproved: Vec<&Path> = own.iter().filter(is_unproved).copied().collect();
     let outside = unproved.iter().any(|path| !fleet.plan.nodes[path.to].in_scope);
@@ -204,7 +207,8 @@ fn blocked(node: &Node, firewall: &Fact<Option<Firewall>>, paths: &[&Path], outb
     let named = Message::some_of(by_port.values().map(|path| with_purpose(fleet, path)), 6);
     let ports: BTreeSet<(u16, Protocol)> = by_port.into_keys().collect();
     let others: BTreeSet<usize> = paths.iter().map(|path| if outbound { path.to } else { path.from }).collect();
-    let is_theirs = outbound && matches!(firewall, Ok(None)) && others.iter().all(|&other| has_firewall(fleet, other));
+    let may_filter = |&other: &usize| has_firewall(fleet, other) || !fleet.plan.nodes[other].in_scope;
+    let is_theirs = outbound && matches!(firewall, Ok(None)) && others.iter().all(may_filter);
     let others = Message::some_of(others.into_iter().map(|other| fleet.name(other)), 3);
     let (cause, message) = match outbound {
         true => (Cause::OutboundPortBlocked, msg!("cannot reach {named} on {others} ({how})", named, others, how)),

@@ -102,7 +102,7 @@ fn no_pass_outlives_a_reading_that_it_rests_on() {
         for check in built_in().filter(is_chosen) {
             for node in 0..snapshot.nodes.len() {
                 let applies = match check.judge {
-                    Judge::Control(_) | Judge::Cluster(_) => node == 0,
+                    Judge::Control(_) | Judge::Cluster(_) | Judge::ControlAndImporters(..) => node == 0,
                     _ => snapshot.nodes[node].is_some() && snapshot.plan.nodes[node].is_among(check.roles),
                 };
                 if applies && snapshot.selection.includes(check.id) {

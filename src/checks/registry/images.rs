@@ -10,7 +10,7 @@ use crate::facts::registry::{
     Contact, IMAGES, Malformed, Pulls, RefusalReason, Registry, Source, answers_from, list, listed_answers, platform,
 };
 use crate::model::{Fact, Finding, Findings, Grade, Id, Message, Missing, causes, msg, plural};
-use crate::plan::{role, setting};
+use crate::plan::{Certainty, setting};
 
 causes!(ImageNameMalformed, ImageListShort);
 
@@ -50,9 +50,19 @@ keeps them all.",
 
 fn judge(node: &Node) -> Fact<Findings> {
     let registry = registry_of(node)?;
+    let pushes = node.settings.get(setting::PUSHES_IMAGES)?;
     match pulls::of(node) {
-        Some(pulls) => judge_pulls(node, &pulls),
-        None if node.plan.has_any(role::KUBELETS) => judge_list(node, registry),
+        Some(_) if pushes == Some(Certainty::Yes) => {
+            Ok(Finding::not_applicable(msg!("the installer first pushes the bundle's images; see bundle.images"))
+                .into())
+        }
+        Some(pulls) => {
+            let hint = msg!("if the installer is given an archive from which to push them, name that with --bundle");
+            let is_lack = |finding: &Finding| pushes == Some(Certainty::Maybe) && finding.grade == Grade::Fail;
+            let with_hint = |finding: Finding| if is_lack(&finding) { finding.evidence([&hint]) } else { finding };
+            Ok(judge_pulls(node, &pulls)?.map(with_hint))
+        }
+        None if node.plan.runs_kubelet() => judge_list(node, registry),
         None => Ok(not_configured(node).into()),
     }
 }
@@ -79,7 +89,7 @@ fn judge_list(node: &Node, registry: Option<Registry>) -> Fact<Findings> {
     let (platform, held) = (platform(node.readings)?, plural!(images.len(), "{count} image", "{count} images"));
     let asked = images.into_iter().zip(answers).map(|(image, answer)| {
         let place = registry.lookup(&image, false).name_in(&registry.host);
-        Asked { name: image.name, place, reference: image.reference, answer }
+        Asked { name: image.name, place, reference: image.reference, answer, tag_may_differ: false }
     });
     let holder = Holder { node, contact: &contact, name: registry.to_string(), variables: &[], platform: &platform };
     let found = holder.faults(&Vec::from_iter(asked));
@@ -107,13 +117,13 @@ fn judge_pulls(node: &Node, pulls: &Pulls) -> Fact<Findings> {
     let counts: Vec<Message> = counts.chain(loaded).collect();
     let held = (!counts.is_empty()).then(|| msg!("{all} for {platform}", all = Message::join(counts, ", "), platform));
     if found.is_empty() {
-        found.add(extent(pulls, held));
+        found.add(extent(node, pulls, held));
     }
     Ok(found)
 }
 
 /// What it means that no known image lacks.
-fn extent(pulls: &Pulls, held: Option<Message>) -> Finding {
+fn extent(node: &Node, pulls: &Pulls, held: Option<Message>) -> Finding {
     let gaps = &pulls.supply.gaps;
     match held {
         Some(held) if pulls.supply.is_complete && gaps.is_empty() => Finding::pass(held),
@@ -121,6 +131,13 @@ fn extent(pulls: &Pulls, held: Option<Message>) -> Finding {
             let names = Message::some_of(gaps.iter().map(|gap| &gap.name), 3);
             let message = msg!("the list of images may be short, since {names} could not be worked out", names);
             Finding::unverified(Cause::ImageListShort, message).evidence(held)
+        }
+        held if node.fleet.plan.takes_no_tree => {
+            let (message, list) =
+                (msg!("the inventory does not tell all the images that the installer pulls"), setting::IMAGES);
+            let remedy =
+                msg!("# Name the release's list of images in {list}.", list = node.fleet.plan.variable_for(list));
+            Finding::unverified(Cause::ImageListShort, message).remedy(remedy).evidence(held)
         }
         held => Finding::unverified(
             Cause::ImageListShort,
@@ -146,7 +163,8 @@ fn judge_source(node: &Node, pulls: &Pulls, source: &Source, platform: &str) -> 
     let asked = source.images.iter().zip(answers).map(|(image, answer)| {
         let place = image.full_name();
         let name = place.strip_prefix(&format!("{}/", source.host)).unwrap_or(&place).to_owned();
-        Asked { name, place, reference: image.reference.clone(), answer }
+        let tag_may_differ = pulls.supply.images.iter().any(|it| it.tag_may_differ && it.reference == image.name);
+        Asked { name, place, reference: image.reference.clone(), answer, tag_may_differ }
     });
     let holder = Holder { node, contact: &contact, name: source.host.clone(), variables: &source.variables, platform };
     Ok(with_asker(node, holder.faults(&Vec::from_iter(asked))))

@@ -18,6 +18,8 @@ pub struct Asked {
     /// The tag or digest.
     pub reference: String,
     pub answer: Answer,
+    /// Another release of the installer pulls another tag.
+    pub tag_may_differ: bool,
 }
 
 /// A registry that answers.
@@ -124,7 +126,13 @@ impl Lacking<'_> {
         } else if is_near(|answer| !answer.nearby.tags.is_empty()) {
             remedy.push(msg!("# Or set the inventory to the versions that the registry has."));
         }
+        let may_be_there = |image: &&Asked| image.tag_may_differ && !image.answer.nearby.tags.is_empty();
+        let is_certain = !self.images.iter().all(may_be_there);
         Finding::fail(Cause::ImageMissing, message, Message::join(remedy, "\n"))
+            .fails_only_if(is_certain)
+            .evidence(
+                (!is_certain).then(|| msg!("these are the tags of the installer's latest release; yours may differ")),
+            )
             .about(self.subject())
             .evidence(self.places())
     }

@@ -19,12 +19,12 @@ use super::{Check, Node, placeholder};
 use crate::facts::Readings;
 use crate::facts::registry::{Contact, Registry, list};
 use crate::model::{Fact, Finding, Selection, msg};
-use crate::plan::{NodePlan, Plan, role, setting};
+use crate::plan::{NodePlan, Plan, setting};
 
 pub const CHECKS: &[Check] = &[reachable::CHECK, images::CHECK, sandbox::CHECK];
 
 fn registry_of(node: &Node) -> Fact<Option<Registry>> {
-    if !node.plan.has_any(role::KUBELETS) {
+    if !node.plan.runs_kubelet() {
         return Ok(None);
     }
     placeholder::ensure_none(node, setting::REGISTRY)?;
@@ -36,7 +36,7 @@ fn contact_with(node: &Node, registry: &Registry) -> Fact<Arc<Contact>> {
 }
 
 fn not_configured(node: &Node) -> Finding {
-    if !node.plan.has_any(role::KUBELETS) {
+    if !node.plan.runs_kubelet() {
         return Finding::not_applicable(msg!("no image is known for this node"));
     }
     let variable = node.fleet.plan.variable_for(setting::REGISTRY);
@@ -59,5 +59,5 @@ fn needs_list(node: &NodePlan, plan: &Plan, selection: &Selection) -> bool {
     // Only one check judges the images; the others read the list to learn the registry.
     let lacks_registry = matches!(node.settings.get(setting::REGISTRY), Ok(None));
     let mut readers = CHECKS.iter().filter(|check| check.id == images::CHECK.id || lacks_registry);
-    readers.any(|check| selection.includes(check.id) && node.is_among(role::KUBELETS) && plan.is_on(node, check.id))
+    readers.any(|check| selection.includes(check.id) && node.runs_kubelet() && plan.is_on(node, check.id))
 }

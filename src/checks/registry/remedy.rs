@@ -25,6 +25,13 @@ pub fn certificate_folder(route: &Route, authority: &str) -> String {
 }
 
 pub fn trust_authority(route: &Route, authority: &str) -> Message {
+    if route.has_tables && route.runtime == Kind::Containerd {
+        return msg!(
+            "# Copy the authority's certificate to the node as ca.crt, and add it to the system's:\n\
+             cp ca.crt /etc/pki/ca-trust/source/anchors/ && update-ca-trust || {debian}",
+            debian = "{ cp ca.crt /usr/local/share/ca-certificates/ && update-ca-certificates; }"
+        );
+    }
     let file = quote(&format!("{}/ca.crt", certificate_folder(route, authority)));
     let mut lines = vec![
         msg!("# Copy the authority's certificate to the node as ca.crt, then:"),
@@ -44,6 +51,10 @@ pub fn trust_authority(route: &Route, authority: &str) -> Message {
 
 pub fn declare_insecure(route: &Route, plan: &Plan) -> Message {
     let host = &route.host;
+    if route.has_tables {
+        let variable = plan.variable_for(setting::REGISTRY_TABLES);
+        return msg!("# In {variable}, say that {host} is reached at http://{host}.", variable, host);
+    }
     let (variable, item) = match route.runtime {
         Kind::Docker => (plan.variable_for(setting::DOCKER_INSECURE_REGISTRIES), format!("\"{host}\"")),
         Kind::Containerd => (
@@ -78,6 +89,10 @@ pub fn declare_insecure(route: &Route, plan: &Plan) -> Message {
 
 pub fn log_in(route: &Route, host: &str, plan: &Plan) -> Message {
     match route.runtime {
+        _ if route.has_tables => {
+            let variable = plan.variable_for(setting::REGISTRY_TABLES);
+            msg!("# In {variable}, give a username and a password for {host}.", variable, host)
+        }
         Kind::Docker => Message::verbatim(format!("docker login {}", quote(host))),
         Kind::Containerd if route.program() == Program::Ctr => {
             msg!(

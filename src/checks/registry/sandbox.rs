@@ -35,6 +35,9 @@ is only loaded onto the node must be in containerd's namespace `k8s.io`.",
 };
 
 fn judge(node: &Node) -> Fact<Finding> {
+    if node.settings.is_on(setting::EMBEDS_RUNTIME)? {
+        return Ok(Finding::not_applicable(msg!("the installer brings a containerd of its own")));
+    }
     let Some(registry) = registry_of(node)? else { return Ok(not_configured(node)) };
     let kind = Kind::planned(node.settings)?;
     let runtime = kind.name();

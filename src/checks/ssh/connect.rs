@@ -1,4 +1,4 @@
-use super::failure;
+use super::{failure, services};
 use crate::access::{AccessFacts, Connection, HostKeyTrust, Program, Session};
 use crate::checks::{Check, Judge, Node};
 use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
@@ -12,10 +12,11 @@ pub const CHECK: Check = Check {
     title: "The installer's user can log in",
     doc: "\
 ## What it checks
-Logs in with the address, user, key, password, jump host and ssh options that Ansible would use, and starts a shell.
+Logs in with the address, user, key, password, jump host and ssh options that the installer would use, and starts a shell.
 A failure names its stage: name lookup, refused, timed out, not SSH, jump host, host key, authentication, expired
 password or no shell. It warns when a host key has changed and only `host_key_checking = False` lets the login through.
 It fails when the user cannot write to `~/.ansible/tmp`, or warns with pipelining, which needs that only to copy files.
+For KubeKey and sealos it fails when sshd gives no terminal, or when they could not copy files over sftp.
 
 ## Why it matters
 Ansible reports all of these as UNREACHABLE. Many playbooks then carry on without the node, and fail much later.
@@ -24,7 +25,7 @@ Ansible reports all of these as UNREACHABLE. Many playbooks then carry on withou
 The remedy depends on the stage. For freshly installed nodes, whose host keys are unknown, run once with
 `--accept-new-host-keys`. The node's other checks are blocked until the login works.",
     roles: role::ANY,
-    causes: &[Cause::CODES, failure::Cause::CODES],
+    causes: &[Cause::CODES, failure::Cause::CODES, services::Cause::CODES],
     judge: Judge::Always(&judge),
     ..Check::BASE
 };
@@ -34,14 +35,15 @@ fn judge(node: &Node) -> Fact<Findings> {
     match &access.login {
         Ok(session) => {
             let mut found = Findings::from(closed_home(access, session));
-            found.add(logged_in(access, &session.connection));
+            found.add(services::judge(session));
+            found.add(logged_in(node, &session.connection));
             Ok(found)
         }
         Err(failure) => {
             let message = access.summary(failure);
             let said = message.english();
             let details = failure.evidence.iter().filter(|line| !said.ends_with(*line));
-            Ok(failure::finding(access, failure, message)?.evidence(place(access)).evidence(details).into())
+            Ok(failure::finding(node, failure, message)?.evidence(place(access)).evidence(details).into())
         }
     }
 }
@@ -51,12 +53,12 @@ fn place(access: &AccessFacts) -> Option<String> {
     is_known.then(|| format!("{}@{}", access.target.user, access.endpoint()))
 }
 
-fn logged_in(access: &AccessFacts, connection: &Connection) -> Fact<Finding> {
-    let user = &access.target.user;
+fn logged_in(node: &Node, connection: &Connection) -> Fact<Finding> {
+    let (access, user) = (node.access, &node.access.target.user);
     if let Some(HostKeyTrust::Suspect(objection)) = &connection.host_key {
         let fault = access.summary(objection);
         let message = msg!("{fault}; the login works only because host key checking is off", fault);
-        return Ok(failure::finding(access, objection, message)?.fails_only_if(false).evidence(&objection.evidence));
+        return Ok(failure::finding(node, objection, message)?.fails_only_if(false).evidence(&objection.evidence));
     }
     let means = connection.credential.as_ref().map_or_else(|| msg!("OpenSSH's client"), Message::verbatim);
     let message = match (connection.program, &access.target.via) {

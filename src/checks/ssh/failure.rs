@@ -1,6 +1,7 @@
 //! The cause and the remedy of each way in which a login fails.
 
 use crate::access::{AccessFacts, Failure, Stage};
+use crate::checks::Node;
 use crate::model::{Fact, Finding, Message, Missing, causes, msg};
 use crate::util::shell::quote;
 
@@ -27,8 +28,10 @@ causes!(
 );
 
 /// Missing when the login was never put to the test.
-pub fn finding(access: &AccessFacts, failure: &Failure, message: Message) -> Fact<Finding> {
-    let Some(((cause, subject), remedy)) = cause(access, failure.stage).zip(remedy(access, failure)) else {
+pub fn finding(node: &Node, failure: &Failure, message: Message) -> Fact<Finding> {
+    let access = node.access;
+    let own = (!node.plan.uses_ansible()).then(|| remedy_in_cluster_file(access, failure)).flatten();
+    let Some(((cause, subject), remedy)) = cause(access, failure.stage).zip(own.or(remedy(access, failure))) else {
         return Err(Missing::new(message));
     };
     Ok(Finding::fail(cause, message, remedy).about(subject))
@@ -57,6 +60,34 @@ fn cause(access: &AccessFacts, stage: Stage) -> Option<(Cause, String)> {
         Stage::NoShell => (Cause::LoginShellMissing, user),
         Stage::SlowShell => (Cause::LoginShellSlow, user),
         Stage::FloodingShell => (Cause::LoginShellFloods, user),
+    })
+}
+
+/// For the failures whose usual remedy names Ansible's variables.
+fn remedy_in_cluster_file(access: &AccessFacts, failure: &Failure) -> Option<Message> {
+    let (user, port) = (quote(&access.target.user), access.target.port);
+    Some(match failure.stage {
+        Stage::Options => msg!("# Correct the host's ssh options in the cluster file, or the ssh config."),
+        Stage::JumpHost if !failure.mentions("prohibited") => {
+            msg!("# Correct the bastion's address, user and key in the cluster file.")
+        }
+        Stage::Resolve => msg!("# Write the node's address in the cluster file, or add the name to /etc/hosts here."),
+        Stage::Refused | Stage::NoGreeting | Stage::NotSsh => msg!(
+            "# Write sshd's port in the cluster file. If that is {port}, on the node's console:\n\
+             systemctl enable --now sshd || systemctl enable --now ssh",
+            port
+        ),
+        Stage::Unreachable | Stage::TimedOut => msg!(
+            "# Check the address in the cluster file, that the node is up, and that each firewall admits TCP port {port}.",
+            port
+        ),
+        Stage::Algorithms => msg!("# Update sshd, or let it offer current algorithms."),
+        Stage::Authentication if failure.fix.is_none() && !failure.mentions("account") => msg!(
+            "# Check the user, and the key or password, in the cluster file. sshd logs why it refuses {user}:\n\
+             journalctl -t sshd -n 20",
+            user
+        ),
+        _ => return None,
     })
 }
 

@@ -2,6 +2,7 @@
 
 mod connect;
 mod failure;
+mod services;
 
 use super::Check;
 

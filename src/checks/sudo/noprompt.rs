@@ -17,6 +17,8 @@ causes!(
     SudoRulesTooNarrow,
     SudoNotInstalled,
     SudoFailed,
+    SudoKeepsNoEnvironment,
+    RootShellMissing,
 );
 
 pub const CHECK: Check = Check {
@@ -29,6 +31,9 @@ password is needed or wrong, when the user is not in sudoers or may run only som
 when no answer comes in time. A cached sudo timestamp does not count. Warns when the given password answers a prompt.
 That fails with sudo-rs, unless the `ansible` on this machine is core 2.21.6 or later, which recognises its prompt.
 A login as root needs no sudo.
+
+KubeKey and sealos run `sudo -E /bin/bash`, KubeKey even as root, and give sudo the login's password only at its
+English prompt. k0sctl gives it none.
 
 ## Why it matters
 The installer stops with \"Missing sudo password\" or \"Timeout (12s) waiting for privilege escalation prompt\". The
@@ -59,6 +64,27 @@ fn judge(node: &Node) -> Fact<Finding> {
         Outcome::Granted => {
             return Ok(Finding::pass(msg!("{program} gives {user} a root shell without a prompt", program, user)));
         }
+        Outcome::GrantedWithPassword if !node.plan.uses_ansible() => return Ok(default_prompt(escalation, user)),
+        Outcome::NeedsPassword if !node.plan.uses_ansible() => fail(
+            Cause::SudoPasswordMissing,
+            msg!("sudo asks {user} for a password, and the installer has none to give", user),
+            allow,
+        ),
+        Outcome::WrongPassword if !node.plan.uses_ansible() => fail(
+            Cause::SudoPasswordWrong,
+            msg!("sudo rejects the password given for {user}", user),
+            or_allow(msg!("Correct the password in the cluster file")),
+        ),
+        Outcome::KeepsNoEnvironment => fail(
+            Cause::SudoKeepsNoEnvironment,
+            msg!("sudo does not let {user} keep the environment (SETENV), and the installer runs sudo -E", user),
+            allow,
+        ),
+        Outcome::Missing if escalation.evidence.iter().any(|line| line.contains("/bin/bash: ")) => Finding::fail(
+            Cause::RootShellMissing,
+            msg!("/bin/bash, in which the installer runs every command, is missing"),
+            "yum install -y bash || apt-get install -y bash",
+        ),
         Outcome::GrantedWithPassword
             if escalation.wraps_prompt && !has_ansible_since(&node.fleet.snapshot.control, &[2, 21, 6]) =>
         {
@@ -106,12 +132,13 @@ fn judge(node: &Node) -> Fact<Finding> {
         // sudo-rs has one refusal for a user without rules and for one with too few.
         Outcome::NotListed if escalation.evidence.iter().any(|line| line.contains("I'm afraid")) => fail(
             Cause::NotInSudoers,
-            msg!("no rule in sudoers lets {user} run the shell that Ansible runs", user),
+            msg!("no rule in sudoers lets {user} run the shell that the installer runs", user),
             allow,
         ),
         Outcome::NotListed => fail(Cause::NotInSudoers, msg!("{user} is not in sudoers", user), allow),
         Outcome::OnlySomeCommands => {
-            let message = msg!("sudo allows {user} only some commands, and not the shell that Ansible runs", user);
+            let message =
+                msg!("sudo allows {user} only some commands, and not the shell that the installer runs", user);
             fail(Cause::SudoRulesTooNarrow, message, allow)
         }
         Outcome::Missing => {
@@ -129,6 +156,27 @@ fn judge(node: &Node) -> Fact<Finding> {
         Outcome::Failed => unexplained(escalation, user),
     };
     Ok(finding.evidence(&escalation.evidence))
+}
+
+/// For an installer that answers sudo's own English prompt, and waits for ever at any other.
+fn default_prompt(escalation: &Escalation, user: &str) -> Finding {
+    let remedy = sudoers::allow_everything(user);
+    let unanswered = |cause| msg!("the installer will not answer sudo's prompt for {user}: {cause}", user, cause);
+    let finding = match escalation.odd_prompt.as_deref() {
+        _ if escalation.wraps_prompt => {
+            Finding::fail(Cause::SudoPromptUnrecognised, unanswered(msg!("it is sudo-rs")), remedy)
+        }
+        Some(line) if line.starts_with("passprompt") => {
+            Finding::fail(Cause::SudoPromptUnrecognised, unanswered(msg!("sudoers has {line}", line)), remedy)
+        }
+        Some(line) => {
+            let message =
+                msg!("with {line} sudo may ask {user} in that language, which the installer never answers", line, user);
+            Finding::risk(Cause::SudoPromptUnrecognised, message, remedy)
+        }
+        None => Finding::pass(msg!("sudo accepts the login password of {user}, as the installer will give it", user)),
+    };
+    finding.about(user)
 }
 
 fn unexplained(escalation: &Escalation, user: &str) -> Finding {

@@ -12,6 +12,7 @@ pub const CHECK: Check = Check {
 ## What it checks
 Whether sudoers has `requiretty`. Fails when Ansible's tasks have no terminal, as with pipelining; warns otherwise.
 The profile `kubespray` takes pipelining to be on, unless the inventory or an `ansible.cfg` turns it off.
+KubeKey always has a terminal, k0sctl never, and sealos none while it copies files.
 
 ## Why it matters
 Every task fails with \"sudo: sorry, you must have a tty to run sudo\", while sudo works when tried by hand. Early
@@ -38,6 +39,10 @@ fn judge(node: &Node) -> Fact<Finding> {
         _ if !escalation.requires_tty && escalation.gave_root() => Finding::pass(msg!("sudo works without a tty")),
         _ if !escalation.requires_tty => return Err(without_root()),
         Outcome::NeedsTty => fail(msg!("sudo needs a tty (requiretty), and the SSH server gives none")),
+        _ if !node.plan.uses_ansible() => match escalation.installer_has_tty {
+            true => Finding::pass(msg!("sudo needs a tty (requiretty), and the installer has one")),
+            false => fail(msg!("sudo needs a tty (requiretty), and the installer also runs it without one")),
+        },
         _ if escalation.installer_has_tty => {
             fail(msg!("sudo needs a tty (requiretty), and fails if pipelining is turned on")).fails_only_if(false)
         }

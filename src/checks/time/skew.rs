@@ -1,7 +1,7 @@
 use crate::checks::{Check, Fleet, Judge, Node};
 use crate::facts::system::clock::Offset;
 use crate::model::{Fact, Finding, Id, Message, Missing, ToMessage, causes, msg, plural};
-use crate::plan::role;
+use crate::plan::{role, setting};
 
 causes!(ClockSkewed, ClockSlightlySkewed, ClocksOffControlMachine, ClockAnswerSlow);
 
@@ -12,7 +12,8 @@ pub const CHECK: Check = Check {
 ## What it checks
 Compares each node's clock with the median of the fleet. Fails beyond 30 s and warns beyond 1 s, after taking off the
 time that the question and its answer were under way. Of two middle clocks, the one nearer to the control machine's
-counts. Warns when the whole fleet is over 30 s from the control machine.
+counts. Warns when the whole fleet is over 30 s from the control machine. With `--adding`, the median is the members'.
+Under sealos, a clock that is 5 s from the control machine's fails.
 
 ## Why it matters
 A certificate made on one node \"is not yet valid\" on a node that lags. etcd complains from a difference of 1 s, and
@@ -61,8 +62,12 @@ struct Median {
 }
 
 fn median(fleet: &Fleet) -> Option<Median> {
-    let members = fleet.nodes().filter(|node| node.plan.has_any(role::MEMBERS));
-    let mut offsets: Vec<Offset> = members.filter_map(|node| Offset::read(node.readings).ok()).collect();
+    let offsets = |has_joined| {
+        let nodes = fleet.nodes().filter(|node| node.plan.has_any(role::MEMBERS) && node.plan.has_joined == has_joined);
+        Vec::from_iter(nodes.filter_map(|node| Offset::read(node.readings).ok()))
+    };
+    // However many they are, new nodes must follow the running cluster.
+    let mut offsets = Some(offsets(true)).filter(|members| !members.is_empty()).unwrap_or_else(|| offsets(false));
     offsets.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
     // The mean of two middle clocks would be a time that no node has, and put both in the wrong.
     let middle = offsets.get(offsets.len().checked_sub(1)? / 2..=offsets.len() / 2)?;
@@ -77,7 +82,12 @@ fn judge(node: &Node) -> Fact<Finding> {
     let apart = msg!("the clock is {difference}", difference = difference(own, fleet, msg!("the fleet's median")));
     let fleet_is_off = fleet.sure_gap(Offset::CONTROL) > BREAKS_S;
     let remedy = remedy();
-    let finding = if own.sure_gap(fleet) > BREAKS_S && fleet_is_off && own.sure_gap(Offset::CONTROL) <= BREAKS_S {
+    let limit = node.settings.get(setting::MAX_CLOCK_GAP_S)?.filter(|it| own.sure_gap(Offset::CONTROL) >= *it as f64);
+    let finding = if let Some(limit) = limit {
+        let difference = difference(own, Offset::CONTROL, msg!("the control machine"));
+        let message = msg!("the clock is {difference}, and the installer stops at {limit} s", difference, limit);
+        Finding::fail(Cause::ClockSkewed, message, remedy)
+    } else if own.sure_gap(fleet) > BREAKS_S && fleet_is_off && own.sure_gap(Offset::CONTROL) <= BREAKS_S {
         let remedy = msg!("# The other nodes are probably the wrong ones; correct those.\n{remedy}", remedy);
         Finding::fail(Cause::ClockSkewed, msg!("{apart}, but agrees with the control machine", apart), remedy)
     } else if own.sure_gap(fleet) > BREAKS_S {

@@ -51,13 +51,13 @@ pub fn run(args: &Args) -> CommandResult {
     }
     let (profile, selection) = (args.installer.profile()?, args.installer.selection()?);
     let Planned { plan, installer, notes, .. } =
-        args.installer.plan(profile, &args.sources, &AccessFlags::default())?;
+        args.installer.plan(profile, &args.sources, &AccessFlags::default(), None)?;
     notes.iter().for_each(|note| to_stderr(&format!("note: {note}")));
 
     let in_cluster = (0..plan.nodes.len()).into_par_iter().filter(|&index| is_visited(&plan.nodes[index]));
     let (supplies, architectures): (Vec<(usize, Supply)>, Vec<String>) = in_cluster
         .map(|index| {
-            let facts = args.system.facts(&installer, index);
+            let facts = args.system.facts(&installer, &plan, index);
             ((index, installer.supply(&plan, index, &facts)), AssumedSystem::architecture(&facts).to_owned())
         })
         .unzip();
@@ -71,10 +71,13 @@ pub fn run(args: &Args) -> CommandResult {
             is_member: plan.nodes[*index].has_any(role::MEMBERS),
             supply,
             further_images: Vec::new(),
+            settings: &plan.nodes[*index].settings,
             architecture,
             system: args.system.distribution(),
         });
-        needs.add_bundle(bundle::without_nodes(&bundle, &Vec::from_iter(hosts)));
+        // Before any bundle is made, the inventory already names the files that it will have.
+        let is_made = !selection.bundles.is_empty() || plan.tree.is_some();
+        needs.add_bundle(bundle::without_nodes(&bundle, &Vec::from_iter(hosts)).map(|it| it.fails_only_if(is_made)));
     }
 
     if let Some(json) = json {

@@ -4,12 +4,12 @@ use clap::ValueEnum;
 
 use crate::control::bundle::names::go_architecture;
 use crate::facts::system::os::Distribution;
-use crate::plan::{AnsibleFacts, Installer};
+use crate::plan::{AnsibleFacts, Installer, Plan, setting};
 use crate::util::suggest::did_you_mean;
 
 #[derive(clap::Args)]
 pub struct AssumedSystem {
-    /// The nodes' architecture, where the inventory gives no ansible_architecture
+    /// The nodes' architecture, where the inventory gives none
     #[arg(long, value_name = "ARCH", default_value = "amd64")]
     arch: Architecture,
     /// The nodes' system as /etc/os-release names it, such as rocky:9.4 or ubuntu:22.04
@@ -38,10 +38,11 @@ fn parse_system(text: &str) -> Result<(String, String), String> {
 }
 
 impl AssumedSystem {
-    pub fn facts(&self, installer: &Installer, index: usize) -> AnsibleFacts {
+    pub fn facts(&self, installer: &Installer, plan: &Plan, index: usize) -> AnsibleFacts {
         let mut facts = AnsibleFacts::default();
         let own = installer.vars(index, &facts).get("ansible_architecture").ok().flatten();
-        let assumed = match self.arch {
+        let named = plan.nodes[index].settings.get(setting::ARCHITECTURE).ok().flatten();
+        let assumed = match named.and_then(|name| Architecture::from_str(&name, true).ok()).unwrap_or(self.arch) {
             Architecture::Amd64 => "x86_64",
             Architecture::Arm64 => "aarch64",
         };

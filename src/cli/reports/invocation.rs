@@ -9,8 +9,17 @@ use clap::parser::ValueSource;
 use crate::cli::Cli;
 
 /// The flags that name a file which gapcheck reads, some of them after an `@`.
-const INPUTS: [&str; 8] =
-    ["inventory", "profile", "kubeconfig", "private_key", "vault_password_file", "extra_vars", "limit", "facts"];
+const INPUTS: [&str; 9] = [
+    "inventory",
+    "profile",
+    "kubeconfig",
+    "private_key",
+    "vault_password_file",
+    "extra_vars",
+    "limit",
+    "adding",
+    "facts",
+];
 
 pub struct Invocation {
     pub program: String,

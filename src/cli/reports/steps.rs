@@ -47,6 +47,10 @@ pub fn after(results: &Results, invocation: &Invocation, written_playbook: Optio
     let repaired = playbook::repaired_hosts(results);
     match written_playbook {
         _ if repaired == 0 => {}
+        Some(_) if !results.snapshot.plan.nodes.iter().all(|node| node.uses_ansible()) => {
+            let advice = "Read the playbook, then run it with an Ansible inventory that has the same host names.";
+            steps.push(Step { advice: advice.into(), command: None });
+        }
         Some(path) => {
             let shared = repeat.arguments.iter().filter(|argument| AS_IN_ANSIBLE.contains(&argument.id.as_str()));
             let command = format!("{} {}", command("ansible-playbook", shared), quote(&path.to_string_lossy()));
@@ -112,6 +116,7 @@ impl Repeat {
             ("only", "--only", joined(&selection.only)),
             ("skip", "--skip", joined(&selection.skip)),
             ("limit", "--limit", Vec::from_iter(selection.limit.clone())),
+            ("adding", "--adding", Vec::from_iter(selection.adding.clone())),
         ];
         for (id, flag, values) in saved.iter().filter(|(.., values)| !values.is_empty()) {
             repeat.add(id, flag, values);

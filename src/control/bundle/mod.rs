@@ -60,9 +60,12 @@ impl Bundle {
             let top = plan.tree.as_ref().map(|tree| &*tree.path).or(folder.starts_with('/').then_some("/"))?;
             Some((Path::new(top).join(folder), folder.clone()))
         };
+        // A file in a folder that is read too would be listed twice.
+        let is_inner = |path: &String| folders.iter().any(|outer| *outer != path && listing::is_within(path, outer));
+        let folders = folders.iter().copied().filter(|path| !is_inner(path));
         Self {
             given: list(selection.bundles.iter().map(|path| (path.into(), path.clone())).collect()),
-            own: list(folders.into_iter().filter_map(on_disk).collect()),
+            own: list(folders.filter_map(on_disk).collect()),
             control_architecture: names::go_architecture(std::env::consts::ARCH).to_owned(),
         }
     }

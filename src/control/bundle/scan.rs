@@ -12,6 +12,7 @@ use super::program::{BuiltVersion, Elf, ensure_size, ensure_whole_iso};
 use super::stream::{self, Bounded, Checksums, Compression, Watched, drain, first_bytes, peek, torn};
 use super::wanted::Wanted;
 use crate::facts::archive::{self, Member, Members};
+use crate::util::location;
 
 const DEEPEST: usize = 4;
 const LARGEST_HEADER: u64 = 1 << 20;
@@ -142,15 +143,15 @@ impl<'a> Scanner<'a> {
         let result = entries.into_iter().try_for_each(|entry| {
             let mut entry = entry?;
             let (kind, size) = (entry.header().entry_type(), entry.size());
-            let name = archive::resolve("", &String::from_utf8_lossy(&entry.path_bytes()));
+            let name = location::resolve("", &String::from_utf8_lossy(&entry.path_bytes()));
             allowed.set(size.saturating_add(LARGEST_HEADER));
             last = Some(format!("{path}/{name}"));
             if !kind.is_gnu_sparse() && entry.raw_file_position().saturating_add(size) > length {
                 return Err(io::ErrorKind::UnexpectedEof.into());
             }
             let member = match entry.link_name_bytes().map(|target| String::from_utf8_lossy(&target).into_owned()) {
-                Some(target) if kind.is_symlink() => link(archive::resolve(&format!("{name}/.."), &target)),
-                Some(target) if kind.is_hard_link() => link(archive::resolve("", &target)),
+                Some(target) if kind.is_symlink() => link(location::resolve(&format!("{name}/.."), &target)),
+                Some(target) if kind.is_hard_link() => link(location::resolve("", &target)),
                 _ if kind.is_dir() || kind.is_pax_global_extensions() => return Ok(()),
                 _ if is_part_of_image(&name) => self.part_of_image(&name, size, &mut entry)?,
                 _ => {

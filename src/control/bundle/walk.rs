@@ -11,8 +11,8 @@ use indicatif::ProgressBar;
 use super::listing::{Content, Listing};
 use super::scan::{Scanner, content_by_name, is_part_of_image};
 use super::wanted::Wanted;
-use crate::facts::archive::{self, Member, Members};
-use crate::util::interrupt;
+use crate::facts::archive::{Member, Members};
+use crate::util::{interrupt, location};
 
 struct Found {
     path: PathBuf,
@@ -69,7 +69,7 @@ fn files_below(root: &Path) -> Vec<Found> {
                 Ok(mut entries) => {
                     entries.retain(|entry| entry != ".git" && entry != "lost+found");
                     entries.sort();
-                    let below = |entry: &std::ffi::OsString| archive::resolve(&name, &entry.to_string_lossy());
+                    let below = |entry: &std::ffi::OsString| location::resolve(&name, &entry.to_string_lossy());
                     unread.extend(entries.iter().rev().map(|entry| (path.join(entry), below(entry), above.clone())));
                 }
                 Err(error) => files.push(Found { path, name, size: Err(error) }),

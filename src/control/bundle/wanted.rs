@@ -27,6 +27,10 @@ impl Wanted {
                 wanted.names.entry(name).or_default().extend(algorithm.map(String::from));
             }
         }
+        let needs = supplies.iter().flat_map(|supply| &supply.shipped.needs).filter(|_| hashes_files);
+        for name in needs.flat_map(|need| need.checksums.keys()) {
+            wanted.names.entry(name.clone()).or_default().insert("sha256".into());
+        }
         wanted.lists_all = supplies.iter().any(|supply| !supply.shipped.needs.is_empty());
         wanted
     }

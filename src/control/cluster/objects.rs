@@ -79,7 +79,28 @@ pub struct Node {
     #[serde(default)]
     pub spec: NodeSpec,
     #[serde(default)]
-    pub status: Conditions,
+    pub status: NodeStatus,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct NodeStatus {
+    #[serde(flatten)]
+    pub conditions: Conditions,
+    addresses: Vec<NodeAddress>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct NodeAddress {
+    #[serde(rename = "type")]
+    kind: String,
+    address: String,
+}
+
+impl Node {
+    pub fn internal_addresses(&self) -> impl Iterator<Item = &str> {
+        self.status.addresses.iter().filter(|it| it.kind == "InternalIP").map(|it| it.address.as_str())
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::{Image, Platform};
+use crate::util::location::resolve;
 
 /// Registries take no larger manifest.
 const LARGEST_DOCUMENT: u64 = 4 << 20;
@@ -36,19 +37,6 @@ pub fn is_blob(path: &str) -> bool {
 
 pub fn may_be_document(path: &str, size: u64) -> bool {
     size <= LARGEST_DOCUMENT && (path.ends_with(".json") || is_blob(path))
-}
-
-/// `path` from `folder`, without `.` and `..`.
-pub fn resolve(folder: &str, path: &str) -> String {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            part => parts.push(part),
-        }
-    }
-    parts.join("/")
 }
 
 #[derive(Deserialize)]

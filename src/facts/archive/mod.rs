@@ -2,7 +2,7 @@
 
 mod members;
 
-pub use members::{Member, Members, is_blob, may_be_document, resolve};
+pub use members::{Member, Members, is_blob, may_be_document};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

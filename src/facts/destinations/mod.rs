@@ -54,11 +54,14 @@ pub fn all(plan: &Plan, node: &NodePlan, readings: &Readings) -> Vec<Fact<Destin
         Ok(Destination { purpose, path: path?, needed_gib: needs.get(kind).copied().unwrap_or(0) })
     };
     let mut all = Vec::new();
-    if node.has_any(role::KUBELETS) {
+    if node.runs_kubelet() {
         let roots = PlannedRuntime::new(plan, &node.settings, readings).roots();
         all.extend(roots.into_iter().map(|root| destination(Use::Runtime, "runtime", root.map(|(_, path)| path))));
         all.push(destination(Use::Kubelet, "kubelet", node.settings.required(setting::KUBELET_ROOT)));
-        all.push(destination(Use::Programs, "", Ok(NETWORK_PLUGINS.into())));
+        match node.settings.get(setting::PROGRAM_FOLDERS).map(|it| it.unwrap_or_else(|| vec![NETWORK_PLUGINS.into()])) {
+            Ok(folders) => all.extend(folders.into_iter().map(|path| destination(Use::Programs, "", Ok(path)))),
+            Err(missing) => all.push(Err(missing)),
+        }
         let system = readings.since(1, || SYSTEM_FOLDERS).into_iter().flatten();
         all.extend(system.map(|path| destination(Use::System, "", Ok(path.into()))));
     }
@@ -82,7 +85,7 @@ impl Destination {
 fn calls(context: &ProbeContext) -> Vec<Call> {
     let known =
         all(context.plan, context.node, context.readings).into_iter().flatten().map(|destination| destination.path);
-    let likely = PlannedRuntime::of(context).likely_root().filter(|_| context.node.has_any(role::KUBELETS));
+    let likely = PlannedRuntime::of(context).likely_root().filter(|_| context.node.runs_kubelet());
     known.chain(likely).map(|path| PathInfo::call(&path)).collect()
 }
 

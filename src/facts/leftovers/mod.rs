@@ -89,6 +89,8 @@ const RULES: [(Kind, Harm, &[&str]); 11] = [
     ),
 ];
 
+const KUBEADMS: [Kind; 4] = [Kind::Manifests, Kind::Kubeconfigs, Kind::Certificates, Kind::KubeletCertificates];
+
 /// Below the kubelet's folder.
 const KUBELET_RULES: [(Kind, Harm, &[&str]); 2] = [
     (Kind::KubeletCertificates, Breaks, &["pki/*"]),
@@ -132,6 +134,10 @@ fn rule_sets(plan: &Plan, node: &NodePlan) -> Fact<[(String, Vec<Rule>); 2]> {
     let root: String = node.settings.required(setting::KUBELET_ROOT)?;
     let below_root = format!("{}/", root.trim_end_matches('/'));
     let (mut general, mut kubelet) = (expand(&RULES, ""), expand(&KUBELET_RULES, &below_root));
+    let is_plain = node.settings.has_plain_kubelet()?;
+    // The other distributions keep these elsewhere, and never look at kubeadm's.
+    let is_unused = |rule: &&mut Rule| !is_plain && KUBEADMS.contains(&rule.kind);
+    general.iter_mut().chain(&mut kubelet).filter(is_unused).for_each(|rule| rule.harm = Risk);
     for pattern in &plan.profile.requirements.leftovers {
         let rules = if pattern.starts_with(&below_root) { &mut kubelet } else { &mut general };
         match rules.iter_mut().find(|rule| rule.pattern == *pattern) {
@@ -140,7 +146,7 @@ fn rule_sets(plan: &Plan, node: &NodePlan) -> Fact<[(String, Vec<Rule>); 2]> {
         }
     }
     // `kubeadm join` refuses a worker that has one.
-    let joins = |rule: &&mut Rule| rule.kind == Kind::Authority && !node.has(role::CONTROL_PLANE);
+    let joins = |rule: &&mut Rule| is_plain && rule.kind == Kind::Authority && !node.has(role::CONTROL_PLANE);
     general.iter_mut().filter(joins).for_each(|rule| rule.harm = Breaks);
     Ok([("/".to_owned(), general), (root, kubelet)])
 }

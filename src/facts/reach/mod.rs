@@ -36,9 +36,13 @@ pub fn ignores_pings(readings: &Readings) -> Fact<bool> {
     Ok(readings.required_file(IGNORES_PINGS)?.trim() != "0")
 }
 
+pub fn has_ping(readings: &Readings) -> Fact<bool> {
+    Ok(readings.tool("ping")?.is_some())
+}
+
 /// What ping said, if it got no answer. `None` too on a node that has no ping yet.
 pub fn lost_ping(readings: &Readings) -> Fact<Option<&Reading>> {
-    if readings.tool("ping")?.is_none() {
+    if !has_ping(readings)? {
         return Ok(None);
     }
     match readings.command(PING)? {

@@ -108,7 +108,7 @@ impl Image {
     }
 
     /// The path in its own registry.
-    fn repository(&self) -> String {
+    pub fn repository(&self) -> String {
         let is_official = self.host() == DOCKER_HUB && !self.path.contains('/');
         format!("{}{}", if is_official { "library/" } else { "" }, self.path)
     }

@@ -6,7 +6,6 @@ use super::question::{self, Question};
 use super::route::{self, Route};
 use super::{contact, list, loaded, pause};
 use crate::facts::{Call, Probe, ProbeContext, Scope, runtime};
-use crate::plan::role;
 
 /// The runtime's settings for registries, and the images that it holds.
 static ROUTE: Probe =
@@ -32,7 +31,7 @@ pub static IMAGES: Probe = Probe {
 
 fn registry_of(context: &ProbeContext) -> Option<Registry> {
     let registry = list::registry(context.plan, &context.node.settings, context.control).ok()?;
-    registry.filter(|_| context.node.has_any(role::KUBELETS))
+    registry.filter(|_| context.node.runs_kubelet())
 }
 
 fn pulls_of<'a>(context: &ProbeContext<'a>) -> Option<Pulls<'a>> {

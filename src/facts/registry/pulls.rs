@@ -5,11 +5,11 @@ use indexmap::IndexMap;
 use super::contact::Contact;
 use super::loaded;
 use super::name::{DOCKER_HUB, Image, Registry};
-use super::route::Route;
+use super::route::{self, Route};
 use crate::facts::Readings;
 use crate::model::Fact;
 use crate::plan::supply::{Fetcher, Supply};
-use crate::plan::{NodePlan, Plan, role, setting};
+use crate::plan::{NodePlan, Plan, setting};
 
 /// Where projects publish their images. An installer that is left alone pulls from these.
 const PUBLIC: [&str; 9] = [
@@ -89,7 +89,7 @@ impl<'a> Pulls<'a> {
             source.images.extend(image.filter(|image| !source.images.contains(image)));
         };
         for item in &supply.images {
-            match item.reference.parse::<Image>() {
+            match item.reference.parse().map(|image| route::rewritten(image, &self.node.settings)) {
                 Ok(image) if held.contains(&image.full_name()) => self.loaded += 1,
                 Ok(image) => add(image.clone().host(), &item.variable, Some(image)),
                 Err(_) => self.malformed.push(Malformed { text: &item.reference, variable: item.variable.as_deref() }),
@@ -97,7 +97,7 @@ impl<'a> Pulls<'a> {
         }
         // A site that has loaded every known image needs no registry for the unknown ones either.
         let is_loaded = self.loaded > 0 && self.loaded == supply.images.len();
-        let lacks_names = !supply.is_complete && !is_loaded && self.node.has_any(role::KUBELETS);
+        let lacks_names = !supply.is_complete && !is_loaded && self.node.runs_kubelet();
         for repository in supply.registries.iter().filter(|_| lacks_names) {
             let variable = Some(repository.variable.clone());
             match format!("{}/name", repository.address).parse::<Image>() {

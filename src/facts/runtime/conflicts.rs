@@ -5,6 +5,7 @@ use super::planned::PlannedRuntime;
 use crate::facts::system::os::{Distribution, Family};
 use crate::facts::{Call, Probe, ProbeContext, Readings};
 use crate::model::{Fact, Id, Missing, msg};
+use crate::plan::{Settings, setting};
 
 pub static PROBE: Probe =
     Probe { uses: &[&super::PROBE], ..Probe::new("runtime-conflicts", include_str!("conflicts.sh"), calls) };
@@ -17,7 +18,15 @@ const PACKAGES: [&str; 4] = ["podman-docker", "podman", "buildah", "runc"];
 fn calls(context: &ProbeContext) -> Vec<Call> {
     let can_conflict = can_conflict(PlannedRuntime::of(context)) == Ok(true);
     let query = can_conflict.then(|| Call::run(5, KEY, "conflicting_packages").args(PACKAGES));
-    [Call::new("probe_podman"), Call::new("listing").arg(SNAP)].into_iter().chain(query).collect()
+    let refused = context.node.settings.get(setting::REFUSED_RUNTIMES).ok().flatten();
+    let refused = refused.map(|names| Call::new("tool").args(names));
+    [Call::new("probe_podman"), Call::new("listing").arg(SNAP)].into_iter().chain(query).chain(refused).collect()
+}
+
+/// The paths of the programs beside which the installer stops.
+pub fn refused_programs(settings: &Settings, readings: &Readings) -> Fact<Vec<String>> {
+    let names = settings.get(setting::REFUSED_RUNTIMES)?.unwrap_or_default();
+    names.iter().filter_map(|name| readings.tool(name).map(|path| path.map(String::from)).transpose()).collect()
 }
 
 /// apt replaces a conflicting package by itself, and an installed runtime has got past them.

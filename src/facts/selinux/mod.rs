@@ -3,13 +3,19 @@
 use super::system::os::assignment;
 use super::{Call, Probe, Readings};
 use crate::model::{Fact, Missing};
+use crate::plan::setting;
 
-pub static PROBE: Probe = Probe::new("selinux", "", |_| {
-    vec![Call::new("file").args([ENFORCE, CONFIG, APPARMOR, KERNEL_ARGUMENTS]), Call::new("tool").arg(APPARMOR_PARSER)]
+pub static PROBE: Probe = Probe::new("selinux", include_str!("probe.sh"), |context| {
+    let package = context.node.settings.get(setting::SELINUX_PACKAGE).ok().flatten();
+    let package = package.filter(|_| mode(context.readings) == Ok(Mode::Enforcing));
+    let policy = package.map(|name| Call::run(10, POLICY, "print_policy").arg(name));
+    let files = Call::new("file").args([ENFORCE, CONFIG, APPARMOR, KERNEL_ARGUMENTS]);
+    [files, Call::new("tool").arg(APPARMOR_PARSER)].into_iter().chain(policy).collect()
 });
 
 pub const CONFIG: &str = "/etc/selinux/config";
 pub const APPARMOR_PARSER: &str = "apparmor_parser";
+const POLICY: &str = "selinux-policy";
 const ENFORCE: &str = "/sys/fs/selinux/enforce";
 const APPARMOR: &str = "/sys/module/apparmor/parameters/enabled";
 const KERNEL_ARGUMENTS: &str = "/proc/cmdline";
@@ -27,6 +33,15 @@ pub fn mode(readings: &Readings) -> Fact<Mode> {
         Some("0") => Ok(Mode::Permissive),
         Some("1") => Ok(Mode::Enforcing),
         Some(other) => Err(Missing::garbled(ENFORCE, other)),
+    }
+}
+
+/// Whether the policy of the `selinux_package` setting is there. Asked only where SELinux is enforcing.
+pub fn has_policy(readings: &Readings) -> Fact<bool> {
+    match readings.output(POLICY)?.trim() {
+        "yes" => Ok(true),
+        "no" => Ok(false),
+        other => Err(Missing::garbled(POLICY, other)),
     }
 }
 

@@ -4,11 +4,14 @@ use std::collections::HashSet;
 
 use crate::facts::Readings;
 use crate::model::{Fact, Missing, msg};
+use crate::plan::{Settings, setting};
 
 pub const KUBELET_CONF: &str = "/etc/kubernetes/kubelet.conf";
 const CONTAINED: &str = "contained-processes";
-const CLUSTER_DAEMONS: [&str; 8] =
-    ["kubelet", "kube-apiserver", "etcd", "hyperkube", "k3s", "k3s-server", "k3s-agent", "rke2"];
+const CLUSTER_DAEMONS: [&str; 9] =
+    ["kubelet", "kube-apiserver", "etcd", "hyperkube", "k3s", "k3s-server", "k3s-agent", "rke2", "k0s"];
+/// Each starts a cluster's other programs, or holds them.
+const SUPERVISORS: [&str; 3] = ["k3s", "rke2", "k0s"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Process<'a> {
@@ -60,6 +63,16 @@ pub fn command_line(readings: &Readings, pid: u32) -> Fact<Vec<&str>> {
 /// The Kubernetes daemons that run here.
 pub fn cluster_daemons(readings: &Readings) -> Fact<Vec<Process<'_>>> {
     named(readings, &CLUSTER_DAEMONS)
+}
+
+/// The program of a cluster that runs here, if `main_daemon` says that the installer's is another. A lone etcd may be
+/// anybody's.
+pub fn foreign_daemon<'a>(settings: &Settings, readings: &'a Readings) -> Fact<Option<&'a str>> {
+    let Some(own) = settings.get(setting::MAIN_DAEMON)? else { return Ok(None) };
+    let running = cluster_daemons(readings)?;
+    let supervisor = SUPERVISORS.into_iter().find(|name| running.iter().any(|daemon| daemon.name.starts_with(name)));
+    let plain = running.iter().map(|daemon| daemon.name).find(|name| *name != "etcd");
+    Ok(supervisor.or(plain).filter(|_| supervisor.unwrap_or("kubelet") != own))
 }
 
 /// What shows that the node belongs to a cluster, if anything does.

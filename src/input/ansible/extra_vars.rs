@@ -20,6 +20,11 @@ pub fn parse(arguments: &[String], reader: &mut Reader, hashes: Hashes) -> Resul
     Ok(vars)
 }
 
+/// For an input that is not Ansible's, and so has no vault or configuration.
+pub fn alone(arguments: &[String]) -> Result<Arc<Map>> {
+    parse(arguments, &mut Reader::default(), Hashes::Merge)
+}
+
 fn parse_one(argument: &str, reader: &mut Reader) -> Result<Arc<Map>> {
     if let Some(path) = argument.strip_prefix('@') {
         return reader.variables(&expand_home(path));

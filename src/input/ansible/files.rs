@@ -14,7 +14,7 @@ use crate::input::value::{MAX_DEPTH, Map, Value};
 use crate::input::yaml::Document;
 use crate::input::{text, yaml};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Reader {
     pub vault: Arc<Vault>,
     pub notes: Notes,

@@ -1,15 +1,15 @@
 //! The `--limit` language.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
 use regex::Regex;
 
 use super::address;
 use super::graph::{ALL, Graph, HostId};
-use crate::input::{compiled, text};
+use crate::input::{Patterns, compiled, text};
 use crate::util::suggest::did_you_mean;
 
 static TERM: LazyLock<Regex> = LazyLock::new(|| compiled(r"(?:[^\s:\[\]]|\[[^\]]*\])+"));
@@ -19,6 +19,35 @@ pub struct Selection {
     pub hosts: BTreeSet<HostId>,
     /// A message for each term that names neither a host nor a group.
     pub unmatched: Vec<String>,
+}
+
+/// The names that `--limit` and `--adding` select, where they are given. A term that matches nothing is an error.
+pub fn of_flags(graph: &Graph, patterns: Patterns) -> Result<[Option<HashSet<String>>; 2]> {
+    let names = |flag: &str, pattern: &str| {
+        let reworded = |problem: String| anyhow!(problem.replacen("--limit", flag, 1));
+        let selection = select(graph, pattern).map_err(|error| reworded(format!("{error:#}")))?;
+        selection.unmatched.into_iter().next().map(reworded).map_or(Ok(()), Err)?;
+        ensure!(!selection.hosts.is_empty(), "{flag} \"{pattern}\" leaves no host");
+        Ok(graph.host_names(selection.hosts).into_iter().map(String::from).collect())
+    };
+    let of = |flag, pattern: Option<&str>| pattern.map(|pattern| names(flag, pattern)).transpose();
+    Ok([of("--limit", patterns.limit)?, of("--adding", patterns.adding)?])
+}
+
+/// As `of_flags`, for the hosts of another kind of input, each with its groups.
+pub fn select_among<'a>(
+    hosts: impl Iterator<Item = (&'a str, &'a [Arc<str>])>,
+    patterns: Patterns,
+) -> Result<[Option<HashSet<String>>; 2]> {
+    let mut graph = Graph::default();
+    for (name, groups) in hosts {
+        graph.add_host(name, ALL, None)?;
+        for group in groups.iter().filter(|group| !group.is_empty()) {
+            let group = graph.add_group(group)?;
+            graph.add_host(name, group, None)?;
+        }
+    }
+    of_flags(&graph, patterns)
 }
 
 pub fn select(graph: &Graph, limit: &str) -> Result<Selection> {

@@ -8,7 +8,7 @@ use super::login_settings::{self as settings, Found, Settings};
 use crate::access::{EscalationSettings, Login, Method};
 use crate::input::text::expand_home;
 use crate::input::{AccessFlags, LoginDefaults};
-use crate::transport::{Destination, SshArgs};
+use crate::transport::{Destination, SshArgs, ensure_host};
 use crate::util::shell::quote_all;
 
 const DEFAULT_TIMEOUT_S: u16 = 10;
@@ -65,6 +65,7 @@ pub fn resolve(
         folder_in_home: works_in_home.then_some(DEFAULT_REMOTE_TMP),
         asks_password: !is_local && (flags.ask_pass || settings.switch(&settings::ASK_PASS)? == Some(true)),
         asks_become_password: flags.ask_become_pass || settings.switch(&settings::ASK_BECOME_PASS)? == Some(true),
+        ..Login::default()
     })
 }
 
@@ -75,9 +76,7 @@ fn plugin_name(name: &str) -> &str {
 fn address(settings: &Settings, host: &str) -> Result<String, String> {
     let address = settings.text(&settings::ADDRESS)?.unwrap_or_else(|| host.to_owned());
     let address = address.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(&address);
-    if address.starts_with('-') || address.contains(|c: char| c.is_control() || " '\"`$\\;&<>|(){}".contains(c)) {
-        return Err(format!("{address:?} is not a host name or an address"));
-    }
+    ensure_host(address)?;
     Ok(address.to_owned())
 }
 
@@ -189,5 +188,6 @@ fn escalation(settings: &Settings, defaults: &LoginDefaults, is_local: bool) -> 
         pipelining,
         // A local task inherits the terminal that Ansible runs in.
         installer_has_tty: is_local || (!pipelining && settings.switch(&settings::USE_TTY)?.unwrap_or(true)),
+        ..EscalationSettings::default()
     })
 }

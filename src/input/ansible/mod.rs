@@ -28,8 +28,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 pub use config::AnsibleConfig;
+pub use extra_vars::alone as extra_variables;
 use files::Reader;
 use graph::{ALL, Graph};
+pub use graph::{MAX_HOSTS, TOO_MANY_HOSTS};
+pub use limit::select_among;
 pub use load::Request;
 pub use login_settings::{is_become_password, is_login_password};
 use vars::Layers;
@@ -37,7 +40,7 @@ use vars_dirs::VarsDirs;
 
 use super::jinja::Engine;
 use super::value::{Hashes, Map, Value};
-use super::{AccessFlags, Conventions, Host, HostVars, Hosts, Input, SyntaxNote};
+use super::{AccessFlags, Conventions, Host, HostVars, Hosts, Input, Patterns, SyntaxNote};
 
 /// An installer's variables are set for whole groups, so a few hosts show them.
 const HOSTS_TO_RECOGNISE_BY: usize = 20;
@@ -73,7 +76,7 @@ impl Input for Inventory {
         signs
     }
 
-    fn hosts(mut self: Box<Self>, installer: &Conventions, flags: &AccessFlags, limit: Option<&str>) -> Result<Hosts> {
+    fn hosts(mut self: Box<Self>, installer: &Conventions, flags: &AccessFlags, patterns: Patterns) -> Result<Hosts> {
         anyhow::ensure!(!self.host_names().is_empty(), "the inventory has no host");
         let listed_groups: Vec<_> = self.host_names().into_iter().map(|name| self.groups_of(name)).collect();
         for (group, children) in installer.derived_groups {
@@ -89,11 +92,12 @@ impl Input for Inventory {
             data.role_vars = tree.variables.clone();
             data.reader.origins.extend(&tree.origins);
         }
-        let scope: Option<HashSet<&str>> = limit.map(|limit| self.limit(limit)).transpose()?.map(HashSet::from_iter);
+        let [scope, adding] = limit::of_flags(&self.data.graph, patterns)?;
         let host = |(name, listed_groups): (&str, _)| Host {
             name: name.to_owned(),
             origin: self.data.graph.hosts[name].source.clone(),
             in_scope: scope.as_ref().is_none_or(|scope| scope.contains(name)),
+            has_joined: adding.as_ref().is_some_and(|adding| !adding.contains(name)),
             login: login::resolve(name, &self, installer.login, flags),
             groups: self.groups_of(name),
             listed_groups,
@@ -155,14 +159,10 @@ impl Inventory {
         self.edit().defaults = Arc::new(defaults.collect());
     }
 
-    /// The hosts that a `--limit` selects, in inventory order. A term that matches nothing is an error.
+    #[cfg(test)]
     fn limit(&self, pattern: &str) -> Result<Vec<&str>> {
-        let (hosts, unmatched) = self.limit_leniently(pattern)?;
-        if let Some(problem) = unmatched.into_iter().next() {
-            anyhow::bail!(problem);
-        }
-        anyhow::ensure!(!hosts.is_empty(), "--limit \"{pattern}\" leaves no host");
-        Ok(hosts)
+        let [scope, _] = limit::of_flags(&self.data.graph, Patterns { limit: Some(pattern), adding: None })?;
+        Ok(self.host_names().into_iter().filter(|name| scope.as_ref().is_some_and(|it| it.contains(*name))).collect())
     }
 
     /// As Ansible limits: the hosts, and a warning for each term that matches nothing.

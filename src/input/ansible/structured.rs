@@ -76,7 +76,7 @@ impl Reader<'_> {
                 Value::List(_) if &**name == "spec" => {
                     return Err(at(
                         section,
-                        "this looks like KubeKey's cluster file; list its hosts in an Ansible inventory".to_owned(),
+                        "this looks like an installer's cluster file; name the file itself with -i".to_owned(),
                     ));
                 }
                 other => {

@@ -11,6 +11,7 @@ use super::{defined, items, settle, to_json};
 use crate::input::value::Value;
 
 pub fn add_to(environment: &mut Environment<'_>) {
+    environment.add_function("dict", dict);
     environment.add_filter("join", join);
     environment.add_filter("extract", extract);
     environment.add_filter("flatten", |list: Jinja, levels: Option<usize>, options: Kwargs| {
@@ -110,20 +111,53 @@ fn pairs(map: &Jinja) -> Result<IndexMap<Jinja, Jinja>, Error> {
 
 fn combine(maps: Rest<Jinja>, options: Kwargs) -> Result<Jinja, Error> {
     let recursive = options.get::<Option<bool>>("recursive")? == Some(true);
+    let lists = options.get::<Option<&str>>("list_merge")?.unwrap_or("replace");
     options.assert_all_used()?;
     let maps = maps.iter().map(|map| if map.kind() == ValueKind::Seq { items(map) } else { Ok(vec![map.clone()]) });
     let maps = maps.collect::<Result<Vec<_>, _>>()?.concat();
-    maps.iter()
-        .try_fold(Jinja::from_pairs(IndexMap::<Jinja, Jinja>::new()), |lower, higher| merge(&lower, higher, recursive))
+    let empty = Jinja::from_pairs(IndexMap::<Jinja, Jinja>::new());
+    maps.iter().try_fold(empty, |lower, higher| merge(&lower, higher, recursive, lists))
 }
 
-fn merge(lower: &Jinja, higher: &Jinja, recursive: bool) -> Result<Jinja, Error> {
+fn merge(lower: &Jinja, higher: &Jinja, recursive: bool, lists: &str) -> Result<Jinja, Error> {
     let mut merged = pairs(lower)?;
     for (key, value) in pairs(higher)? {
-        let inner =
-            merged.get(&key).filter(|old| recursive && old.kind() == ValueKind::Map && value.kind() == old.kind());
-        let value = inner.map_or(Ok(value.clone()), |old| merge(old, &value, true))?;
+        let value = match merged.get(&key).filter(|old| old.kind() == value.kind()) {
+            Some(old) if recursive && old.kind() == ValueKind::Map => merge(old, &value, true, lists)?,
+            Some(old) if old.kind() == ValueKind::Seq => merge_lists(items(old)?, items(&value)?, lists)?.into(),
+            _ => value,
+        };
         merged.insert(key, value);
     }
     Ok(Jinja::from_pairs(merged))
+}
+
+fn merge_lists(mut old: Vec<Jinja>, new: Vec<Jinja>, way: &str) -> Result<Vec<Jinja>, Error> {
+    if way.ends_with("_rp") {
+        old.retain(|item| !new.contains(item));
+    }
+    match way {
+        "replace" => Ok(new),
+        "keep" => Ok(old),
+        "append" | "append_rp" => Ok([old, new].concat()),
+        "prepend" | "prepend_rp" => Ok([new, old].concat()),
+        _ => Err(invalid("combine has no such list_merge")),
+    }
+}
+
+/// Python's, which takes a list of pairs too.
+fn dict(start: Option<Jinja>, options: Kwargs) -> Result<Jinja, Error> {
+    let pair = |item: &Jinja| match &items(item)?[..] {
+        [key, value] => Ok((key.clone(), value.clone())),
+        _ => Err(invalid("dict() needs pairs")),
+    };
+    let mut all = match start {
+        Some(map) if map.kind() == ValueKind::Map => pairs(&map)?,
+        Some(list) => items(&list)?.iter().map(pair).collect::<Result<_, _>>()?,
+        None => IndexMap::new(),
+    };
+    for name in options.args() {
+        all.insert(name.into(), options.get(name)?);
+    }
+    Ok(Jinja::from_pairs(all))
 }

@@ -1,13 +1,20 @@
 //! The functions that a template can call. None runs a command or writes a file.
 
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use minijinja::value::{Kwargs, Object, ObjectRepr, Rest};
 use minijinja::{Environment, Error, ErrorKind, State, Value as Jinja};
+use regex::{Captures, regex};
+use wildmatch::WildMatch;
 
 use super::scope::{Scope, invalid};
 use super::{KNOWN_LATER, defined, items, regexes};
-use crate::util::secret;
+use crate::input::HostVars;
+use crate::input::text::expand_home;
+use crate::input::value::Value;
+use crate::util::{location, secret};
 
 #[derive(Debug)]
 struct Omitted;
@@ -38,6 +45,8 @@ pub fn add_to(environment: &mut Environment<'_>) {
     environment.add_function("_unknown", |state: &State, name: &str| -> Result<Jinja, Error> {
         Err(Scope::of(state)?.fail(format!("\"{name}\" {KNOWN_LATER}")))
     });
+    environment.add_filter("_located", located);
+    environment.add_function("_known_parts", known_parts);
     environment.add_function("range", range);
     environment.add_function("query", query);
     environment.add_function("q", query);
@@ -91,6 +100,12 @@ fn query(state: &State, plugin: &str, terms: Rest<Jinja>, options: Kwargs) -> Re
         let names = scope.host.names().into_iter();
         return Ok(names.filter(|name| patterns.iter().any(|pattern| pattern.is_match(name))).collect());
     }
+    if plugin == "fileglob" {
+        let patterns = terms.iter().map(|term| defined(term).map(Jinja::to_string)).collect::<Result<Vec<_>, _>>()?;
+        if patterns.iter().all(|pattern| pattern.starts_with('/')) {
+            return Ok(patterns.iter().flat_map(|pattern| files_matching(pattern)).collect());
+        }
+    }
     let fallback = options.get::<Option<Jinja>>("default")?;
     let look_up = |term: &Jinja| {
         let term = defined(term)?.to_string();
@@ -102,6 +117,54 @@ fn query(state: &State, plugin: &str, terms: Rest<Jinja>, options: Kwargs) -> Re
         }
     };
     terms.iter().map(look_up).collect()
+}
+
+/// Only the last part of the path may have wildcards.
+fn files_matching(pattern: &str) -> Vec<String> {
+    let (folder, name) = pattern.rsplit_once('/').unwrap_or_default();
+    let (entries, name) =
+        (std::fs::read_dir(format!("{folder}/")).into_iter().flatten().flatten(), WildMatch::new(name));
+    let matching = entries.filter(|entry| name.matches(&entry.file_name().to_string_lossy()) && entry.path().is_file());
+    let sorted: BTreeSet<String> = matching.map(|entry| entry.path().to_string_lossy().into_owned()).collect();
+    sorted.into_iter().collect()
+}
+
+/// For profiles: a variable's text, with `?` for each expression in it that cannot be worked out before Ansible runs.
+fn known_parts(state: &State, name: &str) -> Result<String, Error> {
+    fn of(vars: &HostVars, written: &Value, depth: usize) -> Option<String> {
+        let rendered = |value: &Value| Value::from(&vars.render(value).ok().filter(|it| !it.is_null())?).python_text();
+        let part = |found: &Captures| match rendered(&Value::text(&found[0])) {
+            Some(_) => found[0].to_owned(),
+            None => vars.written(found[1].trim()).and_then(|inner| of(vars, &inner, depth + 1)).unwrap_or("?".into()),
+        };
+        rendered(written).or_else(|| {
+            let text = written.as_str().filter(|_| depth < MAX_NESTING)?;
+            rendered(&Value::text(&regex!(r"(?s)\{\{(.*?)\}\}").replace_all(text, part)))
+        })
+    }
+    const MAX_NESTING: usize = 4;
+    let scope = Scope::of(state)?;
+    // Each rendering below has limits of its own, so a variable that called this on itself would never end.
+    if scope.host.names().contains(&*scope.variable) {
+        return Err(invalid("_known_parts is for profiles"));
+    }
+    // What is read below is not noted, so the result must be kept for this host alone.
+    scope.variable("inventory_hostname");
+    let vars = HostVars { engine: scope.evaluation.engine.clone(), variables: scope.host.clone() };
+    Ok(vars.written(name).and_then(|written| of(&vars, &written, 0)).unwrap_or_default())
+}
+
+/// For profiles: an absolute path on this machine. A relative one starts in the first of `folders` that has it, or else
+/// in the first of all. An address stays as it is.
+fn located(path: &str, folders: Vec<String>) -> String {
+    if path.is_empty() || path.contains("://") {
+        return path.to_owned();
+    }
+    let mut places = folders.iter().map(|folder| Path::new(folder).join(expand_home(path)));
+    let first = places.clone().next().unwrap_or_else(|| path.into());
+    let place =
+        std::path::absolute(places.find(|place| place.exists()).unwrap_or(first)).unwrap_or_else(|_| path.into());
+    format!("/{}", location::resolve("", &place.to_string_lossy()))
 }
 
 fn read_file(scope: &Scope, name: &str) -> Result<Jinja, Error> {

@@ -17,6 +17,10 @@ pub fn add_to(environment: &mut Environment<'_>) {
     for (name, wants_v6) in [("ip", None), ("ipv4", Some(false)), ("ipv6", Some(true))] {
         environment.add_test(name, move |value: Jinja| ipaddr(&value, None, wants_v6).map(|it| it.is_true()));
     }
+    // For profiles.
+    environment.add_test("_contains", |range: &str, address: &str| {
+        range.parse::<IpNet>().ok().zip(address.parse::<IpAddr>().ok()).is_some_and(|(range, it)| range.contains(&it))
+    });
     environment.add_filter("ipwrap", |value: Jinja| match defined(&value)?.kind() {
         ValueKind::Seq | ValueKind::Iterable => items(&value).map(|items| items.iter().map(wrap).collect()),
         _ => Ok(wrap(&value)),

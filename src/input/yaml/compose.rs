@@ -121,7 +121,7 @@ impl<'a> Composer<'a> {
 
     /// An unknown tag is not named: it is often a password that starts with `!`.
     fn unknown_tag(&self) -> Failure {
-        self.refuse("a YAML tag that Ansible does not know, or that does not fit; quote a value that starts with \"!\"")
+        self.refuse("a YAML tag that is unknown, or that does not fit; quote a value that starts with \"!\"")
     }
 
     fn is_unsafe_collection(&self, tag: Option<&Tag>) -> Result<bool, Failure> {

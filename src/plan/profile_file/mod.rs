@@ -6,6 +6,7 @@ mod source;
 mod tests;
 mod validate;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -13,16 +14,22 @@ use serde_json::{Map, Value};
 use source::Source;
 use validate::Mistake;
 
+use wildmatch::WildMatch;
+
+use super::on_node;
 use super::profile::{Profile, SettingSource};
-use super::requirements::{Assert, Edit, Requirements};
+use super::requirements::{Assert, Edit, NodeNeed, Requirements};
 use crate::input::Input;
 use crate::util::suggest::did_you_mean;
 
 pub const DEFAULT: &str = "kubernetes";
 const FORMAT: u64 = 1;
-const NOT_INHERITED: [&str; 3] = ["name", "description", "recognised_by"];
+const NOT_INHERITED: [&str; 4] = ["name", "description", "recognised_by", "selected_by"];
 /// The maps from which a null takes an inherited entry.
-const REMOVABLE: [&str; 15] = [
+const REMOVABLE: [&str; 18] = [
+    "/on_node/files",
+    "/role_conditions",
+    "/requirements/needs",
     "/supply/further",
     "/supply/without_tree",
     "/supply/packages/installs",
@@ -41,42 +48,71 @@ const REMOVABLE: [&str; 15] = [
 ];
 
 /// The most general come first.
-pub const BUILT_IN: [(&str, &str); 6] = [
+pub const BUILT_IN: [(&str, &str); 13] = [
     ("kubernetes", include_str!("../../../checks/profiles/kubernetes.yaml")),
     ("kubespray", include_str!("../../../checks/profiles/kubespray.yaml")),
     ("kubesphere", include_str!("../../../checks/profiles/kubesphere.yaml")),
     ("kubeasz", include_str!("../../../checks/profiles/kubeasz.yaml")),
     ("choerodon", include_str!("../../../checks/profiles/choerodon.yaml")),
     ("tos", include_str!("../../../checks/profiles/tos.yaml")),
+    ("k3s", include_str!("../../../checks/profiles/k3s.yaml")),
+    ("rke2-lablabs", include_str!("../../../checks/profiles/rke2-lablabs.yaml")),
+    ("rke2", include_str!("../../../checks/profiles/rke2.yaml")),
+    ("kubekey", include_str!("../../../checks/profiles/kubekey.yaml")),
+    ("kubekey4", include_str!("../../../checks/profiles/kubekey4.yaml")),
+    ("sealos", include_str!("../../../checks/profiles/sealos.yaml")),
+    ("k0s", include_str!("../../../checks/profiles/k0s.yaml")),
+];
+/// Parts that several of those extend, and that are no installer's profile.
+const BASES: [(&str, &str); 3] = [
+    ("base-own-file", include_str!("../../../checks/profiles/base-own-file.yaml")),
+    ("base-rancher", include_str!("../../../checks/profiles/base-rancher.yaml")),
+    ("base-rke2", include_str!("../../../checks/profiles/base-rke2.yaml")),
 ];
 
 /// `name` is a built-in profile or a path. `check_ids` are those that `levels` may name.
 pub fn load(name: &str, check_ids: &[&str]) -> Result<Profile> {
     let source = find(name, Path::new("")).map_err(anyhow::Error::msg)?;
     let (_, mut profile) = resolve(&source, check_ids, &mut Vec::new())?;
-    let Requirements { asserts, switches, edits, .. } = &mut profile.requirements;
+    let Requirements { asserts, switches, edits, needs, .. } = &mut profile.requirements;
     asserts.extend(switches.iter().map(|(switch, options)| (switch.clone(), Assert::of_switch(switch, options))));
     let of_asserts = asserts.iter().map(|(name, assert)| (Assert::setting(name), assert.template()));
     let of_edits = edits.iter().filter_map(|(name, edit)| Some((Edit::setting(name), edit.template()?)));
-    for (name, template) in of_asserts.chain(of_edits) {
-        profile.settings.insert(name, SettingSource { default: template.into(), ..SettingSource::default() });
+    let of_needs = needs.iter().flat_map(|(name, need)| NodeNeed::settings(name).into_iter().zip(need.templates()));
+    let templates = of_asserts.chain(of_edits).chain(of_needs).map(|(name, template)| (name, template.into()));
+    let of_files =
+        profile.on_node.files.iter().map(|(name, paths)| (on_node::Rules::setting(name), paths.clone().into()));
+    for (name, default) in templates.chain(of_files) {
+        profile.settings.insert(name, SettingSource { default, ..SettingSource::default() });
     }
     Ok(profile)
 }
 
-/// The built-in profile that this input seems to be written for.
-pub fn recognise(input: &dyn Input) -> Option<&'static str> {
-    let names = input.signs();
-    let fits = |text: &str| {
-        let own: Value = serde_yaml::from_str(text).unwrap_or_default();
-        let signs = own.get("recognised_by").and_then(Value::as_array);
-        signs.into_iter().flatten().filter_map(Value::as_str).any(|sign| names.contains(sign))
+/// The built-in profile that an input seems to be written for.
+pub enum Recognised {
+    /// The default profile reads it rightly too.
+    Hinted(&'static str),
+    /// With the sign that gave it away.
+    Selected(&'static str, String),
+}
+
+pub fn recognise(input: &dyn Input) -> Option<Recognised> {
+    let names = BTreeSet::from_iter(input.signs());
+    let find = |key: &str| {
+        BUILT_IN[1..].iter().rev().find_map(|(profile, text)| {
+            // Parsing every profile in full would cost each run some milliseconds.
+            let list = text.split_once(&format!("\n{key}: "))?.1.split_inclusive(']').next()?;
+            let signs: Vec<String> = serde_yaml::from_str(list).ok()?;
+            let fitting = |sign: &String| names.iter().find(|name| WildMatch::new(sign).matches(name));
+            Some((*profile, signs.iter().find_map(fitting)?.clone()))
+        })
     };
-    BUILT_IN[1..].iter().rev().find(|(_, text)| fits(text)).map(|(name, _)| *name)
+    let selected = find("selected_by").map(|(profile, sign)| Recognised::Selected(profile, sign));
+    selected.or_else(|| find("recognised_by").map(|(profile, _)| Recognised::Hinted(profile)))
 }
 
 fn find(name: &str, folder: &Path) -> Result<Source, String> {
-    if let Some((name, text)) = BUILT_IN.iter().find(|(built_in, _)| *built_in == name) {
+    if let Some((name, text)) = BUILT_IN.iter().chain(&BASES).find(|(built_in, _)| *built_in == name) {
         return Ok(Source::built_in(name, text));
     }
     let path = folder.join(name);

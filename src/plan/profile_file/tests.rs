@@ -11,7 +11,7 @@ const SITE_CHECK: &str = "site_checks:\n  ca:\n    title: CA\n    command: test 
 fn load_files(files: &[(&str, &[u8])]) -> Result<Profile, String> {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
-    let loaded = load(folder.path().join(files[0].0).to_str().unwrap(), &checks::ids());
+    let loaded = load(folder.path().join(files[0].0).to_str().unwrap(), &checks::ids_and_codes());
     loaded.map_err(|error| error.to_string().replace(&format!("{}/", folder.path().display()), ""))
 }
 

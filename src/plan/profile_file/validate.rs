@@ -15,7 +15,9 @@ const MAX_TIMEOUT: u32 = 600;
 /// The exit code by which a node reports a timeout, so no site check can expect it.
 const TIMED_OUT: i32 = 254;
 const KINDS_OF_DATA: [&str; 4] = ["runtime", "kubelet", "etcd", "download"];
-const KEYS_OF_AN_ENTRY: [&str; 14] = [
+const KEYS_OF_AN_ENTRY: [&str; 16] = [
+    "carried",
+    "usual_tag",
     "enabled",
     "groups",
     "container",
@@ -126,6 +128,10 @@ fn roles(profile: &Profile, parent: &Profile) -> Checked {
     for (name, need) in profile.bundle.needs.iter().filter_map(|(name, need)| Some((name, need.as_ref()?))) {
         uses.extend(need.roles.iter().map(|role| (role, vec!["bundle", "needs", name, "roles"])));
     }
+    for (name, need) in &profile.requirements.needs {
+        uses.extend(need.roles.iter().map(|role| (role, vec!["requirements", "needs", name, "roles"])));
+    }
+    uses.extend(profile.role_conditions.keys().map(|role| (role, vec!["role_conditions", role])));
     uses.extend(profile.tasks.groups.keys().map(|role| (role, vec!["tasks", "groups", role])));
     for (role, fallback) in &profile.role_fallbacks {
         uses.extend([role, fallback].map(|named| (named, vec!["role_fallbacks", role])));
@@ -204,6 +210,7 @@ fn requirements(profile: &Profile) -> Checked {
     let versions = [
         (&needs.min_kernel, "min_kernel"),
         (&needs.min_python, "min_python"),
+        (&needs.min_ansible, "min_ansible"),
         (&needs.advised_python, "advised_python"),
         (&needs.cluster.min_version, "cluster.min_version"),
         (&needs.cluster.max_version, "cluster.max_version"),
@@ -247,6 +254,16 @@ fn templates(profile: &Profile) -> Checked {
     for (name, edit) in &profile.requirements.edits {
         condition(edit.condition.as_ref(), &["requirements", "edits", name, "if"])?;
         template(Some(&edit.path), &["requirements", "edits", name, "path"])?;
+    }
+    for (name, need) in &profile.requirements.needs {
+        condition(Some(&need.items), &["requirements", "needs", name, "items"])?;
+        condition(need.repaired_if.as_ref(), &["requirements", "needs", name, "repaired_if"])?;
+    }
+    for (role, expression) in &profile.role_conditions {
+        condition(Some(expression), &["role_conditions", role])?;
+    }
+    for (name, paths) in &profile.on_node.files {
+        paths.iter().try_for_each(|path| template(Some(path), &["on_node", "files", name]))?;
     }
     for (pattern, value) in &profile.requirements.filled_in {
         template(value.as_str(), &["requirements", "filled_in", pattern])?;

@@ -151,6 +151,11 @@ impl Settings {
         }
     }
 
+    /// Whether the kubelet is a service of its own, with its files where kubeadm has them.
+    pub fn has_plain_kubelet(&self) -> Fact<bool> {
+        Ok(self.get(setting::MAIN_DAEMON)?.is_none_or(|daemon| daemon == "kubelet"))
+    }
+
     /// Whether a setting has this value, or one of these values.
     pub(super) fn matches(&self, name: &str, wanted: &Value) -> Fact<bool> {
         Ok(match wanted {

@@ -138,5 +138,22 @@ settings! {
     DEPLOYS_REGISTRY: bool = "deploys_registry";
     IMAGES: Vec<String> = "images";
     NFS: String = "nfs";
+    USES_ANSIBLE: bool = "uses_ansible";
+    ARCHITECTURE: String = "architecture";
+    MAIN_DAEMON: String = "main_daemon";
+    CONTROL_PLANES_RUN_KUBELET: bool = "control_planes_run_kubelet";
+    CLOUD_SETUP: String = "cloud_setup";
+    SELINUX_PACKAGE: String = "selinux_package";
+    BRINGS_SELINUX_PACKAGE: bool = "brings_selinux_package";
+    MAX_CLOCK_GAP_S: u64 = "max_clock_gap_s";
+    EMPTIED_FOLDERS: Vec<String> = "emptied_folders";
+    PROGRAM_FOLDERS: Vec<String> = "program_folders";
+    ENDPOINT_MAY_BE_A_NODE: bool = "endpoint_may_be_a_node";
+    EMBEDS_RUNTIME: bool = "embeds_runtime";
+    REFUSED_RUNTIMES: Vec<String> = "refused_runtimes";
+    REGISTRY_TABLES: Value = "registry_tables";
+    PUSHES_IMAGES: Certainty = "pushes_images";
+    IMAGE_FOLDERS: Vec<String> = "image_folders";
+    IMAGE_ARCHIVES: Vec<String> = "image_archives";
     SKIP: Vec<String> = "skip";
 }

@@ -26,7 +26,7 @@ pub fn render(rules: &Rules, tree: Option<&Tree>, vars: &HostVars, is_delegate: 
     list.add_fetcher();
     let table = list.table();
     let has_own_list = tree.is_some() && rules.table.is_none() && !rules.further.is_empty();
-    list.supply.is_complete = !table.is_empty() || has_own_list;
+    list.supply.is_complete = !table.is_empty() || has_own_list || rules.is_complete;
     if !table.is_empty() {
         for (name, entry) in table.iter() {
             list.add(&name.name, &entry.as_map().cloned().unwrap_or_default(), true);
@@ -134,11 +134,19 @@ impl List<'_> {
                 variable: self.source_of(entry.get("repo")),
                 is_preloaded: skips(&self.rules.skips_images)?,
                 is_later: entry.contains_key("later"),
+                tag_may_differ: entry.contains_key("usual_tag"),
                 is_for_others,
             };
             merge(&mut self.supply.images, image, |it| (&it.reference, &mut it.is_for_others));
-        } else {
-            let (url, in_url) = split_login(&field("url")?.unwrap_or_default());
+            return Ok(());
+        }
+        let urls = match self.field(entry, "url")? {
+            list @ Json::Array(_) => texts(&list),
+            one => vec![text(&one).unwrap_or_default()],
+        };
+        let mut found = Vec::new();
+        for url in urls {
+            let (url, in_url) = split_login(&url);
             let login = match field("username")? {
                 Some(user) => Some(format!("{user}:{}", field("password")?.unwrap_or_default())),
                 None => in_url,
@@ -146,7 +154,7 @@ impl List<'_> {
             let checksum = field("checksum")?.or(field("sha256")?.map(|digest| format!("sha256:{digest}")));
             let variable = self.source_of(entry.get("url"));
             let file = File {
-                name,
+                name: name.clone(),
                 url,
                 is_set: variable.as_ref().is_some_and(|name| self.vars.is_set_by_user(name)),
                 variable,
@@ -158,8 +166,10 @@ impl List<'_> {
                 is_preloaded: skips(&self.rules.skips_files)?,
                 is_for_others,
             };
-            merge(&mut self.supply.files, file, |it| (&it.url, &mut it.is_for_others));
+            found.push(file);
         }
+        let files = if entry.contains_key("carried") { &mut self.supply.carried } else { &mut self.supply.files };
+        found.into_iter().for_each(|file| merge(files, file, |it| (&it.url, &mut it.is_for_others)));
         Ok(())
     }
 

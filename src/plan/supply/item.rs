@@ -13,6 +13,9 @@ use crate::util::secret::Secret;
 pub struct Supply {
     pub files: Vec<File>,
     pub images: Vec<Image>,
+    /// Files that the user must bring along, and that nothing fetches on site.
+    #[serde(skip)]
+    pub carried: Vec<File>,
     /// The image repositories that the profile knows to be in use, also where no image is known.
     pub registries: Vec<Repository>,
     pub fetcher: Fetcher,
@@ -94,6 +97,9 @@ pub struct Image {
     pub is_preloaded: bool,
     /// True when it is outside the installer's own list, and only a pod of an add-on needs it.
     pub is_later: bool,
+    /// True when the tag is that of the installer's latest release, and another release pulls another.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tag_may_differ: bool,
     /// True when this node only fetches it for others.
     pub is_for_others: bool,
 }

@@ -10,7 +10,8 @@ use super::package_rules::PackageRules;
 /// Otherwise it is the file at `url`, with `dest`, `checksum` or `sha256`, `username` and `password`. Each may be a template.
 ///
 /// The profile's own may also have `like`, an entry of the tree that gives the keys which it lacks; `if_role`, a role
-/// that the tree must have; and `later`, for an image that only a pod of an add-on needs.
+/// that the tree must have; and `later`, for an image that only a pod of an add-on needs; `usual_tag`, for one whose
+/// tag depends on the installer's release; and `carried`, for a file that the user brings. `url` may give a list.
 pub type Entries = IndexMap<String, Map<String, Value>>;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -20,6 +21,8 @@ pub struct Rules {
     pub table: Option<String>,
     /// What stands for the table when there is no tree.
     pub without_tree: Entries,
+    /// True when `without_tree` is the whole list.
+    pub is_complete: bool,
     /// What the installer fetches beyond the table.
     pub further: Entries,
     /// A group of the entries -> other groups that the installer takes for it.

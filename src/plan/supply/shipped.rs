@@ -1,12 +1,16 @@
 //! What an installer takes from its own folders and not from a server: the `bundle` section of a profile.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
+use regex::regex;
 use serde::{Deserialize, Serialize};
 
 use crate::input::jinja::RenderError;
 use crate::input::tree::Tree;
 use crate::input::value::Value;
 use crate::input::{HostVars, text};
+use crate::util::location::file_name;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -21,7 +25,8 @@ pub struct Rules {
 #[serde(deny_unknown_fields)]
 pub struct Rule {
     kind: Kind,
-    /// Templates of paths, in which `*` stands for any text, or of image names. One that comes out empty is not needed.
+    /// Templates of paths, in which `*` stands for any text and `**/` for any folder, or of image names. One that comes
+    /// out empty is not needed, and one that comes out as a list is several.
     items: Vec<Item>,
     /// With none, every host.
     #[serde(default)]
@@ -36,6 +41,11 @@ pub struct Rule {
     version_of: Option<String>,
     /// The first version that these must not have, and why.
     too_new: Option<TooNew>,
+    /// A template: the path of a list of SHA-256 sums, against which the installer holds these files.
+    listed_in: Option<String>,
+    /// Judged only if it is there.
+    #[serde(default)]
+    optional: bool,
     #[serde(default)]
     warn_only: bool,
     remedy: String,
@@ -60,6 +70,9 @@ pub enum Kind {
     Packages,
     ImageArchive,
     Image,
+    /// One that the node imports from an archive at start. After its name, with or without a tag, come the patterns of
+    /// the archives that are known to hold it.
+    ImportedImage,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -90,6 +103,11 @@ pub struct Need {
     pub version_of: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub too_new: Option<TooNew>,
+    /// A file's name -> `sha256:...`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub checksums: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_optional: bool,
     pub warn_only: bool,
     pub remedy: String,
 }
@@ -103,7 +121,9 @@ impl Shipped {
     pub fn render(rules: &Rules, tree: Option<&Tree>, vars: &HostVars) -> Self {
         // A folder that cannot be worked out is not read; the items in it have the same flaw, and tell it.
         let paths = |all: &[String]| {
-            Vec::from_iter(all.iter().filter_map(|path| rendered(path, vars).ok()).filter(|it| !it.is_empty()))
+            Vec::from_iter(
+                all.iter().filter_map(|path| rendered_list(path, vars).ok()).flatten().filter(|it| !it.is_empty()),
+            )
         };
         let need = |(name, rule): (&String, &Option<Rule>)| rule.as_ref()?.need(name, tree, vars);
         Self { folders: paths(&rules.folders), needs: rules.needs.iter().filter_map(need).collect() }
@@ -130,9 +150,18 @@ impl Rule {
             version: version.filter(|version| !version.is_empty()),
             version_of: self.version_of.clone(),
             too_new: self.too_new.clone(),
+            checksums: self.checksums(vars).unwrap_or_default(),
+            is_optional: self.optional,
             warn_only: self.warn_only,
             remedy: rendered(&self.remedy, vars).unwrap_or_else(|_| self.remedy.clone()),
         })
+    }
+
+    /// A list that cannot be read is a needed file of its own, and told as that.
+    fn checksums(&self, vars: &HostVars) -> Option<BTreeMap<String, String>> {
+        let list = text::decode(&text::read(rendered(self.listed_in.as_ref()?, vars).ok()?.as_ref()).ok()?).ok()?;
+        let lines = regex!(r"(?m)^([0-9a-f]{64}) +\*?(\S+)$").captures_iter(&list.text);
+        Some(lines.map(|line| (file_name(&line[2]).to_owned(), format!("sha256:{}", &line[1]))).collect())
     }
 
     fn items(&self, tree: Option<&Tree>, vars: &HostVars) -> Result<Vec<Vec<String>>, String> {
@@ -149,10 +178,14 @@ impl Rule {
             Item::One(name) => std::slice::from_ref(name),
             Item::AnyOf(names) => names,
         });
-        let all =
-            |names: &[String]| names.iter().map(|name| rendered(name, vars).map_err(|error| error.cause)).collect();
-        let items: Vec<Vec<String>> =
-            choices.filter(|names| names.iter().any(is_named)).map(all).collect::<Result<_, _>>()?;
+        let mut items: Vec<Vec<String>> = Vec::new();
+        for templates in choices.filter(|names| names.iter().any(is_named)) {
+            let names = templates.iter().map(|name| rendered_list(name, vars)).collect::<Result<Vec<_>, _>>();
+            match names.map_err(|error| error.cause)?.concat() {
+                several if templates.len() == 1 => items.extend(several.into_iter().map(|name| vec![name])),
+                choices => items.push(choices),
+            }
+        }
         Ok(items.into_iter().filter(|names| names.iter().any(|name| !name.is_empty())).collect())
     }
 }
@@ -160,4 +193,11 @@ impl Rule {
 fn rendered(template: &str, vars: &HostVars) -> Result<String, RenderError> {
     let value = Some(vars.render(&Value::text(template))?).filter(|value| !value.is_null());
     Ok(value.and_then(|value| Value::from(&value).python_text()).unwrap_or_default())
+}
+
+fn rendered_list(template: &str, vars: &HostVars) -> Result<Vec<String>, RenderError> {
+    Ok(match vars.render(&Value::text(template))? {
+        serde_json::Value::Array(items) => items.iter().filter_map(|item| item.as_str().map(String::from)).collect(),
+        _ => vec![rendered(template, vars)?],
+    })
 }

@@ -20,6 +20,8 @@ impl Coordinator<'_> {
             _ if self.stand_ins.contains(&(path.to, protocol, port)) => Listener::StandIn,
             Some(sockets) if sockets.iter().any(|socket| socket.covers(protocol, address, port)) => Listener::Real,
             Some(_) => Listener::Closed,
+            // The cluster runs, so its API server must answer even where gapcheck did not log in.
+            None if self.job.plan.nodes[path.to].has_joined && path.port.is_api() => Listener::Real,
             None => Listener::None,
         }
     }

@@ -77,6 +77,7 @@ pub fn run(job: &Job, connections: &mut [NodeConnection], options: Options) -> R
     let live_cluster = participants.iter().find_map(|participant| {
         Some(format!("{} on {}", participant.membership.as_ref()?, nodes[participant.index()].name))
     });
+    let live_cluster = live_cluster.or_else(|| job.plan.is_adding().then(|| "--adding is given".to_owned()));
     let stays = |index: usize| is_persistent(job.plan, &nodes[index]);
     // Any other host is at neither end of a path.
     participants.retain(|participant| stays(participant.index()) || nodes[participant.index()].has(role::WORKER));

@@ -141,7 +141,7 @@ fn endpoints(results: &Results) -> Vec<Value> {
     let verdicts = results.all().filter(|(_, result)| result.check == Id::LbReachable.as_str());
     let statuses: BTreeMap<_, _> = verdicts.map(|(host, result)| (host.node, result.verdict.status)).collect();
     let nodes = results.snapshot.plan.nodes.iter().enumerate();
-    for (index, node) in nodes.filter(|(_, node)| node.has_any(role::KUBELETS)) {
+    for (index, node) in nodes.filter(|(_, node)| node.runs_kubelet()) {
         let Ok(Endpoint::Balanced { target, .. }) = node.endpoint() else { continue };
         let (roles, states) = endpoints.entry(target).or_default();
         roles.extend(role::KUBELETS.iter().filter(|role| node.has(role)));

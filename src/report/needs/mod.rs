@@ -10,7 +10,7 @@ pub use json::write as write_json;
 pub use text::{List, write as write_text, write_findings, write_list};
 
 use crate::checks::download::gaps;
-use crate::checks::{objections, package_gap};
+use crate::checks::{broken_asserts, objections, package_gap};
 use crate::model::{Finding, Findings, Grade};
 use crate::plan::Plan;
 use crate::plan::supply::{Fetcher, File, Image, Package, Supply};
@@ -43,7 +43,11 @@ impl<'a> Needs<'a> {
     pub fn new(plan: &'a Plan, system: String, supplies: &'a [(usize, Supply)]) -> Self {
         let all = || supplies.iter().map(|(index, supply)| (*index, supply));
         let files = all().flat_map(|(index, supply)| {
-            supply.files.iter().map(move |file| (&file.url, file, (!file.is_for_others).then_some(index)))
+            supply
+                .files
+                .iter()
+                .chain(&supply.carried)
+                .map(move |file| (&file.url, file, (!file.is_for_others).then_some(index)))
         });
         let images = all().flat_map(|(index, supply)| {
             supply.images.iter().map(move |image| (&image.reference, image, (!image.is_for_others).then_some(index)))
@@ -71,7 +75,8 @@ impl<'a> Needs<'a> {
             gaps::findings(&supply.gaps, plan).into_iter().chain(of_packages).map(move |finding| (finding, Some(index)))
         }));
         // An inventory is often unfinished when its bundle is made, and the lists hold all the same.
-        needs.add_findings(objections::to_inventory(plan).into_iter().map(|it| (it.fails_only_if(false), None)));
+        let objections = if plan.takes_no_tree { broken_asserts(plan) } else { objections::to_inventory(plan) };
+        needs.add_findings(objections.into_iter().map(|it| (it.fails_only_if(false), None)));
         needs
     }
 

@@ -64,7 +64,7 @@ pub fn write(needs: &Needs, screen: Screen, out: &mut dyn Write) -> io::Result<(
         section(needs, noun, images.map(|image| (image, &*image.item.reference)), screen, out)?;
     }
     section(needs, "package", needs.packages.iter().map(|package| (package, &*package.item.spec)), screen, out)?;
-    if needs.packages.is_empty() {
+    if needs.packages.is_empty() && !needs.plan.takes_no_tree {
         writeln!(out, "\nPackages depend on the nodes' system, which --os names.")?;
     }
     if !needs.in_bundle.is_empty() {
@@ -134,6 +134,9 @@ pub fn write_findings(needs: &Needs, screen: Screen, out: &mut dyn Write) -> io:
             } else {
                 "No files or images are listed: that takes the installer's own folder (--installer-dir DIR)."
             }
+        }
+        _ if needs.plan.takes_no_tree && !needs.images.is_empty() && !needs.is_complete => {
+            "The installer pulls further images, which this profile does not know."
         }
         _ => return Ok(()),
     };

@@ -49,6 +49,9 @@ Correct the line that the finding names, and restart the runtime.",
 };
 
 fn judge(node: &Node) -> Fact<Findings> {
+    if let Some(found) = super::embedded(node)? {
+        return Ok(found);
+    }
     let planned = super::planned(node);
     let serving = planned.kinds()?;
     let mut found: Findings = serving.iter().map(|&kind| judge_runtime(planned, kind, true)).collect();

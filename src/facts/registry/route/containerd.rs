@@ -48,7 +48,9 @@ fn config_path(config: &ContainerdConfig) -> Fact<Vec<&str>> {
 }
 
 pub fn endpoints(inputs: &Inputs, notes: &mut Vec<Message>) -> Fact<Vec<Endpoint>> {
-    if inputs.is_rewritten || inputs.direct_client().is_some() {
+    if let Some(tables) = inputs.settings.value(setting::REGISTRY_TABLES)? {
+        return Ok(from_tables(inputs.host, tables, true));
+    } else if inputs.is_rewritten || inputs.direct_client().is_some() {
         return as_installed(inputs, notes);
     }
     let config = ContainerdConfig::read(inputs.readings)?;

@@ -113,7 +113,7 @@ impl Login {
     }
 
     pub fn describe_origin(origin: &str, plan: &Plan) -> Message {
-        let settings = [setting::CONTAINERD_REGISTRY_AUTH, setting::CRIO_REGISTRY_AUTH];
+        let settings = [setting::CONTAINERD_REGISTRY_AUTH, setting::CRIO_REGISTRY_AUTH, setting::REGISTRY_TABLES];
         match settings.into_iter().find(|setting| setting.name() == origin) {
             Some(setting) => Message::verbatim(plan.variable_for(setting)),
             None if origin == IN_ADDRESS => msg!("the registry's address"),

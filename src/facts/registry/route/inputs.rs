@@ -9,7 +9,7 @@ use crate::facts::Readings;
 use crate::facts::runtime::Runtime;
 use crate::input::truthy;
 use crate::model::Fact;
-use crate::plan::{Setting, Settings};
+use crate::plan::{Setting, Settings, setting};
 
 pub struct Inputs<'a> {
     pub host: &'a str,
@@ -34,7 +34,7 @@ impl Inputs<'_> {
 
     /// The variables of the program that contacts the registry, as far as the node sets them.
     pub fn environment(&self) -> Fact<BTreeMap<String, String>> {
-        if self.direct_client().is_some() {
+        if self.direct_client().is_some() || self.settings.is_on(setting::EMBEDS_RUNTIME)? {
             return Ok(BTreeMap::new());
         }
         let running = if self.readings.root { self.runtime.running_environment()? } else { None };

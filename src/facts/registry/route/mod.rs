@@ -16,8 +16,9 @@ pub use docker::CERTS_D as DOCKER_CERTS_D;
 use endpoint::HTTP;
 pub use endpoint::{Endpoint, Login, RefusalReason};
 use inputs::Inputs;
+use regex::Regex;
 
-use super::name::{DOCKER_HUB, Registry};
+use super::name::{DOCKER_HUB, Image, Registry};
 use crate::facts::http::Proxy;
 use crate::facts::runtime::{Kind, Runtime};
 use crate::facts::{Call, Readings};
@@ -37,6 +38,8 @@ pub struct Route {
     pub client: Option<Client>,
     /// The installer replaces the runtime's main configuration.
     pub is_rewritten: bool,
+    /// Mirrors, certificates and logins come from the `registry_tables` setting.
+    pub has_tables: bool,
     /// The inventory gives containerd a login for this registry, which does not reach the installer's pull.
     pub has_unused_login: bool,
     /// The installer starts this registry, and makes the runtime accept it.
@@ -61,11 +64,17 @@ impl Route {
         let is_rewritten = client.is_some() && settings.is_on(setting::REWRITES_RUNTIME_CONFIG)?;
         let inputs = Inputs { host, runtime: &runtime, client: client.as_ref(), is_rewritten, settings, readings };
         let mut notes = Vec::new();
-        let (endpoints, common_name_counts) = match runtime.kind {
+        let (mut endpoints, common_name_counts) = match runtime.kind {
             Kind::Docker => (docker::endpoints(&inputs)?, docker::takes_common_name(&inputs)),
             Kind::Containerd => (containerd::endpoints(&inputs, &mut notes)?, inputs.runtime_is_before(&[1, 4, 4])),
             Kind::Crio => (crio::endpoints(&inputs)?, false),
         };
+        let tables = settings.value(setting::REGISTRY_TABLES)?;
+        for endpoint in &mut endpoints {
+            let login = tables.and_then(|tables| tables["configs"][&endpoint.authority].get("auth"));
+            endpoint.login =
+                login.and_then(|it| Login::of(it, setting::REGISTRY_TABLES.name())).or(endpoint.login.take());
+        }
         let environment = inputs.environment()?;
         let places = ["SSL_CERT_FILE", "SSL_CERT_DIR"].into_iter().filter_map(|name| environment.get(name));
         let planned_proxy = proxy::planned(&inputs)?;
@@ -74,6 +83,7 @@ impl Route {
             runtime: runtime.kind,
             is_installed: runtime.is_installed(),
             is_rewritten,
+            has_tables: tables.is_some(),
             has_unused_login: containerd::has_unused_login(&inputs, &endpoints)?,
             is_deployed: false,
             endpoints,
@@ -157,6 +167,21 @@ impl Route {
         let hub = Self::to(DOCKER_HUB, settings, readings);
         hub.is_ok_and(|hub| hub.endpoints.iter().any(|endpoint| endpoint.authority == registry.host))
     }
+}
+
+/// The image as a mirror of the `registry_tables` setting is asked for it, where that rewrites its path.
+pub fn rewritten(image: Image, settings: &Settings) -> Image {
+    let rewrite = || {
+        let mirrors = &settings.value(setting::REGISTRY_TABLES).ok()??["mirrors"];
+        let (rules, path) =
+            (mirrors.get(image.host()).or(mirrors.get("*"))?["rewrite"].as_object()?, image.repository());
+        let path = rules.iter().find_map(|(pattern, replacement)| {
+            let pattern = Regex::new(pattern).ok().filter(|pattern| pattern.is_match(&path))?;
+            Some(pattern.replace_all(&path, replacement.as_str()?).into_owned())
+        })?;
+        Some(Image { path, named_host: Some(image.host().to_owned()), ..image.clone() })
+    };
+    rewrite().unwrap_or(image)
 }
 
 /// Reads what the runtime's own probe does not.

@@ -1,0 +1,140 @@
+//! The part of `bundle.images` that is about the archives which a node will import at start: its own, and those that
+//! the installer brings it.
+
+use wildmatch::WildMatch;
+
+use super::blobs;
+use super::demand::{self, Host};
+use super::image_index::Index;
+use super::lack::{self, Lack, Near};
+use crate::checks::Node;
+use crate::control::bundle::Bundle;
+use crate::control::bundle::listing::Content as Holds;
+use crate::control::bundle::listing::{Damage, Fault, is_within};
+use crate::control::bundle::names::base_name;
+use crate::facts::archive::Image;
+use crate::facts::imports::{self, Archive, Content};
+use crate::facts::registry::name::Image as Name;
+use crate::model::{Fact, Finding, Findings, Message, causes, msg, plural};
+use crate::plan::setting;
+use crate::plan::supply::shipped::Kind;
+
+causes!(ImagesWithoutSource);
+
+/// What one node will have to import.
+#[derive(Default)]
+struct Stock<'a> {
+    /// The paths or addresses of the archives.
+    names: Vec<String>,
+    images: Vec<&'a Image>,
+    /// One is absent or torn, which is a finding of its own.
+    is_short: bool,
+}
+
+pub fn judge(node: &Node) -> Fact<Findings> {
+    let (host, bundle) = (Host::of(node)?, demand::bundle(node.fleet)?);
+    let archives = imports::archives(node.settings, node.readings)?;
+    let mut stock = brought(bundle.as_deref(), &host)?;
+    // An archive that the installer copies replaces the node's of that name.
+    let is_kept = |archive: &&Archive| stock.names.iter().all(|name| base_name(name) != base_name(&archive.path));
+    let (kept, mut found) = (Vec::from_iter(archives.iter().filter(is_kept)), Findings::default());
+    for Archive { path, content } in kept {
+        let fault = |damage| lack::of_fault(&Fault { path: path.clone(), holds: Holds::Images, damage });
+        match content {
+            Content::Images(images) => {
+                found.add(blobs::broken(images.iter()));
+                stock.images.extend(images);
+            }
+            Content::Torn(why) => found.add(fault(Damage::Torn(why.clone()))),
+            Content::Unread(why) => found.add(fault(Damage::Unread(why.clone()))),
+        }
+        stock.is_short |= matches!(content, Content::Torn(_));
+        stock.names.push(path.clone());
+    }
+    if stock.names.is_empty() {
+        stock = given(bundle.as_deref());
+    }
+    let lacks = lacks(&stock, &host);
+    let told: Vec<Finding> = lacks.into_iter().filter(|it| !found.contains(it)).collect();
+    found.add(told);
+    Ok(match stock.names.len() {
+        0 if found.is_empty() => Finding::not_applicable(msg!("the node imports no archive")).into(),
+        count => {
+            found.or_pass(plural!(count, "{count} archive has what is needed", "{count} archives have what is needed"))
+        }
+    })
+}
+
+/// For `plan`, which knows no node's own archives.
+pub fn without_node(bundle: &Bundle, host: &Host) -> Fact<Option<Findings>> {
+    let brought = brought(Some(bundle), host)?;
+    let stock = if brought.names.is_empty() { given(Some(bundle)) } else { brought };
+    Ok((!stock.names.is_empty()).then(|| lacks(&stock, host)))
+}
+
+fn brought<'a>(bundle: Option<&'a Bundle>, host: &Host) -> Fact<Stock<'a>> {
+    let (mut stock, own) = (Stock::default(), bundle.and_then(|bundle| bundle.own.as_ref()));
+    for name in host.settings.get(setting::IMAGE_ARCHIVES)?.unwrap_or_default() {
+        let is_there = own.is_some_and(|own| own.files.iter().any(|file| is_within(&file.path, &name)));
+        stock.is_short |= !name.contains("://") && (!is_there || own.is_some_and(|own| own.fault_of(&name).is_some()));
+        stock.images.extend(own.iter().flat_map(|own| &own.images).filter(|image| is_within(&image.archive, &name)));
+        stock.names.push(name);
+    }
+    Ok(stock)
+}
+
+/// Those of `--bundle`, which the user has yet to put in place.
+fn given(bundle: Option<&Bundle>) -> Stock<'_> {
+    let Some(given) = bundle.and_then(|bundle| bundle.given.as_ref()) else { return Stock::default() };
+    let mut names: Vec<String> = given.images.iter().map(|image| image.archive.clone()).collect();
+    names.dedup();
+    Stock { names, images: given.images.iter().collect(), is_short: !given.faults.is_empty() }
+}
+
+fn lacks(stock: &Stock, host: &Host) -> Findings {
+    let (index, mut found) = (Index::of(stock.images.iter().copied()), Findings::default());
+    let needs = host.supply.shipped.needs.iter().filter(|need| need.kind == Kind::ImportedImage);
+    let (mut lacking, mut is_any_there) = (Vec::new(), false);
+    for (need, item) in needs.flat_map(|need| need.items.iter().flatten().map(move |item| (need, item))) {
+        let Some((Ok(name), archives)) = item.split_first().map(|(name, rest)| (name.parse::<Name>(), rest)) else {
+            continue;
+        };
+        let outcome = match name.name.contains(':') {
+            true => index.look_for(&name, host.architecture),
+            false => index.look_for_any_tag(&name, host.architecture),
+        };
+        let is_named = |path: &String| archives.iter().any(|pattern| WildMatch::new(pattern).matches(base_name(path)));
+        match outcome {
+            Ok(doubt) => found.add(doubt),
+            Err(Lack { near: Near::Nothing, .. }) if stock.names.iter().any(is_named) => {}
+            Err(lack) => {
+                is_any_there |= lack.near != Near::Nothing;
+                lacking.push((need, lack));
+                continue;
+            }
+        }
+        is_any_there = true;
+    }
+    let publisher = |name: &str| name.rsplit('/').nth(1).map(String::from);
+    let publishers: Vec<_> = lacking.iter().map(|(_, lack)| publisher(&lack.name)).collect();
+    is_any_there |= stock.images.iter().flat_map(|it| &it.names).any(|name| publishers.contains(&publisher(name)));
+    match lacking.first() {
+        _ if stock.is_short => {}
+        // With none of the release's images the site may mean to pull them, by a way that the inventory does not show.
+        Some((need, _)) if !is_any_there => {
+            let message = msg!(
+                "the node has no archive of the cluster's images and no registry, so they would come from the internet"
+            );
+            found.add(Finding::risk(Cause::ImagesWithoutSource, message, &need.remedy));
+        }
+        _ => {
+            for (need, lack) in lacking {
+                let finding = lack::findings(&need.name, vec![lack], &Message::verbatim(&need.remedy));
+                let archives =
+                    msg!("archives: {names}", names = Message::some_of(stock.names.iter().map(|it| base_name(it)), 6));
+                found.add(finding.map(|it| it.fails_only_if(!need.warn_only).evidence([&archives])));
+            }
+        }
+    }
+    found
+}

@@ -1,0 +1,10 @@
+# Whether an SELinux policy is installed.
+# shellcheck shell=sh
+
+# print_policy NAME-selinux
+print_policy() {
+    for _module in "/usr/share/selinux/packages/${1%-selinux}".pp*; do
+        if [ -e "$_module" ]; then echo yes && return; fi
+    done
+    if query_rpm -q "$1" >/dev/null; then echo yes; else echo no; fi
+}
