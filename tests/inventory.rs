@@ -128,7 +128,10 @@ fn a_refusal_names_the_line_and_hides_the_password() {
         ("all:\n  vars:\n    ansible_password: *hunter", "line 3: not valid YAML"),
         ("all:\n  hosts:\n\th:", "line 3: a tab"),
         ("all:\n  hosts:\n    - h", "line 2: \"hosts\" of the group \"all\" is a list"),
-        ("kind: Cluster\nspec:\n  hosts:\n  - {name: a, password: hunter}", "KubeKey"),
+        (
+            "kind: Cluster\nspec:\n  hosts:\n  - {name: a, password: hunter}",
+            "line 3: this looks like an installer's cluster file",
+        ),
     ] {
         let done = list(text);
         assert!(done.code == Some(2) && done.stderr.contains(cause), "{text}: {}", done.stderr);

@@ -15,6 +15,17 @@ const SAMPLES: [(&str, &str); 5] = [
     ("tos", "inventory/tos/hosts.ini"),
 ];
 
+/// Those that choose their own profile.
+const RECOGNISED: [(&str, &str); 7] = [
+    ("rke2", "inventory/rke2/hosts.yml"),
+    ("rke2-lablabs", "inventory/rke2-lablabs/hosts.ini"),
+    ("k3s", "inventory/k3s/inventory.yml"),
+    ("kubekey", "inventory/kubekey/config-sample.yaml"),
+    ("kubekey4", "inventory/kubekey4/inventory.yaml"),
+    ("sealos", "inventory/sealos/Clusterfile"),
+    ("k0s", "inventory/k0s/k0sctl.yaml"),
+];
+
 struct Run {
     code: Option<i32>,
     notes: String,
@@ -26,7 +37,7 @@ impl Run {
     fn new(inventory: impl AsRef<Path>, arguments: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let (report, facts) = (folder.path().join("report.json"), folder.path().join("facts.json"));
-        let mut command = common::gapcheck(&folder);
+        let mut command = common::gapcheck_without_network(&folder);
         command.current_dir(env!("CARGO_MANIFEST_DIR"));
         command.args(["check", "--only", "inventory", "-e", "ansible_connection=none", "-i"]).arg(inventory.as_ref());
         let output =
@@ -72,6 +83,43 @@ fn each_sample_is_sound_and_every_setting_renders() {
         assert_eq!(run.code, Some(0), "{profile}: {}", run.report);
         assert!(run.nodes().iter().all(|node| node["settings"]["unusable"].is_null()), "{profile}: {:?}", run.nodes());
     }
+}
+
+#[test]
+fn a_sample_that_the_default_profile_would_misread_chooses_its_own() {
+    for (profile, path) in RECOGNISED {
+        let run = Run::new(path, &[]);
+        assert!(
+            run.report["profile"] == profile && run.notes.contains(&format!("the profile is {profile};")),
+            "{path}"
+        );
+        assert!(!run.result("inventory.roles").starts_with("fail"), "{profile}: {}", run.report);
+        let is_whole = |node: &Value| node["settings"]["unusable"].is_null() && node["ports"]["Ok"].is_array();
+        assert!(run.nodes().iter().all(is_whole), "{profile}: {:?}", run.nodes());
+    }
+    assert_eq!(Run::new(RECOGNISED[0].1, &["--profile", "kubernetes"]).report["profile"], "kubernetes");
+}
+
+#[test]
+fn rke2s_ports_and_ranges_follow_its_configuration() {
+    let config = r#"{"cluster_rke2_config": {"cni": "calico", "cluster-cidr": "10.52.0.0/16,fd00:52::/56",
+        "data-dir": "/srv/rke2", "kubelet-arg": ["max-pods=250"]}, "host_rke2_config": {"kubelet-arg": ["root-dir=/k"]}}"#;
+    let run = Run::new(RECOGNISED[0].1, &["-e", config]);
+    let names = "pod_cidr pod_cidr_ipv6 etcd_root max_pods kubelet_root";
+    assert_eq!(run.settings(0, names), "[10.52.0.0/16] [fd00:52::/56] /srv/rke2/server/db/etcd 250 /k");
+    let ports = run.nodes()[3]["ports"].to_string();
+    assert!(ports.contains("4789") && ports.contains("5473") && !ports.contains("8472"), "{ports}");
+}
+
+#[test]
+fn outside_servers_and_lines_of_options_are_read() {
+    let database = r#"{"extra_server_args": "--datastore-endpoint='mysql://k3s:p@ss@tcp(db.site:3306)/k3s'"}"#;
+    assert_eq!(Run::new(RECOGNISED[2].1, &["-e", database]).settings(0, "need:database"), "[db.site:3306]");
+    let options = r#"{"rke2_server_options": ["node-ip: 192.0.2.99", "cni: cilium", {"data-dir": "/d"}]}"#;
+    let run = Run::new(RECOGNISED[1].1, &["-e", options]);
+    assert_eq!(run.settings(0, "address network_plugin etcd_root"), "192.0.2.99 cilium /d/server/db/etcd");
+    let run = Run::new(RECOGNISED[4].1, &["-e", r#"{"cri": {"registry": {"insecure_registries": ["hub:81"]}}}"#]);
+    assert!(run.settings(0, "registry_tables").contains("hub:81:{endpoint:[http://hub:81]}"));
 }
 
 #[test]

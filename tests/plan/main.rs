@@ -4,6 +4,7 @@ mod bundles;
 #[path = "../common/mod.rs"]
 mod common;
 mod downloads;
+mod installers;
 mod own_folders;
 mod packages;
 mod playbook;

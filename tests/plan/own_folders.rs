@@ -1,20 +1,12 @@
 //! The installers that carry their programs and packages in their own folders.
 
 use crate::samples::{saved, tar};
-use crate::site::Site;
+use crate::site::{Site, program};
 
 const PROGRAMS: &str = "cfssl cfssljson etcd etcdctl kube-apiserver kube-controller-manager kube-scheduler kubelet \
     kube-proxy kubectl cni-bin/host-local cni-bin/loopback containerd-bin/containerd \
     containerd-bin/containerd-shim-runc-v2 containerd-bin/runc crictl";
 const EASZ: &str = "--installer-dir easz";
-
-/// An ELF header, and the version as Kubernetes's linker leaves it.
-fn program(architecture: &str, version: &str) -> Vec<u8> {
-    let mut header = [0; 64];
-    header[..6].copy_from_slice(b"\x7fELF\x02\x01");
-    header[18] = if architecture == "amd64" { 62 } else { 183 };
-    [&header[..], format!("v{version}\0v{version}\0").as_bytes()].concat()
-}
 
 fn kubeasz() -> Site {
     let site = Site::new("K8S_VER: 1.31.2\nCLUSTER_NETWORK: flannel\nflannel_ver: v0.26.0");

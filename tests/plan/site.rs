@@ -42,7 +42,11 @@ impl Site {
     }
 
     pub fn plan_with(&self, arguments: &str) -> Plan {
-        let (code, out, errors) = self.run(&format!("plan -i hosts.ini --json - {arguments}"));
+        self.plan_of("hosts.ini", arguments)
+    }
+
+    pub fn plan_of(&self, inventory: &str, arguments: &str) -> Plan {
+        let (code, out, errors) = self.run(&format!("plan -i {inventory} --json - {arguments}"));
         Plan { code, json: serde_json::from_str(&out).expect(&errors) }
     }
 }
@@ -71,4 +75,12 @@ impl Plan {
         assert!(self.code == code && all_fit, "exit {}: {:#}", self.code, self.json["findings"]);
         self
     }
+}
+
+/// An ELF header, and the version as Kubernetes's linker leaves it.
+pub fn program(architecture: &str, version: &str) -> Vec<u8> {
+    let mut header = [0; 64];
+    header[..6].copy_from_slice(b"\x7fELF\x02\x01");
+    header[18] = if architecture == "amd64" { 62 } else { 183 };
+    [&header[..], format!("v{version}\0v{version}\0").as_bytes()].concat()
 }
