@@ -89,8 +89,6 @@ settings:
   uses_kubeadm: {default: false}
   kubeadm_runs_etcd: {default: false}
   started_units: {default: []}
-  # Without iptables on the node it takes a copy of its own.
-  runs_nodes_iptables: {default: false}
   selinux_package: {default: "{{ _product }}-selinux"}
   interfaces: {default: "{{ [_config.get('flannel-iface', '')] | select | list }}"}
   dialled_names: {default: "{{ [_joins] if _joins in _server_names and not _is_first else [] }}"}

@@ -52,6 +52,7 @@ settings:
   brings_selinux_package:
     default: "{{ not _airgap or query('fileglob', _airgap ~ '/k3s-selinux*.rpm') | length > 0 }}"
   started_units: {default: "{{ ['k3s.service' if _is_server else 'k3s-agent.service'] }}"}
+  runs_nodes_iptables: {default: "{{ not _config.get('prefer-bundled-bin', false) | bool }}"}
   reloaded_sysctl_file: {default: /etc/sysctl.conf}
   api_port: {called: https-listen-port, default: "{{ _cluster.get('https-listen-port', 6443) }}"}
   balancer_address: {called: api_endpoint}
@@ -170,3 +171,7 @@ requirements:
       remedy: "# Set airgap_dir to a folder with k3s, k3s-install.sh and the image archive."
       kind: unasserted
       warn_only: true
+
+levels:
+  # k3s then takes a copy of its own.
+  iptables-missing: "off"

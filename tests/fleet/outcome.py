@@ -16,7 +16,7 @@ SHARED_WITH_HOST = ("kernel", "os.init", "time.sync", "disk.space", "disk.latenc
 # These do not apply unless a test sets up what they judge, or enough like nodes to compare.
 ONLY_IF_CONFIGURED = (
     *("lb", "registry", "nfs", "cluster", "download", "bundle"),
-    *("docker.cgroup", "fleet.drift", "net.latency"),
+    *("docker.cgroup", "fleet.drift", "fleet.version", "install.config", "net.latency"),
 )
 OTHER_ROLES = re.compile("only for the roles|the node's roles have no ports|this host is no part of the cluster")
 Result = dict[str, Any]

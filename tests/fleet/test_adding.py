@@ -16,8 +16,10 @@ def test_new_nodes_must_be_clean_and_reach_the_real_api_server(lab):
         Host("cp", CONTROL_PLANE + firewall("ip saddr @shut-out@ tcp dport 6443 reject"), MASTER),
     )
     run = lab.check("--adding", "fine,shut-out,used", "--only", "port,install,swap")
-    for check in ("port.free", "port.reachable", "install.leftovers"):
-        run.expect("fine", check, "pass")
+    run.expect("fine", "port.free", "pass")
+    run.expect("fine", "install.leftovers", "pass")
+    # A member's tunnel answers no probe.
+    assert "6443" not in str(run.expect("fine", "port.reachable", "warn", "4789/udp", reason="unverified"))
     run.expect("shut-out", "port.reachable", "fail", "6443")
     run.expect("used", "install.leftovers", "fail", "--adding")
     assert all(result["status"] != "fail" for (host, _), result in run.results.items() if host in ("cp", "old"))

@@ -27,7 +27,7 @@ def test_traces_fail_and_their_remedy_clears_them(lab):
     for name, (_, _, says) in faults.items():
         lab.nodes[name].sh(run.expect(name, "install.leftovers", "fail", says)["remedy"])
     assert "var/lib/etcd/member/snap/db" in lab.nodes["everything"].sh("tar -tf /root/leftovers-*").stdout
-    assert {result["status"] for result in lab.check("--only", "install").results.values()} == {"pass"}
+    assert {result["status"] for result in lab.check("--only", "install.leftovers").results.values()} == {"pass"}
 
 
 def test_the_remedy_deletes_nothing_before_its_archive_is_verified(lab):

@@ -127,10 +127,11 @@ def test_network_manager(lab):
 def test_proxies(lab):
     proxy = f"https_proxy=http://{GATEWAY}:3128"
     drop_in = "/etc/systemd/system/docker.service.d/proxy.conf"
+    kept = sudoers(NOPASSWD, "Defaults env_keep += https_proxy")
     lab.boot(
         Host("cp", file("/etc/profile.d/old.sh", f"# export {proxy}", "my_http_proxy=1"), groups=MASTER),
         Host("captured", file("/etc/environment", f"https_proxy=me:hunter2-hunter2@{GATEWAY}:3128")),
-        Host("through-sudo", file("/etc/environment", proxy) + sudoers(NOPASSWD, "Defaults env_keep += https_proxy")),
+        Host("through-sudo", file("/etc/environment", proxy) + kept, groups=MASTER),
         Host("exempt", file("/etc/environment", proxy, 'no_proxy="localhost, 10.0.0.0/8"')),
         Host("wildcard", file("/etc/profile.d/proxy.sh", f"export {proxy} no_proxy='10.*'")),
         Host("unit", DOCKER + file(drop_in, "[Service]", f'Environment="{proxy.upper()}" "NO_PROXY=10.77.0.0/16"')),

@@ -76,7 +76,7 @@ def test_sealos_refuses_a_runtime_a_clock_and_a_port_that_others_would_bear(lab)
     run.expect(at("@docker@"), "docker.daemon", "fail", "stops beside")
     run.expect(at("@late@"), "time.skew", "fail")
     run.expect(at("@taken@"), "port.free", "fail", "5052")
-    run.expect(at("@internal-sftp@"), "sudo.noprompt", "fail", "sftp")
+    run.expect(at("@internal-sftp@"), "ssh.connect", "fail", "sftp")
     for name in ("sudo.noprompt", "docker.daemon", "time.skew", "port.free"):
         run.expect(at("@fine@"), name, "pass")
 

@@ -64,7 +64,8 @@ fn cut_off_pods(node: &Node) -> Fact<Option<Finding>> {
             _ => msg!("# In the file of the rules, such as /etc/nftables.conf, put this first in that chain:\n#   ip saddr {pods} accept", pods),
         };
         let message = msg!("the firewall drops what pods ({pods}) send to the API server", pods);
-        Finding::fail(Cause::FirewallDropsPodTraffic, message, remedy).evidence([ban.rule])
+        // A rule that shuts the other nodes out too is one cause.
+        Finding::fail(Cause::FirewallDropsPodTraffic, message, remedy).evidence([ban.rule]).explained_by([Id::PortReachable])
     }))
 }
 
