@@ -13,7 +13,11 @@ def test_new_nodes_must_be_clean_and_reach_the_real_api_server(lab):
         "shut-out",
         Host("used", MEMBER),
         Host("old", MEMBER + SWAP_ON + listen(10250)),
-        Host("cp", CONTROL_PLANE + firewall("ip saddr @shut-out@ tcp dport 6443 reject"), MASTER),
+        Host(
+            "cp",
+            CONTROL_PLANE + firewall("ip saddr @shut-out@ tcp dport 6443 reject with icmp type host-prohibited"),
+            MASTER,
+        ),
     )
     run = lab.check("--adding", "fine,shut-out,used", "--only", "port,install,swap")
     run.expect("fine", "port.free", "pass")

@@ -29,12 +29,6 @@ pub fn unanswered_ping(node: &Node) -> Fact<Option<Finding>> {
     let Some(certainty) = node.settings.get(setting::PINGS_ITSELF)?.filter(|it| *it != Certainty::No) else {
         return Ok(None);
     };
-    if !reach::has_ping(node.readings)? && leaves_out_ping(node)? {
-        let message = msg!("the installer pings the node's address, and neither finds nor installs ping");
-        let remedy =
-            msg!("# Install iputils (on Debian, iputils-ping), or turn the installer's ping off in the inventory.");
-        return Ok(Some(Finding::fail(Cause::PingMissing, message, remedy).fails_only_if(certainty == Certainty::Yes)));
-    }
     let address = node.address();
     let (message, remedy) = if !address.contains(':') && reach::ignores_pings(node.readings)? {
         (
@@ -46,6 +40,11 @@ pub fn unanswered_ping(node: &Node) -> Fact<Option<Finding>> {
             msg!("the installer pings {address} from the node, which gives: {said}", address, said = ping.last_line()),
             msg!("# Let ICMP echo through to that address, or turn the installer's ping off in the inventory."),
         )
+    } else if !reach::has_ping(node.readings)? && leaves_out_ping(node)? {
+        let message = msg!("the installer pings the node's address, and neither finds nor installs ping");
+        let remedy =
+            msg!("# Install iputils (on Debian, iputils-ping), or turn the installer's ping off in the inventory.");
+        return Ok(Some(Finding::fail(Cause::PingMissing, message, remedy).fails_only_if(certainty == Certainty::Yes)));
     } else {
         return Ok(None);
     };
