@@ -5,7 +5,7 @@ symptoms:
     checks: [install.config]
     match: |
       missing required * unknown {user|group} etcd
-      invalid kernel parameter value * expected
+      invalid kernel parameter value
 
   - title: The configuration that lies on the node cannot be used
     why: config.yaml, one of its drop-ins or registries.yaml is not valid YAML, or names a file that is not there.
