@@ -100,6 +100,7 @@ def test_nothing_stays_on_the_control_machine_after_sigkill(lab):
     wait_until(lambda: leftovers(lab) == "")
 
 
+@pytest.mark.slow
 def test_100_nodes_behind_one_jump_host_with_default_settings(lab):
     names = [f"n{number}" for number in range(100)]
     gate, *_ = lab.boot("gate", *names)

@@ -63,6 +63,7 @@ def test_restricted_mounts_and_blocked_paths(lab):
     lab.check("--only", "disk.mounts").expect_healthy(*repaired)
 
 
+@pytest.mark.slow
 def test_a_hung_mount_costs_one_fact(lab):
     if not Path("/dev/fuse").exists():
         pytest.skip("needs FUSE")

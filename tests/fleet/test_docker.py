@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from lab import MASTER, MIRROR, Host
 from mirror import add_rpm
 from recipes import DOCKER, daemon_json, dockerd, file
@@ -30,6 +32,7 @@ def starts(lab, name, flags=""):
     return lab.nodes[name].sh(dockerd(flags) + "kill $pid", check=False).returncode == 0
 
 
+@pytest.mark.slow
 def test_daemon_json_fails_exactly_when_dockerd_refuses_it(lab):
     cases = {
         "tuned": ('{"log-opts": {"max-file": "3"}, "insecure-registries": ["http://r:5000", "10.0.0.0/8"]}', "accepts"),

@@ -64,6 +64,7 @@ def test_a_file_that_is_missing_or_wrong(lab):
     lab.check(*ONLY).expect("worker", CHECK, "fail", says="still come from dl.k8s.io", remedy="dl_k8s_io_url")
 
 
+@pytest.mark.slow
 def test_logins_certificates_and_proxies_as_ansible_meets_them(lab):
     serve_files(lab)
     authority(lab)

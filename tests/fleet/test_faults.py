@@ -46,6 +46,7 @@ def test_a_run_leaves_every_node_as_it_was(lab):
         node.expect_unchanged(pictures[name])
 
 
+@pytest.mark.slow
 def test_nodes_that_freeze_or_vanish_in_each_phase(lab):
     lab.boot(
         Host("cp", groups=MASTER),

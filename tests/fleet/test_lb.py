@@ -20,6 +20,7 @@ def restart(lab, snippet):
     lab.nodes["lb"].sh(lab.expand(STOP + snippet))
 
 
+@pytest.mark.slow
 def test_every_kind_of_health_check_finds_the_stand_ins(lab):
     boot_behind(lab, "")
     by_name = [f"{name}:6443" for name in ("m1", "m2", "m3")]
@@ -43,6 +44,7 @@ def test_every_kind_of_health_check_finds_the_stand_ins(lab):
         run.expect("m3", "lb.backends", "pass")
 
 
+@pytest.mark.slow
 def test_faults_of_the_configuration(lab):
     boot_behind(lab, "")
     ends_tls = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=lb -keyout /root/lb.pem -out - >>/root/lb.pem; "

@@ -4,6 +4,8 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 from lab import MASTER, MIRROR, Host
 from recipes import APT_NODE, STOP_SSHD, SWAP_ON, file, repo, sudoers
 
@@ -43,6 +45,7 @@ def changes(done) -> dict[str, int]:
     return {host: int(count) for host, count in re.findall(r"^(\S+) +: ok=\d+ +changed=(\d+)", done.stdout, re.M)}
 
 
+@pytest.mark.slow
 def test_check_repair_and_check_again(lab):
     dead_source = "echo 'deb  [arch=amd64] http://10.77.0.1:9/debian stable main' >>/etc/apt/sources.list"
     _, swap, repos, apt, nameless = lab.boot(
@@ -100,6 +103,7 @@ def test_the_playbook_keeps_to_hosts_that_it_can_repair_and_text_stays_text(lab)
     assert changes(lab.playbook("fix.yml")) == {}
 
 
+@pytest.mark.slow
 def test_the_tasks_for_packages_modules_and_sysctls(lab):
     # ip_forward belongs to the node's own network namespace.
     setup = STAND_INS + "mount -t tmpfs tmpfs /sys/module; sysctl -w net.ipv4.ip_forward=0; "

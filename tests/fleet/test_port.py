@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from lab import BINARY, GATEWAY, MASTER, Host, masters
 from recipes import ONLY_PYTHON2, STOP_SSHD, await_port, file, firewall, haproxy, listen, pose_as, slowed
 from services import cluster
@@ -33,6 +35,7 @@ def test_taken_ports_are_named_with_their_holders(lab):
     run.expect("m1", "port.reachable", "pass")
 
 
+@pytest.mark.slow
 def test_each_rule_is_charged_to_its_own_node(lab):
     lab.boot(
         *masters(m2=pose_as("firewalld") + firewall("tcp dport 2380 reject with icmp type host-prohibited")),

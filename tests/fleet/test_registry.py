@@ -78,6 +78,7 @@ def insecure(*entries):
     return daemon_json(json.dumps({"insecure-registries": entries}))
 
 
+@pytest.mark.slow
 def test_docker_and_certificates(lab, secure):
     lab.vars["container_manager"] = "docker"
     no_san = serve(lab, 6001, certificate(lab, "no-san", names="")).replace(GATEWAY, NAME)
@@ -110,6 +111,7 @@ def test_docker_and_certificates(lab, secure):
     lab.check("--only", "registry", "-l", "untrusted").expect("untrusted", "registry.reachable", "pass")
 
 
+@pytest.mark.slow
 def test_docker_plain_http_and_logins(lab, secure):
     lab.vars["container_manager"] = "docker"
     push("public/pause", "3.9")
@@ -145,6 +147,7 @@ def hosts(folder, *lines):
     return file(f"/etc/containerd/certs.d/{folder}/hosts.toml", *lines)
 
 
+@pytest.mark.slow
 def test_containerd(lab, secure):
     basic = serve(lab, 6001, certificate(lab, "basic"), htpasswd(lab))
     modern, over_http = containerd_config(*CONFIG_PATH), f'[host."http://{PLAIN}"]'
@@ -209,6 +212,7 @@ def test_the_daemons_proxy(lab, secure):
     judge(lab, cases, docker_pull)
 
 
+@pytest.mark.slow
 def test_before_a_runtime_is_installed(lab, secure, python2):
     basic = serve(lab, 6001, certificate(lab, "basic"), htpasswd(lab))
     token = serve(lab, 6002, certificate(lab, "token"), token_service(lab, 6003))

@@ -1,5 +1,7 @@
 """A remedy that is pasted as it stands clears its fault, and makes no other."""
 
+import pytest
+
 from lab import MIRROR, Host
 from recipes import file, repo, sshd, sudoers
 
@@ -62,6 +64,7 @@ def test_the_last_repository_is_neither_disabled_nor_made_up(lab):
         again.expect_healthy(name, but=check)
 
 
+@pytest.mark.slow
 def test_a_home_in_which_ansible_cannot_work(lab):
     closed = "chown root /home/deploy; chmod 755 /home/deploy"
     homeless = "cp /etc/lab/key.pub /etc/keys; rm -r /home/deploy; " + sshd("AuthorizedKeysFile /etc/keys")

@@ -1,5 +1,7 @@
 """repo.* beside the real apt."""
 
+import pytest
+
 from lab import GATEWAY, MIRROR, Host
 from mirror import add_deb
 from recipes import APT_NODE, file, hold_lock
@@ -33,6 +35,7 @@ def installed(name, status="install ok installed"):
     return f"printf '{fields}' >>/var/lib/dpkg/status; "
 
 
+@pytest.mark.slow
 def test_apt(lab):
     shell(f"""
         cd {lab.mirror}

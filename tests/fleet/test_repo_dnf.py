@@ -4,6 +4,8 @@ import os
 import sys
 from pathlib import Path
 
+import pytest
+
 from lab import GATEWAY, MIRROR, Host
 from mirror import add_rpm
 from recipes import INSTALL, file, firewall, hold_lock, repo
@@ -80,6 +82,7 @@ def test_configuration_and_locks(lab):
     })  # fmt: skip
 
 
+@pytest.mark.slow
 def test_ways_to_the_mirror(lab):
     pem, server = lab.dir / "mirror.pem", Path(__file__).with_name("repo_server.py")
     shell(f"""
@@ -182,6 +185,7 @@ def test_keys(lab):
     judge(lab, {name: (setup, "repo.gpg", status, words) for name, (setup, status, words) in cases.items()})
 
 
+@pytest.mark.slow
 def test_packages(lab):
     for name in ("partial", "needy", "hollow"):
         add_rpm(lab.mirror / name, "socat", requires="libgone" * (name == "needy"))

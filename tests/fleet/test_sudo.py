@@ -135,6 +135,7 @@ def test_kubespray_pipelines_unless_told_not_to(lab):
     run.expect("told", "sudo.tty", "warn", "requiretty")
 
 
+@pytest.mark.slow
 def test_a_hung_or_slow_sudo_is_traced_to_the_nodes_own_name(lab):
     stuck = file("/usr/local/bin/sudo", "#!/bin/sh", "cat >/tmp/stolen; sleep 600") + "chmod +x /usr/local/bin/sudo"
     hangs, _, other = lab.boot(Host("hangs", dead_dns(12)), Host("slow", dead_dns(2)), Host("other", stuck))
