@@ -72,12 +72,12 @@ pub fn compare(bundle: &Bundle, hosts: &[Host]) -> Findings {
     let needed: Vec<(Name, &str, Option<&rules::Need>)> =
         needed.filter_map(|(name, arch, need)| Some((name.parse().ok()?, arch, need))).collect();
     let (mut lacks, mut found) = (Vec::new(), 0);
+    // An installer that pushes the images itself gives them whatever folders it will pull from.
+    let pushes = hosts.iter().any(|host| host.settings.get(setting::PUSHES_IMAGES) == Ok(Some(Certainty::Yes)));
     for (name, architecture, _) in &needed {
         let is_loose = |image: &Image| image.tag_may_differ && image.reference == name.name;
         let takes_any_tag = hosts.iter().any(|host| host.supply.images.iter().any(is_loose));
-        // An installer that pushes the images itself gives them whatever folders it will pull from.
-        let pushes = |host: &Host| host.settings.get(setting::PUSHES_IMAGES) == Ok(Some(Certainty::Yes));
-        let path = if hosts.iter().any(pushes) { base_name(&name.path) } else { &name.path };
+        let path = if pushes { base_name(&name.path) } else { &name.path };
         let name = &Name { path: path.to_owned(), ..name.clone() };
         match if takes_any_tag {
             index.look_for_any_tag(name, architecture)

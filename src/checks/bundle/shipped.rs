@@ -39,7 +39,6 @@ pub fn compare(bundle: &Bundle, hosts: &[Host], kinds: &[Kind]) -> Findings {
                     found.extend(faults.is_none().then_some(&file.path));
                     findings.add(faults);
                 }
-                Err(Lack { near: Near::Nothing, .. }) if need.is_optional => {}
                 Err(lack) => {
                     let known = lacks.entry((&need.remedy, need.warn_only)).or_default();
                     known.extend(

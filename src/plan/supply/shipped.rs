@@ -43,9 +43,6 @@ pub struct Rule {
     too_new: Option<TooNew>,
     /// A template: the path of a list of SHA-256 sums, against which the installer holds these files.
     listed_in: Option<String>,
-    /// Judged only if it is there.
-    #[serde(default)]
-    optional: bool,
     #[serde(default)]
     warn_only: bool,
     remedy: String,
@@ -106,8 +103,6 @@ pub struct Need {
     /// A file's name -> `sha256:...`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub checksums: BTreeMap<String, String>,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_optional: bool,
     pub warn_only: bool,
     pub remedy: String,
 }
@@ -151,7 +146,6 @@ impl Rule {
             version_of: self.version_of.clone(),
             too_new: self.too_new.clone(),
             checksums: self.checksums(vars).unwrap_or_default(),
-            is_optional: self.optional,
             warn_only: self.warn_only,
             remedy: rendered(&self.remedy, vars).unwrap_or_else(|_| self.remedy.clone()),
         })
