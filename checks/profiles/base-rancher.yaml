@@ -94,6 +94,9 @@ settings:
   dialled_names: {default: "{{ [_joins] if _joins in _server_names and not _is_first else [] }}"}
 
   api_port: {from: [], default: 6443}
+  api_admits_anonymous:
+    from: []
+    default: "{{ 'anonymous-auth=true' in _cluster.get('kube-apiserver-arg', '') | string }}"
   endpoint_may_be_a_node: {default: true}
   balancer_address: {from: [], default: "{{ '' if _joins in _server_names else _joins }}"}
   balancer_port: {from: []}

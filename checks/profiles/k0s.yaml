@@ -66,6 +66,7 @@ settings:
   node_name: {from: [host.hostname], called: hostname}
   interfaces: {default: "{{ [host.privateInterface | default('')] | select | list }}"}
 
+  api_admits_anonymous: {from: [spec.k0s.config.spec.api.extraArgs.anonymous-auth], default: false}
   api_port: {from: [spec.k0s.config.spec.api.port]}
   balancer_address:
     {called: spec.api.externalAddress, default: "{{ '' if _endpoint in _own_addresses else _endpoint }}"}

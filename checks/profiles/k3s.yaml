@@ -54,6 +54,7 @@ settings:
   started_units: {default: "{{ ['k3s.service' if _is_server else 'k3s-agent.service'] }}"}
   runs_nodes_iptables: {default: "{{ not _config.get('prefer-bundled-bin', false) | bool }}"}
   reloaded_sysctl_file: {default: /etc/sysctl.conf}
+  api_open_paths: {default: [/ping, /cacerts]}
   api_port: {called: https-listen-port, default: "{{ _cluster.get('https-listen-port', 6443) }}"}
   balancer_address: {called: api_endpoint}
   balancer_port: {called: api_port, default: "{{ api_port }}"}

@@ -174,6 +174,7 @@ settings:
   runs_nodes_iptables: {default: true}
   started_units: {default: [kubelet.service, kube-proxy.service]}
 
+  api_admits_anonymous: {from: [], default: false}
   api_port: {from: [SECURE_PORT], default: 6443}
   # On a master the proxy shares its port with the API server, which binds the node's address alone.
   local_balancer: {from: [], default: true}

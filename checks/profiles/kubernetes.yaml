@@ -114,6 +114,9 @@ settings:
 
   # The way to the API server
   api_port: {from: [kube_apiserver_port]}
+  # Whether a client without a login may read /healthz, /livez, /readyz and /version, and what else it always may.
+  api_admits_anonymous: {from: [kube_kubeadm_apiserver_extra_args.anonymous-auth, kube_api_anonymous_auth], default: true}
+  api_open_paths: {}
   api_bind_address: {from: [kube_apiserver_bind_address]}
   # True when it is usual to name the first control plane as the endpoint.
   endpoint_may_be_a_node: {}

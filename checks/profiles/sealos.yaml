@@ -41,6 +41,7 @@ settings:
   stops_firewall: {default: true}
   needed_programs: {default: [tar]}
   max_clock_gap_s: {default: 5}
+  api_admits_anonymous: {from: [kubeadm.ClusterConfiguration.apiServer.extraArgs.anonymous-auth]}
   api_port: {from: [kubeadm.InitConfiguration.localAPIEndpoint.bindPort]}
 
   runtime: {called: spec.image, default: "{{ _runtime }}"}

@@ -9,6 +9,7 @@ use super::Shell;
 use super::diagnosis::diagnose;
 use super::escalation::{EscalationAttempt, Greeting, Reply, unprivileged_script};
 use super::facts::{AccessFacts, Escalation, Method, Outcome, Session};
+use super::login::EscalationSettings;
 use super::login::Login;
 use super::script::{Part, Script};
 use crate::transport::{Client, Connection, Failure, Program, Request, Stage};
@@ -50,7 +51,7 @@ impl Connector {
         }
         let target = self.client.target(&login.destination);
         match (LoginSequence { connector: self, login, marker: format!("gapcheck{}", random_hex::<8>()) }).open() {
-            Ok((session, shell)) => (AccessFacts { target, login: Ok(session) }, Some(shell)),
+            Ok((session, shell)) => (AccessFacts { target, login: Ok(session) }, shell),
             Err(failure) => (login.failure.get_or_init(|| AccessFacts { target, login: Err(failure) }).clone(), None),
         }
     }
@@ -86,7 +87,12 @@ struct Opened {
 }
 
 impl LoginSequence<'_> {
-    fn open(&self) -> Result<(Session, Shell), Failure> {
+    /// Without a shell when the first login went well, and the one after sudo's refusal did not.
+    fn open(&self) -> Result<(Session, Option<Shell>), Failure> {
+        if let Some(escalation) = self.login.refusal.get().cloned() {
+            let Opened { shell, connection, login_ms, home_is_closed, .. } = self.unprivileged(false)?;
+            return Ok((Session { connection, login_ms, home_is_closed, escalation }, Some(shell)));
+        }
         let settings = &self.login.escalation;
         let mut last = if settings.is_on { self.first_escalation()? } else { self.unprivileged(false)? };
         let (connection, login_ms, home_is_closed) = (last.connection.clone(), last.login_ms, last.home_is_closed);
@@ -113,7 +119,10 @@ impl LoginSequence<'_> {
         let mut shell = last.shell;
         if settings.is_on && !escalation.gave_root() {
             drop(shell);
-            shell = self.unprivileged(use_openssh)?.shell;
+            let Ok(second) = self.unprivileged(use_openssh) else {
+                return Ok((Session { connection, login_ms, home_is_closed, escalation }, None));
+            };
+            shell = second.shell;
             if let Some(pid) = last.pid.filter(|_| escalation.outcome == Outcome::NoAnswer) {
                 // What hangs does not notice that its connection is gone. This ends a wrapper, but not sudo itself,
                 // which is wholly root's by the time that it looks up a name.
@@ -124,7 +133,10 @@ impl LoginSequence<'_> {
         if diagnose(&mut shell, &self.marker, self.login, &mut escalation).is_err() && !escalation.gave_root() {
             shell = self.unprivileged(use_openssh)?.shell;
         }
-        Ok((Session { connection, login_ms, home_is_closed, escalation }, shell))
+        if settings.is_on && !escalation.gave_root() {
+            self.login.refusal.get_or_init(|| escalation.clone());
+        }
+        Ok((Session { connection, login_ms, home_is_closed, escalation }, Some(shell)))
     }
 
     fn first_escalation(&self) -> Result<Opened, Failure> {
@@ -147,7 +159,10 @@ impl LoginSequence<'_> {
         let mut attempt = self.start(&escalation.script(), terminal, use_openssh)?;
         if attempt.reply.outcome != Outcome::AlreadyRoot || settings.even_as_root {
             let asked = Instant::now();
-            let reply = escalation.run(&mut attempt.shell, asked + self.login.destination.patience());
+            let reply = escalation.run(
+                &mut attempt.shell,
+                settings.installer_waits.unwrap_or(self.login.destination.patience() + EscalationSettings::GRACE),
+            );
             attempt.reply = reply.map_err(|_| Stage::Interrupted)?;
             attempt.reply_ms = asked.elapsed().as_millis() as u64;
         }

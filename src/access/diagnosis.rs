@@ -6,6 +6,7 @@ use super::facts::{Escalation, Method, NameLookup, Outcome};
 use super::login::Login;
 use super::script::{Part, Script};
 use crate::transport::{Channel, ChannelError, Transcript};
+use crate::util::patience;
 
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -37,7 +38,7 @@ pub fn diagnose(
 }
 
 fn ask(shell: &mut Channel, marker: &str, question: Part) -> Result<Vec<String>, ChannelError> {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + patience::scaled(PATIENCE);
     Part::Ask.with(&[("QUESTION", &question.into()), ("MARKER", &Script::word(marker))]).send(shell, deadline)?;
     let mut transcript = Transcript::default();
     shell.expect(marker, |_| false, &mut transcript, deadline)?;

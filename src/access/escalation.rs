@@ -130,7 +130,7 @@ impl EscalationAttempt<'_> {
     }
 
     /// Sends the password only to a prompt, and only once. After any outcome but root, drop the channel.
-    pub fn run(&self, channel: &mut Channel, deadline: Instant) -> Result<Reply, ChannelError> {
+    pub fn run(&self, channel: &mut Channel, silence: Duration) -> Result<Reply, ChannelError> {
         let mut transcript = Transcript::default();
         let mut unsent = self.password;
         let wraps_prompt = Cell::new(false);
@@ -139,6 +139,8 @@ impl EscalationAttempt<'_> {
             self.is_prompt(line)
         };
         let outcome = loop {
+            // As in Ansible, the wait begins anew after the prompt.
+            let deadline = Instant::now() + silence;
             let has_sent = unsent.is_none() && self.password.is_some();
             match channel.expect(self.marker, is_prompt, &mut transcript, deadline) {
                 Ok(Heard::Marker(id)) if id.is_empty() => break Outcome::Failed,

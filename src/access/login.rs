@@ -1,7 +1,9 @@
 //! Everything about reaching one node and becoming root there. It holds secrets, and is never saved.
 
 use std::sync::OnceLock;
+use std::time::Duration;
 
+use super::facts::Escalation;
 use super::facts::{AccessFacts, Method};
 use crate::transport::Destination;
 use crate::util::secret::Secret;
@@ -18,6 +20,8 @@ pub struct Login {
     pub asks_become_password: bool,
     /// A login that has failed is not tried again, since the account may lock.
     pub failure: OnceLock<AccessFacts>,
+    /// Nor is a sudo that has refused.
+    pub refusal: OnceLock<Escalation>,
 }
 
 /// How the installer becomes root.
@@ -35,10 +39,17 @@ pub struct EscalationSettings {
     pub installer_has_tty: bool,
     /// The installer runs sudo even when it has logged in as root.
     pub even_as_root: bool,
+    /// How long it waits for sudo, where its own configuration says.
+    pub installer_waits: Option<Duration>,
     /// It gives sudo no prompt of its own, and waits for the English one.
     pub knows_only_default_prompt: bool,
     /// It copies files by running sshd's sftp program through sudo.
     pub copies_through_sudo: bool,
+}
+
+impl EscalationSettings {
+    /// Ansible waits for sudo this much longer than its timeout.
+    pub const GRACE: Duration = Duration::from_secs(2);
 }
 
 impl Login {

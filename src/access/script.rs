@@ -66,7 +66,10 @@ impl Part {
                 "(@QUESTION@) </dev/null 2>/dev/null; echo; echo @MARKER@ done",
             ),
             // sudo lists the rules without a password if any one of them needs none.
-            Self::SudoRules => ("Which commands does sudo allow?", "LC_ALL=C sudo -k -n -l"),
+            Self::SudoRules => (
+                "Which commands does sudo allow? Not asked where it could count as a failed login.",
+                "grep -qsE '^[^#]*pam_(faillock|tally)' /etc/pam.d/* || LC_ALL=C sudo -k -n -l",
+            ),
             // Reads files only: a real lookup would hang as sudo did.
             Self::NameLookup => (
                 "How does the node look up its own name?",

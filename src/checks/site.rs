@@ -61,7 +61,7 @@ mod tests {
             let mut snapshot = snapshot(vec![(NodePlan::sample("n", &["worker"], json!({})), readings)]);
             let site = json!({"title": "agent", "command": "cat conf", "expect_output": pattern, "remedy": "edit it"});
             snapshot.plan.profile.site_checks.insert("agent".into(), serde_json::from_value(site).unwrap());
-            snapshot.scrub();
+            snapshot.scrub().unwrap();
             let verdict = judge_in(&checks(&snapshot.plan.profile).next().unwrap(), &snapshot, 0).unwrap();
             assert_eq!((verdict.status, &*verdict.evidence[0]), (status, "use_auth=***"));
         }

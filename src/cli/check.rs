@@ -9,22 +9,25 @@ use anyhow::{Result, anyhow, ensure};
 use super::exit::{CommandResult, Stop};
 use super::installer::{InstallerFlags, Planned};
 use super::output::to_stderr;
+use super::playbook_flags::PlaybookFlags;
 use super::progress;
 use super::reports::ReportFlags;
 use super::sources::Sources;
 use crate::access::{Connector, Login};
 use crate::checks::{Check, Judge};
+use crate::collect::activity::Activity;
 use crate::collect::descriptors::Budget;
 use crate::collect::protocol::now;
 use crate::collect::{Job, control_fetcher, descriptors};
 use crate::control::cluster::Kubeconfig;
 use crate::facts::{ProbeCache, Readings};
 use crate::input::AccessFlags;
-use crate::model::Selection;
 use crate::model::selection::names;
+use crate::model::{Selection, Status};
 use crate::plan::{Installer, Plan, role, setting};
+use crate::results::Results;
 use crate::snapshot::Snapshot;
-use crate::util::interrupt;
+use crate::util::{interrupt, patience};
 use crate::{checks, collect, control, rehearsal, snapshot};
 
 #[derive(clap::Args)]
@@ -57,6 +60,11 @@ pub struct Args {
     /// Also check this existing cluster
     #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
+    /// Show each command that ran on a node, and how long it took; twice, the files that were read too
+    #[arg(short, long, action = clap::ArgAction::Count)]
+    verbose: u8,
+    #[command(flatten)]
+    playbook: PlaybookFlags,
     #[command(flatten, next_help_heading = "Access")]
     access: AccessFlags,
     #[command(flatten, next_help_heading = "Reports")]
@@ -77,6 +85,7 @@ struct Prepared {
 
 pub fn run(args: &Args) -> CommandResult {
     args.reports.ensure_writable()?;
+    args.access.timeout.into_iter().for_each(patience::set_timeout);
     let prepared = prepare(args)?;
     let visited = prepared.plan.nodes.iter().zip(&prepared.logins).filter(|(node, _)| collect::is_visited(node));
     let logins: Vec<&Login> = visited.filter_map(|(_, login)| login.as_ref().ok()).collect();
@@ -125,6 +134,10 @@ fn prepare(args: &Args) -> Result<Prepared> {
             budget.forks
         ));
     }
+    args.playbook
+        .first_playbook()
+        .into_iter()
+        .for_each(|name| to_stderr(&format!("note: the playbook {name} is not read; an inventory needs -i")));
     notes.iter().for_each(|note| to_stderr(&format!("note: {note}")));
     Ok(Prepared { plan, installer, logins, selection, checks, kubeconfig, control, budget })
 }
@@ -163,7 +176,11 @@ fn take_snapshot(args: &Args, prepared: Prepared, connector: Connector) -> Resul
         installer.refine(&mut plan, found);
     }
     let probes_for = &|node: &_| checks::probes_for(&checks, &plan, node);
+    let names = plan.nodes.iter().map(|node| node.name.clone());
+    let mut activity = Activity::default();
+    activity.tracer = (args.verbose > 0).then(|| progress::tracer(names.collect(), args.verbose > 1, progress.clone()));
     let job = Job {
+        activity: &activity,
         plan: &plan,
         installer: &installer,
         selection: &selection,
@@ -185,7 +202,8 @@ fn take_snapshot(args: &Args, prepared: Prepared, connector: Connector) -> Resul
         scope.spawn(|| {
             control::gather(&checks::control_parts(&checks), &plan, &selection, kubeconfig.as_ref(), &mut control)
         });
-        collect::collect(&job, |connections| rehearsal::run(&job, connections, options))
+        let work = || collect::collect(&job, |connections| rehearsal::run(&job, connections, options));
+        progress::naming_slow_nodes(&activity, &plan, &progress, work)
     });
     let (nodes, rehearsal) = collected.inspect_err(|_| progress.finish_and_clear())?;
     let fetching: Vec<Check> =
@@ -217,6 +235,15 @@ fn take_snapshot(args: &Args, prepared: Prepared, connector: Connector) -> Resul
         control_fetcher,
         rehearsal,
     };
-    snapshot.scrub();
+    let before = cfg!(debug_assertions).then(|| statuses(&snapshot));
+    snapshot.scrub()?;
+    if let Some(before) = before {
+        let changed: Vec<_> = before.into_iter().zip(statuses(&snapshot)).filter(|(old, new)| old != new).collect();
+        assert!(changed.is_empty(), "taking the secrets out has changed a verdict: {changed:?}");
+    }
     Ok(snapshot)
+}
+
+fn statuses(snapshot: &Snapshot) -> Vec<(&'static str, Status)> {
+    Results::judge(snapshot).all().map(|(_, result)| (result.check, result.verdict.status)).collect()
 }

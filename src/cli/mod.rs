@@ -11,6 +11,7 @@ mod inventory;
 mod manual;
 mod output;
 mod plan;
+mod playbook_flags;
 mod profile_flag;
 mod progress;
 mod replay;

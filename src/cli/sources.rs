@@ -10,7 +10,7 @@ use crate::input::{ClusterFile, Input};
 #[derive(clap::Args, Default)]
 pub struct Sources {
     /// Ansible inventory, "host1,host2,", or the cluster file of KubeKey, sealos or k0sctl; may be repeated
-    #[arg(short, long, value_name = "INVENTORY")]
+    #[arg(short, long, alias = "inventory-file", value_name = "INVENTORY")]
     pub inventory: Vec<PathBuf>,
     /// Only the hosts that match this Ansible pattern, or the patterns in @FILE
     #[arg(short, long, value_name = "PATTERN")]
@@ -19,10 +19,13 @@ pub struct Sources {
     #[arg(short, long, value_name = "VARS")]
     pub extra_vars: Vec<String>,
     /// File or program that gives an Ansible Vault password; may be repeated
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, alias = "vault-pass-file", value_name = "FILE")]
     pub vault_password_file: Vec<PathBuf>,
+    /// The same as LABEL@FILE or LABEL@prompt; may be repeated
+    #[arg(long, value_name = "ID")]
+    pub vault_id: Vec<String>,
     /// Ask for the Ansible Vault password
-    #[arg(long)]
+    #[arg(short = 'J', long, alias = "ask-vault-password")]
     pub ask_vault_pass: bool,
 }
 
@@ -44,6 +47,7 @@ impl Sources {
             sources: &self.inventory,
             extra_vars: &self.extra_vars,
             vault_password_files: &self.vault_password_file,
+            vault_ids: &self.vault_id,
             ask_vault_password: self.ask_vault_pass,
         };
         Inventory::load(&request, &config)

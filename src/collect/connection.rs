@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::Job;
+use super::activity::{Step, Wait};
 use super::protocol::ShellProtocol;
 use super::throttle::Throttle;
-use crate::access::{AccessFacts, Login};
+use crate::access::{AccessFacts, Login, Session};
 use crate::facts::system::ansible;
 use crate::facts::{Call, Probe, ProbeContext, Readings, Scope};
 use crate::plan::NodePlan;
@@ -16,7 +18,7 @@ use crate::plan::supply::Supply;
 use crate::util::interrupt;
 
 /// Bounds a probe that keeps finding something more to ask.
-const MAX_ROUNDS: usize = 8;
+const MAX_ROUNDS: usize = 24;
 
 /// What a node leaves for the snapshot.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,13 +70,19 @@ impl<'a> NodeConnection<'a> {
     ) -> Self {
         let (login, (access, shell)) = match login {
             _ if interrupt::requested() => (None, (AccessFacts::interrupted(), None)),
-            Ok(login) => (Some(login), job.connector.open(login)),
+            Ok(login) => (Some(login), job.activity.wait(index, Wait::Login, || job.connector.open(login))),
             Err(why) => (None, (AccessFacts::unusable(why.clone()), None)),
         };
+        if let Ok(Session { login_ms, escalation, .. }) = &access.login {
+            let step = |name: &str, code, ms| Step { name: name.into(), code, took: Some(Duration::from_millis(ms)) };
+            job.activity.trace(index, &step("ssh", 0, *login_ms));
+            job.activity
+                .trace(index, &step(escalation.method.name(), (!escalation.gave_root()).into(), escalation.took_ms));
+        }
         let readings = Readings {
             root: access.is_root(),
             revision: Readings::REVISION,
-            lost: access.login_problem(),
+            lost: access.login_problem().or(shell.is_none().then(|| "the login without sudo was refused".into())),
             ..Readings::default()
         };
         let link = match shell {
@@ -169,7 +177,8 @@ impl<'a> NodeConnection<'a> {
 
     pub fn finish(&mut self) {
         if let Link::Open(protocol) = &mut self.link {
-            protocol.finish();
+            self.job.activity.wait(self.index, Wait::Reply, || protocol.finish());
+            protocol.steps.drain(..).for_each(|step| self.job.activity.trace(self.index, &step));
         }
     }
 
@@ -241,6 +250,7 @@ mod tests {
             probes_for: &|_| vec![&BROKEN, &SOUND],
             budget: Budget::within(1024, 1, 0).unwrap(),
             progress: &ProgressBar::hidden(),
+            activity: &Default::default(),
         };
         let mut node = NodeConnection::open(&job, 0);
         node.probe(&Throttle::default());

@@ -1,5 +1,6 @@
 //! Visits the nodes in parallel: probes, then the rehearsal, then logout.
 
+pub mod activity;
 mod connection;
 pub mod control_fetcher;
 pub mod descriptors;
@@ -37,6 +38,7 @@ pub struct Job<'a> {
     pub probes_for: &'a (dyn Fn(&NodePlan) -> Vec<&'static Probe> + Sync),
     pub budget: Budget,
     pub progress: &'a ProgressBar,
+    pub activity: &'a activity::Activity,
 }
 
 pub fn is_visited(node: &NodePlan) -> bool {

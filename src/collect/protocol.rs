@@ -3,9 +3,11 @@
 use std::collections::{HashSet, VecDeque};
 use std::time::{Duration, Instant, SystemTime};
 
+use super::activity::Step;
 use super::frames::{Decoder, Frame};
 use crate::access::{ChannelError, Shell};
 use crate::facts::{ClockWindow, PRELUDE, Probe, Readings};
+use crate::util::patience;
 use crate::util::random::random_hex;
 
 /// How long a node may stay silent, beyond the limit of the command that it runs.
@@ -24,6 +26,9 @@ pub struct ShellProtocol {
     request: Option<(f64, Instant)>,
     said: VecDeque<String>,
     pub readings: Readings,
+    /// Those that have not been traced.
+    pub steps: Vec<Step>,
+    command_started: Option<Instant>,
 }
 
 pub fn now() -> f64 {
@@ -42,12 +47,19 @@ impl ShellProtocol {
         Self {
             shell: Some(shell),
             decoder: Decoder::new(&nonce),
-            unsent: format!("nonce={nonce} scratch_name={}\n{}", random_hex::<8>(), compact(PRELUDE)),
+            unsent: format!(
+                "nonce={nonce} scratch_name={} slowness={}\n{}",
+                random_hex::<8>(),
+                patience::slowness(),
+                compact(PRELUDE)
+            ),
             nonce,
             loaded: HashSet::new(),
             request: None,
             said: VecDeque::new(),
             readings,
+            steps: Vec::new(),
+            command_started: None,
         }
     }
 
@@ -67,7 +79,7 @@ impl ShellProtocol {
         let body: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
         let asked = now();
         self.send(&format!("requested() {{\n{body}}}\nrequest\n"));
-        self.request = Some((asked, Instant::now() + PATIENCE));
+        self.request = Some((asked, Instant::now() + patience::scaled(PATIENCE)));
     }
 
     pub fn finish(&mut self) {
@@ -87,7 +99,7 @@ impl ShellProtocol {
     pub fn send(&mut self, text: &str) {
         let message = std::mem::take(&mut self.unsent) + text;
         if let Some(Err(error)) =
-            self.shell.as_mut().map(|shell| shell.send(message.as_bytes(), Instant::now() + PATIENCE))
+            self.shell.as_mut().map(|shell| shell.send(message.as_bytes(), Instant::now() + patience::scaled(PATIENCE)))
         {
             self.lose(describe(&error));
         }
@@ -127,15 +139,21 @@ impl ShellProtocol {
     fn take(&mut self, frame: Frame) {
         let allow = |request: &mut Option<(f64, Instant)>, seconds: u64| {
             if let Some((_, deadline)) = request {
-                *deadline = Instant::now() + Duration::from_secs(seconds).min(LONGEST_COMMAND) + PATIENCE;
+                *deadline =
+                    Instant::now() + patience::scaled(Duration::from_secs(seconds).min(LONGEST_COMMAND) + PATIENCE);
             }
         };
         match frame {
-            Frame::Started(seconds) => allow(&mut self.request, seconds),
+            Frame::Started(seconds) => {
+                self.command_started = (seconds > 0).then(Instant::now);
+                allow(&mut self.request, seconds);
+            }
             Frame::Reading(key, reading) => {
                 if let Some((asked, _)) = self.request.filter(|_| key == "clock") {
                     self.readings.clock_window = Some(ClockWindow { asked, answered: now() });
                 }
+                let took = self.command_started.take().map(|since| since.elapsed());
+                self.steps.push(Step { name: key.clone(), code: reading.code, took });
                 self.readings.items.insert(key, reading);
                 allow(&mut self.request, 0);
             }

@@ -1,5 +1,5 @@
 # The functions that every probe is built from. Probes gather text and judge nothing.
-# gapcheck sets `nonce` before it sends this file; every frame of the reply starts with it.
+# gapcheck sets two variables first: `nonce` starts every frame of the reply, and `slowness` multiplies every limit.
 # shellcheck shell=sh disable=SC2154
 
 LC_ALL=C
@@ -57,7 +57,7 @@ guard() {
     _seconds=$1
     shift
     "$@" </dev/null 4>&- &
-    echo "$! $_seconds" >&4
+    echo "$! $((_seconds * slowness))" >&4
     wait "$!"
     _code=$?
     echo >&4

@@ -13,6 +13,7 @@ use super::Readings;
 use crate::model::{Id, Selection};
 use crate::plan::supply::Supply;
 use crate::plan::{NodePlan, Plan};
+use crate::util::patience;
 use crate::util::shell::quote;
 use crate::util::threads::lock;
 
@@ -91,7 +92,12 @@ impl Probe {
                 // Hexadecimal is the one literal that means the same to every Python, whatever its locale.
                 let json = hex::encode(call.arguments.concat());
                 let start = format!("main(json.loads(binascii.unhexlify('{json}').decode('utf-8')))");
-                words.extend(["python_program".into(), quote(&format!("{program}\nimport binascii, json\n{start}\n"))]);
+                let (slowness, busy, pauses) = (patience::slowness(), patience::BUSY, patience::PAUSES_S);
+                let policy = format!("SLOWNESS, BUSY, PAUSES = {slowness}, {busy:?}, {pauses:?}");
+                words.extend([
+                    "python_program".into(),
+                    quote(&format!("{program}\nimport binascii, json\n{policy}\n{start}\n")),
+                ]);
             }
         }
         words.join(" ")

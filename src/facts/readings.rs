@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::subjects;
 use crate::model::{Fact, Id, Message, Missing, ToMessage, msg};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,8 +76,11 @@ impl Readings {
         #[cfg(test)]
         LOOKED_AT.with_borrow_mut(|seen| seen.insert((self.address(), key.to_owned())));
         self.items.get(key).ok_or_else(|| match &self.lost {
+            Some(why) if !self.root && self.items.is_empty() => {
+                Missing::new(Message::verbatim(why)).explained_by(Id::SudoNoprompt)
+            }
             Some(why) => Missing::new(Message::verbatim(why)),
-            None => Missing::new(msg!("the node's reply lacks {key}", key)),
+            None => Missing::new(msg!("the node did not report on {what}", what = subjects::of(key))),
         })
     }
 
@@ -84,7 +88,7 @@ impl Readings {
     pub fn command(&self, key: &str) -> Fact<&Reading> {
         let reading = self.raw(key)?;
         if reading.timed_out() {
-            return Err(Missing::new(msg!("reading {key} timed out", key)));
+            return Err(timed_out(key));
         }
         Ok(reading)
     }
@@ -95,8 +99,8 @@ impl Readings {
         match reading.code {
             0 => Ok(&reading.text),
             code => Err(self.denied(msg!(
-                "reading {key} failed with exit code {code}: {said}",
-                key,
+                "{what} failed with exit code {code}: {said}",
+                what = subjects::of(key),
                 code,
                 said = reading.last_line()
             ))),
@@ -149,6 +153,10 @@ impl Readings {
             false => Missing::new(msg!("{why} without root", why)).explained_by(Id::SudoNoprompt),
         }
     }
+}
+
+pub fn timed_out(key: &str) -> Missing {
+    Missing::new(msg!("{what} timed out; a larger -T gives it more time", what = subjects::of(key)))
 }
 
 #[cfg(test)]

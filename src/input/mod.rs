@@ -7,6 +7,7 @@ mod cluster_file;
 mod flags;
 mod host;
 pub mod jinja;
+pub mod kubeconfig;
 mod lints;
 mod notes;
 mod origins;

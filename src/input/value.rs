@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use crate::util::secret;
+
 pub const MAX_DEPTH: usize = 100;
 pub const TOO_DEEP: &str = "nesting is over the limit of 100 levels";
 
@@ -179,12 +181,14 @@ impl Value {
         }
     }
 
-    /// Has all the text in this value masked in reports.
-    pub fn remember_as_secret(&self) {
+    /// For a value from a vault, under this name. Whole files are encrypted, with their addresses and versions.
+    pub fn remember_secrets(&self, name: &str) {
         match self {
-            Self::Text(text) | Self::Unsafe(text) => crate::util::secret::remember(text),
-            Self::List(items) => items.iter().for_each(Self::remember_as_secret),
-            Self::Map(map) => map.values().for_each(Self::remember_as_secret),
+            Self::Text(text) | Self::Unsafe(text) => {
+                secret::kind_by_name(name).into_iter().for_each(|kind| secret::remember_as(kind, text));
+            }
+            Self::List(items) => items.iter().for_each(|item| item.remember_secrets(name)),
+            Self::Map(map) => map.iter().for_each(|(key, value)| value.remember_secrets(&key.name)),
             _ => {}
         }
     }

@@ -1,6 +1,7 @@
 //! Hosts + profile -> each node's roles and what is expected of it.
 
 mod ansible_facts;
+mod api_server;
 pub mod endpoint;
 mod installer;
 mod node;
@@ -23,6 +24,7 @@ mod unfilled;
 
 pub use ansible_facts::AnsibleFacts;
 use anyhow::Result;
+pub use api_server::ApiServer;
 pub use installer::Installer;
 pub use node::{LoginSummary, NodePlan};
 pub use ports::Port;

@@ -76,6 +76,10 @@ impl Endpoints {
             .collect()
     }
 
+    pub fn checks_with_certificate(&self, node: usize) -> bool {
+        self.routes.iter().flat_map(|route| route.servers_for(node)).any(|server| server.has_client_certificate)
+    }
+
     /// Other ports on which a balancer checks this control plane's health.
     pub fn health_ports(&self, node: usize) -> Vec<u16> {
         let mut ports: Vec<u16> = self
@@ -83,6 +87,7 @@ impl Endpoints {
             .iter()
             .flat_map(|route| route.servers_for(node))
             .filter_map(|server| server.check_port)
+            .chain(self.routes.iter().filter_map(|route| route.backend.health_check.connect.as_ref()?.port))
             .collect();
         ports.sort_unstable();
         ports.dedup();

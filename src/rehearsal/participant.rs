@@ -7,6 +7,7 @@ use super::listener::{self, PROBE, RunParameters};
 use crate::collect::NodeConnection;
 use crate::facts::Readings;
 use crate::facts::system::{os, processes};
+use crate::util::patience;
 
 /// For a busy node to start Python, and for the replies to travel.
 const GRACE: Duration = Duration::from_secs(8);
@@ -60,6 +61,7 @@ impl<'a, 'c> Participant<'a, 'c> {
     }
 
     fn exchange(&mut self, jobs: &[String], limit: Duration) -> Result<Vec<Option<String>>, String> {
+        let limit = patience::scaled(limit);
         let lines: String =
             jobs.iter().map(|job| format!("#{job}\n")).chain([format!("#go {}\n", limit.as_secs())]).collect();
         let (index, quits) = (self.index(), jobs.iter().any(|job| job == "quit"));
@@ -70,7 +72,7 @@ impl<'a, 'c> Participant<'a, 'c> {
             protocol.load(&PROBE);
             protocol.send(&listener::start_line(self.parameters, &protocol.say_prefix(), index, &lines));
         }
-        let deadline = Instant::now() + limit + GRACE;
+        let deadline = Instant::now() + limit + patience::scaled(GRACE);
         let (mut results, mut is_ready) = (vec![None; jobs.len()], false);
         while let Some(line) = protocol.hear(deadline) {
             let (first, rest) = line.split_once(' ').unwrap_or((&line, ""));

@@ -6,9 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
-use super::masked::masked_view;
 use super::{FORMAT, Snapshot};
-use crate::util::{secret, text};
+use crate::util::text;
 
 #[derive(Deserialize)]
 struct Header {
@@ -17,11 +16,7 @@ struct Header {
 
 impl Snapshot {
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        if secret::any_remembered() {
-            serde_json::to_writer(&mut *out, &masked_view(self))?;
-        } else {
-            serde_json::to_writer(&mut *out, self)?;
-        }
+        serde_json::to_writer(&mut *out, self)?;
         writeln!(out)
     }
 

@@ -1,8 +1,6 @@
 //! Everything that a run learnt. Checks see only this, so a saved one replays to the same results.
 
 mod file;
-mod headers;
-mod masked;
 mod migration;
 mod scrub;
 

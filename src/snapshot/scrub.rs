@@ -1,187 +1,161 @@
-//! Takes credentials out of a snapshot, once the probes no longer need them.
+//! Takes the secrets out of a snapshot, once the probes no longer need them.
+//!
+//! A live run judges what is left, as its replay does, so the two cannot differ.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use anyhow::Result;
+use rayon::prelude::*;
+use regex::regex;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Snapshot, headers};
-use crate::facts::site;
-use crate::plan::setting;
-use crate::util::secret::{MASK, mask_url_credentials};
-
-const SECRET_NAME: &str = r"(?:password|passwd|_pass|secret|token|auth|client-key-data|certificate-key)";
-
-static NAMES_A_SECRET: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i){SECRET_NAME}$")));
-/// Go and curl take a proxy without a scheme, which is then no URL. Keeps its first group.
-static PROXY_LOGIN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(?i)((?:proxy["']?[ \t]*[=:][ \t]*|(?:--https?-|::)proxy[\s\x00]+)["']?)([^\s\x00"]+)@"#)
-});
-/// As ctr and crictl take one. Keeps its first group.
-static COMMAND_LOGIN: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(\s(?:--user|-u|--creds|--auth)[=\s]+)(?:"[^"]*"|'[^']*'|\S)+"#));
-/// Each keeps its first group. Quotes stay, so that JSON and TOML still parse.
-static ASSIGNMENTS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
-    [
-        pattern(&format!(r#"(?i)({SECRET_NAME}["']?[ \t]*[=:][ \t]*")(?:[^"\\\n]|\\.)+"#)),
-        pattern(&format!(r#"(?i)({SECRET_NAME}["']?[ \t]*[=:][ \t]*')[^'\n]+"#)),
-        pattern(&format!(r#"(?i)({SECRET_NAME}[ \t]*=[ \t]*)[^\s"'{{\[][^\n"']*"#)),
-        pattern(
-            r#"(?im)(^[ \t]*(?:stats[ \t]+auth|auth_pass|user[ \t]+\S+[ \t]+(?:insecure-)?password|(?:machine[ \t].*)?password)[ \t]+|\b(?:Basic|Bearer)[ \t]+)[^\s="',]{4,}=*"#,
-        ),
-    ]
-});
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
+use super::Snapshot;
+use crate::collect::NodeFacts;
+use crate::facts::{Readings, excerpt, site};
+use crate::plan::{NodePlan, setting};
+use crate::util::credentials;
+use crate::util::secret::{self, Kind, MASK};
 
 impl Snapshot {
-    pub fn scrub(&mut self) {
-        for node in self.nodes.iter_mut().flatten() {
-            site::note_matches(&self.plan.profile, &mut node.readings);
-        }
-        let fetcher = self.control_fetcher.iter_mut().map(|fetcher| &mut fetcher.facts);
-        let readings =
-            self.nodes.iter_mut().flatten().chain(fetcher).map(|node| &mut node.readings).chain([&mut self.control]);
-        for (key, reading) in readings.flat_map(|readings| &mut readings.items) {
-            if key.starts_with("file:") && key.ends_with(".toml") {
-                headers::mask(&mut reading.text);
+    pub fn scrub(&mut self) -> Result<()> {
+        let fetcher = self.control_fetcher.iter_mut().map(|fetcher| (&mut fetcher.plan, Some(&mut fetcher.facts)));
+        let nodes = self.plan.nodes.iter_mut().zip(self.nodes.iter_mut().map(Option::as_mut));
+        let mut hosts: Vec<(&mut NodePlan, Option<&mut NodeFacts>)> = nodes.chain(fetcher).collect();
+        hosts.par_iter_mut().for_each(|(plan, facts)| {
+            if let Some(facts) = facts {
+                site::cut_outputs(&self.plan.profile, &mut facts.readings);
+                excerpt::apply(&mut facts.readings, &plan.settings);
+                cut_package_setup(facts);
             }
-            scrub_text(&mut reading.text);
-        }
-        for supply in self.nodes.iter_mut().flatten().filter_map(|node| node.supply.as_mut()) {
-            let (texts, proxies) = supply.package_setup.texts_mut();
-            texts.into_iter().for_each(scrub_text);
-            proxies.into_iter().for_each(scrub_proxy);
-        }
-        let plans = self.plan.nodes.iter_mut().chain(self.control_fetcher.iter_mut().map(|fetcher| &mut fetcher.plan));
-        for (name, value) in plans.flat_map(|node| &mut node.settings.values) {
-            scrub_value(name, value);
-        }
+            plan.settings.values.iter_mut().for_each(|(name, value)| cut_setting(name, value));
+        });
+        secret::forget_if(|text, kind| {
+            hosts.iter().any(|(plan, facts)| is_coincidence(text, kind, plan, facts.as_deref()))
+        });
+        hosts.into_par_iter().try_for_each(|(plan, facts)| {
+            if let Some(facts) = facts {
+                redact_readings(&mut facts.readings);
+                redact(&mut facts.access).and(redact(&mut facts.supply))?;
+            }
+            redact(plan)
+        })?;
+        redact_readings(&mut self.control);
+        redact(&mut self.plan.profile).and(redact(&mut self.plan.syntax_notes))?;
+        redact(&mut self.selection).and(redact(&mut self.rehearsal.absent))
     }
 }
 
-fn scrub_text(text: &mut String) {
-    if let Cow::Owned(masked) = mask_url_credentials(text) {
-        *text = masked;
-    }
-    if text.contains('@') {
-        let mask = |found: &Captures| match &found[2] {
-            login if login.contains("://") => found[0].to_owned(),
-            _ => format!("{}{MASK}@", &found[1]),
-        };
-        *text = PROXY_LOGIN.replace_all(text, mask).into_owned();
-    }
-    // A switch such as `enable_auth = true` is no secret, and without its value TOML would not parse.
-    let mask = |found: &Captures| match found[0][found[1].len()..].trim_end() {
-        "true" | "false" | "0" | "1" => found[0].to_owned(),
-        _ => format!("{}{MASK}", &found[1]),
+/// Whether the text stands where no secret goes, as the password `Rocky-9.4` does in the path of a repository.
+fn is_coincidence(text: &str, kind: Kind, plan: &NodePlan, facts: Option<&NodeFacts>) -> bool {
+    let is_about_files = |key: &str| ["file:", "listing:", "tool:"].iter().any(|start| key.starts_with(start));
+    let in_files = |facts: &NodeFacts| {
+        let mut files = facts.readings.items.iter().filter(|(key, _)| is_about_files(key));
+        facts.access.target.user.contains(text) || files.any(|(_, file)| file.text.contains(text))
     };
-    for assignment in ASSIGNMENTS.iter() {
-        if let Cow::Owned(masked) = assignment.replace_all(text, mask) {
-            *text = masked;
-        }
-    }
+    let in_plan = || json(&(&plan.settings.values, facts.map(|facts| &facts.supply))).contains(text);
+    plan.name.contains(text)
+        || plan.login.address.contains(text)
+        || facts.is_some_and(in_files)
+        || (kind == Kind::Password && in_plan())
 }
 
-/// Its address may lack a scheme.
-fn scrub_proxy(address: &mut String) {
-    if let Some(at) = address.rfind('@').filter(|_| !address.contains("://")) {
-        address.replace_range(..at, MASK);
-    }
-    scrub_text(address);
+fn json(part: &impl Serialize) -> String {
+    serde_json::to_string(part).unwrap_or_default()
 }
 
-fn scrub_value(name: &str, value: &mut Value) {
+fn cut_package_setup(facts: &mut NodeFacts) {
+    let Some(supply) = &mut facts.supply else { return };
+    let (files, proxies) = supply.package_setup.files_and_proxies_mut();
+    files.into_iter().for_each(|text| *text = excerpt::yum_file(text));
+    proxies.into_iter().for_each(|address| *address = credentials::masked_proxy(address).into_owned());
+}
+
+/// Only the variables that the profile names become settings, and some of those carry a login.
+fn cut_setting(name: &str, value: &mut Value) {
+    let is_secret = secret::kind_by_name(name).is_some();
     match value {
-        Value::String(_) | Value::Number(_) if NAMES_A_SECRET.is_match(name) => *value = MASK.into(),
-        Value::String(text) => {
-            if name.to_lowercase().ends_with("proxy") {
-                scrub_proxy(text);
-            }
-            if name.ends_with(setting::PULL_COMMAND.name()) {
-                *text = COMMAND_LOGIN.replace_all(text, format!("${{1}}{MASK}:{MASK}")).into_owned();
-            }
-            scrub_text(text);
+        Value::Number(_) if is_secret => *value = MASK.into(),
+        Value::String(text) if is_secret && !(name.ends_with("key") && text.contains("://")) => *text = MASK.into(),
+        Value::String(text) if name.to_lowercase().ends_with("proxy") => *text = credentials::masked_proxy(text).into(),
+        Value::String(text) if name.ends_with(setting::PULL_COMMAND.name()) => {
+            let login = regex!(r#"(\s(?:--user|-u|--creds|--auth|--refresh)[=\s]+)(?:"[^"]*"|'[^']*'|\S)+"#);
+            *text = login.replace_all(text, format!("${{1}}{MASK}:{MASK}")).into_owned();
         }
-        Value::Object(_) if headers::is_table(name) => mask_strings(value),
-        Value::Array(items) => items.iter_mut().for_each(|item| scrub_value(name, item)),
-        Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| scrub_value(name, field)),
+        Value::String(text) if name == setting::DOCKER_OPTIONS.name() => *text = excerpt::arguments(text),
+        Value::String(text) => *text = credentials::masked(text).into(),
+        Value::Object(headers) if matches!(name, "header" | "headers") => {
+            headers.values_mut().for_each(|it| *it = MASK.into())
+        }
+        Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| cut_setting(name, field)),
+        Value::Array(items) => items.iter_mut().for_each(|item| cut_setting(name, item)),
         _ => {}
     }
 }
 
-fn mask_strings(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(mask_strings),
-        Value::Object(fields) => fields.values_mut().for_each(mask_strings),
-        _ => *value = MASK.into(),
+fn redact_readings(readings: &mut Readings) {
+    let redacted = |text: String| match secret::redact(&text) {
+        Cow::Owned(redacted) => redacted,
+        Cow::Borrowed(_) => text,
+    };
+    readings.lost = readings.lost.take().map(redacted);
+    let items = std::mem::take(&mut readings.items).into_iter();
+    items.for_each(|(key, reading)| readings.insert(redacted(key), reading.code, redacted(reading.text)));
+}
+
+/// Applies `secret::redact` to every text in a part.
+fn redact<T: Serialize + DeserializeOwned>(part: &mut T) -> Result<()> {
+    fn change(value: &mut Value) -> bool {
+        match value {
+            Value::String(text) => match secret::redact(text) {
+                Cow::Owned(redacted) => std::mem::replace(text, redacted) != *text,
+                Cow::Borrowed(_) => false,
+            },
+            Value::Array(items) => items.iter_mut().map(change).filter(|changed| *changed).count() > 0,
+            Value::Object(fields) => fields.values_mut().map(change).filter(|changed| *changed).count() > 0,
+            _ => false,
+        }
     }
+    let mut value = serde_json::to_value(&*part)?;
+    if change(&mut value) {
+        *part = serde_json::from_value(value)?;
+    }
+    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
-    use super::{scrub_text, scrub_value};
-
-    fn scrubbed(text: &str) -> String {
-        let mut text = text.to_owned();
-        scrub_text(&mut text);
-        text
-    }
+    use super::*;
+    use crate::checks::testing::snapshot;
 
     #[test]
-    fn credentials_go_and_syntax_stays() {
-        for (text, expected) in [
-            ("baseurl=http://me:hunter2@mirror/el9\n", "baseurl=http://***@mirror/el9\n"),
-            ("proxy_password = hunter 2\nenabled=1\n", "proxy_password = ***\nenabled=1\n"),
-            (r#"{"auth": "aHVu\"dGVy", "x": 1}"#, r#"{"auth": "***", "x": 1}"#),
-            ("  password = 'hunter2'\n", "  password = '***'\n"),
-            ("  stats auth admin:hunter2\n", "  stats auth ***\n"),
-            ("--token=abcdef.0123\n--v=2\n", "--token=***\n--v=2\n"),
-            ("machine mirror login me password hunter2\n", "machine mirror login me password ***\n"),
-            ("https_proxy=me:hun@t'er2@proxy:3128\nA=b@c", "https_proxy=***@proxy:3128\nA=b@c"),
-            (r#"{"http-proxy": "u:p@h", "mail":"a@b"}"#, r#"{"http-proxy": "***@h", "mail":"a@b"}"#),
-            (r#"Environment="HTTP_PROXY=u:p@h" "NO_PROXY=a""#, r#"Environment="HTTP_PROXY=***@h" "NO_PROXY=a""#),
-            ("dockerd\n--https-proxy\nu:p@h\n", "dockerd\n--https-proxy\n***@h\n"),
-            ("dockerd --http-proxy 'u:p@h'", "dockerd --http-proxy '***@h'"),
-            ("proxy=http://u:p@h", "proxy=http://***@h"),
-        ] {
-            assert_eq!(scrubbed(text), expected);
-        }
-    }
-
-    #[test]
-    fn settings_lose_proxy_logins_and_headers() {
-        let settings = |login: &str, key: &str| {
-            let mirror = json!({"host": "https://hub", "header": {"X-Pass": [key]}});
-            json!({"https_proxy": format!("{login}@proxy:3128"), "no_proxy": "a,b", "mirrors": [mirror]})
+    fn settings_lose_logins_and_headers() {
+        let settings = |secret: &str| {
+            json!({
+                "https_proxy": format!("{secret}@proxy:3128"),
+                "mirrors": [{"host": "https://hub", "header": {"X-Site": secret}}],
+                "containerd_registry_auth": [{"registry": "hub", "password": secret}],
+                "pull_command": format!("ctr images pull --user {secret}:{secret} --plain-http"),
+                "docker_options": format!("--insecure-registry=hub --log-opt splunk-token={secret}"),
+            })
         };
-        let mut value = settings("me:hunter 2", "open");
-        scrub_value("", &mut value);
-        assert_eq!(value, settings("***", "***"));
+        let mut value = settings("hunter2");
+        cut_setting("", &mut value);
+        assert_eq!(value, settings("***"));
     }
 
     #[test]
-    fn a_pull_command_loses_its_login() {
-        let mut value = json!({"pull_command": "ctr images pull --user me:'hunter 2' --plain-http"});
-        scrub_value("", &mut value);
-        assert_eq!(value["pull_command"], "ctr images pull --user ***:*** --plain-http");
-    }
-
-    #[test]
-    fn talk_of_passwords_stays() {
-        for text in [
-            "sudo: a password is required",
-            "enable_auth = true\nuse_token=0\n",
-            "[registry.configs.\"r\".auth]",
-            r#"{"auth": {"a": 1}}"#,
-            "server haproxy ipv4@10.0.0.1:6443",
-        ] {
-            assert_eq!(scrubbed(text), text);
-        }
+    fn a_repeated_password_is_masked_unless_it_is_also_a_folder() {
+        secret::remember("Repeated-0nly");
+        secret::remember("Folder-9.4");
+        let readings = Readings::as_root()
+            .with("repo:trial", 1, "Repeated-0nly at http://m/Folder-9.4/")
+            .with_file("/etc/yum.repos.d/a.repo", "[a]\nbaseurl=http://m/Folder-9.4/\n");
+        let mut saved = snapshot(vec![(NodePlan::sample("n", &["worker"], json!({})), readings)]);
+        saved.scrub().unwrap();
+        assert_eq!(saved.nodes[0].as_ref().unwrap().readings.items["repo:trial"].text, "*** at http://m/Folder-9.4/");
     }
 }

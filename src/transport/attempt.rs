@@ -44,7 +44,8 @@ impl Attempt<'_> {
         let password = shared.password(&to.password);
         let host_keys = shared.host_keys(options);
         let is_exotic = to.program.is_some() || !to.args.other_flags.is_empty() || options.needs_openssh();
-        if request.use_openssh || is_exotic || host_keys.has_authority() {
+        let is_narrowed = to.args.chooses_algorithms() && !to.installer_has_own_client;
+        if request.use_openssh || is_exotic || is_narrowed || host_keys.has_authority() {
             match self.with_openssh(password) {
                 // Without OpenSSH, a host that a certificate authority may vouch for can still have a plain key on file.
                 Err(failure) if failure.stage == Stage::NotTried && !is_exotic => {}

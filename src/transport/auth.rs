@@ -185,6 +185,9 @@ impl Offers<'_> {
             let problem = format!("{name} can be read by other users, so OpenSSH and Ansible ignore it");
             return self.unusable(problem, Some(format!("chmod 600 {quoted}")));
         }
+        if let Some((problem, fix)) = key.flaw(&quoted).filter(|_| !self.credentials.takes_exposed_keys) {
+            return self.unusable(format!("{name} {problem}"), Some(fix));
+        }
         if !key.is_private {
             return self
                 .unusable(format!("{} is not a private key in a format that OpenSSH reads", path.display()), None);
@@ -262,17 +265,20 @@ impl Offers<'_> {
         let usable = |method: &str| methods.contains(method) && self.credentials.options.allows(method);
         let (plain, interactive) = (usable("password"), usable("keyboard-interactive"));
         let mut dialogue = Dialogue { password: Some(password), wants_new_password: false };
-        if plain {
+        // In OpenSSH's order, and once: a second try would be a second failed login.
+        if interactive {
+            let _ = self.session.userauth_keyboard_interactive(self.user, &mut dialogue);
+        }
+        if plain && dialogue.password.is_some() && !self.session.authenticated() {
             let result = self.session.userauth_password(self.user, password.expose());
             dialogue.wants_new_password = result.is_err_and(|error| error.code() == PASSWORD_EXPIRED);
-        }
-        if interactive && !self.session.authenticated() && !dialogue.wants_new_password {
-            let _ = self.session.userauth_keyboard_interactive(self.user, &mut dialogue);
         }
         if dialogue.wants_new_password {
             self.rejection.failure = Stage::ExpiredPassword.into();
         } else if plain || interactive {
             self.note("the password was refused".into());
+        } else if self.credentials.options.is_on("batchmode") {
+            self.note("the password was not tried: BatchMode=yes rules it out".into());
         } else {
             self.note("the password was not tried: the server or the ssh options rule it out".into());
         }

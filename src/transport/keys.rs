@@ -26,6 +26,10 @@ pub struct KeyFile {
     /// OpenSSH, and so Ansible, ignores a key that others can read.
     pub is_exposed: bool,
     pub is_private: bool,
+    /// It is in OpenSSH's own format, whose first and last line must be exact.
+    is_misframed: bool,
+    /// The `.pub` beside it is of another key, and OpenSSH offers that one.
+    has_stale_public_half: bool,
 }
 
 impl KeyFile {
@@ -37,15 +41,32 @@ impl KeyFile {
         let text = String::from_utf8_lossy(&std::fs::read(path)?).into_owned();
         let header = openssh_header(&text);
         let is_private = text.contains("PRIVATE KEY-----");
+        let is_framed = text.starts_with("-----BEGIN OPENSSH PRIVATE KEY-----\n")
+            && text.contains("\n-----END OPENSSH PRIVATE KEY-----\n");
+        let beside = std::fs::read_to_string(with_suffix(path, ".pub")).ok().and_then(|text| PublicKey::parse(&text));
         Ok(Self {
             path: path.to_owned(),
+            is_misframed: text.contains("BEGIN OPENSSH PRIVATE KEY") && !is_framed,
+            has_stale_public_half: header.as_ref().zip(beside.as_ref()).is_some_and(|((_, own), other)| own != other),
             is_encrypted: header.as_ref().map_or(text.contains("ENCRYPTED"), |(is_encrypted, _)| *is_encrypted),
-            public: (header.map(|(_, public)| public))
-                .or_else(|| PublicKey::parse(&text))
-                .or_else(|| PublicKey::parse(&std::fs::read_to_string(with_suffix(path, ".pub")).ok()?)),
+            public: (header.map(|(_, public)| public)).or_else(|| PublicKey::parse(&text)).or(beside),
             is_exposed: is_private && metadata.uid() == nix::unistd::getuid().as_raw() && metadata.mode() & 0o077 != 0,
             is_private,
         })
+    }
+
+    /// Why OpenSSH refuses what libssh2 takes, and the command that mends it. `quoted` is its path.
+    pub fn flaw(&self, quoted: &str) -> Option<(&'static str, String)> {
+        if self.is_misframed {
+            let problem =
+                "has Windows line ends, stray spaces or no line end at its end, so OpenSSH and Ansible refuse it";
+            return Some((
+                problem,
+                format!(r"sed -i -e 's/^[^-]*-----/-----/; s/[[:space:]]*$//; /^$/d' -e '$a\' {quoted}"),
+            ));
+        }
+        let problem = "has the .pub file of another key beside it, which OpenSSH and Ansible offer in its place";
+        self.has_stale_public_half.then(|| (problem, format!("mv {quoted}.pub {quoted}.pub.old")))
     }
 }
 

@@ -11,6 +11,7 @@ use ssh2::{BlockDirections, ErrorCode, MethodType, Session};
 
 use super::channel::{Channel, Pipe, wait_for_any};
 use super::failure::{Failure, Stage};
+use super::keep_alive::Tended;
 use super::process::Process;
 use super::public_key::PublicKey;
 use super::watchdog::Watch;
@@ -80,7 +81,7 @@ impl Link {
         })?;
         self.session.set_blocking(false);
         self.watch = None;
-        Ok(Channel::new(SessionPipe { link: self, channel }, terminal))
+        Ok(Channel::new(SessionPipe { link: self, channel: Tended::new(channel) }, terminal))
     }
 }
 
@@ -98,25 +99,26 @@ impl Drop for Link {
 /// The link comes first, so that its socket is dead by the time that the channel is freed.
 struct SessionPipe {
     link: Link,
-    channel: ssh2::Channel,
+    channel: Tended,
 }
 
 impl Pipe for SessionPipe {
     fn read_stdout(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.channel.read(buffer)
+        self.channel.lock().inner.read(buffer)
     }
 
     fn read_stderr(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.channel.stderr().read(buffer)
+        self.channel.lock().inner.stderr().read(buffer)
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.channel.write(bytes)
+        self.channel.lock().inner.write(bytes)
     }
 
     fn wait(&mut self, _to_write: bool, at_most: Duration) {
         // Any call may have taken packets for another stream off the socket.
-        if self.channel.read_window().available > 0 || self.channel.eof() {
+        let channel = self.channel.lock();
+        if channel.inner.read_window().available > 0 || channel.inner.eof() {
             return;
         }
         let events = match self.link.session.block_directions() {
@@ -127,6 +129,6 @@ impl Pipe for SessionPipe {
     }
 
     fn end_input(&mut self) -> io::Result<()> {
-        Ok(self.channel.send_eof()?)
+        Ok(self.channel.lock().inner.send_eof()?)
     }
 }

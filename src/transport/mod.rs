@@ -15,6 +15,7 @@ mod failure;
 mod greeting;
 mod host_key;
 mod jump;
+mod keep_alive;
 mod keys;
 mod known_hosts;
 mod legacy;

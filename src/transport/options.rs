@@ -10,14 +10,14 @@ use super::failure::{Failure, Stage};
 use super::ssh_args::{SshArgs, split_option};
 
 /// Options that change neither where a login goes nor who gets in.
-const IMMATERIAL: &str = "addkeystoagent batchmode casignaturealgorithms challengeresponseauthentication checkhostip \
+const IMMATERIAL: &str = "addkeystoagent casignaturealgorithms checkhostip \
     ciphers compression connectionattempts controlmaster controlpath controlpersist forwardx11 forwardx11trusted \
     gssapiauthentication gssapidelegatecredentials gssapikexalgorithms gssapikeyexchange hashknownhosts \
-    hostbasedacceptedalgorithms hostkeyalgorithms ipqos kexalgorithms loglevel macs numberofpasswordprompts protocol \
+    hostbasedacceptedalgorithms hostkeyalgorithms ipqos kexalgorithms loglevel macs protocol \
     pubkeyacceptedalgorithms pubkeyacceptedkeytypes requesttty requiredrsasize sendenv serveralivecountmax \
     serveraliveinterval tcpkeepalive updatehostkeys visualhostkey";
 /// Options that gapcheck applies by itself.
-const UNDERSTOOD: &str = "addressfamily certificatefile connecttimeout forwardagent globalknownhostsfile hostkeyalias \
+const UNDERSTOOD: &str = "addressfamily batchmode certificatefile challengeresponseauthentication connecttimeout numberofpasswordprompts forwardagent globalknownhostsfile hostkeyalias \
     hostname identitiesonly identityagent identityfile kbdinteractiveauthentication passwordauthentication port \
     preferredauthentications proxycommand proxyjump pubkeyauthentication stricthostkeychecking user userknownhostsfile";
 /// Options that, once switched on, only OpenSSH can honour.
@@ -152,8 +152,14 @@ impl SshOptions {
             "password" => "passwordauthentication",
             _ => "kbdinteractiveauthentication",
         };
+        let is_old_name_off =
+            switch == "kbdinteractiveauthentication" && self.is_off("challengeresponseauthentication");
+        let may_prompt =
+            !self.is_on("batchmode") && self.get("numberofpasswordprompts") != Some("0") && !is_old_name_off;
         let preferred = self.get("preferredauthentications");
-        !self.is_off(switch) && preferred.is_none_or(|list| list.split(',').any(|listed| listed == method))
+        !self.is_off(switch)
+            && (may_prompt || method == "publickey")
+            && preferred.is_none_or(|list| list.split(',').any(|listed| listed == method))
     }
 
     pub fn host_key_checking(&self) -> HostKeyChecking {

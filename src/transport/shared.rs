@@ -47,6 +47,7 @@ pub struct Shared {
     asked_password: Option<Secret>,
     pub keyring: Keyring,
     configs: Memo<Option<String>, Result<ConfigScan, Failure>>,
+    vetted: Memo<SshArgs, Result<(), Failure>>,
     known_hosts: Memo<PathBuf, KnownHosts>,
     agents: Memo<PathBuf, Vec<PublicKey>>,
     masters: Memo<JumpHost, Result<Option<Master>, Failure>>,
@@ -72,6 +73,12 @@ impl Shared {
             Ok(ConfigScan::read(args.config_file.as_deref()))
         });
         let config = config.as_ref().as_ref().map_err(Failure::clone)?;
+        let common = args.of_all_hosts();
+        if !common.options.is_empty() {
+            // One bad value, even of an option that changes nothing here, stops ssh.
+            let vet = || openssh::dump_options(program, &common, host, Instant::now() + DUMP_WAIT).map(drop);
+            self.vetted.get(&common, vet).as_ref().clone()?;
+        }
         if (!SshOptions::understands(args) || config.may_affect(host.rsplit('@').next().unwrap_or(host)))
             && let Some(dump) = openssh::dump_options(program, args, host, Instant::now() + DUMP_WAIT)?
         {

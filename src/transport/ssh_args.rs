@@ -36,6 +36,29 @@ impl SshArgs {
         Err("a word is neither a flag nor a flag's value; quote an option that contains spaces".into())
     }
 
+    /// Whether an option narrows the algorithms, which only OpenSSH's client then keeps to.
+    pub(super) fn chooses_algorithms(&self) -> bool {
+        let is_list = |keyword: &str| {
+            ["algorithms", "keytypes", "ciphers", "macs", "rsasize"].iter().any(|end| keyword.ends_with(end))
+        };
+        self.options.iter().any(|(keyword, value)| is_list(keyword) && !value.starts_with(['+', '^']))
+    }
+
+    /// Without the options that differ from host to host, and that gapcheck reads by itself.
+    pub(super) fn of_all_hosts(&self) -> Self {
+        let own = [
+            "port",
+            "user",
+            "identityfile",
+            "userknownhostsfile",
+            "preferredauthentications",
+            "proxycommand",
+            "proxyjump",
+        ];
+        let options = self.options.iter().filter(|(keyword, _)| !own.contains(&keyword.as_str())).cloned().collect();
+        Self { options, config_file: self.config_file.clone(), ..Self::default() }
+    }
+
     pub fn add_option(&mut self, keyword: &str, value: &str) {
         self.options.push((keyword.to_ascii_lowercase(), value.to_owned()));
     }

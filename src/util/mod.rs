@@ -1,8 +1,11 @@
 //! Small tools that know nothing of nodes or checks.
 
+pub mod credentials;
 pub mod humanize;
 pub mod interrupt;
 pub mod location;
+pub mod memory;
+pub mod patience;
 pub mod placeholder;
 pub mod random;
 pub mod sanitize;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::util::credentials;
 use crate::util::secret::redact;
 
 const MAX_LINE_CHARS: usize = 2000;
@@ -21,8 +22,9 @@ pub fn commands(text: impl Into<String>) -> String {
 }
 
 fn escaped(text: String, line_end: char) -> String {
-    let text = match redact(&text) {
-        Cow::Owned(redacted) => redacted,
+    let text = match credentials::removed(&redact(&text)) {
+        Cow::Owned(clean) => clean,
+        Cow::Borrowed(redacted) if redacted != text => redacted.to_owned(),
         Cow::Borrowed(_) => text,
     };
     if !text.contains(is_unsafe) {

@@ -5,7 +5,15 @@ use crate::facts::system::mounts::Mount;
 use crate::model::{Finding, Findings, Id, Message, causes, msg};
 use crate::util::shell::quote;
 
-causes!(MountReadOnly, MountNoexec, MountNotAnswering, FolderIsFile, FolderIsDanglingLink, EtcdOnNetworkMount);
+causes!(
+    MountReadOnly,
+    MountNoexec,
+    MountNotAnswering,
+    FolderIsFile,
+    FolderIsDanglingLink,
+    EtcdOnNetworkMount,
+    EtcdInMemory
+);
 
 pub const CHECK: Check = Check {
     id: Id::DiskMounts,
@@ -15,7 +23,8 @@ pub const CHECK: Check = Check {
 Follows the folders of the runtime, the kubelet, etcd, downloads, programs and logs to the mounts that hold them, through
 symbolic links and whether they exist yet or not. Fails when one is read-only, is a network mount that does not answer,
 or is blocked by a file or a dangling link. `noexec` fails on `bin_dir` and `/opt/cni/bin`. On the runtime's and the
-kubelet's folders it warns: containers run all the same, but not a program in one of their volumes. Warns of etcd on a network file system.
+kubelet's folders it warns: containers run all the same, but not a program in one of their volumes. Warns of etcd on a network file
+system, or in memory.
 
 ## Why it matters
 Hardening guides mount `/var`, `/opt` or `/usr/local` with `noexec`. The install then ends in \"permission denied\" on files whose mode is
@@ -41,6 +50,8 @@ fn judge(node: &Node) -> Findings {
     for (destination, info) in &folders {
         found.add(info.obstacle.as_ref().map(obstructed));
         found.add((destination.purpose == Use::Etcd && filesystem::is_remote(&info.mount)).then(|| remote_etcd(info)));
+        let is_in_memory = ["tmpfs", "ramfs"].contains(&info.mount.file_system.as_str());
+        found.add((destination.purpose == Use::Etcd && is_in_memory).then(|| etcd_in_memory(info)));
     }
     let mut mounts: Vec<&Mount> = folders.iter().map(|(_, info)| &info.mount).collect();
     mounts.sort_by_key(|mount| &mount.point);
@@ -55,6 +66,16 @@ fn judge(node: &Node) -> Findings {
     }
     let seen = mounts.iter().map(|mount| format!("{} ({})", mount.point, mount.file_system)).collect::<Vec<_>>();
     found.or_pass(msg!("nothing restricts the data folders on {mounts}", mounts = seen.join(", ")))
+}
+
+fn etcd_in_memory(PathInfo { path, mount, .. }: &PathInfo) -> Finding {
+    let message = msg!(
+        "etcd's folder {path} is in memory ({kind}), so a reboot loses the cluster",
+        path,
+        kind = mount.file_system
+    );
+    Finding::risk(Cause::EtcdInMemory, message, msg!("# Mount a local SSD at {path}, and list it in /etc/fstab.", path))
+        .about(path)
 }
 
 type Folder = (Destination, PathInfo);

@@ -8,7 +8,14 @@ use crate::model::{Fact, Finding, Findings, Grade, Id, causes, msg};
 use crate::plan::role;
 use crate::util::shell::quote;
 
-causes!(MountReadOnly, DataRootLacksDType, DataRootUnfitForOverlay, DataRootOnZfs, DataRootFilesystemUnknown);
+causes!(
+    MountReadOnly,
+    DataRootLacksDType,
+    DataRootUnfitForOverlay,
+    DataRootOnZfs,
+    DataRootFilesystemUnknown,
+    StorageOptionRefused
+);
 
 pub const CHECK: Check = Check {
     id: Id::DockerFilesystem,
@@ -39,10 +46,28 @@ fn judge(node: &Node) -> Findings {
     let finding = |root: Fact<(Kind, String)>| -> Fact<Finding> {
         let (kind, path) = root?;
         let root = data_root::read(node.readings, kind, &path)?;
-        let finding = judge_root(planned, kind, &root)?.evidence([root.describe()]);
+        let finding = judge_root(planned, kind, &root)?;
+        let finding = lacks_quota(planned, kind, &root).filter(|_| finding.grade > Grade::Fail).unwrap_or(finding);
+        let finding = finding.evidence([root.describe()]);
         Ok(if kind != Kind::Docker && finding.grade == Grade::Fail { or_use_docker(planned, finding) } else { finding })
     };
     planned.roots().into_iter().map(finding).collect()
+}
+
+fn lacks_quota(planned: PlannedRuntime, kind: Kind, PathInfo { path, mount, .. }: &PathInfo) -> Option<Finding> {
+    let dockerd = (kind == Kind::Docker).then(|| planned.dockerd())?.ok()?;
+    dockerd.option("storage-opts", "overlay2.size").ok()?.filter(|size| *size != "0")?;
+
+    let message = msg!(
+        "the storage option overlay2.size needs {path} on XFS mounted with pquota, so dockerd does not start",
+        path
+    );
+    let remedy = msg!(
+        "# Take {name} out of \"storage-opts\" in daemon.json, or out of dockerd's flags.",
+        name = "overlay2.size"
+    );
+    (!mount.has_project_quota())
+        .then(|| Finding::fail(Cause::StorageOptionRefused, message, remedy).about("overlay2.size"))
 }
 
 fn judge_root(planned: PlannedRuntime, kind: Kind, root: &PathInfo) -> Fact<Finding> {

@@ -45,7 +45,9 @@ fn disagreements(kind: Kind, recording: &str) -> Vec<String> {
                 .map(|check| judge(&check, json!({"runtime": kind.service()}), readings.clone()));
             let complaint = refused.iter().find(|(_, versions)| versions.contains(version)).map(|(words, _)| words);
             let fails = verdicts.iter().flatten().any(|verdict| verdict.status == Status::Fail);
-            if fails != complaint.is_some() || (!fails && verdicts.iter().any(Result::is_err)) {
+            // An import needs no log driver, and every container does.
+            let stops_containers = files.iter().any(|(_, text)| text.contains("jsonfile"));
+            if fails != (complaint.is_some() || stops_containers) || (!fails && verdicts.iter().any(Result::is_err)) {
                 let said = verdicts.map(|verdict| verdict.map(|verdict| verdict.message));
                 found.push(format!("{version} with {files:?}\n  daemon: {complaint:?}\n  gapcheck: {said:?}"));
             }

@@ -1,10 +1,16 @@
 //! `lb.config`
 
+use std::collections::BTreeSet;
+
 use super::balancing::{Balancing, balanced, is_listening};
+use super::health_check;
 use super::route_faults::{self, RESTART, edit, fault_towards, faults_of_the_way, stray_servers, without_backend};
+use super::sockets;
 use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::haproxy::Config;
 use crate::facts::haproxy::{self, Validation};
 use crate::facts::system::network::Network;
+use crate::model::Code;
 use crate::model::{Fact, Finding, Findings, Grade, Id, Message, causes, msg};
 use crate::plan::endpoint::{HostPort, Provider};
 use crate::plan::{role, setting};
@@ -29,8 +35,10 @@ pub const CHECK: Check = Check {
 ## What it checks
 Where HAProxy runs, or is expected because the host is in a balancer group, reads the files that its process was given
 with `-f`, in a container too. Fails when HAProxy is not running, `haproxy -c` refuses the files, no frontend listens
-on the endpoint's port, the way is not plain `mode tcp`, or a control plane is missing or has the wrong port. Warns
-about a health check that a real API server would fail, and about a server without one that is no control plane.
+on the endpoint's port, the way is not plain `mode tcp`, or a control plane is missing or has the wrong port. It also
+fails on a health check that the API server, as this inventory configures it, would refuse; on a `bind` to an address
+that the node does not hold, while `ip_nonlocal_bind` is off; and on a port that SELinux keeps from HAProxy. Warns
+about a server that is no control plane and has no health check. A stopped HAProxy's files are those of its unit.
 
 It never passes unless `haproxy -c` has accepted the files. They are read and validated with the rights of HAProxy's
 process, and a container's program is not run; what that leaves open is a warning.
@@ -42,7 +50,7 @@ Every backend is down before an install, so none of these faults shows until the
 Correct the named line, validate with `haproxy -c -f FILE`, and restart HAProxy.",
     roles: role::MEMBERS_AND_BALANCERS,
     needs: &[Need::Fact(&haproxy::PROBE)],
-    causes: &[Cause::CODES, route_faults::Cause::CODES],
+    causes: &[Cause::CODES, route_faults::Cause::CODES, health_check::Cause::CODES, sockets::Cause::CODES],
     judge: Judge::Node(&judge),
 };
 
@@ -77,11 +85,18 @@ fn judge(node: &Node) -> Fact<Findings> {
         return skip(msg!("another program serves the endpoint"));
     }
     let pid = haproxy::instance_for(readings, target.port)?;
-    let path = haproxy::config_paths(readings, pid)?.first().map(|path| (*path).to_owned());
-    let path = path.or(node.settings.get(setting::HAPROXY_CONFIG)?).unwrap_or_default();
-    let mut found = Findings::from((!is_running).then(|| not_running(node, &target)));
+    let usual = node.settings.get(setting::HAPROXY_CONFIG)?.unwrap_or_default();
+    let paths =
+        if is_running { haproxy::config_paths(readings, pid)? } else { haproxy::paths_at_start(readings, &usual) };
+    let path = paths.into_iter().next().unwrap_or(usual);
     let instance = Instance { node, target: &target, route, pid, path: &path, is_running, is_listening };
-    found.add(instance.faults());
+    let mut found = Findings::from(instance.faults());
+    let keeps_it_down = |code| {
+        [sockets::Cause::BindAddressNotLocal, sockets::Cause::SelinuxDeniesHaproxy].map(Code::from).contains(&code)
+    };
+    if !is_running && !found.iter().filter_map(|finding| finding.code).any(keeps_it_down) {
+        found = Findings::from_iter([not_running(node, &target).into(), found]);
+    }
     // What the installer is about to rewrite does not stand in its way.
     let is_rewritten = provider == Provider::Installer && !target.is_loopback();
     let found = found.or_pass(msg!("HAProxy forwards port {port} to every control plane", port = target.port));
@@ -137,7 +152,8 @@ impl Instance<'_> {
         if found.iter().any(|finding| finding.grade == Grade::Fail) {
             return Ok(found);
         }
-        let written = self.faults_as_written(config.is_some());
+        let mut written = self.faults_as_written(config.as_ref());
+        written.add(config.as_ref().and_then(|config| node.readings.since(1, || self.socket_faults(config))));
         if is_conditional && self.is_listening && !written.is_empty() {
             let lines = written.into_iter().map(|fault| msg!("as written: {fault}", fault = fault.message));
             found.add(self.conditional().evidence(lines));
@@ -145,6 +161,14 @@ impl Instance<'_> {
             found.add(written);
         }
         Ok(found)
+    }
+
+    fn socket_faults(&self, config: &Config) -> Findings {
+        let Self { node, pid, .. } = *self;
+        let mut found = Findings::from(sockets::foreign_bind(node, config, self.is_running));
+        let forwards = self.is_running && !Balancing::of(node.fleet).answered.is_empty();
+        found.add(self.route.map(|route| sockets::selinux_denial(node, route, pid, self.is_listening, forwards)));
+        found
     }
 
     fn conditional(&self) -> Finding {
@@ -184,14 +208,24 @@ impl Instance<'_> {
         Ok(Some(Finding::unverified(Cause::HaproxyConfigUnvalidated, message).remedy(remedy)))
     }
 
-    fn faults_as_written(&self, exists: bool) -> Findings {
+    fn faults_as_written(&self, config: Option<&Config>) -> Findings {
         let Self { node, target, path, .. } = *self;
         let port = target.port;
         let route = match self.route {
             Some(route) => route,
             None if !self.is_running && target.is_loopback() => return Findings::default(),
-            None if exists => {
-                let message = msg!("{path} has no frontend on port {port}", path, port);
+            None if let Some(config) = config => {
+                let bound: BTreeSet<u16> =
+                    config.proxies.iter().flat_map(|it| &it.binds).map(|it| *it.ports.start()).collect();
+                let message = match bound.is_empty() {
+                    true => msg!("{path} has no frontend on port {port}", path, port),
+                    false => msg!(
+                        "{path} has no frontend on port {port}; it binds {bound}",
+                        path,
+                        port,
+                        bound = Message::some_of(bound, 6)
+                    ),
+                };
                 let change = msg!("add a frontend with \"bind *:{port}\" and \"mode tcp\"", port);
                 return edit(Cause::FrontendMissing, path, message, change).into();
             }
@@ -216,6 +250,7 @@ impl Instance<'_> {
         let towards =
             |plane: &ControlPlane| fault_towards(node.fleet, route, plane, balancing.answered.contains(&plane.index));
         found.add(Findings::from_iter(balancing.control_planes.iter().map(towards)));
+        found.add(health_check::faults(node.fleet, route, path));
         found.add(stray_servers(route, &balancing.control_planes, path));
         found
     }

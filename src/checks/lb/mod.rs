@@ -4,9 +4,11 @@ mod backends;
 mod balancing;
 mod config;
 mod endpoint;
+mod health_check;
 mod name;
 mod reachable;
 mod route_faults;
+mod sockets;
 #[cfg(test)]
 mod tests;
 mod vip;

@@ -1,11 +1,13 @@
 //! `lb.reachable`
 
 use super::balancing::{Balancing, balanced, is_listening};
+use super::health_check;
 use super::name;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::haproxy;
 use crate::facts::identity::names;
 use crate::facts::system::processes;
+use crate::model::Grade;
 use crate::model::{Fact, Finding, Findings, Id, Message, Missing, causes, msg};
 use crate::plan::endpoint::{HostPort, Provider};
 use crate::plan::{role, setting};
@@ -52,7 +54,7 @@ every control plane's API port. Under SELinux, `setsebool -P haproxy_connect_any
         Need::Fact(&haproxy::PROBE),
         Need::Fact(&names::BALANCER_PROBE),
     ],
-    causes: &[Cause::CODES, name::Cause::CODES],
+    causes: &[health_check::Cause::CODES, Cause::CODES, name::Cause::CODES],
     judge: Judge::Node(&judge),
 };
 
@@ -111,7 +113,8 @@ fn dial(node: &Node) -> Fact<Finding> {
             msg!("the API endpoint {target} accepts the connection and never answers", target),
         ),
     };
-    Ok(found.about(target))
+    let is_of_health_check = found.code.is_some_and(|code| health_check::Cause::CODES.contains(&code.0));
+    Ok(if is_of_health_check { found } else { found.about(target) })
 }
 
 /// The listener's words, which are saved in English.
@@ -209,7 +212,13 @@ fn no_backend(node: &Node, target: &HostPort, symptom: Message) -> Finding {
         let message = msg!("{target} may have sent this node to a control plane on which no stand-in listened", target);
         return Finding::unverified(Cause::EndpointWithoutStandIn, message);
     }
-    if servers().any(|(_, server)| server.verifies) {
+    let mut refusals = routes.iter().flat_map(|route| health_check::faults(fleet, route, ""));
+    if let Some(code) = refusals.find(|fault| fault.grade == Grade::Fail).and_then(|fault| fault.code) {
+        let message =
+            msg!("{target} cannot be tried until the balancer's health check is corrected; see lb.config", target);
+        return Finding::unverified(code, message);
+    }
+    if servers().any(|(_, server)| server.authority().is_some()) {
         let message = msg!("HAProxy's health checks want the cluster's own certificate, which no stand-in can have");
         return Finding::unverified(Cause::HealthCheckWantsCertificate, message);
     }

@@ -20,7 +20,6 @@ causes!(
     BalancerInHttpMode,
     BalancerEndsTls,
     BalancerSendsProxyHeader,
-    HealthCheckWithoutTls,
 );
 
 pub const RESTART: &str = "systemctl restart haproxy";
@@ -58,18 +57,10 @@ pub fn faults_of_the_way(route: &Route, target: &HostPort, holds_address: bool, 
         let change = msg!("remove \"ssl\" from the bind and server lines; \"check-ssl\" is enough for health checks");
         faults.add(edit(Cause::BalancerEndsTls, path, message, change));
     }
-    if backend.servers.iter().any(|server| server.sends_proxy_header) {
+    if backend.servers.iter().any(haproxy::Server::sends_proxy_header) {
         let message = msg!("the API server does not understand send-proxy");
         let change = msg!("remove \"send-proxy\" from the server lines");
         faults.add(edit(Cause::BalancerSendsProxyHeader, path, message, change));
-    }
-    let checks_in_plain = |server: &haproxy::Server| {
-        server.checked && !server.checks_with_tls && !server.wraps_in_tls && server.check_port.is_none()
-    };
-    if backend.checks_by_http && backend.servers.iter().any(checks_in_plain) {
-        let message = msg!("httpchk speaks plain HTTP to the API port, which a real API server answers with 400");
-        let change = msg!("add \"check-ssl verify none\" to the server lines");
-        faults.add(edit(Cause::HealthCheckWithoutTls, path, message, change).fails_only_if(false));
     }
     faults
 }

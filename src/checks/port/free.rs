@@ -162,8 +162,7 @@ fn is_the_clusters_own(node: &Node, port: &NeededPort, holder: &Fact<Holder>) ->
 fn runs_installers_haproxy(node: &Node) -> Fact<bool> {
     let own = node.settings.get(setting::HAPROXY_CONFIG)?.filter(|path| !path.starts_with("/etc/haproxy/"));
     let Some(own) = own else { return Ok(false) };
-    let has_it =
-        |&pid: &u32| haproxy::config_paths(node.readings, pid).is_ok_and(|paths| paths.contains(&own.as_str()));
+    let has_it = |&pid: &u32| haproxy::config_paths(node.readings, pid).is_ok_and(|paths| paths.contains(&own));
     Ok(haproxy::instances(node.readings)?.iter().any(has_it))
 }
 

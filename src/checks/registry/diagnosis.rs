@@ -142,6 +142,18 @@ impl Failed<'_> {
                 msg!("# Put the file there. An authority's certificate must end in .crt; a .cert needs its .key beside it."),
             )
             .about(detail),
+            FaultKind::StrayKey => Finding::fail(
+                Cause::RegistryCertificateFileMissing,
+                msg!("Docker refuses every pull from {own}, since {file} has no .cert beside it", own, file = detail),
+                msg!("# Move the key out of that folder, or give the client certificate the same name with the ending .cert."),
+            )
+            .about(detail),
+            FaultKind::BadAuthority => Finding::fail(
+                Cause::RegistryCertificateFileMissing,
+                msg!("containerd refuses every pull from {own}, since {file} holds no certificate in PEM", own, file = detail),
+                msg!("# Replace it with the authority's certificate. One in DER is converted by: openssl x509 -inform der"),
+            )
+            .about(detail),
             FaultKind::BadClientPair => Finding::fail(
                 Cause::RegistryClientCertificateUnusable,
                 msg!("the client certificate {file} and its key cannot be loaded", file = detail),

@@ -19,9 +19,10 @@ pub const CHECK: Check = Check {
     title: "The registry holds every image, for this node's architecture",
     doc: "\
 ## What it checks
-The registries are asked for the manifest of every image that the installer will pull, without fetching a layer. It
+The registries are asked for the manifest of every image that the installer will pull, and for each layer's size. It
 fails when an image is missing, closed to the node's login, built for another architecture, or named by a
-multi-architecture index whose part for this node was never pushed. For a missing one it names the nearest tags, or the
+multi-architecture index whose part for this node was never pushed. So it does when a layer is gone, or a policy
+of the registry refuses the image. For a missing one it names the nearest tags, or the
 other folder that has it. Each node asks for the first image; one node then asks the rest for all that have the same
 images, architecture and settings, and that reached the same addresses with the same login.
 

@@ -5,7 +5,14 @@ use crate::checks::Node;
 use crate::facts::registry::{Answer, Contact, ImageState};
 use crate::model::{Finding, Findings, Grade, Message, Missing, causes, msg};
 
-causes!(ImageMissing, ImageArchitectureMissing, ImageOnIgnoredMirror);
+causes!(
+    ImageMissing,
+    ImageArchitectureMissing,
+    ImageOnIgnoredMirror,
+    ImageLayerMissing,
+    ImageRefused,
+    ImageNeedsRuntimeLogin
+);
 
 const SHOWN: usize = 3;
 
@@ -45,6 +52,9 @@ impl Holder<'_> {
         let is_for_others = |state: &ImageState| matches!(state, ImageState::OnlyFor(_) | ImageState::Incomplete);
         found.add(those(is_for_others).map(|some| some.not_for_platform()));
         found.add(those(|state| matches!(state, ImageState::OnIgnoredMirror(_))).map(|some| some.on_ignored_mirror()));
+        found.add(those(|state| *state == ImageState::Hollow).map(|some| some.hollow()));
+        found.add(those(|state| matches!(state, ImageState::Refused(_))).map(|some| some.refused()));
+        found.add(those(|state| matches!(state, ImageState::NeedsLoginIn(_))).map(|some| some.needs_runtime_login()));
         let denied = those(|state| *state == ImageState::Denied).zip(self.contact.working());
         found.add(denied.map(|(some, way)| {
             diagnosis::refused_login(self.node, self.contact, way, &self.name).map(|refusal| some.denied(refusal))
@@ -96,6 +106,9 @@ impl Lacking<'_> {
                 ImageState::OnlyFor(platforms) => msg!("{place} is only for {platforms}", place, platforms),
                 ImageState::Incomplete => msg!("{place} names a part that the registry lacks", place),
                 ImageState::OnIgnoredMirror(mirror) => msg!("{place} is only on {mirror}", place, mirror),
+                ImageState::Hollow => msg!("{place} lacks a layer", place),
+                ImageState::Refused(why) => msg!("{place}: {why}", place, why),
+                ImageState::NeedsLoginIn(file) => msg!("{place} needs the login in {file}", place, file),
                 ImageState::Denied => msg!("{place} is private or absent", place),
                 _ => msg!("{place} is not there", place),
             };
@@ -148,6 +161,40 @@ impl Lacking<'_> {
         let remedy = msg!("# Push them again with {platform} included, as skopeo copy --all does.", platform);
         let subject = format!("{platform} {}", self.subject());
         Finding::fail(Cause::ImageArchitectureMissing, message, remedy).about(subject).evidence(self.places())
+    }
+
+    fn hollow(&self) -> Finding {
+        let (registry, names) = (&self.holder.name, self.names(SHOWN));
+        let message = msg!("{registry} has the manifest of {names}, but a layer is gone", registry, names);
+        let remedy =
+            msg!("# Delete them from the registry, and push them again: {names}", names = self.names(usize::MAX));
+        Finding::fail(Cause::ImageLayerMissing, message, remedy).about(self.subject()).evidence(self.places())
+    }
+
+    fn refused(&self) -> Finding {
+        let (registry, names) = (&self.holder.name, self.names(SHOWN));
+        let why = if let ImageState::Refused(why) = &self.images[0].answer.state { why.as_str() } else { "" };
+        let message = msg!("{registry} refuses to hand out {names}: {why}", registry, names, why);
+        let remedy = msg!(
+            "# Ask the registry's administrator. In Harbor, scan or sign the images, or turn that rule off in the \
+             project's Configuration."
+        );
+        Finding::fail(Cause::ImageRefused, message, remedy).about(self.subject()).evidence(self.places())
+    }
+
+    fn needs_runtime_login(&self) -> Finding {
+        let message = msg!(
+            "a login is needed for {names}, and kubeadm's pulls through containerd do not use the one that docker login left",
+            names = self.names(SHOWN)
+        );
+        let remedy = msg!(
+            "# Add this to /etc/containerd/config.toml, with the registry's user and password, and restart containerd:\n\
+             #   [plugins.\"io.containerd.grpc.v1.cri\".registry.configs.\"{server}\".auth]\n\
+             #   username = \"USER\"\n\
+             #   password = \"PASSWORD\"",
+            server = self.holder.server()
+        );
+        Finding::risk(Cause::ImageNeedsRuntimeLogin, message, remedy).about(self.subject()).evidence(self.places())
     }
 
     fn on_ignored_mirror(&self) -> Finding {

@@ -97,6 +97,8 @@ fn obstacle(name: &str, state: Option<&ImageState>) -> Fact<Option<Message>> {
     Ok(match state {
         ImageState::Held => None,
         ImageState::Denied => Some(msg!("the registry denies access to it")),
+        ImageState::Hollow => Some(msg!("the registry lacks one of its layers")),
+        ImageState::Refused(why) => Some(msg!("the registry refuses it: {why}", why)),
         ImageState::OnlyFor(platforms) => Some(msg!("the registry has it only for {platforms}", platforms)),
         _ => Some(msg!("the registry does not have it")),
     })

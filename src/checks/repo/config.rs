@@ -1,4 +1,5 @@
 use super::common::{no_manager, setup};
+use super::hindered;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::Readings;
 use crate::facts::packages::apt::sources::{self, Source, Sources};
@@ -32,6 +33,7 @@ Reads the main configuration and the repository files as the node's yum 3, dnf 4
 repository is enabled, when an enabled one has no address, or when the manager stops at a file: a syntax error for
 yum 3, dnf 5 and apt, a name in GBK for dnf 4. Warns of what the manager passes over: a file that dnf 4 cannot parse,
 an id that is invalid or used twice, or a value such as `enabled=0 # old`, which leaves the repository on.
+It also fails on a cache that cannot be written, and on a hook of apt's whose program is gone. No hook is run.
 
 ## Why it matters
 The installer's first package task fails on every such node. A file that is passed over shows only later, as a package
@@ -40,7 +42,7 @@ that cannot be found.
 ## How to fix
 Correct the line that is named. If no repository is enabled, add one that points at the site's mirror.",
     needs: &[Need::Fact(&LOCAL)],
-    causes: &[Cause::CODES],
+    causes: &[hindered::Cause::CODES, Cause::CODES],
     judge: Judge::Node(&judge),
     ..Check::BASE
 };
@@ -72,6 +74,7 @@ fn judge_yum(readings: &Readings, manager: Manager, setup: &PackageSetup) -> Fac
     } else if has_none && found.is_empty() {
         found.add(none_enabled(readings, &config));
     }
+    found.add(hindered::judge(readings));
     let repositories = repositories_named(config.repositories.iter().map(|repository| &repository.id));
     Ok(found.or_pass(msg!("{manager} uses the {repositories}", manager, repositories)))
 }
@@ -154,7 +157,7 @@ fn judge_apt(readings: &Readings, setup: &PackageSetup) -> Fact<Findings> {
     let Sources { sources, refusals, ignored_files } = sources::read(readings, setup)?;
     let mut names: Vec<String> = sources.iter().filter(|source| source.has_binaries).map(Source::name).collect();
     names.dedup();
-    let mut found = Findings::default();
+    let mut found = Findings::from(hindered::judge(readings));
     if let Some(refusal) = refusals.first() {
         let message = msg!("apt refuses its configuration: {refusal}", refusal);
         let remedy = msg!(

@@ -1,9 +1,11 @@
 //! `repo.*`: whether yum, dnf or apt can install what the installer will ask for.
 
 mod added;
+mod certainty;
 mod common;
 mod config;
 mod gpg;
+mod hindered;
 mod lock;
 mod packages;
 mod reachable;

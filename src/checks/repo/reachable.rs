@@ -1,5 +1,6 @@
 use indexmap::{IndexMap, IndexSet};
 
+use super::certainty;
 use super::common::{self, made_trials, setup, trial_for, with_manager, yum_repositories};
 use super::{added, unfinished};
 use crate::checks::{Check, Judge, Need, Node};
@@ -23,7 +24,8 @@ pub const CHECK: Check = Check {
 Each node fetches `repomd.xml` of every enabled repository, and asks for the size of the `primary` file that it names.
 It uses the repository's own variables, mirror list, proxy, certificates and password, and no cache. One working
 address is enough; up to six base URLs and six listed mirrors are tried. A dead repository fails, or warns if it has
-`skip_if_unavailable`. A connection that times out is tried a second time if the server has answered another node.
+`skip_if_unavailable`. A server that is busy or hangs up is asked four times, and a silent one twice if it has answered
+another node. One node of each group of like nodes then has yum or dnf load all the metadata, with its checksums.
 
 With apt, each node runs `apt-get update` for the Release files into a temporary folder, and one node of each group of
 like nodes fetches the indexes too. An expired Release file and a `cdrom:` source also fail. It is an error when the
@@ -69,11 +71,18 @@ fn judge_yum(node: &Node, manager: Manager) -> Fact<Findings> {
         }
     }
     for ((is_optional, reason), repositories) in &dead {
-        found.add(dead_yum_repositories(repositories, reason, *is_optional, !alive.is_empty()));
+        found.add(dead_yum_repositories(node, repositories, reason, *is_optional, !alive.is_empty()));
     }
     found.add(added::lost_proxy(&all, setup(node, manager)));
-    if all.needs_own_trial() && dead.keys().all(|(is_optional, _)| *is_optional) {
-        found.add(trial_for(node, manager, 0).and_then(|trial| asked_by_manager(&trial, manager)));
+    if dead.keys().all(|(is_optional, _)| *is_optional) {
+        if all.needs_own_trial() {
+            found.add(trial_for(node, manager, 0).and_then(|trial| asked_by_manager(&trial, manager)));
+        } else if found.is_empty()
+            && let Some(trial) = trials.first()
+        {
+            // Where it has come as far as the packages, what stopped it is for repo.packages to say.
+            found.add(asked_by_manager(trial, manager).ok().flatten().filter(|_| !trial.has_loaded_metadata()));
+        }
     }
     let mut failed_addresses = Vec::new();
     for each in &all.repositories {
@@ -104,7 +113,13 @@ fn did_not_finish(manager: Manager) -> Missing {
 }
 
 /// One finding for each. Those that fail for one reason share their words, so that the result says it once.
-fn dead_yum_repositories(dead: &[&Repository], reason: &Message, is_optional: bool, others_work: bool) -> Findings {
+fn dead_yum_repositories(
+    node: &Node,
+    dead: &[&Repository],
+    reason: &Message,
+    is_optional: bool,
+    others_work: bool,
+) -> Findings {
     let repositories = repositories_named(dead.iter().map(|repository| &repository.id));
     let message = match is_optional {
         true => msg!("{repositories} will be skipped: {reason}", repositories, reason),
@@ -121,7 +136,10 @@ fn dead_yum_repositories(dead: &[&Repository], reason: &Message, is_optional: bo
             .about(id)
             .fails_only_if(!is_optional)
             .evidence(repository.addresses().map(|url| format!("{file}: [{id}] {url}")))
-            .fixes(others_work.then(|| Fix::DisableYumRepository { file: file.clone(), id: section.clone() }))
+            .fixes(
+                (others_work && certainty::yum_is_gone(node, repository))
+                    .then(|| Fix::DisableYumRepository { file: file.clone(), id: section.clone() }),
+            )
     };
     dead.iter().map(finding).collect()
 }
@@ -161,7 +179,7 @@ fn judge_apt(node: &Node) -> Fact<Findings> {
     }
     for (failure, sources) in &dead {
         let (new, own): (Vec<&Source>, Vec<&Source>) = sources.iter().partition(|source| source.added.is_some());
-        let mut of_failure = dead_apt_sources(&own, failure.as_ref(), !alive.is_empty());
+        let mut of_failure = dead_apt_sources(node, &own, failure.as_ref(), !alive.is_empty());
         let finding = |it: &Source| Some(added::dead(it.added.as_ref()?, &it.name(), failure.as_ref()?.message()));
         of_failure.add(new.into_iter().map(finding).collect::<Findings>());
         found.add(of_failure.map(|finding| finding.evidence(added::apt_proxy_notes(setup))));
@@ -191,7 +209,7 @@ fn unfetched_indexes(trial: &Trial) -> Fact<Option<Finding>> {
 }
 
 /// As `dead_yum_repositories`. Without a `failure` they are discs.
-fn dead_apt_sources(dead: &[&Source], failure: Option<&Failure>, others_work: bool) -> Findings {
+fn dead_apt_sources(node: &Node, dead: &[&Source], failure: Option<&Failure>, others_work: bool) -> Findings {
     let mut names: Vec<String> = dead.iter().map(|source| source.name()).collect();
     names.dedup();
     let reason = failure.map_or_else(|| msg!("apt-get update fails on a cdrom: source"), Failure::message);
@@ -210,7 +228,7 @@ fn dead_apt_sources(dead: &[&Source], failure: Option<&Failure>, others_work: bo
         Finding::fail(cause, message.clone(), &remedy)
             .about(source.name())
             .evidence([source.place()])
-            .fixes(source.fix_to_disable().filter(|_| others_work))
+            .fixes(source.fix_to_disable().filter(|_| others_work && certainty::apt_is_gone(node, source, failure)))
     };
     dead.iter().map(finding).collect()
 }

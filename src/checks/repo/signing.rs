@@ -14,6 +14,7 @@ causes!(
     SigningKeyUnverified,
     PackagesUnsigned,
     MetadataUnsigned,
+    MetadataSignatureStale,
     MetadataKeyMissing,
 );
 
@@ -112,6 +113,10 @@ pub fn judge_metadata(status: &RepositoryStatus) -> Fact<Finding> {
         (Signature::Absent(reason), _) => {
             (Cause::MetadataUnsigned, msg!("its metadata is not signed: {reason}", reason))
         }
+        (Signature::Stale, _) => (
+            Cause::MetadataSignatureStale,
+            msg!("its repomd.xml has changed since it was signed, so the signature is bad"),
+        ),
         (_, Some(fault)) => (Cause::MetadataKeyMissing, fault),
         (Signature::By(signer), None) if offered.ids.contains(&signer) => {
             return Ok(Finding::pass(msg!("the key for the metadata of {id} is readable", id)));

@@ -2,7 +2,7 @@
 //! rests on it reports the same cause.
 
 use crate::facts::packages::manager::Manager;
-use crate::facts::packages::trial::{self, Outcome};
+use crate::facts::packages::trial::Outcome;
 use crate::model::{Finding, causes, msg};
 
 causes!(PackageTrialTimedOut, PackageManagerLockedOrFull);
@@ -17,7 +17,7 @@ pub fn finding(outcome: &Outcome, manager: Manager) -> Option<Finding> {
 
 pub fn timed_out(manager: Manager) -> Finding {
     let refresh = if manager == Manager::Apt { "apt-get update".to_owned() } else { format!("{manager} makecache") };
-    let message = msg!("{manager} did not finish in {seconds} s", manager, seconds = trial::SECONDS);
+    let message = msg!("{manager} did not finish in the time allowed, which -T raises", manager);
     Finding::unknown(Cause::PackageTrialTimedOut, message)
         .remedy(msg!("# See what it waits for, such as a slow mirror or a plug-in:\n{refresh}", refresh))
 }

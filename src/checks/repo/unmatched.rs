@@ -60,6 +60,10 @@ pub fn judge(
         if let Some(filter) = all.as_ref().and_then(|all| filter_on(&package.name, all)).or(filter) {
             let advice = msg!("Lift the filter in the manager's configuration or repository file.");
             others.add(fail(Cause::PackageFilteredOut, hidden(word, filter), advice).about(word));
+        } else if trial.is_pinned_away(&package.name) {
+            let advice = msg!("Remove its pin from /etc/apt/preferences or /etc/apt/preferences.d.");
+            let message = msg!("{word} is hidden by a pin with a priority below zero", word);
+            others.add(fail(Cause::PackageFilteredOut, message, advice).about(word));
         } else if let Some(wanted) = package.version.as_deref().filter(|_| !offered.is_empty()) {
             let (name, near) = (&package.name, Message::some_of(nearest(wanted, &offered), 2 * NEIGHBOURS));
             let message = msg!("the repository has {name} {near}; the inventory asks for {wanted}", name, near, wanted);
@@ -78,6 +82,8 @@ pub fn judge(
     }
     let advice = msg!("Add it to the mirror, with its dependencies, and rebuild the metadata.");
     let message = msg!("no repository offers {absent}", absent = Message::some_of(&absent, 20));
+    let message =
+        trial.foreign_architecture().map_or(message.clone(), |said| msg!("{message} ({said})", message, said));
     let finding = fail(Cause::PackageNotOffered, message, advice);
     let mut found: Findings = absent.iter().map(|name| finding.clone().about(name)).collect();
     found.add(others);

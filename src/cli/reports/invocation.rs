@@ -9,7 +9,9 @@ use clap::parser::ValueSource;
 use crate::cli::Cli;
 
 /// The flags that name a file which gapcheck reads, some of them after an `@`.
-const INPUTS: [&str; 9] = [
+const INPUTS: [&str; 11] = [
+    "connection_password_file",
+    "become_password_file",
     "inventory",
     "profile",
     "kubeconfig",

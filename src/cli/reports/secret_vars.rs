@@ -1,12 +1,15 @@
 //! Takes the secrets out of a `-e` argument, so that the rest can be printed.
 
+use regex::regex;
 use serde_json::{Map, Value};
 
-use crate::util::secret::redact;
+use crate::input::truthy;
+use crate::util::secret::{kind_by_name, redact};
 
-const SECRET_WORDS: [&str; 7] = ["pass", "pwd", "secret", "token", "key", "cred", "auth"];
-/// These end the names of variables that only say where a secret is, or how it is checked.
-const HARMLESS_ENDINGS: [&str; 4] = ["_file", "_path", "_dir", "_checking"];
+/// Only a variable whose name says what it is is printed, since a password can be called anything.
+const KNOWN_STARTS: [&str; 2] = ["ansible_", "gapcheck_"];
+const KNOWN_ENDINGS: &str = "address addresses arch cidr dir domain enabled file host hosts interface ip manager mode \
+    name path plugin port ports proxy registry repo servers subnet url version";
 
 /// What is left of the argument, and the names of the variables that were taken out.
 pub fn strip(argument: &str) -> (Option<String>, Vec<String>) {
@@ -33,14 +36,19 @@ fn parse(argument: &str) -> Option<Map<String, Value>> {
 }
 
 fn is_secret(name: &str, value: &Value) -> bool {
-    let name = name.to_lowercase();
-    let is_named_so = SECRET_WORDS.iter().any(|word| name.contains(word))
-        && !HARMLESS_ENDINGS.iter().any(|ending| name.ends_with(ending));
-    is_named_so
+    let ending = name.rsplit('_').next().unwrap_or(name);
+    let is_known = KNOWN_STARTS.iter().any(|start| name.starts_with(start))
+        || KNOWN_ENDINGS.split(' ').any(|known| known == ending)
+        || truthy(value).is_some();
+    !is_known || holds_secret(name, value)
+}
+
+fn holds_secret(name: &str, value: &Value) -> bool {
+    kind_by_name(name).is_some()
         || match value {
-            Value::String(text) => redact(text) != *text || text.contains("sshpass"),
-            Value::Array(items) => items.iter().any(|item| is_secret("", item)),
-            Value::Object(fields) => fields.iter().any(|(name, field)| is_secret(name, field)),
+            Value::String(text) => redact(text) != *text || text.contains("sshpass") || regex!(r":\S*@").is_match(text),
+            Value::Array(items) => items.iter().any(|item| holds_secret("", item)),
+            Value::Object(fields) => fields.iter().any(|(name, field)| holds_secret(name, field)),
             _ => false,
         }
 }
@@ -51,12 +59,13 @@ mod tests {
 
     #[test]
     fn secrets_go_and_the_rest_stays() {
-        for open in ["@vault.yml", "a=1 b='x y'", "ansible_ssh_private_key_file=id", r#"{"ports": [1]}"#] {
+        for open in ["@vault.yml", "a=1 kube_version='x y'", "ansible_ssh_private_key_file=id", r#"{"ports": [1]}"#] {
             assert_eq!(strip(open), (Some(open.to_owned()), vec![]));
         }
         let rest = Some(r#"{"a":"1"}"#.to_owned());
         assert_eq!(strip("a=1 ansible_password='x y'"), (rest.clone(), vec!["ansible_password".into()]));
         assert_eq!(strip("{a: '1', harbor: [{Password: 1}]}"), (rest, vec!["harbor".into()]));
+        assert_eq!(strip("harbor=Admin-12345"), (None, vec!["harbor".into()]));
         assert_eq!(strip("proxy=http://me:pw@proxy"), (None, vec!["proxy".into()]));
     }
 }

@@ -17,7 +17,15 @@ use crate::util::shell::quote;
 /// Repeating these would put the reports of a part in place of those of the whole.
 const REPORTS: [&str; 5] = ["json", "junit", "html", "fix_playbook", "save_facts"];
 /// `ansible-playbook` spells these as gapcheck does.
-const AS_IN_ANSIBLE: [&str; 10] = [
+const AS_IN_ANSIBLE: [&str; 18] = [
+    "vault_id",
+    "connection_password_file",
+    "become_password_file",
+    "become_user",
+    "become_method",
+    "connection",
+    "ssh_common_args",
+    "ssh_extra_args",
     "inventory",
     "extra_vars",
     "vault_password_file",
@@ -95,6 +103,12 @@ impl Repeat {
         for argument in invocation.arguments.iter().filter(|argument| !REPORTS.contains(&argument.id.as_str())) {
             match argument.id.as_str() {
                 "extra_vars" => argument.values.iter().for_each(|value| repeat.add_variables(value)),
+                "ssh_common_args" | "ssh_extra_args"
+                    if argument.values.iter().any(|value| value.contains("sshpass")) =>
+                {
+                    repeat.lacking.push(argument.flag.clone());
+                }
+                "playbooks" => {}
                 _ => repeat.add(&argument.id, &argument.flag, &argument.values),
             }
         }

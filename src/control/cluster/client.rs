@@ -1,20 +1,24 @@
 //! GET requests to the API server.
 
+use std::io::{BufRead, BufReader};
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use openssl::asn1::Asn1Time;
 use openssl::ssl::{HandshakeError, SslStream};
 use openssl::x509::X509VerifyResult;
+use percent_encoding::percent_decode_str;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use url::Position;
+use url::{Position, Url};
 
 use super::error::ApiError;
 use super::kubeconfig::Kubeconfig;
 use super::objects::{List, Listed, Node, plain};
+use crate::util::patience;
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 const SILENCE_LIMIT: Duration = Duration::from_secs(10);
@@ -75,9 +79,9 @@ impl Client {
     }
 
     fn exchange(&self, path: &str) -> Result<Vec<u8>, ApiError> {
-        let Kubeconfig { server, authorization, .. } = &self.0;
+        let Kubeconfig { server, authorization, impersonation, .. } = &self.0;
         let mut request = format!(
-            "GET {}{path} HTTP/1.1\r\nHost: {}\r\nUser-Agent: gapcheck\r\nAccept: application/json\r\nConnection: close\r\n",
+            "GET {}{path} HTTP/1.1\r\nHost: {}\r\nUser-Agent: gapcheck\r\nAccept: application/json\r\nConnection: close\r\n{impersonation}",
             server.path().trim_end_matches('/'),
             &server[Position::BeforeHost..Position::AfterPort],
         );
@@ -95,14 +99,36 @@ impl Client {
     fn connect(&self) -> Result<TcpStream, ApiError> {
         let unresolved = || ApiError::Unreachable("its name does not resolve".into());
         let mut outcome = Err(unresolved());
-        for address in self.0.server.socket_addrs(|| None).map_err(|_| unresolved())? {
-            outcome = outcome.or_else(|_| Ok(TcpStream::connect_timeout(&address, CONNECT_LIMIT)?));
+        for address in
+            self.0.proxy.as_ref().unwrap_or(&self.0.server).socket_addrs(|| None).map_err(|_| unresolved())?
+        {
+            outcome = outcome.or_else(|_| Ok(TcpStream::connect_timeout(&address, patience::scaled(CONNECT_LIMIT))?));
         }
         let stream = outcome?;
-        stream.set_read_timeout(Some(SILENCE_LIMIT))?;
-        stream.set_write_timeout(Some(SILENCE_LIMIT))?;
+        stream.set_read_timeout(Some(patience::scaled(SILENCE_LIMIT)))?;
+        stream.set_write_timeout(Some(patience::scaled(SILENCE_LIMIT)))?;
         stream.set_nodelay(true)?;
+        self.0.proxy.iter().try_for_each(|proxy| self.tunnel(&stream, proxy))?;
         Ok(stream)
+    }
+
+    fn tunnel(&self, mut stream: &TcpStream, proxy: &Url) -> Result<(), ApiError> {
+        let server = &self.0.server;
+        let to = format!("{}:{}", server.host_str().unwrap_or_default(), server.port_or_known_default().unwrap_or(443));
+        let login = Vec::from_iter(percent_decode_str(&proxy[Position::BeforeUsername..Position::AfterPassword]));
+        let login =
+            (!login.is_empty()).then(|| format!("Proxy-Authorization: Basic {}\r\n", BASE64_STANDARD.encode(login)));
+        write!(stream, "CONNECT {to} HTTP/1.1\r\nHost: {to}\r\n{}\r\n", login.unwrap_or_default())?;
+        // The server says nothing before it is spoken to, so this reads no further than the proxy's answer.
+        let head: Vec<String> = BufReader::new(stream.take(65536))
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty())
+            .collect();
+        match head.first().map_or("", String::as_str) {
+            status if status.split(' ').nth(1) == Some("200") => Ok(()),
+            status => Err(ApiError::Unreachable(format!("its proxy answers \"{}\"", plain(status)))),
+        }
     }
 
     fn secure(&self, stream: TcpStream) -> Result<SslStream<TcpStream>, ApiError> {

@@ -1,6 +1,7 @@
 //! Asks the API server of `--kubeconfig` for what the `cluster` checks judge.
 
 mod client;
+mod credential_plugin;
 mod error;
 mod kubeconfig;
 pub mod objects;

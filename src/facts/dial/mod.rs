@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 
 use crate::facts::{Reading, Readings};
 use crate::model::{Fact, Id, Message, Missing, ToMessage, msg};
+use crate::util::patience;
 use crate::util::shell::quote;
 
 /// `program!(include_str!("nfs.py"))`: `service_dial.py` and then these parts, as one constant.
@@ -38,6 +39,8 @@ pub enum FaultKind {
     ClientCertificate,
     BadClientPair,
     AbsentFile,
+    StrayKey,
+    BadAuthority,
     Unreadable,
     // Of HTTP.
     SpeaksHttp,
@@ -46,12 +49,27 @@ pub enum FaultKind {
     ProxyRefuses,
     BadAddress,
     Status,
+    NotFound,
+    /// Still, after every try.
+    Busy,
     Login,
     NoGrant,
     WebPage,
     /// One that a later version saved.
     #[serde(other)]
     Other,
+}
+
+impl FaultKind {
+    /// How often a request that fails so is made in all. `has_answered` says that the server lives.
+    pub fn tries(self, has_answered: bool) -> usize {
+        match self {
+            Self::Busy | Self::Closed => patience::TRIES,
+            Self::Refused | Self::Unresolved if has_answered => patience::TRIES,
+            Self::Timeout if has_answered => 2,
+            _ => 1,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -88,9 +106,11 @@ pub fn answer<T: DeserializeOwned>(readings: &Readings, key: &str) -> Fact<T> {
     let reading = readings.command(key)?;
     let said = reading.last_line();
     match reading.code {
-        0 => serde_json::from_str(said).map_err(|_| Missing::garbled(msg!("the reply about {key}", key), said)),
+        0 => serde_json::from_str(said).map_err(|_| Missing::garbled(super::subjects::of(key), said)),
         Reading::NO_PROGRAM => Err(Missing::new(msg!("the node has no Python to ask with")).explained_by(Id::OsPython)),
-        _ => Err(Missing::new(msg!("the node's Python failed to ask about {key}: {said}", key, said))),
+        _ => {
+            Err(Missing::new(msg!("the node's Python failed in {what}: {said}", what = super::subjects::of(key), said)))
+        }
     }
 }
 

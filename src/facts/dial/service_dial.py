@@ -9,6 +9,8 @@ if MYPY:
     from typing import Any, Callable, Dict, List, Optional, Sequence
 
 PATIENCE = 4.0
+# gapcheck sets these before it calls main, so they are read through the two functions below.
+SLOWNESS, BUSY, PAUSES = 1, [0], [0.0]
 SOCKET_FAULTS = {
     errno.ECONNREFUSED: "refused",
     errno.ETIMEDOUT: "timeout",
@@ -31,6 +33,28 @@ class Fault(Exception):
     def report(self):
         # type: () -> Dict[str, str]
         return {"kind": self.kind, "detail": self.detail}
+
+
+def scaled(seconds):
+    # type: (float) -> float
+    return seconds * SLOWNESS
+
+
+def with_retries(ask):
+    # type: (Callable[[], Any]) -> Any
+    """Asks again while a server that has been reached says that it is busy, or hangs up."""
+    for pause in PAUSES:
+        try:
+            response = ask()
+            if response.status not in BUSY:
+                return response
+            wanted = response.headers.get("retry-after", "")
+            pause = min(float(wanted), scaled(5)) if wanted.isdigit() else pause
+        except Fault as fault:
+            if fault.kind != "closed":
+                raise
+        time.sleep(pause)
+    return ask()
 
 
 def socket_fault(error):
@@ -77,7 +101,7 @@ def resolve_all(names):
         return look_up
 
     # Long enough for the resolver to give up on a dead first name server and ask the second.
-    run_together([job(name) for name in names], 7)
+    run_together([job(name) for name in names], scaled(7))
     return dict(answers)
 
 
@@ -95,7 +119,7 @@ def dial(addresses, port, prepare=None):
     for address in addresses[:3]:
         try:
             link = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
-            link.settimeout(PATIENCE)
+            link.settimeout(scaled(PATIENCE))
             if prepare:
                 prepare(link)
             link.connect((address, port))

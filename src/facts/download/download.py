@@ -15,10 +15,9 @@ if MYPY:
     from typing import Any, Callable, Dict, List, Optional
 
     from http_client import Client, Response, Trust, http_client, on_disk, unquote, urlsplit
-    from service_dial import Fault, run_together
+    from service_dial import Fault, run_together, scaled
 
 CHUNK = 1 << 16
-BUSY = (429, 500, 502, 503, 504)
 ARCHITECTURES = r"amd64|arm64|x86_64|aarch64|ppc64le|s390x"
 
 
@@ -39,7 +38,7 @@ class Downloader(Client):
         # type: (Dict[str, Any]) -> None
         trust = question["trust"]
         Client.__init__(self, question["proxy"], PythonTrust(trust, [], True), trust["verifies"])
-        self.deadline = time.time() + question["seconds"]
+        self.deadline = time.time() + scaled(question["seconds"])
         self.algorithm = None  # type: Optional[str]
         self.digest = None  # type: Optional[str]
         self.listings = {}  # type: Dict[str, Optional[List[str]]]
@@ -75,16 +74,8 @@ class Downloader(Client):
         login = login or login_in_netrc(urlsplit(url).hostname or "")
         if login:
             headers["Authorization"] = "Basic " + base64.b64encode(login.encode("utf-8")).decode()
-        self.method, self.algorithm, self.digest = method, algorithm, None
-        try:
-            response = self.get(url, headers)
-            if response.status not in BUSY:
-                return response
-        except Fault as fault:
-            if fault.kind != "closed":
-                raise
-        time.sleep(1)
-        return self.get(url, headers)
+        self.algorithm, self.digest = algorithm, None
+        return self.request(method, url, headers)
 
     def listing(self, folder, login):
         # type: (str, Optional[str]) -> Optional[List[str]]
@@ -185,7 +176,7 @@ def main(question):
     # type: (Dict[str, Any]) -> None
     if not hasattr(ssl, "SSLContext"):
         sys.exit("this Python is too old to check a certificate")
-    deadline, outcomes, held = time.time() + question["seconds"], {}, []
+    deadline, outcomes, held = time.time() + scaled(question["seconds"]), {}, []
     question["idle"] = []
 
     def way_to(file):

@@ -1,5 +1,8 @@
 //! What gapcheck needs to know of an HAProxy configuration.
 
+use super::health::HealthCheck;
+use super::words;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Config {
     pub proxies: Vec<Proxy>,
@@ -17,7 +20,7 @@ pub struct Proxy {
     pub is_http: bool,
     pub balance: Option<String>,
     pub sticks: bool,
-    pub checks_by_http: bool,
+    pub health_check: HealthCheck,
     pub binds: Vec<Bind>,
     /// The default one, and those of `use_backend` rules.
     pub backends: Vec<String>,
@@ -33,6 +36,8 @@ pub struct Bind {
     pub host: String,
     pub ports: std::ops::RangeInclusive<u16>,
     pub ends_tls: bool,
+    /// It may bind an address that the node does not hold.
+    pub is_transparent: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -43,11 +48,18 @@ pub struct Server {
     pub port: Option<u16>,
     pub check_port: Option<u16>,
     pub checked: bool,
-    pub checks_with_tls: bool,
     pub wraps_in_tls: bool,
-    /// Its health check wants a certificate of a given authority.
-    pub verifies: bool,
-    pub sends_proxy_header: bool,
+    pub has_client_certificate: bool,
+    /// It speaks no TLS later than 1.1.
+    pub has_old_tls: bool,
+    /// Its health check goes to another host.
+    pub checks_elsewhere: bool,
+    check_ssl: Option<bool>,
+    check_send_proxy: bool,
+    /// Of versions 1 and 2, which are switched apart.
+    send_proxy: [bool; 2],
+    ca_file: Option<String>,
+    verify: Option<bool>,
     pub backup: bool,
     pub disabled: bool,
     interval_ms: Option<u64>,
@@ -58,6 +70,28 @@ impl Server {
     /// How long its health check may take to notice that it has come up.
     pub fn seconds_to_rise(&self) -> u64 {
         u64::from(self.checked) * self.interval_ms.unwrap_or(2000).saturating_mul(self.rise.unwrap_or(2)).div_ceil(1000)
+    }
+
+    pub fn sends_proxy_header(&self) -> bool {
+        self.send_proxy.contains(&true)
+    }
+
+    /// The file of authorities by which it verifies a certificate, if it does.
+    pub fn authority(&self) -> Option<&str> {
+        self.ca_file.as_deref().filter(|_| self.verify != Some(false))
+    }
+
+    /// A check of another port or host no longer takes over how the traffic is sent.
+    fn checks_as_it_forwards(&self) -> bool {
+        self.check_port.is_none() && !self.checks_elsewhere
+    }
+
+    pub fn checks_with_tls(&self) -> bool {
+        self.check_ssl.unwrap_or(self.wraps_in_tls && self.checks_as_it_forwards())
+    }
+
+    pub fn checks_with_proxy_header(&self) -> bool {
+        self.check_send_proxy || (self.sends_proxy_header() && self.checks_as_it_forwards())
     }
 
     pub fn into_backup(self) -> Self {
@@ -72,13 +106,22 @@ impl Server {
                 "backup" | "no-backup" => self.backup = word == "backup",
                 "disabled" | "enabled" => self.disabled = word == "disabled",
                 "ssl" | "no-ssl" => self.wraps_in_tls = word == "ssl",
-                "check-ssl" => self.checks_with_tls = true,
-                "ca-file" => self.verifies = true,
+                "check-ssl" | "no-check-ssl" => self.check_ssl = Some(word == "check-ssl"),
+                "check-send-proxy" => self.check_send_proxy = true,
+                "ca-file" => self.ca_file = Some(value.to_owned()),
+                "verify" => self.verify = Some(value != "none"),
+                "crt" => self.has_client_certificate = true,
+                "addr" => self.checks_elsewhere = true,
+                "force-sslv3" | "force-tlsv10" | "force-tlsv11" => self.has_old_tls = true,
+                "ssl-max-ver" => self.has_old_tls = ["SSLv3", "TLSv1.0", "TLSv1.1"].contains(&value),
                 "weight" => self.disabled |= value == "0",
                 "port" => self.check_port = value.parse().ok(),
                 "inter" => self.interval_ms = milliseconds(value),
                 "rise" => self.rise = value.parse().ok(),
-                _ => self.sends_proxy_header |= word.starts_with("send-proxy"),
+                _ if word.contains("send-proxy") => {
+                    self.send_proxy[usize::from(word.contains("v2"))] = !word.starts_with("no-")
+                }
+                _ => {}
             }
         }
         self
@@ -100,10 +143,7 @@ impl Proxy {
             ["balance", algorithm, ..] => self.balance = algorithm.split('(').next().map(String::from),
             ["stick", "on" | "match", ..] => self.sticks = true,
             ["disabled" | "enabled"] => self.disabled = words[0] == "disabled",
-            ["option", "httpchk", ..] => self.checks_by_http = true,
-            ["option", "ssl-hello-chk" | "tcp-check", ..] | ["no", "option", "httpchk"] => self.checks_by_http = false,
-            ["http-check", "connect", options @ ..] if options.contains(&"ssl") => self.checks_by_http = false,
-            ["bind", addresses, options @ ..] => self.binds.extend(binds(addresses, options.contains(&"ssl"))),
+            ["bind", addresses, options @ ..] => self.binds.extend(binds(addresses, options)),
             ["default_backend" | "use_backend", name, ..] => self.backends.push((*name).to_owned()),
             ["default-server", options @ ..] => self.default_server = self.default_server.clone().with_options(options),
             ["server", name, address, options @ ..] => {
@@ -112,47 +152,34 @@ impl Proxy {
                 self.servers.push(Server { name, host, port, ..self.default_server.clone() }.with_options(options));
             }
             ["server-template", ..] => self.is_dynamic = true,
-            _ => {}
+            _ => self.health_check.apply(words),
         }
     }
 }
 
-const OTHER_SECTIONS: [&str; 13] = [
-    "global",
-    "userlist",
-    "peers",
-    "resolvers",
-    "mailers",
-    "program",
-    "http-errors",
-    "ring",
-    "cache",
-    "log-forward",
-    "fcgi-app",
-    "crt-store",
-    "traces",
-];
-
 impl Config {
     /// Passes over what it does not know: whether the file is valid is for `haproxy -c` to say.
     pub fn parse(text: &str) -> Self {
-        let mut sections: Vec<(&str, Proxy)> = Vec::new();
+        let mut sections: Vec<(String, Proxy)> = Vec::new();
+        let (mut is_conditional, mut verifies) = (false, true);
         for line in text.lines() {
-            let code = line.split('#').next().unwrap_or("");
-            let words: Vec<&str> = code.split_whitespace().map(|word| word.trim_matches(['"', '\''])).collect();
+            let line = words::of_line(line);
+            is_conditional |= line.iter().any(|word| word == ".if" || word == words::VARIABLE);
+            let words: Vec<&str> = line.iter().map(String::as_str).filter(|word| *word != words::VARIABLE).collect();
             match words[..] {
                 [kind @ ("defaults" | "frontend" | "backend" | "listen"), ref rest @ ..] => {
                     let proxy = open_section(kind, rest, &sections);
-                    sections.push((kind, proxy));
+                    sections.push((kind.to_owned(), proxy));
                 }
-                [kind, ..] if OTHER_SECTIONS.contains(&kind) => sections.push((kind, Proxy::default())),
+                [kind, ..] if words::is_other_section(kind) => sections.push((kind.to_owned(), Proxy::default())),
+                ["ssl-server-verify", mode] => verifies = mode != "none",
                 _ => sections.last_mut().into_iter().for_each(|(_, proxy)| proxy.apply(&words)),
             }
         }
+        for server in sections.iter_mut().flat_map(|(_, proxy)| &mut proxy.servers) {
+            server.verify.get_or_insert(verifies);
+        }
         let proxies = sections.into_iter().map(|(_, proxy)| proxy);
-        let mut code = text.lines().filter_map(|line| line.split('#').next());
-        let is_conditional =
-            code.any(|code| code.trim_start().starts_with(".if") || code.contains("\"$") || code.contains("${"));
         Self {
             proxies: proxies.filter(|proxy| (proxy.accepts || proxy.serves) && !proxy.disabled).collect(),
             is_conditional,
@@ -177,7 +204,7 @@ impl Config {
     }
 }
 
-fn open_section(kind: &str, words: &[&str], earlier: &[(&str, Proxy)]) -> Proxy {
+fn open_section(kind: &str, words: &[&str], earlier: &[(String, Proxy)]) -> Proxy {
     let parent = words.iter().position(|word| *word == "from").and_then(|position| words.get(position + 1));
     let mut defaults = earlier.iter().rev().filter(|(kind, _)| *kind == "defaults").map(|(_, proxy)| proxy);
     let inherited = match parent {
@@ -185,11 +212,12 @@ fn open_section(kind: &str, words: &[&str], earlier: &[(&str, Proxy)]) -> Proxy 
         None => defaults.next().filter(|_| kind != "defaults"),
     };
     let mut proxy = inherited.cloned().unwrap_or_default();
+    proxy.health_check = proxy.health_check.inherited();
     proxy.name = words.first().copied().unwrap_or("").to_owned();
     (proxy.accepts, proxy.serves) = (matches!(kind, "frontend" | "listen"), matches!(kind, "backend" | "listen"));
     // HAProxy 1.5, which CentOS 7 ships, takes the address on the section's own line.
     if let Some(addresses) = words.get(1).filter(|word| word.contains(':')) {
-        proxy.binds.extend(binds(addresses, false));
+        proxy.binds.extend(binds(addresses, &[]));
     }
     proxy
 }
@@ -200,12 +228,13 @@ fn split_address(address: &str) -> (&str, Option<&str>) {
     (host.trim_matches(['[', ']']), port)
 }
 
-fn binds(addresses: &str, ends_tls: bool) -> impl Iterator<Item = Bind> {
+fn binds(addresses: &str, options: &[&str]) -> impl Iterator<Item = Bind> {
+    let (ends_tls, is_transparent) = (options.contains(&"ssl"), options.contains(&"transparent"));
     addresses.split(',').filter_map(move |address| {
         let (host, ports) = split_address(address);
         let (low, high) = ports?.split_once('-').unwrap_or((ports?, ports?));
         let host = if matches!(host, "*" | "0.0.0.0" | "::") { "" } else { host };
-        Some(Bind { host: host.to_owned(), ports: low.parse().ok()?..=high.parse().ok()?, ends_tls })
+        Some(Bind { host: host.to_owned(), ports: low.parse().ok()?..=high.parse().ok()?, ends_tls, is_transparent })
     })
 }
 

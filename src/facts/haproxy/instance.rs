@@ -1,12 +1,17 @@
 //! The running instances of HAProxy, and what the probe read of each.
 
 use super::config::Config;
+use crate::facts::runtime::Unit;
 use crate::facts::system::processes;
 use crate::facts::{Reading, Readings};
 use crate::model::{Fact, Missing, msg};
+use crate::util::version;
 
 /// Stands for the process where none runs, and the usual file was read instead.
 pub const NOT_RUNNING: u32 = 0;
+pub const SERVICE: &str = "haproxy";
+pub const CONF_D: &str = "/etc/haproxy/conf.d";
+const PACKAGED_PATH: &str = "/etc/haproxy/haproxy.cfg";
 const MAX_INSTANCES: usize = 4;
 /// The probe's exit codes for a process in a container, and for one whose user lacks the rights.
 const FOREIGN: i32 = 3;
@@ -34,13 +39,39 @@ pub fn is_installed(readings: &Readings) -> Fact<bool> {
     Ok(readings.tool("haproxy")?.is_some())
 }
 
-/// The files and folders given with `-f`, or after `--`.
-pub fn config_paths(readings: &Readings, pid: u32) -> Fact<Vec<&str>> {
-    let arguments = if pid == NOT_RUNNING { Vec::new() } else { processes::command_line(readings, pid)? };
+/// The files and folders given with `-f`, or after `--`. Where HAProxy does not run, those of its unit.
+pub fn config_paths(readings: &Readings, pid: u32) -> Fact<Vec<String>> {
+    let arguments: Vec<String> = match pid {
+        NOT_RUNNING => Unit::read(readings, SERVICE)
+            .ok()
+            .flatten()
+            .and_then(|unit| unit.command(readings).ok())
+            .unwrap_or_default(),
+        _ => processes::command_line(readings, pid)?.into_iter().map(String::from).collect(),
+    };
     let (options, rest) =
         arguments.split_at(arguments.iter().position(|word| *word == "--").unwrap_or(arguments.len()));
-    let named = options.windows(2).filter(|pair| pair[0] == "-f").map(|pair| pair[1]);
-    Ok(named.chain(rest.iter().skip(1).copied()).collect())
+    let named = options.windows(2).filter(|pair| pair[0] == "-f").map(|pair| &pair[1]);
+    Ok(named.chain(rest.iter().skip(1)).cloned().collect())
+}
+
+/// The files that a start would read. A profile that names a path of its own starts HAProxy in another way.
+pub fn paths_at_start(readings: &Readings, usual: &str) -> Vec<String> {
+    let mut paths = config_paths(readings, NOT_RUNNING).unwrap_or_default();
+    if usual != PACKAGED_PATH || paths.is_empty() {
+        paths = vec![usual.to_owned()];
+    }
+    // Red Hat's unit reads the folder, and so does whoever has filled it.
+    if usual == PACKAGED_PATH && paths.len() == 1 && readings.exists(&format!("{CONF_D}/*.cfg")) == Ok(true) {
+        paths.push(CONF_D.to_owned());
+    }
+    paths
+}
+
+/// Of the program that validated the files.
+pub fn version(readings: &Readings, pid: u32) -> Option<Vec<u64>> {
+    let said = readings.raw(&format!("haproxy-validation:{pid}")).ok()?;
+    said.text.lines().find_map(|line| line.strip_prefix("version ")).map(version::numbers)
 }
 
 fn config_key(pid: u32) -> String {

@@ -1,12 +1,16 @@
 //! HAProxy on a node: its process, and the configuration that its `-f` names.
 
 mod config;
+pub mod confinement;
+pub mod health;
 mod instance;
 mod probe;
+mod words;
 
 pub use config::{Config, Proxy, Server};
 pub use instance::{
     Validation, config, config_paths, ensure_config_was_read, instance_for, instances, is_installed, is_withheld,
-    resolved, validation,
+    paths_at_start, resolved, validation, version,
 };
 pub use probe::PROBE;
+pub use words::excerpt;

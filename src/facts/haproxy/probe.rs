@@ -2,7 +2,9 @@
 
 use std::net::IpAddr;
 
+use super::confinement;
 use super::instance;
+use crate::facts::runtime::unit;
 use crate::facts::{Call, Probe, ProbeContext, Scope};
 use crate::plan::endpoint::{Endpoint, Provider};
 use crate::plan::{role, setting};
@@ -15,7 +17,7 @@ fn calls(context: &ProbeContext) -> Vec<Call> {
     let (node, readings) = (context.node, context.readings);
     let Ok(instances) = instance::instances(readings) else { return Vec::new() };
     let usual_path = node.settings.get(setting::HAPROXY_CONFIG).ok().flatten().unwrap_or_default();
-    let probe = |pid: u32, paths: Vec<&str>| {
+    let probe = |pid: u32, paths: Vec<String>| {
         let call = Call::new("probe_haproxy").arg(pid).arg(&usual_path);
         if paths.is_empty() { call.arg(&usual_path) } else { call.args(paths) }
     };
@@ -28,7 +30,16 @@ fn calls(context: &ProbeContext) -> Vec<Call> {
     }
     let Ok(Endpoint::Balanced { target, provider }) = node.endpoint() else { return calls };
     if instances.is_empty() && provider == Provider::User && (node.has(role::BALANCER) || target.is_loopback()) {
-        calls.push(probe(instance::NOT_RUNNING, Vec::new()));
+        let of_unit = unit::calls(readings, instance::SERVICE);
+        let is_read = of_unit.is_empty();
+        calls.extend(of_unit);
+        calls.push(Call::new("listing").arg(format!("{}/*.cfg", instance::CONF_D)));
+        calls.extend(is_read.then(|| probe(instance::NOT_RUNNING, instance::paths_at_start(readings, &usual_path))));
+    }
+    if !calls.is_empty()
+        && let Ok(pid) = instance::instance_for(readings, target.port)
+    {
+        calls.extend(confinement::calls(readings, pid));
     }
     if let Ok(Some(config)) =
         instance::instance_for(readings, target.port).and_then(|pid| instance::config(readings, pid))

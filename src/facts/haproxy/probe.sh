@@ -110,6 +110,7 @@ validate_haproxy_config() {
     done
     _said=$(as_owner sh -c 'cd "$0" 2>/dev/null; exec "$@"' "$folder" "$program" -c "$@" 2>&1)
     _code=$?
+    as_owner "$program" -v 2>/dev/null | sed -n 's/^HA-*Proxy version \([0-9.]*\).*/version \1/p'
     printf '%s\n' "$_said"
     if [ "$_code" = 1 ] && [ "$uid" != 0 ]; then
         case $_said in *[Pp]ermi* | *'annot open'* | *'ould not open'* | *'nable to '*) return 13 ;; esac

@@ -7,13 +7,15 @@ use super::response::Failure;
 use crate::facts::dial::FaultKind;
 use crate::model::msg;
 use crate::util::location::authority_of;
+use crate::util::patience;
 
 /// An older curl cannot stop at the first failure, and would wait for a dead server once for each URL.
 pub const FIRST_TO_FAIL_EARLY: [u64; 2] = [7, 52];
-/// Longer than the 5 s that a dead first name server costs.
-const CONNECT_SECONDS: u32 = 8;
-/// A busy mirror may take nearly as long as the package manager would wait.
-const TRANSFER_SECONDS: u32 = 25;
+/// For the first try, so that a dead server costs little. It is longer than the 5 s that a dead first name server
+/// costs, and lets four SYNs go out.
+const FIRST_CONNECT_SECONDS: u32 = 8;
+/// A small file that keeps coming may take this many times the limit on silence.
+pub const SILENCES_PER_TRANSFER: u32 = 2;
 const TIMED_OUT: u32 = 28;
 const TOO_LARGE: u32 = 63;
 /// curl's exit codes that are about the server or the proxy, whatever the path.
@@ -30,16 +32,8 @@ pub struct Answer {
 }
 
 impl Answer {
-    pub fn timed_out() -> Self {
-        Self { error: Some((TIMED_OUT, String::new())), ..Self::default() }
-    }
-
     pub fn is_from_the_server(&self) -> bool {
         self.status != 0
-    }
-
-    pub fn timed_out_connecting(&self) -> bool {
-        matches!(&self.error, Some((TIMED_OUT, said)) if said.to_lowercase().contains("connect"))
     }
 
     /// A file of certificates on the node could not be used.
@@ -70,12 +64,19 @@ impl Answer {
                         FaultKind::Untrusted,
                         msg!("the certificate of {server} is not trusted ({said})", server, said),
                     ),
-                    9 | 19 | 78 => (FaultKind::Status, msg!("{url} does not exist", url)),
+                    9 | 19 | 78 => (FaultKind::NotFound, msg!("{url} does not exist", url)),
+                    18 | 52 | 55 | 56 if !said.contains("CONNECT") => {
+                        (FaultKind::Closed, msg!("the request to {server} fails ({said})", server, said))
+                    }
                     _ => (FaultKind::Other, msg!("the request to {server} fails ({said})", server, said)),
                 }
             }
             (None, 401) => (FaultKind::Login, msg!("{server} wants another username or password (HTTP 401)", server)),
             (None, 407) => (FaultKind::ProxyRefuses, msg!("the proxy wants another username or password (HTTP 407)")),
+            (None, status) if patience::BUSY.contains(&status) => {
+                (FaultKind::Busy, msg!("HTTP {status} for {url}", status, url))
+            }
+            (None, status @ (404 | 410)) => (FaultKind::NotFound, msg!("HTTP {status} for {url}", status, url)),
             (None, status @ 300..) if url.starts_with("http") => {
                 (FaultKind::Status, msg!("HTTP {status} for {url}", status, url))
             }
@@ -109,9 +110,13 @@ pub fn config(requests: &[Request]) -> String {
 /// The lines of a configuration file for all of a request but its URL.
 pub fn options(request: &Request) -> String {
     let Request { proxy, trust, .. } = request;
+    let silence = request.timeout_s * patience::slowness();
+    let connect =
+        if request.tries_made == 0 { silence.min(FIRST_CONNECT_SECONDS * patience::slowness()) } else { silence };
+    let whole = silence * SILENCES_PER_TRANSFER;
     let mut config = format!(
-        "silent\nshow-error\nstderr = \"-\"\ngloboff\nlocation\nconnect-timeout = {CONNECT_SECONDS}\n\
-             max-time = {TRANSFER_SECONDS}\nwrite-out = \"\\n@@answered %{{http_code}} %{{num_redirects}}\\n\"\n"
+        "silent\nshow-error\nstderr = \"-\"\ngloboff\nlocation\nconnect-timeout = {connect}\nspeed-limit = 1\n\
+             speed-time = {silence}\nmax-time = {whole}\nwrite-out = \"\\n@@answered %{{http_code}} %{{num_redirects}}\\n\"\n"
     );
     config += match request.wanted {
         Wanted::Body => "max-filesize = 4000000\n",
@@ -173,6 +178,23 @@ pub fn parse_batch(output: &str) -> Vec<(&str, Answer)> {
         }
     }
     keys.into_iter().zip(answers).collect()
+}
+
+/// What is read of a round's output. An error page may repeat the request, with its signature.
+pub fn excerpt(output: &str) -> String {
+    let is_framing = |line: &&str| line.starts_with("@@") || line.contains("curl: (");
+    let is_read = regex!(r"(?i)^\s*(HTTP/\S+ \d|content-(length|range):|(https?|ftp|file):/)");
+    let cut = |answer: &str| {
+        let is_whole = ["<repomd", "<metalink", "-----BEGIN PGP"].iter().any(|mark| answer.contains(mark));
+        let kept =
+            answer.lines().filter(|line| is_whole || is_framing(line) || line.is_empty() || is_read.is_match(line));
+        let mut kept: Vec<&str> = kept.collect();
+        let marks = ["<html", "\0"].into_iter().filter(|mark| !is_whole && answer.to_lowercase().contains(mark));
+        kept.splice(kept.len().saturating_sub(1)..kept.len().saturating_sub(1), marks);
+        kept.into_iter().flat_map(|line| [line, "\n"]).collect::<String>()
+    };
+    let ends = regex!(r"(?m)^@@(answered|asked) .*\n?").find_iter(output).map(|line| line.end()).chain([output.len()]);
+    ends.scan(0, |start, end| Some(cut(&output[std::mem::replace(start, end)..end]))).collect()
 }
 
 #[cfg(test)]

@@ -13,11 +13,13 @@ use crate::facts::dial::FaultKind;
 use crate::facts::{Call, ProbeCache, Reading, Readings};
 use crate::model::{Message, Missing, msg};
 use crate::util::location::authority_of;
+use crate::util::patience;
 
 /// Followed by the keys of the round's requests. Saved facts fix this name and the next.
 const ROUND: &str = "repo:fetch ";
 const LOCAL: &str = "repo:local:";
-const ROUND_SECONDS: u32 = 30;
+/// One curl asks in turn, so a slow mirror with many repositories gets several.
+const BATCH: usize = 8;
 
 pub struct Fetcher<'a> {
     readings: &'a Readings,
@@ -33,13 +35,9 @@ pub struct Fetcher<'a> {
 impl<'a> Fetcher<'a> {
     pub fn new(readings: &'a Readings) -> Self {
         let mut answers = HashMap::new();
-        let rounds =
-            readings.items.range(ROUND.to_owned()..).map_while(|(key, round)| Some((key.strip_prefix(ROUND)?, round)));
-        for (keys, round) in rounds {
+        let rounds = readings.items.range(ROUND.to_owned()..).take_while(|(key, _)| key.starts_with(ROUND));
+        for (_, round) in rounds {
             answers.extend(round.text.split("\n@@asked ").skip(1).flat_map(curl::parse_batch));
-            for key in keys.split(' ').filter(|_| round.timed_out()) {
-                answers.entry(key).or_insert(Answer::timed_out());
-            }
         }
         Self { readings, cache: None, can_batch: false, answers, batches: IndexMap::new(), calls: Vec::new() }
     }
@@ -70,8 +68,8 @@ impl<'a> Fetcher<'a> {
             Some(why) => Message::verbatim(why),
             None => msg!("the node gave no answer about {url}", url),
         };
-        if self.is_tried_again(&request.key(), &server) {
-            request.purpose += "-again";
+        while self.is_tried_again(&request, &server) {
+            request.tries_made += 1;
         }
         match self.answers.get(request.key().as_str()) {
             Some(answer) if answer.is_blank() => {}
@@ -113,21 +111,29 @@ impl<'a> Fetcher<'a> {
     }
 
     pub fn into_calls(mut self) -> Vec<Call> {
-        if !self.batches.is_empty() {
-            let keys_of = |batch: &Vec<Request>| batch.iter().map(Request::key).collect::<Vec<_>>().join(" ");
-            let keys: Vec<String> = self.batches.values().map(keys_of).collect();
-            let call = Call::run(ROUND_SECONDS, &format!("{ROUND}{}", keys.join(" ")), "http_fetch");
-            let pairs =
-                keys.into_iter().zip(self.batches.values()).flat_map(|(keys, batch)| [keys, curl::config(batch)]);
+        let batches: Vec<&[Request]> = self.batches.values().flat_map(|batch| batch.chunks(BATCH)).collect();
+        let seconds =
+            |batch: &&[Request]| batch.iter().map(|it| it.timeout_s * curl::SILENCES_PER_TRANSFER).sum::<u32>();
+        if let Some(seconds) = batches.iter().map(seconds).max() {
+            let keys_of = |batch: &&[Request]| batch.iter().map(Request::key).collect::<Vec<_>>().join(" ");
+            let keys: Vec<String> = batches.iter().map(keys_of).collect();
+            let tries_made = batches.iter().copied().flatten().map(|request| request.tries_made).max();
+            let pause = tries_made.and_then(|made| patience::PAUSES_S.get(made.checked_sub(1)?)).unwrap_or(&0.0);
+            let call = Call::run(seconds + 5, &format!("{ROUND}{}", keys.join(" ")), "http_fetch_after").arg(pause);
+            let pairs = keys.into_iter().zip(&batches).flat_map(|(keys, batch)| [keys, curl::config(batch)]);
             self.calls.push(call.args(pairs));
         }
         self.calls
     }
 
-    fn is_tried_again(&self, key: &str, server: &str) -> bool {
-        let deserves_it = self.answers.get(key).is_some_and(Answer::timed_out_connecting)
-            && self.cache.is_some_and(|cache| cache.has_answered(server));
-        deserves_it || self.answers.contains_key(format!("{key}-again").as_str())
+    /// While the node is probed the policy decides, and afterwards what was asked.
+    fn is_tried_again(&self, request: &Request, server: &str) -> bool {
+        let key = request.key();
+        let is_due = |(answer, cache): (&Answer, &ProbeCache)| {
+            answer.failure(request).is_some_and(|it| request.tries_made + 1 < it.kind.tries(cache.has_answered(server)))
+        };
+        self.answers.get(key.as_str()).zip(self.cache).is_some_and(is_due)
+            || self.answers.contains_key(format!("{key}-again").as_str())
     }
 
     fn read_local(&mut self, location: &str, wanted: Wanted) -> Result<Response, FetchError> {
@@ -145,7 +151,7 @@ impl<'a> Fetcher<'a> {
         })?;
         Err(match reading.code {
             0 => return Ok(Response { text: reading.text.clone() }),
-            Reading::ABSENT => FetchError::failed(FaultKind::Status, msg!("{path} does not exist", path)),
+            Reading::ABSENT => FetchError::failed(FaultKind::NotFound, msg!("{path} does not exist", path)),
             Reading::TIMED_OUT => FetchError::failed(FaultKind::Timeout, msg!("reading {path} timed out", path)),
             _ if !self.readings.root => FetchError::Unread(self.readings.denied(msg!("cannot read {path}", path))),
             _ => FetchError::failed(FaultKind::Unreadable, msg!("{path} cannot be read", path)),
@@ -165,7 +171,7 @@ mod tests {
             outcome.map(|response| response.size()).map_err(|error| error.failure().map(|failure| failure.kind))
         };
         assert_eq!(fetch(0, "\n@@asked a/b\nHTTP/1.1 200\nContent-Length: 7\n@@answered 200 0\n"), Ok(Some(7)));
-        assert_eq!(fetch(0, "\n@@asked a/b\n@@answered 404 0\n"), Err(Some(FaultKind::Status)));
+        assert_eq!(fetch(0, "\n@@asked a/b\n@@answered 404 0\n"), Err(Some(FaultKind::NotFound)));
         assert_eq!(fetch(Reading::TIMED_OUT, "\n@@asked a/b\n"), Err(Some(FaultKind::Timeout)));
         assert_eq!(fetch(0, "\n@@asked a/b\n@@answered 000 0\n"), Err(None));
         assert_eq!(fetch(0, ""), Err(None));

@@ -21,7 +21,7 @@ MYPY = False
 if MYPY:
     from typing import Any, Dict, List, Optional, Set
 
-    from service_dial import Fault, dial, packed, resolve, socket_fault
+    from service_dial import Fault, dial, packed, resolve, scaled, socket_fault, with_retries
 
 BUNDLES = [
     "/etc/ssl/certs/ca-certificates.crt",
@@ -102,6 +102,8 @@ class Trust(object):
         for path in own + [path for pair in self.clients for path in pair]:
             if not os.access(path, os.R_OK):
                 raise Fault("unreadable" if os.path.exists(path) else "absent-file", shown(path))
+        self.own = own
+        self.stray_keys = [path for path in files if path.endswith(b".key") and path[: -len("key")] + b"cert" not in files]
         bundle = [path for path in BUNDLES if os.path.exists(path)][:1]
         self.untried = [own, [on_disk(path) for path in bundle + store], [b"/etc/ssl/certs", b"/etc/pki/tls/certs"]]
         self.strict, self.lax = self.context(ssl.CERT_REQUIRED), self.context(ssl.CERT_NONE)
@@ -118,12 +120,22 @@ class Trust(object):
             context.set_ciphers("DEFAULT:@SECLEVEL=1")
         except (EnvironmentError, AttributeError):
             pass
-        for certificate, key in self.clients[:1]:
+        # Each pair must load, and the first is the one that is shown.
+        for certificate, key in reversed(self.clients):
             try:
                 context.load_cert_chain(certificate, key, lambda: "")
             except EnvironmentError:
                 raise Fault("bad-client-pair", shown(certificate))
         return context
+
+    def ensure_usable_by(self, runtime):
+        # type: (str) -> None
+        for path in self.stray_keys if runtime == "docker" else []:
+            raise Fault("stray-key", shown(path))
+        for path in self.own if runtime == "containerd" else []:
+            with open(path, "rb") as file:
+                if b"-----BEGIN CERTIFICATE-----" not in file.read():
+                    raise Fault("bad-authority", shown(path))
 
     def widen(self):
         # type: () -> bool
@@ -144,12 +156,17 @@ class Response(object):
         # type: (http_client.HTTPResponse, bytes) -> None
         self.status, self.body = reply.status, body
         self.headers = dict((name.lower(), value) for name, value in reply.getheaders())
+        # One for each line. Python 2 has joined them already, and keeps the lines apart only here.
+        message = reply.msg  # type: Any
+        lines = message.get_all if hasattr(message, "get_all") else message.getheaders
+        self.challenges = lines("www-authenticate") or []  # type: List[str]
 
 
 class Client(object):
     """Keeps one connection open to each server. `last_dial` tells of the last one that was opened."""
 
     method, user_agent = "GET", "gapcheck"
+    body = None  # type: Optional[str]
 
     def __init__(self, proxy, trust, verifies):
         # type: (Dict[str, Any], Trust, bool) -> None
@@ -165,6 +182,11 @@ class Client(object):
     def read(self, reply):
         # type: (http_client.HTTPResponse) -> Response
         return Response(reply, reply.read(LARGEST_BODY))
+
+    def request(self, method, url, headers, body=None):
+        # type: (str, str, Dict[str, str], Optional[str]) -> Response
+        self.method, self.body = method, body
+        return with_retries(lambda: self.get(url, headers))  # type: ignore[no-any-return]
 
     def get(self, url, headers):
         # type: (str, Dict[str, str]) -> Response
@@ -205,8 +227,8 @@ class Client(object):
                 connection.sock = (
                     self.secure(host, port, proxy) if parts.scheme == "https" else self.open(host, port, proxy)
                 )
-                connection.sock.settimeout(10)
-            connection.request(self.method, target, headers=headers)
+                connection.sock.settimeout(scaled(20))
+            connection.request(self.method, target, self.body, headers)
             reply = connection.getresponse()
             response = self.read(reply)
         except (EnvironmentError, http_client.HTTPException) as error:

@@ -1,6 +1,13 @@
 # Requests with curl, and their like for file: addresses.
 # shellcheck shell=sh
 
+# http_fetch_after SECONDS KEYS CONFIG...
+http_fetch_after() {
+    [ "$1" = 0 ] || sleep "$1"
+    shift
+    http_fetch "$@"
+}
+
 # http_fetch KEYS CONFIG [KEYS CONFIG]...: one curl for each pair, all at once. A configuration may hold passwords,
 # so it goes through a pipe. It gives addresses to GET or HEAD, with their proxy, certificates, login and limits, and
 # names no file to write. Each stage of the pipeline prints its answer after those of the stages before it.
@@ -23,16 +30,16 @@ http_curl() {
     printf %s "$2" | curl -q -K - 2>&1 | http_excerpt
 }
 
-# Leaves out cookies, private keys, the parts of a repomd.xml that are not looked at, and the end of anything huge.
+# Leaves out cookies, private keys, and the end of anything huge.
 http_excerpt() {
     exec awk '
         /^@@answered / { size = skipping = header = 0; print; next }
         /^curl: / { print; next }
         /^HTTP\/[0-9.]+ [0-9]/ { header = 1; print; next }
         header && tolower($0) !~ /^content-(length|range):/ { next }
-        /^ *<data type="(filelists|other|group|updateinfo|prestodelta)[^<]*$|BEGIN.*PRIVATE KEY/ { skipping = 1 }
+        /BEGIN.*PRIVATE KEY/ { skipping = 1 }
         !skipping && (size += length($0)) < 262144 { print }
-        /<\/data>|END.*PRIVATE KEY/ { skipping = 0 }'
+        /END.*PRIVATE KEY/ { skipping = 0 }'
 }
 
 # http_read_local text|size PATH

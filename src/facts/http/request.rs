@@ -4,8 +4,6 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Serialize;
 
-use crate::util::secret;
-
 #[derive(Clone)]
 pub struct Request {
     /// Whose settings these are, such as a repository's id.
@@ -20,12 +18,15 @@ pub struct Request {
     /// Some servers and proxies let only a package manager in.
     pub user_agent: String,
     pub ip_version: Option<IpVersion>,
+    /// How long the program that it stands in for bears with a silent server.
+    pub timeout_s: u32,
+    pub tries_made: usize,
 }
 
 impl Request {
     /// Answers are found by this and never by the URL, whose credentials are masked before the checks run.
     pub(super) fn key(&self) -> String {
-        format!("{}/{}", self.owner, self.purpose)
+        format!("{}/{}{}", self.owner, self.purpose, "-again".repeat(self.tries_made))
     }
 }
 
@@ -64,14 +65,7 @@ pub struct Proxy {
 impl Proxy {
     /// From the values of `http_proxy`, `https_proxy` and `no_proxy`.
     pub fn new(http: Option<String>, https: Option<String>, exempt: String) -> Self {
-        let with_scheme = |proxy: String| {
-            if proxy.contains("://") {
-                return proxy;
-            }
-            // Only in a whole URL is a login recognised and masked.
-            proxy.rsplit_once('@').into_iter().for_each(|(login, _)| secret::remember(login));
-            format!("http://{proxy}")
-        };
+        let with_scheme = |proxy: String| if proxy.contains("://") { proxy } else { format!("http://{proxy}") };
         Self { http: http.map(with_scheme), https: https.map(with_scheme), exempt, ..Self::default() }
     }
 
@@ -118,6 +112,18 @@ impl Request {
     pub fn sample(url: &str) -> Self {
         let (proxy, trust, credentials, user_agent, ip_version) = Default::default();
         let (owner, purpose, url, wanted) = ("a".into(), "b".into(), url.into(), Wanted::Size);
-        Self { owner, purpose, url, wanted, proxy, trust, credentials, user_agent, ip_version }
+        Self {
+            owner,
+            purpose,
+            url,
+            wanted,
+            proxy,
+            trust,
+            credentials,
+            user_agent,
+            ip_version,
+            timeout_s: 30,
+            tries_made: 0,
+        }
     }
 }

@@ -25,12 +25,12 @@ repo_stage() {
     done
 }
 
-# repo_prepare_apt FOLDER TIMEOUT [NAME TEXT]... -- ...
+# repo_prepare_apt FOLDER TIMEOUT RETRIES [NAME TEXT]... -- ...
 # apt keeps its own settings, but for the places that it writes to and the hooks that would change the node.
 repo_prepare_apt() {
     repo_make_workplace "$1" || return
-    repo_timeout=$2
-    shift 2
+    repo_timeout=$(($2 * slowness)) repo_retries=$3
+    shift 3
     repo_stage "$@" && : >"$repo_work/conf" || return
     # apt downloads and checks signatures as the user _apt, who must be able to pass.
     chmod 711 "$scratch"
@@ -42,11 +42,12 @@ repo_prepare_apt() {
             DPkg::Pre-Invoke DPkg::Post-Invoke
         printf '%s "%s";\n' Dir::State::Lists "$repo_work/lists" Dir::Cache::Archives "$repo_work/archives" \
             Dir::Log "$repo_work" Dir::Cache::pkgcache '' Dir::Cache::srcpkgcache '' Debug::NoLocking true \
-            Acquire::Retries 0 Acquire::Languages none Dir::Bin::Methods::cdrom false quiet 1 APT::Output-Version 0 \
+            Acquire::Retries "$repo_retries" Dir::Bin::Methods::cdrom false quiet 1 APT::Output-Version 0 \
             Acquire::http::Timeout "$repo_timeout" Acquire::https::Timeout "$repo_timeout" \
             Acquire::ftp::Timeout "$repo_timeout"
-        printf 'Acquire::IndexTargets::%s::DefaultEnabled "false";\n' deb-src::Sources deb::Translations deb::DEP-11 \
-            deb::DEP-11-icons deb::DEP-11-icons-small deb::CNF deb::Contents-deb
+        # The trial fetches these too: an update fails on a mirror that lists one and lacks it.
+        [ "${repo_work##*/}" = trial ] || printf 'Acquire::IndexTargets::%s::DefaultEnabled "false";\n' deb-src::Sources \
+            deb::Translations deb::DEP-11 deb::DEP-11-icons deb::DEP-11-icons-small deb::CNF deb::Contents-deb
     } >>"$repo_work/conf"
     for repo_scheme in http https; do
         [ -f "$repo_work/proxy-$repo_scheme" ] || continue
@@ -75,10 +76,12 @@ repo_fetch_apt_keys() {
     done <"$repo_work/keys"
 }
 
-# repo_apt_releases FOLDER TIMEOUT [NAME TEXT]... --:
+# repo_apt_releases_after SECONDS FOLDER TIMEOUT RETRIES [NAME TEXT]... --:
 # fetches and verifies each source's Release file, and no index.
 # The checksums tell which nodes are alike.
-repo_apt_releases() {
+repo_apt_releases_after() {
+    [ "$1" = 0 ] || sleep "$1"
+    shift
     repo_prepare_apt "$@" || return 125
     apt-get -c "$repo_work/conf" -o Acquire::IndexTargets::deb::Packages::DefaultEnabled=false \
         -o Dir::State::status=/dev/null update
@@ -95,25 +98,35 @@ repo_apt_releases() {
 repo_apt_indexes() {
     repo_lines=$1
     shift
-    repo_prepare_apt indexes 8 "$@" || return 125
+    repo_prepare_apt indexes 8 1 "$@" || return 125
     (umask 077 && printf '%s\n' "$repo_lines" >"$repo_work/sources.list")
     apt-get -c "$repo_work/conf" -o Dir::Etc::SourceList="$repo_work/sources.list" -o Dir::Etc::SourceParts=/dev/null \
         -o Dir::State::status=/dev/null update
 }
 
-# repo_trial_apt PROGRAM PINNED_NAMES [NAME TEXT]... -- [PACKAGE...]: resolves and downloads, and installs nothing.
-# Exit code 125 is our own.
+# repo_trial_apt PROGRAM PINNED_NAMES RETRIES PAUSES BUSY [NAME TEXT]... -- [PACKAGE...]:
+# resolves and downloads, and installs nothing. Exit code 125 is our own.
 repo_trial_apt() {
-    repo_program=$1 repo_pinned=$2
-    shift 2
-    repo_prepare_apt trial 20 "$@" || return 125
+    repo_program=$1 repo_pinned=$2 repo_retries=$3 repo_pauses=$4 repo_busy=$5
+    shift 5
+    repo_prepare_apt trial 30 "$repo_retries" "$@" || return 125
     shift "$repo_staged"
-    "$repo_program" -c "$repo_work/conf" update
+    # Older versions of apt do not ask a busy server again by themselves.
+    for repo_pause in $repo_pauses ''; do
+        repo_said=$("$repo_program" -c "$repo_work/conf" update 2>&1)
+        [ -n "$repo_pause" ] || break
+        printf %s "$repo_said" | grep -qE "^E: Failed to fetch .*  ($repo_busy) " || break
+        sleep "$repo_pause"
+    done
+    printf '%s\n' "$repo_said"
     echo '@@install'
     "$repo_program" -c "$repo_work/conf" -y --download-only install "$@"
     repo_code=$?
-    if [ -n "$repo_pinned" ] && [ "$repo_code" != 0 ]; then
+    if [ "$repo_code" != 0 ]; then
         echo '@@versions'
+        apt-cache -c "$repo_work/conf" policy "$@" 2>/dev/null | awk '/^[^ ]/ { name = $1 } NF == 2 && $2 ~ /^-[0-9]/ { print "@@pinned", name }'
+    fi
+    if [ -n "$repo_pinned" ] && [ "$repo_code" != 0 ]; then
         # shellcheck disable=SC2086
         apt-cache -c "$repo_work/conf" madison $repo_pinned 2>/dev/null
     fi
@@ -133,7 +146,10 @@ repo_trial_yum() {
     repo_cache=$scratch/cache
     [ "$repo_manager" != yum ] || { repo_cache=$repo_work/cache && repo_copy_yum_conf; }
     mkdir "$repo_work/rpms"
-    if [ $# = 0 ]; then repo_run_yum makecache; else repo_run_yum install --downloadonly "$@"; fi
+    if [ $# -gt 0 ]; then repo_run_yum install --downloadonly "$@"
+    elif [ "$repo_manager" = yum ]; then repo_run_yum makecache fast
+    else repo_run_yum makecache
+    fi
     repo_code=$?
     echo '@@signatures'
     find "$repo_work/rpms" "$repo_cache" -name '*.rpm' -type f -exec rpm -qp --nosignature --qf \

@@ -1,6 +1,7 @@
 //! A node's package manager: its configuration, its database, and whether it can install from its repositories.
 
 pub mod apt;
+pub mod hindrances;
 pub mod installed;
 pub mod locks;
 pub mod manager;
@@ -30,7 +31,7 @@ static MIRRORS: Probe = Probe {
     ..Probe::new("repo-mirrors", include_str!("mirrors.sh"), mirror_calls)
 };
 
-/// The manager's own run. By itself it only loads metadata that `MIRRORS` cannot. Snapshots know it by its name.
+/// The manager's own run. By itself it only loads the metadata. Snapshots know it by its name.
 pub static TRIAL: Probe = Probe {
     scope: Scope::PerGroup {
         key: |context| Some(trial_request(context)?.group_key(&context.node.name)),

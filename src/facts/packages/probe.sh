@@ -34,7 +34,35 @@ repo_probe_apt() {
         -o Dir::Cache::srcpkgcache= -o Dir::State::Lists=/nonexistent -o Dir::State::status=/dev/null \
         -o APT::Output-Version=0
     run_for 20 repo:installed repo_list_debs "$1"
+    run repo:apt-hindrances repo_apt_hindrances
     repo_lock_inodes /var/lib/dpkg/lock-frontend /var/lib/dpkg/lock /var/lib/apt/lists/lock /var/cache/apt/archives/lock
+}
+
+# Prints "hook NAME PROGRAM" for a hook that is one plain command whose program or interpreter is gone, and
+# "folder PATH" for a folder of apt's that cannot be written. No hook is run, and none of its arguments is printed.
+repo_apt_hindrances() {
+    apt-config dump | while read -r repo_name repo_value; do
+        repo_value=${repo_value#\"} repo_value=${repo_value%\";}
+        case $repo_name in
+        *-[Ii]nvoke:: | *-[Ii]nvoke-[Ss]uccess:: | *-[Ii]nstall-[Pp]kgs:: | AptCli::Hooks::Install::) ;;
+        *) continue ;;
+        esac
+        repo_program=${repo_value%% *}
+        case $repo_value in *[\|\;\`\$\(\{]* | *\& | if\ * | \!*) continue ;; esac
+        case $repo_program in '' | *[=\"\']*) continue ;; esac
+        repo_path=$(command -v "$repo_program")
+        repo_first=
+        case $repo_path in /*) [ ! -x "$repo_path" ] || read -r repo_first _ <"$repo_path" ;; esac
+        case $repo_first in '#!/'*) repo_program=${repo_first#??} repo_path=${repo_first#??} ;; esac
+        case $repo_path in /*) [ -x "$repo_path" ] && continue ;; ?*) continue ;; esac
+        echo "hook ${repo_name%::} $repo_program"
+    done
+    eval "$(apt-config shell repo_lists Dir::State::Lists/d repo_archives Dir::Cache::Archives/d)"
+    for repo_folder in "${repo_lists%/}" "${repo_archives%/}" /var/lib/dpkg; do
+        # apt makes the last folder of a path by itself.
+        [ -d "$repo_folder" ] || repo_folder=${repo_folder%/*}
+        [ -w "$repo_folder" ] || echo "folder $repo_folder"
+    done
 }
 
 repo_probe_yum() {
@@ -52,6 +80,9 @@ repo_probe_yum() {
     files '/etc/yum.repos.d/*.repo' '/etc/yum/repos.d/*.repo' '/etc/distro.repos.d/*.repo' \
         '/etc/dnf/modules.d/*' '/etc/dnf/versionlock.*' '/etc/*/plugin*/versionlock.*' '/etc/*/plugin*/priorities.conf'
     listing /etc/yum.repos.d
+    repo_folder=/var/cache/$repo_manager
+    [ -d "$repo_folder" ] || repo_folder=/var/cache
+    [ ! -d "$repo_folder" ] || [ -w "$repo_folder" ] || emit repo:closed-cache 0 "$repo_folder"
     repo_variables /etc/yum/vars /etc/dnf/vars
     repo_interpreter "$2"
     repo_lock_inodes /var/lib/rpm/.rpm.lock /run/dnf/rpmtransaction.lock /var/lib/dnf/system-repo.lock

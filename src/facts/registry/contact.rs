@@ -219,6 +219,12 @@ pub enum ImageState {
     Denied,
     /// Its index or manifest names a part that is not there.
     Incomplete,
+    /// Its manifest is there, and a layer is not.
+    Hollow,
+    /// With the status, and the registry's reason.
+    Refused(String),
+    /// It takes the login in this file, which the runtime does not read by itself.
+    NeedsLoginIn(String),
     OnlyFor(String),
     /// Only this mirror has it, which the runtime does not read the settings for.
     OnIgnoredMirror(String),
@@ -245,6 +251,9 @@ impl From<String> for ImageState {
             ("missing", _) => Self::Missing,
             ("denied", _) => Self::Denied,
             ("incomplete", _) => Self::Incomplete,
+            ("hollow", _) => Self::Hollow,
+            ("refused", why) => Self::Refused(why.to_owned()),
+            ("borrowed", file) => Self::NeedsLoginIn(file.to_owned()),
             ("platforms", list) => Self::OnlyFor(list.to_owned()),
             ("ignored", mirror) => Self::OnIgnoredMirror(mirror.to_owned()),
             ("", _) => Self::NotAsked,

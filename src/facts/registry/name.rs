@@ -59,7 +59,10 @@ impl Registry {
             None => vec![below(path)],
             Some(host) => {
                 let repository = image.repository();
-                vec![below(&repository), below(path), below(&format!("{host}/{repository}"))]
+                let mut names = vec![below(&repository), below(path), below(&format!("{host}/{repository}"))];
+                // Below a repository of one's own, kubeadm asks for this one without its folder.
+                names.extend((repository == "coredns/coredns" && host != DOCKER_HUB).then(|| below("coredns")));
+                names
             }
         };
         repositories.dedup();
@@ -82,7 +85,12 @@ impl FromStr for Image {
     type Err = Message;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let invalid = || msg!("{name} is no image name; write it as name:tag", name = format!("{name:?}"));
+        let invalid = || {
+            msg!(
+                "{name} is no image name; write it as name:tag",
+                name = format!("{:?}", name.chars().take(200).collect::<String>())
+            )
+        };
         let form = regex!(r"^([^@]+?)(?::([A-Za-z0-9_][A-Za-z0-9_.-]*))?(?:@([a-z0-9]+:[0-9a-f]{32,}))?$");
         let parts = form.captures(name).ok_or_else(invalid)?;
         let (host, path) = match parts[1].split_once('/') {

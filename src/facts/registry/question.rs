@@ -56,6 +56,8 @@ impl<'a> Question<'a> {
             "platform": platform(readings).ok()?,
             "ignored_from": self.route.endpoints.iter().position(is_ignored),
             "login_files": self.route.login_files(),
+            "runtime": self.route.runtime.service(),
+            "kubeadm_pulls": self.route.client.is_none(),
             "endpoints": self.route.endpoints,
             "proxy": self.route.proxy,
             "store": self.route.store,

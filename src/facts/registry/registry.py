@@ -1,4 +1,4 @@
-# Asks a registry for manifests by the ways that the node's runtime would try. No layer is fetched.
+# Asks a registry for manifests by the ways that the node's runtime would try. Layers are asked for, and not fetched.
 # A login goes only to a server that the runtime would accept, and is never printed.
 import base64
 import hashlib
@@ -20,7 +20,7 @@ if MYPY:
     from typing import Any, Dict, List, Optional, Tuple
 
     from http_client import Client, Response, Trust, in_network
-    from service_dial import Fault, resolve, run_together
+    from service_dial import Fault, resolve, run_together, scaled
 
 MANIFESTS = ", ".join(
     [
@@ -65,6 +65,32 @@ def stored_login(authority, paths):
     return {}
 
 
+def decoded(basic):
+    # type: (str) -> bytes
+    try:
+        return base64.b64decode(basic)
+    except (TypeError, ValueError):
+        raise Fault("login")
+
+
+def best_challenge(lines):
+    # type: (List[str]) -> Dict[str, str]
+    """Runtimes take Bearer before Basic, in whatever order they come, and know no other."""
+    for scheme in ("bearer", "basic"):
+        for line in lines:
+            if line.lower().split()[:1] == [scheme]:
+                pairs = re.findall(r'(\w+)=(?:"([^"]*)"|([^\s,]+))', line)
+                return dict([(name.lower(), quoted or bare) for name, quoted, bare in pairs], scheme=scheme)
+    return {}
+
+
+def reason_in(response):
+    # type: (Response) -> str
+    errors = document(response.body).get("errors") or [{}]
+    said = errors[0].get("message", "") if isinstance(errors, list) and isinstance(errors[0], dict) else ""
+    return Fault("", ("HTTP %d %s" % (response.status, said)).strip()).detail
+
+
 class Session(object):
     def __init__(self, request, endpoint, trust, verifies, scheme):
         # type: (Dict[str, Any], Dict[str, Any], Trust, bool, str) -> None
@@ -74,23 +100,32 @@ class Session(object):
         self.login = endpoint["login"] or stored_login(endpoint["authority"], request["login_files"])
         self.challenge = {}  # type: Dict[str, str]
         self.authorizations = {}  # type: Dict[str, Optional[str]]
+        self.blobs = {}  # type: Dict[Tuple[str, str], bool]
 
     def copy(self):
         # type: () -> Session
         copy = Session(self.request, self.endpoint, self.client.trust, self.client.verifies, self.scheme)
-        copy.challenge = self.challenge
+        copy.login, copy.blobs = self.login, self.blobs
+        copy.challenge = dict(self.challenge, scope="") if self.challenge else {}
         return copy
 
-    def authorization(self, repository):
-        # type: (str) -> Optional[str]
-        basic = "Basic " + self.login["basic"] if self.login.get("basic") else None
-        if self.challenge["scheme"] != "bearer":
-            return basic
-        query = [("service", self.challenge.get("service", ""))]
-        query += [("scope", "repository:%s:pull" % repository)] if repository else []
-        realm = self.challenge.get("realm", "")
-        url = realm + ("&" if "?" in realm else "?") + urlencode(query)
-        response = self.client.get(url, {"Authorization": basic} if basic else {})
+    def authorization(self, repository, challenge):
+        # type: (str, Dict[str, str]) -> Optional[str]
+        basic = self.login.get("basic")
+        if challenge["scheme"] != "bearer":
+            return "Basic " + basic if basic else None
+        # Behind a mirror's path, only the challenge knows the repository's whole name.
+        scopes = sorted(set(challenge.get("scope", "").split() + ["repository:%s:pull" % repository] * bool(repository)))
+        service, realm = [("service", challenge["service"])] if challenge.get("service") else [], challenge.get("realm", "")
+        response = None
+        if basic and self.request["runtime"] == "containerd":
+            user, _, password = decoded(basic).partition(b":")
+            form = [("grant_type", "password"), ("client_id", "containerd-client"), ("scope", " ".join(scopes))]
+            body = urlencode(form + service) + "&" + urlencode([("username", user), ("password", password)])
+            response = self.client.request("POST", realm, {"Content-Type": "application/x-www-form-urlencoded"}, body)
+        if response is None or response.status in (400, 401, 404, 405):
+            url = realm + ("&" if "?" in realm else "?") + urlencode(service + [("scope", scope) for scope in scopes])
+            response = self.client.request("GET", url, {"Authorization": "Basic " + basic} if basic else {})
         if response.status in (400, 401, 403):
             return None
         grant = document(response.body)
@@ -98,24 +133,29 @@ class Session(object):
             raise Fault("no-grant", response.status)
         return "Bearer %s" % (grant.get("token") or grant["access_token"])
 
-    def get(self, repository="", resource=""):
-        # type: (str, str) -> Response
+    def get(self, repository="", resource="", method="GET", more=None):
+        # type: (str, str, str, Optional[Dict[str, str]]) -> Response
         url = self.base + (repository + "/" if repository else "") + resource
         if repository and self.endpoint["namespace"]:
             url += "?" + urlencode([("ns", self.endpoint["namespace"])])
-        headers = dict(self.endpoint["headers"], Accept=MANIFESTS)
-        if self.challenge:
-            if repository not in self.authorizations:
-                self.authorizations[repository] = self.authorization(repository)
-            if self.authorizations[repository]:
+        headers = dict(self.endpoint["headers"], Accept=MANIFESTS, **(more or {}))
+
+        def ask():
+            # type: () -> Response
+            if self.authorizations.get(repository):
                 headers["Authorization"] = self.authorizations[repository]
-        response = self.client.get(url, headers)
-        demand = response.headers.get("www-authenticate", "").strip()
-        if response.status == 401 and demand and not self.challenge:
-            pairs = re.findall(r'(\w+)=(?:"([^"]*)"|([^\s,]+))', demand)
-            self.challenge = dict((name.lower(), quoted or bare) for name, quoted, bare in pairs)
-            self.challenge["scheme"] = demand.split()[0].lower()
-            return self.get(repository, resource)
+            return self.client.request(method, url, headers)
+
+        if self.challenge and repository not in self.authorizations:
+            self.authorizations[repository] = self.authorization(repository, dict(self.challenge, scope=""))
+        response = ask()
+        challenge = best_challenge(response.challenges) if response.status == 401 else {}
+        is_news = not self.challenge or challenge.get("scope", "") not in ("", "repository:%s:pull" % repository)
+        # A login that was refused is not sent again: the account may lock.
+        if challenge and is_news and self.authorizations.get(repository, True):
+            self.challenge = challenge
+            self.authorizations[repository] = self.authorization(repository, challenge)
+            return ask() if self.authorizations[repository] else response
         return response
 
     def ping(self):
@@ -125,14 +165,14 @@ class Session(object):
             raise Fault("web-page")
         if response.status in (200, 401) and self.challenge.get("scheme") == "bearer":
             # Many token services grant nothing without a repository, so only a refused login counts here.
-            if self.login.get("basic") and not self.authorizations[""]:
+            if self.login.get("basic") and not self.authorizations.get(""):
                 raise Fault("login")
         elif response.status != 200:
             # Some fronts guard or lack /v2/ itself, and serve images all the same.
             known = self.request["images"] + [self.request["first_listed"], self.request["pause"], ANY_IMAGE]
             image = next(image for image in known if image)
             other = self.get(image["repositories"][0], "manifests/" + image["reference"])
-            if other.status != 200 and not (other.status == 404 and b"_UNKNOWN" in other.body):
+            if other.status not in (200, 412) and not (other.status == 404 and b"_UNKNOWN" in other.body):
                 raise Fault("login") if response.status == 401 else Fault("status", response.status)
 
     def fingerprint(self):
@@ -141,7 +181,7 @@ class Session(object):
         # Blobs may lie on another server, which the way to one image shows.
         sample = [""]
         if self.request["first_listed"]:
-            look_up(self, [self.request["first_listed"]], sample, time.time() + self.request["seconds"] / 2.0)
+            look_up(self, [self.request["first_listed"]], sample, time.time() + scaled(self.request["seconds"]) / 2.0)
         peers = sorted(self.client.peers)
         is_local = any(in_network(peer, "127.0.0.0/8") or peer == "::1" for peer in peers)
         digest = hashlib.sha256(
@@ -153,9 +193,22 @@ class Session(object):
                 digest.update(file.read())
         return digest.hexdigest()[:32]
 
+    def holds(self, repository, blob):
+        # type: (str, Dict[str, Any]) -> bool
+        key, resource = (repository, blob["digest"]), "blobs/" + blob["digest"]
+        if key not in self.blobs:
+            status = self.get(repository, resource, "HEAD").status
+            if status != 200:
+                # A signed address of an object store may be good for GET alone.
+                status = self.get(repository, resource, more={"Range": "bytes=0-0"}).status
+            if status not in (200, 206, 404, 416):
+                raise Fault("status", status)
+            self.blobs[key] = status != 404
+        return self.blobs[key]
+
     def inspect(self, repository, reference, depth=0):
         # type: (str, str, int) -> str
-        """`ok`, `missing`, `denied`, `incomplete`, `platforms LIST` or `unknown WHY`."""
+        """`ok`, `missing`, `denied`, `incomplete`, `hollow`, `platforms LIST`, `refused WHY` or `unknown WHY`."""
         wanted = self.request["platform"]
         response = self.get(repository, "manifests/" + reference)
         manifest = document(response.body)
@@ -167,6 +220,9 @@ class Session(object):
             platforms = set(platform_of(entry["platform"]) for entry in entries) - set(["unknown/unknown"])
             return "platforms " + ", ".join(sorted(platforms))
         if response.status == 200 and "config" in manifest:
+            parts = [manifest["config"]] * bool(depth) + list(manifest.get("layers") or [])
+            if not all(self.holds(repository, part) for part in parts if not part.get("urls")):
+                return "hollow"
             if depth:
                 return "ok"
             response, depth = self.get(repository, "blobs/" + manifest["config"]["digest"]), 1
@@ -176,7 +232,10 @@ class Session(object):
         if response.status == 404:
             return "incomplete" if depth else "missing"
         if response.status in (401, 403):
-            return "denied"
+            # Harbor says 401 of a project that does not exist.
+            return "missing" if re.search(r"project \S+ not found", reason_in(response)) else "denied"
+        if 400 <= response.status < 500 and response.status not in (408, 429):
+            return "refused " + reason_in(response)
         return "unknown " + ("it is no image" if response.status == 200 else "HTTP %d" % response.status)
 
 
@@ -210,6 +269,8 @@ def connect(request, endpoint, attempt):
             schemes, verifies = ["https", "http"], False
     trust = Trust(endpoint["trust"], request["store"], request["common_name_counts"])
     attempt.update(files=trust.files, verified=verifies)
+    if verifies or request["runtime"] != "docker":
+        trust.ensure_usable_by(request["runtime"])
     for scheme in schemes:
         session = Session(request, endpoint, trust, verifies, scheme)
         attempt.update(
@@ -254,9 +315,9 @@ def look_up(session, images, states, deadline):
                     found = own.inspect(repository, images[index]["reference"])
                 except Fault as fault:
                     found = "unknown %s at %s" % (fault.kind, own.client.last_dial.get("url"))
-                except (KeyError, TypeError, AttributeError):
+                except (KeyError, TypeError, AttributeError, ValueError):
                     found = "unknown its manifest is malformed"
-                if not state or found.split()[0] in ("ok", "platforms", "incomplete"):
+                if not state or found.split()[0] in ("ok", "platforms", "incomplete", "hollow", "refused"):
                     state = found
                 if state == "ok":
                     break

@@ -15,7 +15,7 @@ probe_names() {
     done
     tool bash
     # shellcheck disable=SC2086
-    [ -z "$found" ] || [ -z "$_servers" ] || run_for 3 name-servers ask_name_servers "$found" $_servers
+    [ -z "$found" ] || [ -z "$_servers" ] || run_for 5 name-servers ask_name_servers "$found" $_servers
 }
 
 # ask_name_servers BASH ADDRESS...: prints "ADDRESS CODE" for each: 0 for an answer, above 128 for silence.
@@ -28,14 +28,18 @@ ask_name_servers() {
     exec "$_bash" -c 'query="gc\0\0\0\1\0\0\0\0\0\0\11localhost\0\0\1\0\1"
     for server; do
         {
-            { printf "$query" >&0 && read -r -n 1 -t 0.4; } <>"/dev/udp/$server/53"
-            echo "$server $?"
+            for wait in 0.2 0.2 0.4 "$0"; do
+                { printf "$query" >&0 && read -r -n 1 -t "$wait"; } <>"/dev/udp/$server/53"
+                code=$?
+                [ "$code" -gt 128 ] || break
+            done
+            echo "$server $code"
         } 2>/dev/null &
     done
-    wait' bash "$@"
+    wait' "$((slowness * 4 / 10)).$((slowness * 4 % 10))" "$@"
 }
 
 # resolve_name NAME
 resolve_name() {
-    run_for 3 "resolve:$1" env 'RES_OPTIONS=timeout:1 attempts:1' getent ahosts -- "$1"
+    run_for 7 "resolve:$1" env "RES_OPTIONS=timeout:$slowness attempts:2" getent ahosts -- "$1"
 }

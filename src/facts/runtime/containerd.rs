@@ -116,9 +116,13 @@ fn load(containerd: &Runtime, path: &str) -> (Vec<ConfigFile>, Option<Missing>) 
     (files, unread)
 }
 
+/// Those that have been read so far.
+pub(super) fn config_files(containerd: &Runtime) -> Vec<ConfigFile> {
+    config_path(containerd).map(|path| load(containerd, &path).0).unwrap_or_default()
+}
+
 pub(super) fn import_patterns(containerd: &Runtime) -> Vec<String> {
-    let files = config_path(containerd).map(|path| load(containerd, &path).0).unwrap_or_default();
-    files.into_iter().flat_map(|file| file.imports).collect()
+    config_files(containerd).into_iter().flat_map(|file| file.imports).collect()
 }
 
 impl ContainerdConfig {

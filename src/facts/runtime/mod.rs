@@ -7,6 +7,7 @@ pub mod data_root;
 mod dockerd;
 pub mod helpers;
 pub mod kubelet;
+pub mod named;
 pub mod overlay;
 pub mod planned;
 #[cfg(test)]
@@ -237,6 +238,33 @@ fn calls(context: &ProbeContext) -> Vec<Call> {
     calls.extend(files.iter().map(|path| Call::new("file").arg(path)));
     calls.extend(patterns.iter().map(|pattern| Call::new("files").arg(pattern)));
     calls
+}
+
+#[derive(Clone, Copy)]
+pub enum FileFormat {
+    Unit,
+    Environment,
+    JsonOrToml,
+}
+
+/// The files that a unit, a flag or another file names, and which may so lie anywhere.
+pub fn named_files(readings: &Readings) -> Vec<(String, FileFormat)> {
+    let mut found = Vec::new();
+    let services = Kind::ALL.map(Kind::service).into_iter().chain(["haproxy"]);
+    for pattern in services.filter_map(|name| Unit::read(readings, name).ok()?).flat_map(|unit| unit.environment_files)
+    {
+        let matches = readings.listing(&pattern).unwrap_or_default().into_iter().map(String::from);
+        found.extend(matches.chain([pattern.clone()]).map(|path| (path, FileFormat::Environment)));
+    }
+    for runtime in Kind::ALL.into_iter().filter_map(|kind| Runtime::read(readings, kind).ok()) {
+        let configuration: Vec<String> = match runtime.kind {
+            Kind::Docker => dockerd::config_paths(&runtime).collect(),
+            Kind::Containerd => containerd::config_files(&runtime).into_iter().map(|file| file.path).collect(),
+            Kind::Crio => Vec::new(),
+        };
+        found.extend(configuration.into_iter().map(|path| (path, FileFormat::JsonOrToml)));
+    }
+    found
 }
 
 #[cfg(test)]

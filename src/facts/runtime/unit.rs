@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use regex::{Captures, regex};
 
+use crate::facts::Call;
 use crate::facts::Readings;
 use crate::model::Fact;
 use crate::util::location::file_name;
@@ -119,18 +120,18 @@ impl Unit {
     }
 }
 
-fn words(text: &str) -> Vec<String> {
+pub fn words(text: &str) -> Vec<String> {
     shlex::split(text).unwrap_or_else(|| text.split_whitespace().map(String::from).collect())
 }
 
 /// Lines without comments, continued after a backslash.
-fn joined_lines(text: &str) -> Vec<String> {
+pub fn joined_lines(text: &str) -> Vec<String> {
     let kept: Vec<&str> = text.lines().map(str::trim).filter(|line| !line.starts_with(['#', ';'])).collect();
     (kept.join("\n") + "\n").replace("\\\n", " ").lines().map(|line| line.trim().to_owned()).collect()
 }
 
 /// The variables of an environment file. A quoted value may span lines.
-fn assignments(text: &str) -> Vec<(String, String)> {
+pub fn assignments(text: &str) -> Vec<(String, String)> {
     let mut found = Vec::new();
     let mut lines = joined_lines(text).into_iter();
     while let Some(line) = lines.next() {
@@ -147,6 +148,18 @@ fn assignments(text: &str) -> Vec<(String, String)> {
         found.push((name.trim().to_owned(), value));
     }
     found
+}
+
+/// The calls for those files of a service that have not been read.
+pub fn calls(readings: &Readings, service: &str) -> Vec<Call> {
+    let environment = Unit::read(readings, service).ok().flatten().map(|unit| unit.environment_files);
+    let wanted =
+        paths(service).flat_map(|path| [format!("{path}.d/*.conf"), path]).chain(environment.unwrap_or_default());
+    let call = |path: String| {
+        let (function, kind) = if is_pattern(&path) { ("files", "listing") } else { ("file", "file") };
+        readings.raw(&format!("{kind}:{path}")).is_err().then(|| Call::new(function).arg(path))
+    };
+    wanted.filter_map(call).collect()
 }
 
 #[cfg(test)]

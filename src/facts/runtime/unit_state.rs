@@ -44,9 +44,17 @@ pub fn failure(readings: &Readings, kind: Kind) -> Fact<Option<Failure<'_>>> {
     })
 }
 
-/// The last complaint in the unit's log. The lines about snapshotters that cannot be loaded are harmless.
 pub fn last_complaint(readings: &Readings, kind: Kind) -> Option<&str> {
-    let log = readings.output(&format!("unit-log:{}", kind.service())).ok()?;
+    complaint_in(readings.output(&format!("unit-log:{}", kind.service())).ok()?)
+}
+
+/// dockerd gives the values of an option that is set twice, and those of a log driver hold its token.
+pub fn excerpt_of_log(log: &str) -> String {
+    complaint_in(log).and_then(|line| line.split("(from flag:").next()).unwrap_or_default().to_owned()
+}
+
+/// The last one. The lines about snapshotters that cannot be loaded are harmless.
+fn complaint_in(log: &str) -> Option<&str> {
     let is_noise = |line: &str| {
         ["level=info", "level=warn", "io.containerd.snapshotter", ".service", "Failed to start "]
             .iter()

@@ -16,7 +16,7 @@ pub static PROBE: Probe = Probe::new("selinux", include_str!("probe.sh"), |conte
 pub const CONFIG: &str = "/etc/selinux/config";
 pub const APPARMOR_PARSER: &str = "apparmor_parser";
 const POLICY: &str = "selinux-policy";
-const ENFORCE: &str = "/sys/fs/selinux/enforce";
+pub const ENFORCE: &str = "/sys/fs/selinux/enforce";
 const APPARMOR: &str = "/sys/module/apparmor/parameters/enabled";
 const KERNEL_ARGUMENTS: &str = "/proc/cmdline";
 

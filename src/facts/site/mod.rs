@@ -3,6 +3,7 @@
 use super::{Call, Probe, ProbeContext, Readings};
 use crate::model::{Fact, Id, msg};
 use crate::plan::profile::{Profile, SiteCheck};
+use crate::util::secret;
 
 const DEFAULT_SECONDS: u32 = 5;
 
@@ -29,11 +30,14 @@ fn match_key(id: Id) -> String {
     format!("matches:{id}")
 }
 
-/// Holds each output against its pattern while it is whole: masking could make or break the match.
-pub fn note_matches(profile: &Profile, readings: &mut Readings) {
+/// Holds each output against its pattern while it is whole, then masks what a telling name marks as a secret.
+pub fn cut_outputs(profile: &Profile, readings: &mut Readings) {
     for (id, site) in profile.site_checks.iter().map(|(name, site)| (SiteCheck::id(name), site)) {
         if let Ok(outcome) = outcome(readings, id, site) {
             readings.insert(match_key(id), i32::from(!outcome.matches), "");
+        }
+        if let Some(reading) = readings.items.get_mut(id.as_str()) {
+            reading.text = secret::mask_assignments(&reading.text);
         }
     }
 }

@@ -19,6 +19,10 @@ pub struct Mount {
 }
 
 impl Mount {
+    pub fn has_project_quota(&self) -> bool {
+        self.file_system == "xfs" && ["prjquota", "pquota", "pqnoenforce"].iter().any(|own| self.has_option(own))
+    }
+
     pub fn has_option(&self, option: &str) -> bool {
         self.options.iter().any(|own| own == option)
     }

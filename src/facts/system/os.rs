@@ -33,35 +33,32 @@ impl Distribution {
             None => readings.file("/usr/lib/os-release")?.ok_or(Missing::new(msg!("there is no /etc/os-release")))?,
         };
         let field = |name| assignment(text, name).unwrap_or_default();
-        let id = field("ID").to_lowercase();
+        // The specification lets it leave the id out.
+        let id =
+            assignment(text, "ID").or(assignment(text, "NAME").map(|_| "linux")).unwrap_or_default().to_lowercase();
         if id.is_empty() {
             return Err(Missing::garbled("/etc/os-release", text));
         }
-        let like = field("ID_LIKE").split_whitespace().map(str::to_lowercase).collect();
+        let mut like: Vec<String> = field("ID_LIKE").split_whitespace().map(str::to_lowercase).collect();
+        if like.is_empty() && field("PLATFORM_ID").starts_with("platform:el") {
+            like.push("rhel".into());
+        } else if like.is_empty() && id == "uos" && ["eagle", "fou"].contains(&field("VERSION_CODENAME")) {
+            like.push("debian".into());
+        }
         let name = assignment(text, "NAME").unwrap_or(&id).to_owned();
         Ok(Self { id, like, name, version: field("VERSION_ID").to_owned() })
     }
 
     pub fn family(&self) -> Family {
-        const RPM: [&str; 12] = [
-            "rhel",
-            "centos",
-            "fedora",
-            "rocky",
-            "almalinux",
-            "ol",
-            "amzn",
-            "kylin",
-            "openeuler",
-            "euleros",
-            "anolis",
-            "uos",
-        ];
-        let is_one_of = |ids: &[&str]| std::iter::once(&self.id).chain(&self.like).any(|id| ids.contains(&id.as_str()));
+        const DEB: &str = "debian ubuntu deepin pureos gnoppix openkylin";
+        const RPM: &str = "rhel centos fedora rocky almalinux ol amzn kylin openeuler euleros anolis uos tencentos hce \
+            nobara opencloudos alinux ctyunos bclinux kylinsec neokylin openmandriva";
+        let is_one_of =
+            |ids: &str| std::iter::once(&self.id).chain(&self.like).any(|id| ids.split(' ').any(|it| it == id));
         // Debian first: Kylin and UOS have editions of both kinds, and the Debian ones say so in ID_LIKE.
-        if is_one_of(&["debian", "ubuntu"]) {
+        if is_one_of(DEB) {
             Family::Deb
-        } else if is_one_of(&RPM) {
+        } else if is_one_of(RPM) {
             Family::Rpm
         } else {
             Family::Other
@@ -71,8 +68,11 @@ impl Distribution {
 
 /// The last value of `NAME=value` in a file of shell assignments, without its quotes.
 pub fn assignment<'a>(text: &'a str, name: &str) -> Option<&'a str> {
-    let value = text.lines().rev().find_map(|line| line.trim().strip_prefix(name)?.strip_prefix('='))?;
-    Some(value.trim().trim_matches(['"', '\'']))
+    let value = text
+        .lines()
+        .rev()
+        .find_map(|line| line.trim().trim_start_matches('\u{feff}').strip_prefix(name)?.strip_prefix('='))?;
+    Some(value.split(" #").next()?.trim().trim_matches(['"', '\'']))
 }
 
 /// The kernel and `uname` print at least a line end.

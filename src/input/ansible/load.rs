@@ -27,6 +27,7 @@ pub struct Request<'a> {
     pub sources: &'a [PathBuf],
     pub extra_vars: &'a [String],
     pub vault_password_files: &'a [PathBuf],
+    pub vault_ids: &'a [String],
     pub ask_vault_password: bool,
 }
 
@@ -200,7 +201,7 @@ fn vault(request: &Request<'_>, config: &AnsibleConfig) -> Result<Vault> {
     let configured = config.get("defaults", "ask_vault_pass", &["ANSIBLE_ASK_VAULT_PASS"]);
     let mut ask = request.ask_vault_password || configured.is_some_and(|ask| truthy(&ask.into()) == Some(true));
     let identities = config.get_list("defaults", "vault_identity_list", &["ANSIBLE_VAULT_IDENTITY_LIST"]);
-    for identity in identities.unwrap_or_default() {
+    for identity in identities.iter().flatten().chain(request.vault_ids) {
         match identity.split_once('@').map_or((None, identity.as_str()), |(id, source)| (Some(id), source)) {
             (_, "prompt" | "prompt_ask_vault_pass") => ask = true,
             (id, file) => vault.add_password_file(&expand(file), id)?,
@@ -212,7 +213,7 @@ fn vault(request: &Request<'_>, config: &AnsibleConfig) -> Result<Vault> {
     if let Some(file) = config.get_path("defaults", "vault_password_file", &["ANSIBLE_VAULT_PASSWORD_FILE"]) {
         let added = vault.add_password_file(&file, None);
         // A project's ansible.cfg often names a file that only its author has.
-        if request.vault_password_files.is_empty() && !ask {
+        if request.vault_password_files.is_empty() && request.vault_ids.is_empty() && !ask {
             added?;
         }
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::Inventory;
 use super::login_settings::{self as settings, Found, Settings};
+use super::password_files::Passwords;
 use crate::access::{EscalationSettings, Login, Method};
 use crate::input::text::expand_home;
 use crate::input::{AccessFlags, LoginDefaults};
@@ -27,10 +28,11 @@ pub fn resolve(
     inventory: &Inventory,
     defaults: &LoginDefaults,
     flags: &AccessFlags,
+    passwords: &Passwords,
 ) -> Result<Login, String> {
     let settings_of = |host| Settings { vars: inventory.vars(host), config: &inventory.config };
     let settings = settings_of(host);
-    let connection = settings.text(&settings::CONNECTION)?;
+    let connection = settings.text_or_flag(&settings::CONNECTION, &flags.connection)?;
     let connection = connection.as_deref().map(plugin_name);
     let is_local = match connection {
         None | Some("ssh" | "smart" | "paramiko" | "paramiko_ssh" | "mitogen_ssh") => false,
@@ -43,6 +45,7 @@ pub fn resolve(
         installer_has_own_client: matches!(connection, Some("paramiko" | "paramiko_ssh")),
         host: address(&settings, host)?,
         timeout: Duration::from_secs(timeout.into()),
+        password: passwords.login.clone().filter(|_| !is_local),
         ..Destination::default()
     };
     let port = if is_local { None } else { settings.number(&settings::PORT, None)? };
@@ -58,9 +61,10 @@ pub fn resolve(
         folder
             .is_none_or(|folder| folder.ends_with(&format!("/{DEFAULT_REMOTE_TMP}")) && folder.starts_with(['~', '$']))
     });
+    let escalation = escalation(&settings, defaults, flags, is_local)?;
     Ok(Login {
         destination,
-        escalation: escalation(&settings, defaults, is_local)?,
+        escalation: EscalationSettings { password: escalation.password.or(passwords.escalation.clone()), ..escalation },
         port,
         folder_in_home: works_in_home.then_some(DEFAULT_REMOTE_TMP),
         asks_password: !is_local && (flags.ask_pass || settings.switch(&settings::ASK_PASS)? == Some(true)),
@@ -103,11 +107,13 @@ fn add_ssh_settings(
     if let Some(key_file) = &key_file {
         args.add_word_option("IdentityFile", key_file);
     }
-    let user = user(settings, flags)?;
-    if let Some(user) = &user {
-        args.add_word_option("User", user);
+    destination.password = settings.secret(&settings::PASSWORD)?.or(destination.password.take());
+    if destination.password.is_none() && !flags.ask_pass && settings.switch(&settings::ASK_PASS)? != Some(true) {
+        args.add_option("PreferredAuthentications", "gssapi-with-mic,gssapi-keyex,hostbased,publickey");
     }
-    destination.password = settings.secret(&settings::PASSWORD)?;
+    if let Some(user) = user(settings, flags)? {
+        args.add_word_option("User", &user);
+    }
     destination.jump_password = destination.password.clone();
     match jump_host {
         Some(jump_host) if settings.variable(&settings::SSH_COMMON_ARGS)?.is_none() => {
@@ -116,9 +122,9 @@ fn add_ssh_settings(
             args.add_option("ProxyCommand", &command);
             destination.jump_password = jump_host.settings.secret(&settings::PASSWORD)?;
         }
-        _ => add_text(args, settings.find(&settings::SSH_COMMON_ARGS, None)?)?,
+        _ => add_text(args, settings.find(&settings::SSH_COMMON_ARGS, flags.ssh_common_args.clone())?)?,
     }
-    add_text(args, settings.find(&settings::SSH_EXTRA_ARGS, None)?)?;
+    add_text(args, settings.find(&settings::SSH_EXTRA_ARGS, flags.ssh_extra_args.clone())?)?;
     destination.program = settings.text(&settings::SSH_PROGRAM)?.filter(|program| program != "ssh");
     if let Some(key) = settings.secret(&settings::KEY)? {
         destination.inline_key = Some((key, settings.secret(&settings::KEY_PASSPHRASE)?));
@@ -162,22 +168,34 @@ fn proxy_command(
     Ok(format!("{unchecked} -W [%h]:%p {}", quote_all(&words).replace('%', "%%")))
 }
 
-fn escalation(settings: &Settings, defaults: &LoginDefaults, is_local: bool) -> Result<EscalationSettings, String> {
+fn escalation(
+    settings: &Settings,
+    defaults: &LoginDefaults,
+    flags: &AccessFlags,
+    is_local: bool,
+) -> Result<EscalationSettings, String> {
     let is_on = settings.switch(&settings::BECOME)?.unwrap_or(true);
-    let (method, sources) = match settings.text(&settings::BECOME_METHOD)?.as_deref().map(plugin_name) {
-        Some("su") => (Method::Su, &settings::SU),
-        Some(other) if other != "sudo" && is_on => {
-            return Err(format!("ansible_become_method is {other:?}; gapcheck knows sudo and su"));
-        }
-        _ => (Method::Sudo, &settings::SUDO),
-    };
+    let (method, sources) =
+        match settings.text_or_flag(&settings::BECOME_METHOD, &flags.become_method)?.as_deref().map(plugin_name) {
+            Some("su") => (Method::Su, &settings::SU),
+            Some(other) if other != "sudo" && is_on => {
+                return Err(format!("ansible_become_method is {other:?}; gapcheck knows sudo and su"));
+            }
+            _ => (Method::Sudo, &settings::SUDO),
+        };
     let pipelining = settings.switch(&settings::PIPELINING)?.unwrap_or(defaults.pipelining);
     let default_flags =
         || if method == Method::Sudo { DEFAULT_SUDO_FLAGS.map(String::from).into() } else { Vec::new() };
+    let becomes = user_name(settings.find(&sources.user, flags.become_user.clone())?)?.unwrap_or_else(|| "root".into());
+    // Ansible goes by the name that it was given, and does not know who ssh logs in as.
+    let is_named_so = is_local || user(settings, flags)?.is_some_and(|user| user == becomes);
+    let timeout = settings.number(&settings::TIMEOUT, None)?.filter(|_| flags.timeout.is_none() && !is_local);
     Ok(EscalationSettings {
         is_on,
         method,
-        user: user_name(settings.find(&sources.user, None)?)?.unwrap_or_else(|| "root".into()),
+        user: becomes,
+        even_as_root: !is_named_so || settings.switch(&settings::BECOME_SAME_USER)? == Some(true),
+        installer_waits: timeout.map(|seconds| Duration::from_secs(seconds.into()) + EscalationSettings::GRACE),
         program: settings
             .words(&sources.program)?
             .filter(|words| !words.is_empty())

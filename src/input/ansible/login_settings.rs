@@ -67,6 +67,8 @@ pub const USE_TTY: Setting = setting(&["ansible_ssh_use_tty"], &["ANSIBLE_SSH_US
 pub const SHELL: Setting = setting(&["ansible_shell_executable"], &["ANSIBLE_EXECUTABLE"], &["defaults.executable"]);
 /// Only the variable counts: a play's `become: true` overrides `ansible.cfg`.
 pub const BECOME: Setting = setting(&["ansible_become"], &[], &[]);
+pub const BECOME_SAME_USER: Setting =
+    setting(&[], &["ANSIBLE_BECOME_ALLOW_SAME_USER"], &["privilege_escalation.become_allow_same_user"]);
 pub const BECOME_METHOD: Setting =
     setting(&["ansible_become_method"], &["ANSIBLE_BECOME_METHOD"], &["privilege_escalation.become_method"]);
 
@@ -155,7 +157,11 @@ impl Settings<'_> {
 
     /// Empty text counts as no value.
     pub fn text(&self, setting: &Setting) -> Result<Option<String>, String> {
-        Ok(self.find(setting, None)?.map(|found| found.text).filter(|text| !text.is_empty()))
+        self.text_or_flag(setting, &None)
+    }
+
+    pub fn text_or_flag(&self, setting: &Setting, flag: &Option<String>) -> Result<Option<String>, String> {
+        Ok(self.find(setting, flag.clone())?.map(|found| found.text).filter(|text| !text.is_empty()))
     }
 
     pub fn secret(&self, setting: &Setting) -> Result<Option<Secret>, String> {

@@ -11,6 +11,7 @@ mod literal;
 mod load;
 mod login;
 mod login_settings;
+mod password_files;
 mod print;
 mod program;
 mod script;
@@ -93,12 +94,13 @@ impl Input for Inventory {
             data.reader.origins.extend(&tree.origins);
         }
         let [scope, adding] = limit::of_flags(&self.data.graph, patterns)?;
+        let passwords = password_files::Passwords::read(flags, &self.config)?;
         let host = |(name, listed_groups): (&str, _)| Host {
             name: name.to_owned(),
             origin: self.data.graph.hosts[name].source.clone(),
             in_scope: scope.as_ref().is_none_or(|scope| scope.contains(name)),
             has_joined: adding.as_ref().is_some_and(|adding| !adding.contains(name)),
-            login: login::resolve(name, &self, installer.login, flags),
+            login: login::resolve(name, &self, installer.login, flags, &passwords),
             groups: self.groups_of(name),
             listed_groups,
             vars: self.vars(name),

@@ -23,7 +23,7 @@ pub fn parse(file: &Decoded) -> Result<(Value, Remarks), Fault> {
     }
     let groups = Value::Map(Arc::new(groups));
     if file.is_secret {
-        groups.remember_as_secret();
+        groups.remember_secrets("");
     }
     let mut remarks = file.remarks_on_marks();
     remarks.extend(file.legacy_lines.first().map(|line| (*line, file.legacy_remark("refuses the file"))));

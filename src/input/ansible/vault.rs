@@ -55,8 +55,7 @@ impl Vault {
         let open = || {
             let plain = self.decrypt(ciphertext.as_bytes()).map_err(|error| error.to_string())?;
             let plain = String::from_utf8_lossy(&plain).into_owned();
-            secret::remember(&plain);
-            secret::remember(plain.trim());
+            secret::remember_as(secret::Kind::Token, &plain);
             Ok(plain)
         };
         opened.entry(ciphertext.clone()).or_insert_with(open).clone()

@@ -81,6 +81,7 @@ impl Access {
             pipelining: false,
             installer_has_tty: !is_k0sctl && !copies_through_sudo,
             even_as_root: self.client == Client::KubeKey && !self.is_local,
+            installer_waits: None,
             knows_only_default_prompt: !is_k0sctl,
             copies_through_sudo,
         };

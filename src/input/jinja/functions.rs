@@ -171,7 +171,7 @@ fn read_file(scope: &Scope, name: &str) -> Result<Jinja, Error> {
     let file = scope.host.file(name).ok_or_else(|| invalid(format!("lookup('file') cannot find {name}")))?;
     let file = file.map_err(|error| invalid(format!("{error:#}")))?;
     if file.is_secret {
-        secret::remember(file.text.trim());
+        secret::remember_as(secret::Kind::Token, &file.text);
     }
     scope.spend(file.text.len() / 1024)?;
     Ok(file.text.trim_end().into())

@@ -27,6 +27,7 @@ pub use variables::{Rank, Variables};
 
 use super::lints;
 use super::value::{MAX_DEPTH, Value};
+use crate::util::memory;
 use crate::util::secret;
 use crate::util::threads::lock;
 
@@ -128,7 +129,7 @@ fn evaluate(
     let evaluation = Arc::new(Evaluation { engine: vars.engine.clone(), progress: Mutex::default() });
     let host = vars.variables.clone();
     let scope = Scope { evaluation, host, reads: Arc::default(), depth: 0, variable: name.into() };
-    let outcome = find(&scope).map(|value| to_json(&value)).transpose();
+    let outcome = memory::limited(name, || find(&scope).map(|value| to_json(&value)).transpose());
     // What was printed may hold the scope, which holds what was printed.
     scope.progress().printed.clear();
     let outcome = outcome.map_err(|error| (explain(&scope, &error), error.kind() == ErrorKind::UndefinedError));

@@ -17,7 +17,7 @@ pub fn parse_file(file: &Decoded) -> Result<Document, Fault> {
     document.remarks.extend(file.utf16_remark());
     document.remarks.extend(file.legacy_lines.first().map(|line| (*line, file.legacy_remark("refuses the file"))));
     if file.is_secret {
-        document.value.remember_as_secret();
+        document.value.remember_secrets("");
     }
     Ok(document)
 }

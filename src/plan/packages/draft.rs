@@ -8,7 +8,7 @@ use crate::input::{HostVars, RenderError};
 use crate::plan::supply::{
     AddedRepository, Edit, Gap, Package, PackageFormat, PackageRules, PackageSetup, ProxyEnvironment, Supply,
 };
-use crate::util::secret;
+use crate::util::credentials;
 
 pub const YUM_FOLDER: &str = "/etc/yum.repos.d";
 
@@ -60,7 +60,7 @@ impl Draft {
             *line = line.split_whitespace().collect::<Vec<_>>().join(" ");
             if !regex!(r"^deb (\[[^\]]*\] ?)?[\w+]+:\S+ (\S*/|\S+ \S.*)$").is_match(line) {
                 let name = repository.variable.as_ref().unwrap_or(&repository.id);
-                let cause = format!("\"{}\" is no source line of apt", secret::mask_url_credentials(line));
+                let cause = format!("\"{}\" is no source line of apt", credentials::masked(line));
                 return self.add_gap(name, place, cause, true);
             }
         }

@@ -69,6 +69,8 @@ settings! {
     LOCAL_BALANCER_PORT: u16 = "local_balancer_port";
     LOCAL_BALANCER_HEALTH_PORT: u16 = "local_balancer_health_port";
     LOCAL_BALANCER_ON_CONTROL_PLANES: bool = "local_balancer_on_control_planes";
+    API_ADMITS_ANONYMOUS: bool = "api_admits_anonymous";
+    API_OPEN_PATHS: Vec<String> = "api_open_paths";
     HAPROXY_CONFIG: String = "haproxy_config";
     RUNTIME: String = "runtime";
     NAMED_RUNTIME: String = "named_runtime";

@@ -13,8 +13,9 @@ use crate::input::HostVars;
 use crate::input::jinja::{RenderError, RenderErrorKind};
 use crate::input::tree::Tree;
 use crate::input::value::{Map, Value};
+use crate::util::credentials;
 use crate::util::location::file_name;
-use crate::util::secret::{self, Secret};
+use crate::util::secret::Secret;
 
 /// A chain of variables that each start with the next is never longer in practice.
 const MAX_CHAIN: usize = 8;
@@ -130,7 +131,7 @@ impl List<'_> {
             };
             let image = Image {
                 name,
-                reference: secret::mask_url_credentials(&(field("repo")?.unwrap_or_default() + &version)).into_owned(),
+                reference: credentials::masked(&(field("repo")?.unwrap_or_default() + &version)).into_owned(),
                 variable: self.source_of(entry.get("repo")),
                 is_preloaded: skips(&self.rules.skips_images)?,
                 is_later: entry.contains_key("later"),
@@ -199,7 +200,7 @@ impl List<'_> {
     fn add_registries(&mut self) {
         for (variable, condition) in &self.rules.registries {
             if let (Ok(true), Ok(Some(Json::String(address)))) = (self.vars.holds(condition), self.vars.get(variable)) {
-                let address = secret::mask_url_credentials(&address).into_owned();
+                let address = credentials::masked(&address).into_owned();
                 let is_set = self.vars.is_set_by_user(variable);
                 self.supply.registries.push(Repository { address, variable: variable.clone(), is_set });
             }

@@ -1,5 +1,6 @@
 //! What the installer does to a node's package manager before it asks for packages.
 
+use crate::util::secret;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -118,18 +119,20 @@ impl PackageSetup {
     }
 
     /// The texts that may hold a password, and apart from them the addresses of proxies, which may lack a scheme.
-    pub fn texts_mut(&mut self) -> (Vec<&mut String>, Vec<&mut String>) {
-        let mut texts: Vec<_> =
-            self.repositories.iter_mut().flat_map(|it| [&mut it.address, &mut it.key]).flatten().collect();
+    pub fn files_and_proxies_mut(&mut self) -> (Vec<&mut String>, Vec<&mut String>) {
+        let (mut texts, mut options) = (Vec::new(), Vec::new());
         for edit in self.edits.iter_mut().chain(&mut self.later_edits) {
             match edit {
                 Edit::Write { text, .. } | Edit::Section { text, .. } => texts.push(text),
-                Edit::Option { value, .. } => texts.extend(value),
+                Edit::Option { name, value, .. } if secret::kind_by_name(name).is_some() => {
+                    value.iter_mut().for_each(|value| *value = secret::MASK.into());
+                }
+                Edit::Option { name, value, .. } => options.extend(value.as_mut().filter(|_| name == "proxy")),
                 Edit::Remove { .. } => {}
             }
         }
         let of_environment = self.environment.iter_mut().flat_map(|it| [&mut it.http, &mut it.https]);
         let proxies = self.proxy_line.iter_mut().map(|line| &mut line.url).chain(of_environment).flatten();
-        (texts, proxies.chain(self.apt_proxies.values_mut()).collect())
+        (texts, proxies.chain(options).chain(self.apt_proxies.values_mut()).collect())
     }
 }

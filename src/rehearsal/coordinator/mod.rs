@@ -22,6 +22,7 @@ use crate::facts::system::sockets;
 use crate::model::Protocol;
 use crate::plan::endpoint::{HostPort, Provider};
 use crate::plan::{NodePlan, role};
+use crate::util::patience;
 use crate::util::random::random_hex;
 
 /// Enough for a connection, a greeting and a large packet to time out in turn.
@@ -64,7 +65,7 @@ pub fn run(job: &Job, connections: &mut [NodeConnection], options: Options) -> R
     }
     job.progress.set_message("rehearsing");
     let nodes = &job.plan.nodes;
-    let parameters = RunParameters { token: random_hex::<8>(), patience: options.timeout + 8 * STEP };
+    let parameters = RunParameters { token: random_hex::<8>(), silence: options.timeout + patience::scaled(8 * STEP) };
     let mut addresses: Vec<String> = nodes.iter().map(|node| cluster_address(node, None)).collect();
     for connection in connections.iter() {
         if let Some(address) = isolated(|| cluster_address(&nodes[connection.index], Some(connection.readings()))) {
@@ -194,6 +195,7 @@ mod tests {
     fn a_panic_in_one_nodes_step_costs_that_node_alone() {
         let job = Job {
             plan: &plan(),
+            activity: &Default::default(),
             installer: &Default::default(),
             selection: &Default::default(),
             control: &Readings::default(),
@@ -204,7 +206,7 @@ mod tests {
             budget: Budget { forks: 1, held: 0 },
             progress: &indicatif::ProgressBar::hidden(),
         };
-        let parameters = RunParameters { token: String::new(), patience: STEP };
+        let parameters = RunParameters { token: String::new(), silence: STEP };
         let mut connections = [0, 1].map(|index| NodeConnection::open(&job, index));
         let [mut odd, mut plain] = connections.each_mut().map(|connection| Participant::new(connection, &parameters));
         (odd.absent, plain.absent) = (None, None);

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::{Coordinator, STEP, each};
 use crate::facts::system::sockets;
 use crate::model::Protocol;
+use crate::plan::ApiServer;
 use crate::rehearsal::listener::word;
 use crate::rehearsal::participant::Participant;
 use crate::rehearsal::record::{Listener, Outcome, Record};
@@ -22,6 +23,14 @@ impl Coordinator<'_> {
         ports.filter(|_| participant.membership.is_none()).collect()
     }
 
+    /// Has the stand-in refuse what the API server will. It cannot tell a client's certificate, so it then admits all.
+    fn api_job(&self, participant: &Participant, port: u16) -> String {
+        let ApiServer { open_paths, refusal } = ApiServer::planned(&self.node(participant).settings);
+        let port = if self.endpoints.checks_with_certificate(participant.index()) { 0 } else { port };
+        let paths = open_paths.iter().filter(|path| path.chars().all(|c| c.is_ascii_graphic()));
+        paths.fold(format!("api {port} {refusal}"), |job, path| format!("{job} {path}"))
+    }
+
     pub(super) fn listen(&mut self, participants: &mut [&mut Participant], certificate: Option<&str>) {
         let reports = each(participants, |participant| {
             let ports = self.stand_in_ports(participant);
@@ -30,6 +39,7 @@ impl Coordinator<'_> {
             }
             let mut jobs = vec!["lock".to_owned()];
             jobs.extend(certificate.filter(|_| ports.iter().any(|(.., is_api)| *is_api)).map(String::from));
+            jobs.extend(ports.iter().find(|(.., is_api)| *is_api).map(|(_, port, _)| self.api_job(participant, *port)));
             let (preparations, address) = (jobs.len(), word(&self.addresses[participant.index()]));
             jobs.extend(ports.iter().map(|(protocol, port, _)| format!("listen {protocol} {port} {address}")));
             let results = participant.ask(&jobs, STEP);

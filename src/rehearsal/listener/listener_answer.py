@@ -8,10 +8,11 @@ if MYPY:
     import socket
     from typing import Any, List, Set
 
-    from listener_sockets import REPLY_SECONDS, clock, read_until, spawn, tls_context
+    from listener_sockets import POLICY, REPLY_SECONDS, clock, read_until, spawn, tls_context
 
 SO_RCVBUFFORCE = 33
-HTTP_REPLY = "HTTP/1.1 200 OK\r\nX-Gapcheck: %s %s\r\nContent-Length: 2\r\nConnection: close\r\n\r\nok"
+HTTP_REPLY = "HTTP/1.1 %d Stand-in\r\nX-Gapcheck: %s %s\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s"
+BODIES = {200: "ok pong", 400: "Bad Request", 401: "Unauthorized", 403: "Forbidden"}
 SSL3_HELLO = b"\x16\x03\x00"
 TLS_ALERT = b"\x15\x03\x00\x00\x02\x02\x28"
 
@@ -47,6 +48,7 @@ class StandIn(object):
         self.tls = None  # type: Any
         self.datagrams = set()  # type: Set[str]
         self.udp_inodes = set()  # type: Set[str]
+        self.api_port, self.refusal, self.open_paths = 0, 403, [""]
 
     def do_lock(self):
         # type: () -> str
@@ -72,6 +74,23 @@ class StandIn(object):
         context.load_cert_chain(*paths)
         self.tls = context
         return "ok"
+
+    def do_api(self, port, refusal, *open_paths):
+        # type: (str, str, *str) -> str
+        self.api_port, self.refusal, self.open_paths = int(port), int(refusal), list(open_paths)
+        return "ok"
+
+    def status_for(self, request, has_tls):
+        # type: (str, bool) -> int
+        # As the API server would answer, so that any balancer's health check is put to the test.
+        method, target = request.split()[:2]
+        headers = request.lower()
+        if "\nx-gapcheck:" in headers:
+            return 200
+        if not has_tls or (" http/1.1\r" in headers and "\nhost:" not in headers):
+            return 400
+        is_open = method.upper() == "GET" and target.partition("?")[0] in self.open_paths
+        return 200 if is_open or target == "*" or "\nauthorization:" in headers else self.refusal
 
     def do_listen(self, protocol, port, address):
         # type: (str, str, str) -> str
@@ -109,7 +128,7 @@ class StandIn(object):
     def serve(self, connection):
         # type: (socket.socket) -> None
         try:
-            connection.settimeout(2 * REPLY_SECONDS)
+            connection.settimeout(2 * REPLY_SECONDS * POLICY["slowness"])
             start = connection.recv(3, socket.MSG_PEEK)
             if start == SSL3_HELLO:
                 # HAProxy's ssl-hello-chk speaks SSL 3, and is content with any record in reply.
@@ -123,7 +142,12 @@ class StandIn(object):
                 connection.sendall(("%s %s\n" % (self.token, self.index)).encode())
                 connection.sendall(read_until(connection, b"\n"))
             elif b" HTTP/1." in request and not request.startswith(b"PROXY"):
-                connection.sendall((HTTP_REPLY % (self.token, self.index)).encode())
+                if b"\r\n\r\n" not in request:
+                    request += connection.recv(8192)
+                is_api = connection.getsockname()[1] == self.api_port
+                status = self.status_for(request.decode("latin-1"), start[:1] == b"\x16") if is_api else 200
+                body = BODIES[status]
+                connection.sendall((HTTP_REPLY % (status, self.token, self.index, len(body), body)).encode())
         except Exception:
             # A client that hangs up or talks nonsense is its own problem.
             pass
@@ -139,7 +163,7 @@ class StandIn(object):
 
     def do_heard(self, expected):
         # type: (str) -> str
-        deadline = clock() + 1.5
+        deadline = clock() + 1.5 * POLICY["slowness"]
         while len(self.datagrams) < int(expected) and clock() < deadline:
             time.sleep(0.02)
         is_overflow = len(self.datagrams) < int(expected) and has_overflowed(self.udp_inodes)

@@ -6,8 +6,9 @@ if MYPY:
     import socket
     from typing import Any, Set
 
-    from listener_sockets import CONNECT_SECONDS, clock, connect, outcome_of, read_until, tls_context
+    from listener_sockets import CONNECT_SECONDS, POLICY, clock, connect, outcome_of, read_until, tls_context
 
+VERSION_REQUEST = "GET /version HTTP/1.1\r\nHost: %s\r\nX-Gapcheck: dial\r\nConnection: close\r\n\r\n"
 IP_MTU = 14
 IPV6_MTU = 24
 
@@ -38,7 +39,7 @@ class Caller(object):
     def do_time(self, host, port):
         # type: (str, str) -> str
         # The first may wait for ARP, and any for a busy processor.
-        quickest = float(CONNECT_SECONDS)
+        quickest = CONNECT_SECONDS * POLICY["slowness"]
         for _ in range(3):
             start = clock()
             connect(host, port).close()
@@ -74,7 +75,7 @@ class Caller(object):
         label = "%s %s:%s" % (self.token, self.index, port)
         large = (label + ":large").ljust(mtu - (48 if connection.family == socket.AF_INET6 else 28))
         connection.send(label.encode())
-        for datagram in [label, label] + [large, large] * (size == "large"):
+        for datagram in [label, large][: 1 + (size == "large")] * POLICY["tries"]:
             try:
                 connection.send(datagram.encode())
             except socket.error:
@@ -86,11 +87,11 @@ class Caller(object):
         # type: (Any, str, str, str) -> str
         connection = connect(host, port)
         try:
-            connection.settimeout(CONNECT_SECONDS)
+            connection.settimeout(CONNECT_SECONDS * POLICY["slowness"])
             is_name = ":" not in name and not name.replace(".", "").isdigit()
             secure = context.wrap_socket(connection, server_hostname=name if is_name else None)
             certificate = secure.getpeercert(True) or b""
-            secure.sendall(("GET /version HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n\r\n" % name).encode())
+            secure.sendall((VERSION_REQUEST % name).encode())
             reply = read_until(secure, b"}").decode("latin-1")
             secure.close()
         except socket.error as error:

@@ -16,6 +16,8 @@ else:
 
 CONNECT_SECONDS = 3.0
 REPLY_SECONDS = 5.0
+# gapcheck sets these at the start.
+POLICY = {"slowness": 1, "tries": 1}
 
 
 class Failure(Exception):
@@ -50,19 +52,24 @@ def outcome_of(error):
     return "untried " + " ".join(repr(error).split())[:200]
 
 
-def connect(host, port, kind=socket.SOCK_STREAM, seconds=CONNECT_SECONDS):
+def connect(host, port, kind=socket.SOCK_STREAM, seconds=0.0):
     # type: (str, str, int, float) -> socket.socket
     problem = Failure("unresolved")  # type: Exception
+    # The kernel repeats a SYN after 1 s and then ever more slowly, so new tries get further past lost packets.
+    limits = [seconds] if seconds else [1.1] * (POLICY["tries"] - 1)
     # Given bytes, getaddrinfo does not load the slow IDNA codec.
     for family, _, _, _, address in socket.getaddrinfo(host.encode(), int(port), 0, kind)[:2]:
-        try:
-            connection = socket.socket(family, kind)
-            connection.settimeout(seconds)
-            connection.connect(address)
-            connection.settimeout(REPLY_SECONDS)
-            return connection
-        except socket.error as error:
-            problem = error
+        for limit in limits:
+            try:
+                connection = socket.socket(family, kind)
+                connection.settimeout(limit * POLICY["slowness"])
+                connection.connect(address)
+                connection.settimeout(REPLY_SECONDS * POLICY["slowness"])
+                return connection
+            except socket.error as error:
+                problem = error
+                if not isinstance(error, socket.timeout):
+                    break
     raise problem
 
 

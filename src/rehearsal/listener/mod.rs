@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::facts::{Call, Probe};
+use crate::util::patience;
 
 const PROGRAM: &str = concat!(
     include_str!("listener_sockets.py"),
@@ -19,14 +20,15 @@ pub static PROBE: Probe =
 pub struct RunParameters {
     pub token: String,
     /// A listener that hears nothing from us for this long exits.
-    pub patience: Duration,
+    pub silence: Duration,
 }
 
 /// The line of shell that starts the listener of the node `index`, which puts `prefix` before each of its replies.
 pub fn start_line(parameters: &RunParameters, prefix: &str, index: usize, first_jobs: &str) -> String {
-    let RunParameters { token, patience } = parameters;
+    let RunParameters { token, silence } = parameters;
     let code = PROGRAM.lines().filter(|line| !line.trim_start().starts_with('#') && !line.is_empty());
-    let start = format!("main({prefix:?}, {token:?}, '{index}', {}, {first_jobs:?})", patience.as_secs());
+    let policy = format!("POLICY.update(slowness={}, tries={})", patience::slowness(), patience::TRIES);
+    let start = format!("{policy}\nmain({prefix:?}, {token:?}, '{index}', {}, {first_jobs:?})", silence.as_secs());
     let program = code.chain([start.as_str()]).collect::<Vec<_>>().join("\n");
     PROBE.line(&Call::new("run_listener").arg(program)) + "\n"
 }

@@ -4,7 +4,9 @@ use ipnet::IpNet;
 use serde_json::{Map, Value};
 
 use super::keys::Type;
+use super::{combinations, surroundings};
 use super::{edit, keys, syntax_error, values};
+use crate::checks::Node;
 use crate::checks::docker::answer;
 use crate::facts::runtime::planned::{PlannedRuntime, Release};
 use crate::facts::runtime::{DaemonJson, Dockerd, Flag, Kind, daemons};
@@ -32,7 +34,7 @@ causes!(
 /// The keys that kubespray's drop-in gives as flags.
 const INSTALLERS_FLAGS: [&str; 4] = ["data-root", "exec-opts", "iptables", "log-opts"];
 
-pub fn judge(planned: PlannedRuntime) -> Fact<Findings> {
+pub fn judge(node: &Node, planned: PlannedRuntime) -> Fact<Findings> {
     let release = planned.release(Kind::Docker)?;
     let flags = planned.dockerd()?.flags;
     let dockerd = Dockerd { json: DaemonJson::read(planned.readings, &flags)?, flags };
@@ -52,7 +54,11 @@ pub fn judge(planned: PlannedRuntime) -> Fact<Findings> {
         let remedy = msg!("# Move those settings from {path} into the inventory.", path);
         found.add(Finding::risk(Cause::DockerOptionAlsoSetByInstaller, message, remedy).about(keys));
     }
-    for (key, why) in values::refused(&dockerd, &planned.runtime(Kind::Docker)?, release)? {
+    let mut refused = values::refused(&dockerd, &planned.runtime(Kind::Docker)?, release)?;
+    refused.extend(combinations::refused(&dockerd, release)?);
+    refused
+        .extend(planned.readings.since(1, || surroundings::refused(node, &dockerd)).transpose()?.unwrap_or_default());
+    for (key, why) in refused {
         let origin = if is_in_file(key) { path.to_message() } else { msg!("dockerd's flags") };
         let message = msg!("\"{key}\" in {origin}: {why}", key, origin, why);
         let remedy = edit(Kind::Docker, msg!("Correct it in {origin}", origin));

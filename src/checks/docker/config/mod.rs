@@ -1,15 +1,18 @@
 //! `docker.config`: the runtime's configuration files and its unit.
 
+mod combinations;
 mod config_toml;
 mod cri;
 mod daemon_json;
 mod keys;
+mod surroundings;
 #[cfg(test)]
 mod tests;
 mod values;
 
 use super::answer;
 use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::runtime::named;
 use crate::facts::runtime::planned::PlannedRuntime;
 use crate::facts::runtime::{Kind, daemons};
 use crate::model::{Fact, Finding, Findings, Id, Message, ToMessage, causes, msg};
@@ -24,7 +27,9 @@ pub const CHECK: Check = Check {
 ## What it checks
 Reads `daemon.json` as the installed or planned version of Docker does, and fails on what stops that daemon: bad syntax,
 a byte order mark or an empty file before Docker 23, an unknown or removed key, a value of the wrong type or form, and a
-key that is also a flag in the unit, its drop-ins or its environment files. Reads containerd's `config.toml` with its
+key that is also a flag in the unit, its drop-ins or its environment files. So it does on options that exclude each
+other, on a runtime, certificate or account that is not there, and on a `bip` that covers the site's or the cluster's
+addresses. Reads containerd's `config.toml` with its
 imports, and fails on bad syntax, a format that is too new, and settings that disable or break the CRI plugin. A
 disabled CRI is harmless when the runtime is Docker. Warns of settings that are ignored, and of an insecure registry
 that the running Docker has yet to load. Where the installer replaces the file, its faults are warnings.
@@ -37,7 +42,7 @@ runtime.v1\".
 ## How to fix
 Correct the line that the finding names, and restart the runtime.",
     roles: role::KUBELETS,
-    needs: &[Need::Fact(&daemons::PROBE)],
+    needs: &[Need::Fact(&daemons::PROBE), Need::Fact(&named::PROBE)],
     causes: &[
         Cause::CODES,
         daemon_json::Cause::CODES,
@@ -54,21 +59,21 @@ fn judge(node: &Node) -> Fact<Findings> {
     }
     let planned = super::planned(node);
     let serving = planned.kinds()?;
-    let mut found: Findings = serving.iter().map(|&kind| judge_runtime(planned, kind, true)).collect();
+    let mut found: Findings = serving.iter().map(|&kind| judge_runtime(node, planned, kind, true)).collect();
     if serving == [Kind::Docker] {
-        found.add(containerd_beside_docker(planned));
+        found.add(containerd_beside_docker(node, planned));
     }
     Ok(found)
 }
 
-fn containerd_beside_docker(planned: PlannedRuntime) -> Fact<Option<Findings>> {
+fn containerd_beside_docker(node: &Node, planned: PlannedRuntime) -> Fact<Option<Findings>> {
     let is_used = planned.runtime(Kind::Containerd)?.process.is_some() || planned.docker_needs_containerd()?;
-    is_used.then(|| judge_runtime(planned, Kind::Containerd, false)).transpose()
+    is_used.then(|| judge_runtime(node, planned, Kind::Containerd, false)).transpose()
 }
 
-fn judge_runtime(planned: PlannedRuntime, kind: Kind, serves_kubelet: bool) -> Fact<Findings> {
+fn judge_runtime(node: &Node, planned: PlannedRuntime, kind: Kind, serves_kubelet: bool) -> Fact<Findings> {
     let of_files = match kind {
-        Kind::Docker => daemon_json::judge(planned),
+        Kind::Docker => daemon_json::judge(node, planned),
         Kind::Containerd => config_toml::judge(planned, serves_kubelet),
         Kind::Crio => return Ok(Finding::not_applicable(msg!("CRI-O's configuration is not judged")).into()),
     };

@@ -11,19 +11,6 @@ use crate::facts::runtime::{Dockerd, Runtime};
 use crate::model::{Fact, Message, msg};
 
 const LOG_LEVELS: [&str; 8] = ["trace", "debug", "info", "warn", "warning", "error", "fatal", "panic"];
-const JSON_FILE_OPTIONS: [&str; 10] = [
-    "compress",
-    "env",
-    "env-regex",
-    "labels",
-    "labels-regex",
-    "max-buffer-size",
-    "max-file",
-    "max-size",
-    "mode",
-    "tag",
-];
-
 /// A key, the test for each of its values, and what they should be.
 type Rule<'a> = (&'static str, &'a dyn Fn(&str) -> bool, Message);
 
@@ -37,11 +24,15 @@ pub fn refused(dockerd: &Dockerd, docker: &Runtime, release: Release) -> Fact<Ve
         let is_known = |name: &str| name.trim().eq_ignore_ascii_case("native.cgroupdriver") || !release.since(28, 0);
         value.split_once('=').is_some_and(|(name, _)| is_known(name))
     };
-    let rules: [Rule; 10] = [
+    let rules: [Rule; 14] = [
         ("registry-mirrors", &mirror, msg!("a URL like https://host:port")),
         ("insecure-registries", &is_insecure_registry, msg!("host:port without a path, or a network")),
         ("dns", &|value| value.split('%').next().is_some_and(|ip| ip.parse::<IpAddr>().is_ok()), msg!("an IP address")),
         ("bip", &|value| value.parse::<IpNet>().is_ok(), msg!("an address with a prefix, like 172.17.0.1/16")),
+        ("fixed-cidr", &|value| value.parse::<IpNet>().is_ok(), msg!("a network, like 172.17.0.0/24")),
+        ("fixed-cidr-v6", &|value| value.parse::<IpNet>().is_ok(), msg!("a network, like fd00::/64")),
+        ("default-ipc-mode", &|value| ["private", "shareable"].contains(&value), msg!("private or shareable")),
+        ("default-cgroupns-mode", &|value| ["host", "private"].contains(&value), msg!("host or private")),
         ("dns-search", &|value| !value.trim().contains([' ', ',']), msg!("one domain")),
         ("hosts", &is_listener, msg!("an address like unix:///path or tcp://host:port")),
         ("labels", &|value| value.contains('='), msg!("name=value")),
@@ -69,17 +60,6 @@ pub fn refused(dockerd: &Dockerd, docker: &Runtime, release: Release) -> Fact<Ve
         let in_file = dockerd.keys()?.get(key).is_some_and(|entries| entries.get(name).is_some());
         Ok(in_file || dockerd.option(key, name)?.is_some())
     };
-    if let Some(driver @ ("journald" | "syslog")) = dockerd.value("log-driver")?
-        && (has_entry("log-opts", "max-size")? || has_entry("log-opts", "max-file")?)
-    {
-        faults.push(("log-opts", msg!("the {driver} log driver takes neither max-size nor max-file", driver)));
-    }
-    if dockerd.value("log-driver")?.is_none_or(|driver| driver == "json-file") {
-        let names = dockerd.keys()?.get("log-opts").and_then(Value::as_object).into_iter().flat_map(|map| map.keys());
-        let unknown = names.filter(|name| !JSON_FILE_OPTIONS.contains(&name.as_str()) && !name.starts_with("cache-"));
-        faults
-            .extend(unknown.map(|name| ("log-opts", msg!("the json-file log driver has no option \"{name}\"", name))));
-    }
     let is_in_file = |key| dockerd.keys().is_ok_and(|keys| keys.get(key).is_some_and(|path| path != ""));
     if is_in_file("graph") && is_in_file("data-root") && !release.since(23, 0) {
         faults.push(("graph", msg!("it cannot be set together with data-root")));

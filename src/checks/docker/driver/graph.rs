@@ -5,6 +5,7 @@ use crate::facts::filesystem::PathInfo;
 use crate::facts::runtime::planned::{PlannedRuntime, Release};
 use crate::facts::runtime::{Dockerd, Kind, data_root, overlay, storage};
 use crate::facts::system::os;
+use crate::model::Id;
 use crate::model::{Fact, Finding, Findings, Grade, Message, msg};
 use crate::plan::setting;
 use crate::util::shell::quote;
@@ -203,15 +204,18 @@ impl NextStart<'_> {
 
     /// overlay2 stops the daemon at an option that it does not know.
     fn option_fault(&self, option: &str) -> Option<Finding> {
-        let mount = &self.root.mount;
-        let has_quota =
-            mount.file_system == "xfs" && ["prjquota", "pquota", "pqnoenforce"].iter().any(|own| mount.has_option(own));
         let name = option.split('=').next().unwrap_or(option).trim().to_lowercase();
         let remedy = msg!("# Take {name} out of \"storage-opts\" in daemon.json, or out of dockerd's flags.", name);
         let message = match name.as_str() {
-            "overlay2.size" if has_quota => return None,
+            "overlay2.size" if self.root.mount.has_project_quota() || option.ends_with("=0") => return None,
             "overlay2.size" => {
-                msg!("the storage option {name} needs XFS mounted with pquota, so dockerd does not start", name)
+                let message =
+                    msg!("the storage option {name} needs XFS mounted with pquota, so dockerd does not start", name);
+                return Some(
+                    Finding::fail(Cause::StorageOptionRefused, message, remedy)
+                        .about(name)
+                        .explained_by([Id::DockerFilesystem]),
+                );
             }
             "overlay2.override_kernel_check" if self.release.since(24, 0) => {
                 msg!("the storage option {name} was removed in Docker 24, so dockerd does not start", name)

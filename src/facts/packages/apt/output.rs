@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use regex::{Regex, regex};
 
 use super::sources::{Source, site};
+use crate::facts::dial::FaultKind;
 use crate::model::{Message, msg};
+use crate::util::patience;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum State {
@@ -42,8 +44,22 @@ impl Failure {
         }
     }
 
-    pub(super) fn is_timeout(&self) -> bool {
-        matches!(self, Self::Fetch(said) if said.contains("timed out"))
+    pub fn kind(&self) -> FaultKind {
+        let Self::Fetch(said) = self else {
+            let has_no_release = matches!(self, Self::Refused(said) if said.contains("Release file"));
+            return if has_no_release { FaultKind::NotFound } else { FaultKind::Other };
+        };
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
+        match said.split(' ').next().and_then(|status| status.parse().ok()) {
+            Some(404 | 410) => FaultKind::NotFound,
+            Some(status) if patience::BUSY.contains(&status) => FaultKind::Busy,
+            _ if says(&["File not found"]) => FaultKind::NotFound,
+            _ if says(&["timed out"]) => FaultKind::Timeout,
+            _ if says(&["resolv"]) => FaultKind::Unresolved,
+            _ if says(&["refused", "unreachable", "No route"]) => FaultKind::Refused,
+            _ if says(&["Connection failed", "Error reading from server"]) => FaultKind::Closed,
+            _ => FaultKind::Other,
+        }
     }
 
     /// Whether root, who can read apt's passwords and keys, might get further.
@@ -77,7 +93,7 @@ impl Distrust {
     }
 }
 
-/// What `repo_apt_releases` adds to the output.
+/// What `repo_apt_releases_after` adds to the output.
 pub(super) fn checksums(output: &str) -> &str {
     output.split_once("@@checksums").map_or("", |(_, sums)| sums)
 }

@@ -72,7 +72,9 @@ const UNMATCHED: [(&str, &str, Option<Filter>); 10] = [
     ("Argument '", "' matches only packages excluded by versionlock.", Some(Filter::VersionLock)),
     ("Argument '", "' matches only source packages.", None),
 ];
-const UNSOLVABLE: [&str; 15] = [
+const UNSOLVABLE: [&str; 17] = [
+    "is invalid for APT::Default-Release",
+    "specified for pin",
     "nothing provides",
     "conflicts with",
     "cannot install both",
@@ -133,6 +135,24 @@ impl<'a> Trial<'a> {
     /// Whether `apt-get update` had the time and the room to fetch every index.
     pub fn has_updated(&self) -> bool {
         self.reading.text.contains(INSTALL) && !self.update_output().is_empty()
+    }
+
+    /// Whether yum or dnf has begun to resolve packages.
+    pub fn has_loaded_metadata(&self) -> bool {
+        ["Last metadata", "Dependencies resolved", "Resolving Dep", "Repositories loaded"]
+            .iter()
+            .any(|it| self.reading.text.contains(it))
+    }
+
+    /// Whether apt's preferences give this package a priority below zero.
+    pub fn is_pinned_away(&self, name: &str) -> bool {
+        self.reading.text.contains(&format!("@@pinned {name}:"))
+    }
+
+    /// What apt said of a source that has no packages for the node's architecture.
+    pub fn foreign_architecture(&self) -> Option<&'a str> {
+        let said = self.update_output().lines().find(|line| line.contains("doesn't support architecture"))?;
+        said.split_once(" as ").map(|(_, reason)| reason)
     }
 
     fn lines(&self) -> impl DoubleEndedIterator<Item = &'a str> + use<'a> {

@@ -16,6 +16,7 @@ use crate::facts::system::os;
 use crate::facts::{Call, ProbeContext, Readings};
 use crate::model::{Fact, Id, Missing, msg};
 use crate::plan::supply::{Package, PackageSetup};
+use crate::util::patience;
 
 pub struct Request<'a> {
     readings: &'a Readings,
@@ -33,7 +34,7 @@ enum Repositories {
 }
 
 impl<'a> Request<'a> {
-    /// `None` where a trial is not possible, or would show nothing new.
+    /// `None` where a trial is not possible. Even without packages it is made: only it loads all the metadata.
     pub fn plan(context: &ProbeContext<'a>, with_downloads: bool) -> Option<Self> {
         let manager = Manager::read(context.readings).ok()??;
         let mut request = Self::for_metadata(context.readings, manager, setup(context.supply, manager)).ok()?;
@@ -41,12 +42,7 @@ impl<'a> Request<'a> {
             let wanted = wanted(manager, context.plan, context.node, context.supply).unwrap_or_default();
             request.lacking = request.installed.lacking(&wanted);
         }
-        let is_needed = match &request.repositories {
-            // apt's indexes are fetched by the trial alone.
-            Repositories::Apt(_) => true,
-            Repositories::Yum(all) => !request.lacking.is_empty() || all.needs_own_trial(),
-        };
-        is_needed.then_some(request)
+        Some(request)
     }
 
     /// A request for no package, or the reason why no trial can be made on this node.
@@ -69,7 +65,13 @@ impl<'a> Request<'a> {
         let (program, pinned) = (Manager::program(self.readings)?, transaction.pinned_names().join(" "));
         let call = match &self.repositories {
             Repositories::Apt(sources) => {
-                let call = Call::run(SECONDS, &key(number), "repo_trial_apt").arg(program).arg(pinned);
+                let call = Call::run(SECONDS, &key(number), "repo_trial_apt")
+                    .arg(program)
+                    .arg(pinned)
+                    .arg(patience::TRIES - 1);
+                let call = call
+                    .arg(patience::PAUSES_S.map(|it| it.to_string()).join(" "))
+                    .arg(patience::BUSY.map(|it| it.to_string()).join("|"));
                 call.args(Staging::for_apt(self.setup, sources).arguments())
             }
             Repositories::Yum(all) => {
@@ -121,8 +123,8 @@ fn yum_options(all: &Reachability, transaction: &Transaction) -> [String; 3] {
     }
     let mut failures = all.repositories.iter().flat_map(|each| &each.failed_addresses);
     // The manager waits for a silent address again with every file.
-    let timeout = if failures.any(|failure| failure.kind == FaultKind::Timeout) { "3" } else { "20" };
-    [timeout.to_owned(), dead.join(","), enabled.join(",")]
+    let timeout = if failures.any(|failure| failure.kind == FaultKind::Timeout) { 3 } else { 30 };
+    [(timeout * patience::slowness()).to_string(), dead.join(","), enabled.join(",")]
 }
 
 fn working_sources(readings: &Readings, setup: &PackageSetup) -> Fact<Vec<Source>> {

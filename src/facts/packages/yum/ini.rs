@@ -27,12 +27,12 @@ pub fn parse(text: &str, manager: Manager) -> Result<Sections, Refusal> {
     }
     let mut sections = Sections::new();
     let (mut section, mut open_key) = (None, None::<String>);
-    for (raw, line) in text.trim_start_matches('\u{FEFF}').lines().zip(1..) {
+    for (raw, line) in text.trim_start_matches('\u{FEFF}').split('\n').zip(1..) {
         let content = raw.trim_ascii();
         if raw.starts_with(['#', ';']) || content.is_empty() {
-            // For libdnf a comment ends a value.
-            open_key = open_key.filter(|_| is_yum || content.is_empty());
-        } else if let Some(header) = content.strip_prefix('[') {
+            // For libdnf a comment ends a value, and so does a line without even a space.
+            open_key = open_key.filter(|_| is_yum || (content.is_empty() && !raw.is_empty()));
+        } else if let Some(header) = content.strip_prefix('[').filter(|_| !is_yum || raw.starts_with('[')) {
             let entry = sections.entry(section_name(header, is_yum).map_err(|why| (line, why))?.to_owned());
             (section, open_key) = (Some(entry.index()), None);
             entry.or_default();
@@ -102,7 +102,8 @@ mod tests {
             assert_eq!(baseurl(text, Manager::Dnf), Ok(Some("u".into())), "{text:?}");
         }
         assert_eq!(baseurl("[a]\nname=x\n baseurl=u\nBaseURL=u\n", Manager::Dnf), Ok(None));
-        assert_eq!(baseurl("[a]\nbaseurl=u\n\n  v\n", Manager::Dnf), Ok(Some("u\nv".into())));
+        assert_eq!(baseurl("[a]\nbaseurl=u\n \n  v\n", Manager::Dnf), Ok(Some("u\nv".into())));
+        assert_eq!(baseurl("[a]\nbaseurl=u\n\n  v\n", Manager::Dnf), Err(4));
     }
 
     #[test]

@@ -26,8 +26,11 @@ impl OfferedKeys {
                 Ok((text, _)) if text.contains('\0') => offered.is_partly_unknown = true,
                 Ok(_) => offered.fault = Some(msg!("{url} holds no public key", url)),
                 Err(FetchError::Failed(Failure { kind, reason })) => {
-                    let names_url =
-                        url.starts_with("file:") || matches!(kind, FaultKind::Status | FaultKind::BadAddress);
+                    let names_url = url.starts_with("file:")
+                        || matches!(
+                            kind,
+                            FaultKind::Status | FaultKind::NotFound | FaultKind::Busy | FaultKind::BadAddress
+                        );
                     let fault =
                         if names_url { reason.clone() } else { msg!("{url} cannot be fetched: {reason}", url, reason) };
                     offered.fault = Some(fault);
@@ -47,6 +50,8 @@ pub enum Signature {
     /// Why it cannot be fetched.
     Absent(Message),
     OtherText,
+    /// It was made of another `repomd.xml`.
+    Stale,
     /// Only the manager can fetch or decode it.
     Unknown,
 }
@@ -55,6 +60,7 @@ impl Signature {
     pub fn of(status: &RepositoryStatus) -> Fact<Self> {
         Ok(match &status.signature {
             Some(Ok(Response { text })) => match openpgp::signer(text) {
+                Some(_) if is_stale(status, text) => Self::Stale,
                 Some(signer) => Self::By(signer),
                 None if text.contains('\0') => Self::Unknown,
                 None => Self::OtherText,
@@ -64,6 +70,13 @@ impl Signature {
             Some(Err(FetchError::Unsupported)) | None => Self::Unknown,
         })
     }
+}
+
+fn is_stale(status: &RepositoryStatus, signature: &str) -> bool {
+    // Earlier releases saved only a part of the index, and a masked one is not the one that was signed.
+    let index = status.outcome.as_ref().map_or("", |reached| &reached.index);
+    let is_whole = index.contains("filelists") && !index.contains(['*', '\u{fffd}']);
+    is_whole && openpgp::is_made_of(signature, index) == Some(false)
 }
 
 /// rpm names a key by its short id; a subkey shows only in the key itself.

@@ -1,7 +1,8 @@
-//! Key ids in ASCII-armoured OpenPGP keys and signatures (RFC 9580). Nothing is verified here.
+//! Key ids in ASCII-armoured OpenPGP keys and signatures (RFC 9580). No key is used to verify here.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use openssl::hash::{MessageDigest, hash};
 
 const SIGNATURE: u8 = 2;
 const PUBLIC_KEY: u8 = 6;
@@ -38,6 +39,29 @@ pub fn signer(armoured: &str) -> Option<String> {
         }
     }
     None
+}
+
+/// Whether a detached signature was made of this text, by the two bytes of the digest that it carries in the clear.
+/// The text has come line by line, so each way to end a line is tried. `None` for a kind that is not known.
+pub fn is_made_of(armoured: &str, text: &str) -> Option<bool> {
+    let block = blocks(armoured).into_iter().next()?;
+    let (_, body) = packets(&block).into_iter().find(|(tag, body)| *tag == SIGNATURE && body.first() == Some(&4))?;
+    let digest = match body.get(3)? {
+        2 => MessageDigest::sha1(),
+        8 => MessageDigest::sha256(),
+        9 => MessageDigest::sha384(),
+        10 => MessageDigest::sha512(),
+        _ => return None,
+    };
+    let hashed = body.get(..6 + take_number(&mut body.get(4..)?, 2)?)?;
+    let mut rest = &body[hashed.len()..];
+    let unhashed = take_number(&mut rest, 2)?;
+    let start = rest.get(unhashed..unhashed + 2)?;
+    let trailer = [hashed, &[4, 0xff], &u32::try_from(hashed.len()).ok()?.to_be_bytes()].concat();
+    let lines: Vec<&str> = text.trim_end().lines().collect();
+    let mut texts =
+        ["\n", "\r\n"].into_iter().flat_map(|end| [0, 1, 2].map(|last| lines.join(end) + &end.repeat(last)));
+    Some(texts.any(|text| hash(digest, &[text.as_bytes(), &trailer].concat()).is_ok_and(|sum| sum.starts_with(start))))
 }
 
 fn blocks(armoured: &str) -> Vec<Vec<u8>> {

@@ -26,6 +26,8 @@ pub struct Reached {
     pub base_url: String,
     /// Equal for equal metadata.
     pub identity: String,
+    /// The text of `repomd.xml`.
+    pub index: String,
 }
 
 /// What the node found at one repository.
@@ -166,13 +168,17 @@ fn reach(
         let list = fetcher.fetch(request(repository, variables.manager, "list", url, Body));
         match list.map(|list| metadata::mirrors(&list.text)) {
             Ok(mirrors) if mirrors.is_empty() => errors.push(unfit(msg!("{url} lists no mirror", url))),
-            Ok(mirrors) => bases.extend(named("mirror", mirrors.iter().map(|url| variables.expand(url)).collect())),
+            Ok(mirrors) => {
+                // The manager tries them all.
+                errors.extend((mirrors.len() > MAX_MIRRORS).then_some(FetchError::Unsupported));
+                bases.extend(named("mirror", mirrors.iter().map(|url| variables.expand(url)).collect()));
+            }
             Err(error) => errors.push(error),
         }
     }
     for (name, base_url) in bases {
         match try_base(repository, variables.manager, fetcher, &name, &base_url) {
-            Ok(identity) => return Some(Reached { base_url, identity }),
+            Ok(reached) => return Some(reached),
             Err(error) => errors.push(error.map_reason(|reason| match unresolved(&base_url) {
                 Some(variable) => msg!("{reason} ({variable} has no value on this node)", reason, variable),
                 None => reason,
@@ -188,7 +194,7 @@ fn try_base(
     fetcher: &mut Fetcher,
     name: &str,
     base: &str,
-) -> Result<String, FetchError> {
+) -> Result<Reached, FetchError> {
     let index_url = join(base, "repodata/repomd.xml");
     let ahead = |href: &str| format!("{name}-ahead-{}", hex::encode(&openssl::sha::sha256(href.as_bytes())[..8]));
     // The primary file that other nodes saw is asked for at once. The answer counts if this node's index names it too.
@@ -215,12 +221,14 @@ fn try_base(
         (Some(found), Some(named)) if found != named => {
             Err(unfit(msg!("{url} has {found} bytes, not {named}", url, found, named)))
         }
-        _ => Ok(repomd.identity()),
+        _ => Ok(Reached { base_url: base.to_owned(), identity: repomd.identity(), index: index.text.clone() }),
     };
     match ask(head) {
-        Err(FetchError::Failed(_)) => ask(request(&format!("{name}-peek"), &url, SizeByRange)).map_err(|error| {
-            error.map_reason(|reason| msg!("its primary file is missing or damaged: {reason}", reason))
-        }),
+        Err(FetchError::Failed(failure)) if failure.kind != FaultKind::Busy => {
+            ask(request(&format!("{name}-peek"), &url, SizeByRange)).map_err(|error| {
+                error.map_reason(|reason| msg!("its primary file is missing or damaged: {reason}", reason))
+            })
+        }
         outcome => outcome,
     }
 }

@@ -68,6 +68,11 @@ impl Repository {
         self.flag("skip_if_unavailable") == Some(true)
     }
 
+    pub fn timeout_s(&self) -> u32 {
+        let own = self.option("timeout").and_then(|seconds| seconds.parse::<f32>().ok());
+        own.filter(|seconds| *seconds >= 1.0).map_or(30, |seconds| seconds.min(120.0) as u32)
+    }
+
     pub fn checks_packages(&self) -> bool {
         self.flag("gpgcheck") == Some(true)
     }
@@ -82,9 +87,14 @@ impl Repository {
 
     /// A command that needs no plug-in.
     pub fn command_to_disable(&self) -> String {
-        let header = format!(r"/^ *\[{}\]/", self.section.replace('.', r"\.").replace('$', r"\$"));
-        let (drop_old, add_new) = (format!(r"{header},/^ *\[/{{/^enabled *=/d}}"), format!("{header}a enabled=0"));
-        format!("sed -i -e {} -e {} {}", quote(&drop_old), quote(&add_new), quote(&self.file))
+        let header = format!(r"/^[^[:alnum:]#;]*\[{}\]/", self.section.replace('.', r"\.").replace('$', r"\$"));
+        let drop_old = format!(r"{header},/^[[:space:]]*\[/{{/^enabled[[:space:]]*[=:]/d}}");
+        format!(
+            "sed -i.bak -e {} -e {} {}",
+            quote(&drop_old),
+            quote(&format!("{header}a enabled=0")),
+            quote(&self.file)
+        )
     }
 }
 

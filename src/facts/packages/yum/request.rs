@@ -17,6 +17,8 @@ pub fn request(repository: &Repository, manager: Manager, purpose: &str, url: &s
         trust: Trust { clients: Vec::from_iter(client), ..trust(repository, "") },
         credentials: credentials(repository, ""),
         user_agent: repository.option("user_agent").unwrap_or(agent).to_owned(),
+        timeout_s: repository.timeout_s(),
+        tries_made: 0,
         ip_version: match repository.option("ip_resolve").map(str::to_lowercase).as_deref() {
             Some("4" | "ipv4") => Some(IpVersion::V4),
             Some("6" | "ipv6") => Some(IpVersion::V6),

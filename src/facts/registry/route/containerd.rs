@@ -6,14 +6,14 @@ use serde_json::{Value, json};
 
 use super::docker::CERTS_D as DOCKER_CERTS_D;
 use super::endpoint::{EITHER, Endpoint, HTTP, Login, RefusalReason};
+use super::hosts_file;
 use super::inputs::{Inputs, is_set, items, texts};
 use crate::facts::registry::name::is_host;
 use crate::facts::runtime::{ContainerdConfig, Kind};
 use crate::facts::{Call, Readings};
 use crate::model::{Fact, Message, msg};
-use crate::plan::{Settings, setting};
+use crate::plan::setting;
 use crate::util::location::{authority_of, file_name, without_port};
-use crate::util::secret;
 
 pub const CERTS_D: &str = "/etc/containerd/certs.d";
 
@@ -23,23 +23,6 @@ pub fn calls(readings: &Readings) -> Vec<Call> {
     let read =
         |root| [Call::new("listing").arg(format!("{root}/*")), Call::new("files").arg(format!("{root}/*/hosts.toml"))];
     [CERTS_D, DOCKER_CERTS_D].into_iter().chain(named).flat_map(read).collect()
-}
-
-/// A header can carry a credential in any form, which the snapshot's patterns would not know.
-pub fn remember_secret_headers(settings: &Settings, readings: &Readings) {
-    let files = readings.items.iter().filter(|(key, _)| key.starts_with("file:") && key.ends_with("/hosts.toml"));
-    let files: Vec<Value> = files.filter_map(|(_, reading)| toml::from_str(&reading.text).ok()).collect();
-    let of_files = files
-        .iter()
-        .flat_map(|file| file["host"].as_object().into_iter().flat_map(|hosts| hosts.values()).chain([file]));
-    let planned = items(settings.value(setting::CONTAINERD_REGISTRIES_MIRRORS).unwrap_or_default())
-        .iter()
-        .flat_map(|entry| items(entry.get("mirrors")));
-    for (name, value) in of_files.chain(planned).filter_map(|options| options["header"].as_object()).flatten() {
-        if ["auth", "key", "token", "secret", "cookie"].iter().any(|word| name.to_lowercase().contains(word)) {
-            texts(Some(value)).for_each(secret::remember);
-        }
-    }
 }
 
 fn config_path(config: &ContainerdConfig) -> Fact<Vec<&str>> {
@@ -146,9 +129,11 @@ fn from_node(
 fn from_folders(inputs: &Inputs, roots: &[&str], notes: &mut Vec<Message>) -> Fact<Option<Vec<Endpoint>>> {
     let Inputs { host, readings, .. } = *inputs;
     let escaped = escaped(host);
+    let default = (!inputs.runtime_is_before(&[1, 6, 17])).then_some("_default");
     for root in roots {
         let existing = readings.listing(&format!("{root}/*"))?;
-        let mut folders = escaped.as_deref().into_iter().chain([host, "_default"]).map(|name| format!("{root}/{name}"));
+        let mut folders =
+            escaped.as_deref().into_iter().chain([host]).chain(default).map(|name| format!("{root}/{name}"));
         let Some(folder) = folders.find(|folder| existing.contains(&folder.as_str())) else { continue };
         let path = format!("{folder}/hosts.toml");
         let files = readings.files(&format!("{root}/*/hosts.toml"))?;
@@ -168,10 +153,18 @@ fn from_hosts_file(inputs: &Inputs, folder: &str, text: &str) -> Result<Vec<Endp
     if file.get("host").is_none() && inputs.runtime_is_before(&[1, 7, 32]) {
         return Err(msg!("this version needs a [host] table in it"));
     }
+    hosts_file::ensure_valid(&file)?;
     let mut mirrors: Vec<(&String, &Value)> = file["host"].as_object().into_iter().flatten().collect();
-    mirrors.sort_by_key(|(address, _)| text.find(&format!("host.\"{address}\"")));
+    mirrors.sort_by_key(|(address, _)| text.replace('\'', "\"").find(&format!("host.\"{address}\"")));
     let mirrors = mirrors.into_iter().map(|(address, options)| (address.as_str(), options));
-    Ok(in_order(inputs.host, folder, mirrors, &file))
+    let mut endpoints = in_order(inputs.host, folder, mirrors, &file);
+    // Older releases take http:// at its word, whatever the TLS options.
+    if !inputs.is_rewritten && inputs.runtime.lacks_backport(25, 7) {
+        let is_plain =
+            |way: &&mut Endpoint| way.schemes == EITHER && text.contains(&format!("http://{}", way.authority));
+        endpoints.iter_mut().filter(is_plain).for_each(|way| way.schemes = HTTP);
+    }
+    Ok(endpoints)
 }
 
 /// The mirrors that can serve a pull, then the registry itself, as `top` describes it.
@@ -182,8 +175,8 @@ fn in_order<'a>(
     top: &Value,
 ) -> Vec<Endpoint> {
     let resolves = |options: &Value| {
-        let mut capabilities = texts(options.get("capabilities")).peekable();
-        capabilities.peek().is_none() || capabilities.any(|capability| capability.eq_ignore_ascii_case("resolve"))
+        let capabilities: Vec<String> = texts(options.get("capabilities")).map(str::to_lowercase).collect();
+        capabilities.is_empty() || ["pull", "resolve"].iter().all(|needed| capabilities.iter().any(|own| own == needed))
     };
     let usable = mirrors.filter(|(address, options)| is_host(authority_of(address)) && resolves(options));
     let server = top["server"].as_str().filter(|server| is_host(authority_of(server)));

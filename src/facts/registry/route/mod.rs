@@ -5,6 +5,7 @@ mod containerd;
 mod crio;
 mod docker;
 mod endpoint;
+mod hosts_file;
 mod inputs;
 mod proxy;
 #[cfg(test)]
@@ -187,10 +188,7 @@ pub fn rewritten(image: Image, settings: &Settings) -> Image {
 /// Reads what the runtime's own probe does not.
 pub fn calls(settings: &Settings, readings: &Readings) -> Vec<Call> {
     match Kind::planned(settings) {
-        Ok(Kind::Containerd) => {
-            containerd::remember_secret_headers(settings, readings);
-            containerd::calls(readings)
-        }
+        Ok(Kind::Containerd) => containerd::calls(readings),
         Ok(Kind::Crio) => vec![Call::new("files").args(crio::FILES)],
         _ => Vec::new(),
     }

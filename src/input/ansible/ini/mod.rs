@@ -141,7 +141,7 @@ impl Parser<'_> {
         self.check_encoding(value.as_str().unwrap_or(name));
         self.remark(lints::in_value(name, written, &value, spot));
         if self.file.is_secret {
-            value.remember_as_secret();
+            value.remember_secrets(name);
         }
         Ok(value)
     }

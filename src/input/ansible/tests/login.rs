@@ -13,7 +13,13 @@ fn resolve(hosts: &str, config: &str, flags: &AccessFlags) -> Result<Login, Stri
     std::fs::write(&config_file, format!("[ssh_connection]\nssh_args = -F /dev/null\n{config}")).unwrap();
     let config = AnsibleConfig::read(&config_file).unwrap();
     let inventory = Inventory::load(&Request { sources: &[hosts_file], ..Request::default() }, &config).unwrap();
-    login::resolve("n1", &inventory, &LoginDefaults { jump_host: Some("bastion".into()), pipelining: true }, flags)
+    login::resolve(
+        "n1",
+        &inventory,
+        &LoginDefaults { jump_host: Some("bastion".into()), pipelining: true },
+        flags,
+        &Default::default(),
+    )
 }
 
 fn login(hosts: &str) -> Login {
