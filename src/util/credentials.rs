@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use regex::regex;
 
-use super::secret::MASK;
+pub const MASK: &str = "***";
 
 /// For what people read and paste: `http://host/path?name=`.
 pub fn removed(text: &str) -> Cow<'_, str> {

@@ -11,8 +11,7 @@ use std::sync::{PoisonError, RwLock};
 use regex::regex;
 
 use super::credentials;
-
-pub const MASK: &str = "***";
+pub use super::credentials::MASK;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {

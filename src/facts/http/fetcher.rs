@@ -172,7 +172,7 @@ mod tests {
         };
         assert_eq!(fetch(0, "\n@@asked a/b\nHTTP/1.1 200\nContent-Length: 7\n@@answered 200 0\n"), Ok(Some(7)));
         assert_eq!(fetch(0, "\n@@asked a/b\n@@answered 404 0\n"), Err(Some(FaultKind::NotFound)));
-        assert_eq!(fetch(Reading::TIMED_OUT, "\n@@asked a/b\n"), Err(Some(FaultKind::Timeout)));
+        assert_eq!(fetch(Reading::TIMED_OUT, "\n@@asked a/b\n"), Err(None), "a round that overran blames no server");
         assert_eq!(fetch(0, "\n@@asked a/b\n@@answered 000 0\n"), Err(None));
         assert_eq!(fetch(0, ""), Err(None));
     }

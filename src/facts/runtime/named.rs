@@ -35,3 +35,9 @@ pub fn has_default_runtime(readings: &Readings) -> Fact<bool> {
 pub fn table_without_remap_account(readings: &Readings) -> Fact<Option<&str>> {
     Ok(Some(readings.output("dockerd-remap")?.trim()).filter(|table| !table.is_empty()))
 }
+
+/// The path that one of `FILE_OPTIONS` names, if it is not there.
+pub fn absent_file<'a>(readings: &Readings, dockerd: &'a Dockerd, option: &str) -> Fact<Option<&'a str>> {
+    let Some(path) = dockerd.value(option)?.filter(|path| path.contains('/')) else { return Ok(None) };
+    Ok((!readings.exists(path)?).then_some(path))
+}

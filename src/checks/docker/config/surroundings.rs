@@ -23,8 +23,7 @@ pub fn refused(node: &Node, dockerd: &Dockerd) -> Fact<Faults> {
     {
         faults.push(("userns-remap", msg!("{account} is not in /etc/{table}", account, table)));
     }
-    if let Some(path) = dockerd.value("seccomp-profile")?.filter(|path| path.contains('/'))
-        && !readings.exists(path)?
+    if let Some(path) = named::absent_file(readings, dockerd, "seccomp-profile")?
     {
         faults.push(("seccomp-profile", msg!("{path} does not exist", path)));
     }
@@ -45,9 +44,9 @@ fn tls(node: &Node, dockerd: &Dockerd) -> Fact<Faults> {
     for key in
         ["tlscert", "tlskey"].into_iter().chain(verifies.then_some("tlscacert")).filter(|_| is_in_file || is_flag)
     {
-        match dockerd.value(key)? {
-            Some(path) if !node.readings.exists(path)? => faults.push((key, msg!("{path} does not exist", path))),
-            None if !is_flag && key == "tlscert" => {
+        match named::absent_file(node.readings, dockerd, key)? {
+            Some(path) => faults.push((key, msg!("{path} does not exist", path))),
+            None if !is_flag && key == "tlscert" && dockerd.value(key)?.and(dockerd.value("tlskey")?).is_none() => {
                 let option = if keys.contains_key("tlsverify") { "tlsverify" } else { "tls" };
                 faults.push((option, msg!("TLS needs a certificate and its key, in tlscert and tlskey")));
             }
