@@ -71,6 +71,7 @@ settings:
   sets_up_time_sync: {from: [ntp_enabled]}
   python: {from: [ansible_python_interpreter]}
   needs_name_server: {}
+  time_servers: {from: [ntp_servers]}
   upstream_dns_servers: {from: [upstream_dns_servers]}
   # The search domains that the installer gives Docker beside the node's own, where it resolves names that way.
   docker_search_domains: {}
@@ -206,6 +207,14 @@ settings:
   network_plugin: {from: [kube_network_plugin]}
   calico_version: {from: [calico_version, calico_ver]}
   cilium_version: {from: [cilium_version, cilium_ver]}
+  # These three are for the firewall request.
+  node_ports: {from: [kube_apiserver_node_port_range, NODE_PORT_RANGE], default: 30000-32767}
+  uses_keepalived: {default: "{{ lb_mode | default('') in ['haproxy', 'keepalived'] and lb_kube_apiserver_ip is defined }}"}
+  # Where the network plugin routes by BGP.
+  tunnels_by_ipip:
+    default: >-
+      {{ 'Never' not in [calico_ipip_mode | default(''), CALICO_ENABLE_OVERLAY | default('')]
+      and spec.network.calico.ipipMode | default('') != 'Never' }}
   calico_backend:
     from: [calico_network_backend]
     default: "{{ 'vxlan' if calico_ipip_mode | default('Never') == 'Never' and not ipip | default(false) else 'bird' }}"

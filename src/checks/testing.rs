@@ -6,7 +6,7 @@ use super::{Check, Fleet, Judge};
 use crate::access::AccessFacts;
 use crate::collect::NodeFacts;
 use crate::facts::Readings;
-use crate::model::{Code, Fact, Missing, Status, Translations};
+use crate::model::{Code, Fact, Language, Missing, Status};
 use crate::plan::profile::Profile;
 use crate::plan::{NodePlan, Plan};
 use crate::results::Verdict;
@@ -62,7 +62,7 @@ pub fn judge_in(check: &Check, snapshot: &Snapshot, index: usize) -> Fact<Verdic
     for code in findings.iter().filter_map(|finding| finding.code).filter(|code| *code != Code::FACT_MISSING) {
         assert!(check.codes().any(|own| own == code.0), "{} does not list {code:?}", check.id);
     }
-    let verdict = Verdict::join(findings, &Translations::default());
+    let verdict = Verdict::join(findings, Language::En);
     match &verdict.findings[0] {
         first if first.code == Some(Code::FACT_MISSING) => {
             Err(Missing { blocker: first.explained_by.first().copied(), ..Missing::new(first.message.clone()) })

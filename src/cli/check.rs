@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::exit::{CommandResult, Stop};
 use super::installer::{InstallerFlags, Planned};
-use super::output::to_stderr;
+use super::output;
 use super::playbook_flags::PlaybookFlags;
 use super::progress;
 use super::reports::ReportFlags;
@@ -129,16 +129,19 @@ fn prepare(args: &Args) -> Result<Prepared> {
     let limit = descriptors::raise_limit();
     let budget = Budget::within(limit, args.forks.get(), persistent)?;
     if budget.forks < args.forks.get().min(plan.nodes.len()) {
-        to_stderr(&format!(
-            "note: the limit of {limit} open files (ulimit -n) allows only {} nodes at once",
+        output::note(&format!(
+            "the limit of {limit} open files (ulimit -n) allows only {} nodes at once",
             budget.forks
         ));
     }
     args.playbook
         .first_playbook()
         .into_iter()
-        .for_each(|name| to_stderr(&format!("note: the playbook {name} is not read; an inventory needs -i")));
-    notes.iter().for_each(|note| to_stderr(&format!("note: {note}")));
+        .for_each(|name| output::note(&format!("the playbook {name} is not read; an inventory needs -i")));
+    if !plan.has_roles {
+        output::note("no host has a role, so all are checked as workers; gapcheck init writes an inventory with roles");
+    }
+    notes.iter().for_each(|note| output::note(note));
     Ok(Prepared { plan, installer, logins, selection, checks, kubeconfig, control, budget })
 }
 
@@ -245,5 +248,8 @@ fn take_snapshot(args: &Args, prepared: Prepared, connector: Connector) -> Resul
 }
 
 fn statuses(snapshot: &Snapshot) -> Vec<(&'static str, Status)> {
-    Results::judge(snapshot).all().map(|(_, result)| (result.check, result.verdict.status)).collect()
+    Results::judge(snapshot, crate::model::Language::En)
+        .all()
+        .map(|(_, result)| (result.check, result.verdict.status))
+        .collect()
 }

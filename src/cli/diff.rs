@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use super::exit::{CommandResult, Exit};
+use super::language;
 use super::output::to_stdout;
 use crate::report::diff::Diff;
 use crate::report::json;
@@ -20,6 +21,6 @@ pub struct Args {
 pub fn run(args: &Args) -> CommandResult {
     let (old, new) = (json::read(&args.old)?, json::read(&args.new)?);
     let diff = Diff::between(&old, &new);
-    to_stdout(|out| diff.write(Screen::of(io::stdout()), out))?;
+    to_stdout(|out| diff.write(language::for_people(), Screen::of(io::stdout()), out))?;
     Ok(if diff.has_new_failures() { Exit::NotReady } else { Exit::Success })
 }

@@ -6,11 +6,14 @@ use indexmap::IndexSet;
 
 use super::exit::{CommandResult, Exit};
 use super::explain_log;
+use super::language::{for_people, say};
 use super::output::to_stdout;
 use super::profile_flag::ProfileFlag;
 use crate::checks;
 use crate::checks::{Check, Judge};
 use crate::model::selection::names;
+use crate::model::{Language, Message, msg};
+use crate::report::screen::Screen;
 use crate::results::{CLUSTER, CONTROL};
 
 const WIDTH: usize = 80;
@@ -39,21 +42,24 @@ pub fn run(args: &Args) -> CommandResult {
     Ok(Exit::Success)
 }
 
-pub fn scope_of(check: &Check) -> String {
+pub fn scope_of(check: &Check) -> Message {
     match check.judge {
-        Judge::Control(_) => format!("Reported on `{CONTROL}`."),
-        Judge::ControlAndImporters(..) => format!("Reported on `{CONTROL}`, and on the nodes that import archives."),
-        Judge::Cluster(_) => format!("Reported on `{CLUSTER}`."),
-        Judge::Fetcher(_) => format!("Runs on the hosts that will fetch, which can be `{CONTROL}`."),
-        _ if check.roles.is_empty() => "Runs on every node.".into(),
-        _ => format!("Runs on the roles {}.", check.roles.join(", ")),
+        Judge::Control(_) => msg!("Reported on `{host}`.", host = CONTROL),
+        Judge::ControlAndImporters(..) => {
+            msg!("Reported on `{host}`, and on the nodes that import archives.", host = CONTROL)
+        }
+        Judge::Cluster(_) => msg!("Reported on `{host}`.", host = CLUSTER),
+        Judge::Fetcher(_) => msg!("Runs on the hosts that will fetch, which can be `{host}`.", host = CONTROL),
+        _ if check.roles.is_empty() => msg!("Runs on every node."),
+        _ => msg!("Runs on the roles {roles}.", roles = check.roles.join(", ")),
     }
 }
 
-/// The codes by which single causes can be waived or given a level.
-pub fn causes_of(check: &Check) -> String {
+/// With the codes by which single causes can be waived or given a level.
+pub fn page_of(check: &Check, language: Language) -> String {
     let codes: IndexSet<String> = check.codes().map(|code| format!("`{code}`")).collect();
-    format!("## Causes\n{}", textwrap::fill(&Vec::from_iter(codes).join(", "), whole_words(120)))
+    let codes = textwrap::fill(&Vec::from_iter(codes).join(", "), whole_words(120));
+    format!("{}\n\n## {}\n{codes}", language.page(check.doc).trim_end(), msg!("Causes").render(language))
 }
 
 fn whole_words(width: usize) -> textwrap::Options<'static> {
@@ -64,7 +70,7 @@ fn whole_words(width: usize) -> textwrap::Options<'static> {
 fn entry(check: &Check) -> String {
     let mut blocks: Vec<String> = Vec::new();
     let mut continues = false;
-    for line in format!("{}\n\n{}", check.doc, causes_of(check)).lines() {
+    for line in page_of(check, for_people()).lines() {
         let stands_alone =
             line.is_empty() || line.starts_with("## ") || line.starts_with("    ") || line.starts_with('|');
         match blocks.last_mut() {
@@ -80,14 +86,14 @@ fn entry(check: &Check) -> String {
         None if block.is_empty() || block.starts_with("    ") => block.clone(),
         None => {
             let hanging = if block.starts_with("- ") { "    " } else { "  " };
-            textwrap::fill(block, whole_words(WIDTH).initial_indent("  ").subsequent_indent(hanging))
+            Screen { width: Some(WIDTH), colour: false }.wrapped("  ", hanging, block)
         }
     };
     format!(
         "{}: {}\n{}\n\n{}",
         check.id,
-        check.title,
-        scope_of(check),
+        for_people().exactly(check.title),
+        say(scope_of(check)),
         blocks.iter().map(show).collect::<Vec<_>>().join("\n")
     )
 }

@@ -6,8 +6,10 @@ mod diff;
 mod exit;
 mod explain;
 mod explain_log;
+mod init;
 mod installer;
 mod inventory;
+mod language;
 mod manual;
 mod output;
 mod plan;
@@ -21,9 +23,10 @@ mod sources;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use exit::{CommandResult, Exit, Stop};
 
+use crate::model::Language;
 use crate::util::threads;
 
 /// Preflight checker for air-gapped Kubernetes nodes
@@ -32,6 +35,16 @@ use crate::util::threads;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// en or zh [default: the locale's; English for JSON and JUnit]
+    #[arg(
+        long,
+        global = true,
+        value_name = "LANGUAGE",
+        ignore_case = true,
+        hide_possible_values = true,
+        display_order = 100
+    )]
+    lang: Option<Language>,
 }
 
 #[derive(Subcommand)]
@@ -40,6 +53,8 @@ enum Command {
     Check(Box<check::Args>),
     /// List the files, images and packages that the install will need, with no connection
     Plan(Box<plan::Args>),
+    /// Write a small inventory from a few addresses
+    Init(init::Args),
     /// Show an inventory as Ansible reads it
     Inventory(inventory::Args),
     /// List the checks
@@ -61,6 +76,7 @@ fn dispatch(command: Command) -> CommandResult {
     match command {
         Command::Check(args) => check::run(&args),
         Command::Plan(args) => plan::run(&args),
+        Command::Init(args) => init::run(&args),
         Command::Inventory(args) => inventory::run(&args),
         Command::Checks(args) => checks::run(&args),
         Command::Explain(args) => explain::run(&args),
@@ -73,7 +89,9 @@ fn dispatch(command: Command) -> CommandResult {
 
 /// Runs the program with the process's arguments.
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    reports::replace_old_junit("gapcheck did not finish; see its own output");
+    let matches = language::translate_help(Cli::command()).get_matches();
+    let command = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command;
     rayon::ThreadPoolBuilder::new().stack_size(threads::STACK).build_global().ok();
     let (exit, error) = match std::panic::catch_unwind(|| dispatch(command)) {
         Ok(Ok(exit)) => (exit, None),
@@ -82,7 +100,10 @@ pub fn main() -> ExitCode {
         Err(_) => (Exit::Internal, None),
     };
     if let Some(error) = error {
-        output::to_stderr(&format!("gapcheck: {error:#}"));
+        output::error(&error);
+        if exit == Exit::BadInput {
+            reports::replace_old_junit(&format!("{error:#}"));
+        }
     }
     ExitCode::from(exit as u8)
 }

@@ -6,19 +6,20 @@ use std::time::Duration;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::output::to_stderr;
+use super::language::say;
+use super::output::{self, to_stderr};
 use crate::collect::activity::{Activity, Step, Tracer, Wait};
 use crate::model::{Message, msg};
 use crate::plan::Plan;
 use crate::util::sanitize;
 
 pub fn of_nodes() -> Result<ProgressBar> {
-    Ok(bar("{spinner} {msg:10} {bar:30} {pos}/{len} nodes  {elapsed}")?.with_message("probing"))
+    Ok(bar("{spinner} {msg:10} {bar:30} {pos}/{len}  {elapsed}")?.with_message(say(msg!("nodes"))))
 }
 
 /// Shown while `read` goes through a bundle.
 pub fn of_bytes<T>(read: impl FnOnce(&ProgressBar) -> T) -> Result<T> {
-    let bar = bar("{spinner} bundle     {bar:30} {bytes}/{total_bytes}  {elapsed}")?;
+    let bar = bar("{spinner} {msg:10} {bar:30} {bytes}/{total_bytes}  {elapsed}")?.with_message(say(msg!("bundle")));
     let outcome = read(&bar);
     bar.finish_and_clear();
     Ok(outcome)
@@ -61,9 +62,7 @@ pub fn naming_slow_nodes<T>(activity: &Activity, plan: &Plan, bar: &ProgressBar,
             while is_done.recv_timeout(pause) == Err(mpsc::RecvTimeoutError::Timeout) {
                 let notes: Vec<Message> = [Wait::Login, Wait::Reply].into_iter().filter_map(note).collect();
                 pause = if notes.is_empty() { Duration::from_secs(1) } else { THEN_EVERY };
-                notes
-                    .iter()
-                    .for_each(|note| bar.suspend(|| to_stderr(&sanitize::line(format!("note: {}", note.english())))));
+                notes.iter().for_each(|note| bar.suspend(|| output::note(&note.english())));
             }
         });
         let outcome = work();

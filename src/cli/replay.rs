@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::exit::CommandResult;
-use super::output::to_stderr;
+use super::output;
 use super::reports::ReportFlags;
 use crate::checks;
 use crate::snapshot::Snapshot;
@@ -29,8 +29,7 @@ pub fn run(args: &Args) -> CommandResult {
     ensure_judgeable(&snapshot, args)?;
     snapshot.selection.strict |= args.strict;
     if snapshot.version != env!("CARGO_PKG_VERSION") {
-        let note = format!("note: gapcheck {} saved these facts, and may have judged them otherwise", snapshot.version);
-        to_stderr(&sanitize::line(note));
+        output::note(&format!("gapcheck {} saved these facts, and may have judged them otherwise", snapshot.version));
     }
     args.reports.deliver(&snapshot)
 }

@@ -84,7 +84,6 @@ pub fn collect<T: Send>(
     let mut facts = vec![None; job.plan.nodes.len()];
     let outcome = pool.install(|| {
         let outcome = between(&mut nodes);
-        job.progress.set_message("finishing");
         groups.settle(&mut nodes);
         let closed = nodes.into_par_iter().with_max_len(1).map(|node| (node.index, node.close()));
         for (index, node) in closed.collect::<Vec<_>>() {

@@ -4,8 +4,9 @@
 //! its terminal report in one language and its JSON in another. A `Message` has no `Display`, so that `format!`
 //! cannot freeze it in English by accident.
 
-use std::collections::HashMap;
 use std::fmt::Display;
+
+use super::Language;
 
 /// `msg!("{size} of swap is on ({devices})", size = bytes(total), devices)`
 ///
@@ -46,10 +47,6 @@ enum Form {
     Template(&'static str, Vec<(&'static str, Message)>),
     Joined(Vec<Message>, &'static str),
 }
-
-/// English template -> the same in another language. A template that is not among them stays English.
-#[derive(Default)]
-pub struct Translations(pub HashMap<String, String>);
 
 /// A message as it is, and anything else as data that no language changes.
 pub trait ToMessage {
@@ -110,26 +107,26 @@ impl Message {
 
     /// For an error that ends the run, and for tests. Reports call `render`.
     pub fn english(&self) -> String {
-        self.render(&Translations::default())
+        self.render(Language::En)
     }
 
-    pub fn render(&self, translations: &Translations) -> String {
+    pub fn render(&self, language: Language) -> String {
         let mut text = String::new();
-        self.write(translations, &mut text);
+        self.write(language, &mut text);
         text
     }
 
-    fn write(&self, translations: &Translations, out: &mut String) {
+    fn write(&self, language: Language, out: &mut String) {
         match &self.0 {
-            Form::Verbatim(text) => out.push_str(text),
+            Form::Verbatim(text) => out.push_str(language.any_text(text).as_deref().unwrap_or(text)),
             Form::Joined(parts, separator) => {
                 for (position, part) in parts.iter().enumerate() {
-                    out.push_str(if position == 0 { "" } else { separator });
-                    part.write(translations, out);
+                    out.push_str(if position == 0 { "" } else { language.exactly(separator) });
+                    part.write(language, out);
                 }
             }
             Form::Template(english, arguments) => {
-                let mut rest = translations.0.get(*english).map_or(*english, String::as_str);
+                let mut rest = language.exactly(english);
                 while let Some(brace) = rest.find(['{', '}']) {
                     out.push_str(&rest[..brace]);
                     rest = &rest[brace..];
@@ -137,7 +134,7 @@ impl Message {
                         arguments.iter().find(|(own, _)| *own == name).map(|(_, argument)| (argument, after))
                     });
                     if let Some((argument, after)) = named {
-                        argument.write(translations, out);
+                        argument.write(language, out);
                         rest = after;
                     } else {
                         debug_assert!(rest[1..].starts_with(&rest[..1]), "{english:?} has a format specifier");
@@ -157,13 +154,10 @@ mod tests {
 
     #[test]
     fn a_translation_reorders_the_arguments_and_reaches_those_within() {
-        let port = 6443;
-        let message = msg!("{nodes} cannot reach {port}", nodes = plural!(2, "{count} node", "{count} nodes"), port);
-        let chinese =
-            [("{nodes} cannot reach {port}", "端口 {port} 对 {nodes}不可达"), ("{count} nodes", "{count} 个节点")];
-        let chinese = Translations(chinese.map(|(english, own)| (english.to_owned(), own.to_owned())).into());
-        assert_eq!(message.english(), "2 nodes cannot reach 6443");
-        assert_eq!(message.render(&chinese), "端口 6443 对 2 个节点不可达");
+        let message =
+            msg!("{checks} on {hosts}", checks = "swap.active", hosts = plural!(2, "{count} node", "{count} nodes"));
+        assert_eq!(message.english(), "swap.active on 2 nodes");
+        assert_eq!(message.render(Language::Zh), "2 个节点：swap.active");
     }
 
     #[test]

@@ -3,6 +3,7 @@
 mod finding;
 mod fix;
 mod id;
+pub mod language;
 mod message;
 mod missing;
 mod protocol;
@@ -13,7 +14,8 @@ pub(crate) use finding::causes;
 pub use finding::{Code, Finding, Findings, Grade};
 pub use fix::Fix;
 pub use id::Id;
-pub use message::{Message, ToMessage, Translations};
+pub use language::Language;
+pub use message::{Message, ToMessage};
 pub(crate) use message::{msg, plural};
 pub use missing::{Fact, Missing};
 pub use protocol::Protocol;

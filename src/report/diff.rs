@@ -8,8 +8,8 @@ use indexmap::IndexMap;
 use super::json::{Report, Row};
 use super::screen::{BAD, DOUBTFUL, GOOD, STRONG, Screen};
 use super::{names, reason_name};
-use crate::model::{Reason, Status};
-use crate::util::humanize::counted;
+use crate::model::{Language, Message, Reason, Status, msg, plural};
+
 use crate::util::sanitize;
 
 const MESSAGES_SHOWN: usize = 3;
@@ -42,33 +42,36 @@ impl Change {
         }
     }
 
-    fn title(self) -> (&'static str, anstyle::Style) {
+    fn title(self) -> (Message, anstyle::Style) {
         match self {
-            Self::NewFailure => ("newly failing", BAD),
-            Self::StillFailing => ("still failing", BAD),
-            Self::NoLongerChecked => ("no longer checked", DOUBTFUL),
-            Self::NewWarning => ("newly warning", DOUBTFUL),
-            Self::Fixed => ("fixed", GOOD),
+            Self::NewFailure => (msg!("newly failing"), BAD),
+            Self::StillFailing => (msg!("still failing"), BAD),
+            Self::NoLongerChecked => (msg!("no longer checked"), DOUBTFUL),
+            Self::NewWarning => (msg!("newly warning"), DOUBTFUL),
+            Self::Fixed => (msg!("fixed"), GOOD),
         }
     }
 
-    fn describe(self, old: Option<&Row>, new: Option<&Row>) -> String {
-        let said = |row: Option<&Row>| row.map(|row| row.message.to_string()).unwrap_or_default();
-        let reason = |row: Option<&Row>| row.and_then(|row| row.reason).map_or("not in the report", reason_name);
+    fn describe(self, old: Option<&Row>, new: Option<&Row>) -> Message {
+        let said = |row: Option<&Row>| Message::verbatim(row.map_or("", |row| &row.message));
+        let reason = |row: Option<&Row>| {
+            row.and_then(|row| row.reason).map_or(msg!("not in the report"), |it| Message::verbatim(reason_name(it)))
+        };
+        let (before, now) = (said(old), said(new));
         match self {
-            Self::Fixed if new.is_some_and(|row| row.status == Status::Warn) => format!("now a warning: {}", said(new)),
-            Self::Fixed => format!("was: {}", said(old)),
-            Self::NoLongerChecked => format!("now {}; was: {}", reason(new), said(old)),
+            Self::Fixed if new.is_some_and(|row| row.status == Status::Warn) => msg!("now a warning: {now}", now),
+            Self::Fixed => msg!("was: {before}", before),
+            Self::NoLongerChecked => msg!("now {reason}; was: {before}", reason = reason(new), before),
             Self::NewFailure if old.is_none_or(|row| row.status == Status::Skip) => {
-                format!("{} (before: {})", said(new), reason(old))
+                msg!("{now} (before: {reason})", now, reason = reason(old))
             }
-            _ => said(new),
+            _ => now,
         }
     }
 }
 
 /// For each check, its hosts and what to say of each.
-type Section<'a> = IndexMap<&'a str, Vec<(&'a str, String)>>;
+type Section<'a> = IndexMap<&'a str, Vec<(&'a str, Message)>>;
 
 pub struct Diff<'a> {
     sections: BTreeMap<Change, Section<'a>>,
@@ -101,48 +104,57 @@ impl<'a> Diff<'a> {
         self.sections.get(&change).map_or(0, |section| section.values().map(Vec::len).sum())
     }
 
-    pub fn write(&self, screen: Screen, out: &mut dyn Write) -> io::Result<()> {
+    pub fn write(&self, language: Language, screen: Screen, out: &mut dyn Write) -> io::Result<()> {
+        let say = |message: Message| sanitize::line(message.render(language));
         for (change, section) in &self.sections {
             let (title, style) = change.title();
-            writeln!(out, "{} ({})", screen.paint(style, &title.to_uppercase()), self.count(*change))?;
-            section.iter().try_for_each(|(check, entries)| write_check(check, entries, screen, out))?;
+            writeln!(out, "{} ({})", screen.paint(style, &say(title).to_uppercase()), self.count(*change))?;
+            for (check, entries) in section {
+                let hosts = names::counted_list(&Vec::from_iter(entries.iter().map(|(host, _)| host)), 12);
+                screen.write(
+                    out,
+                    "  ",
+                    "      ",
+                    &screen.paint(STRONG, &say(msg!("{checks} on {hosts}", checks = check, hosts))),
+                )?;
+                messages(entries).into_iter().try_for_each(|line| screen.write(out, "    ", "      ", &say(line)))?;
+            }
             writeln!(out)?;
         }
-        let (old, new) = (self.old, self.new);
-        let mut lines = Vec::new();
+        self.closing().into_iter().try_for_each(|line| screen.write(out, "", "  ", &say(line)))
+    }
+
+    fn closing(&self) -> Vec<Message> {
+        let (old, new, mut lines) = (self.old, self.new, Vec::new());
         if old.profile != new.profile {
-            lines.push(format!("The profile changed from {} to {}.", old.profile, new.profile));
+            lines.push(msg!("The profile changed from {old} to {new}.", old = old.profile, new = new.profile));
         }
         if self.passes_not_repeated > 0 {
-            lines
-                .push(format!("The new run left out {} that had passed.", counted(self.passes_not_repeated, "result")));
+            lines.push(plural!(
+                self.passes_not_repeated,
+                "The new run left out {count} result that had passed.",
+                "The new run left out {count} results that had passed."
+            ));
         }
         let totals = [Change::Fixed, Change::NewFailure, Change::StillFailing, Change::NoLongerChecked];
-        lines.push(totals.map(|change| format!("{} {}", self.count(change), change.title().0)).join(", "));
-        lines.push(format!(
-            "Verdict: {} -> {}{}",
-            old.verdict,
-            new.verdict,
-            if new.complete { "" } else { " (incomplete)" }
+        lines.push(Message::join(
+            totals.map(|it| msg!("{count} {change}", count = self.count(it), change = it.title().0)),
+            ", ",
         ));
-        lines.into_iter().try_for_each(|line| screen.write(out, "", "  ", &sanitize::line(line)))
+        let verdict = |report: &Report| if report.verdict == "ready" { msg!("ready") } else { msg!("not-ready") };
+        let change = msg!("Verdict: {old} -> {new}", old = verdict(old), new = verdict(new));
+        lines.push(if new.complete { change } else { msg!("{change} (incomplete)", change) });
+        lines
     }
 }
 
-fn write_check(check: &str, entries: &[(&str, String)], screen: Screen, out: &mut dyn Write) -> io::Result<()> {
-    let hosts: Vec<&str> = entries.iter().map(|(host, _)| *host).collect();
-    let check = screen.paint(STRONG, &sanitize::line(check));
-    screen.write(out, "  ", "      ", &format!("{check} on {}", sanitize::line(names::counted_list(&hosts, 12))))?;
-    let mut messages: IndexMap<&str, Vec<&str>> = IndexMap::new();
-    for (host, message) in entries {
-        messages.entry(message).or_default().push(host);
-    }
-    for (message, hosts) in messages.iter().take(MESSAGES_SHOWN) {
-        let owner = if messages.len() > 1 { format!("{}: ", names::list(hosts, 3)) } else { String::new() };
-        screen.write(out, "    ", "      ", &sanitize::line(owner + message))?;
-    }
-    match messages.values().skip(MESSAGES_SHOWN).map(Vec::len).sum() {
-        0 => Ok(()),
-        more => writeln!(out, "    and {more} more"),
-    }
+/// What to say of one check's hosts.
+fn messages(entries: &[(&str, Message)]) -> Vec<Message> {
+    let mut messages: IndexMap<&Message, Vec<&str>> = IndexMap::new();
+    entries.iter().for_each(|(host, message)| messages.entry(message).or_default().push(host));
+    let shown = messages.iter().take(MESSAGES_SHOWN).map(|(&message, hosts)| {
+        Message::join((messages.len() > 1).then(|| names::list(hosts, 3)).into_iter().chain([message.clone()]), ": ")
+    });
+    let more: usize = messages.values().skip(MESSAGES_SHOWN).map(Vec::len).sum();
+    shown.chain((more > 0).then(|| msg!("and {more} more", more))).collect()
 }

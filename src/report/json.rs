@@ -6,9 +6,11 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use indexmap::IndexSet;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
+use super::causes::{self, Cause, Member};
 use crate::model::{Reason, Status};
 use crate::results::Results;
 use crate::util::text;
@@ -23,7 +25,41 @@ pub struct Report<'a> {
     pub verdict: Cow<'a, str>,
     pub complete: bool,
     pub scope: Scope,
+    /// In the order in which to fix them. Reports of the first release lack it.
+    #[serde(default)]
+    pub causes: Vec<CauseRow>,
     pub results: Vec<Row<'a>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct CauseRow {
+    pub code: String,
+    pub status: String,
+    pub message: String,
+    pub remedy: Option<String>,
+    /// Those that show it, then those that show its effects.
+    pub results: Vec<Reference>,
+}
+
+#[derive(Serialize, Deserialize, PartialEq, Eq, Hash)]
+pub struct Reference {
+    pub host: String,
+    pub check: String,
+}
+
+impl CauseRow {
+    /// Where the hosts' remedies differ, each result has its own, and this is the first.
+    fn of(cause: &Cause) -> Self {
+        let reference =
+            |member: &Member| Reference { host: member.host.name.clone(), check: member.result.check.into() };
+        Self {
+            code: cause.code.0.into(),
+            status: cause.severity.status().into(),
+            message: cause.headline().into(),
+            remedy: cause.remedies().first().map(|(remedy, _)| (*remedy).to_owned()),
+            results: Vec::from_iter(cause.all_members().map(reference).collect::<IndexSet<_>>()),
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,6 +109,7 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
             hosts_checked: plan.nodes.iter().filter(|node| node.in_scope).count(),
             hosts_in_inventory: plan.nodes.len(),
         },
+        causes: causes::find(results).iter().map(CauseRow::of).collect(),
         results: rows.collect(),
     };
     serde_json::to_writer_pretty(&mut *out, &report)?;

@@ -1,16 +1,25 @@
 //! JUnit XML, one suite per host, as Jenkins and GitLab read it.
 
 use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
 use std::io::{self, Write};
+use std::path::Path;
+use std::sync::LazyLock;
 
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
+use crate::model::msg;
 use crate::model::{Reason, Status};
 use crate::results::{CheckResult, HostResults, Results, Verdict};
+use crate::util::sanitize;
 
 /// GitLab refuses large files; the JSON report has the rest.
 const MAX_EVIDENCE_LINES: usize = 12;
+
+static IS_FOR_GITLAB: LazyLock<bool> = LazyLock::new(|| std::env::var_os("GITLAB_CI").is_some());
+const START: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"gapcheck\"";
 
 type Xml<'a> = Writer<&'a mut dyn Write>;
 
@@ -30,6 +39,8 @@ impl Case {
             Status::Skip => Self::Skipped,
             _ if results.blocks(result) => Self::Failure,
             Status::Pass => Self::Passed,
+            // GitLab shows no text of a case that has passed.
+            _ if *IS_FOR_GITLAB => Self::Skipped,
             _ => Self::PassedWithText,
         }
     }
@@ -80,13 +91,13 @@ fn write_suite(xml: &mut Xml, results: &Results, host: &HostResults, class: &str
         .with_attribute(("name", host.name.as_str()))
         .with_attributes(["tests", "failures", "errors", "skipped"].into_iter().zip(counts.iter().map(String::as_str)))
         .write_inner_content(|xml| {
-            host.results.iter().try_for_each(|result| write_case(xml, Case::of(results, result), result, class))
+            host.results.iter().try_for_each(|result| write_case(xml, results, result, class))
         })?;
     Ok(())
 }
 
-fn write_case(xml: &mut Xml, case: Case, result: &CheckResult, class: &str) -> io::Result<()> {
-    let verdict = &result.verdict;
+fn write_case(xml: &mut Xml, results: &Results, result: &CheckResult, class: &str) -> io::Result<()> {
+    let (verdict, case) = (&result.verdict, Case::of(results, result));
     let element = xml.create_element("testcase").with_attributes([("classname", class), ("name", result.check)]);
     let child = match case {
         Case::Passed => return element.write_empty().map(drop),
@@ -99,10 +110,14 @@ fn write_case(xml: &mut Xml, case: Case, result: &CheckResult, class: &str) -> i
         let (child, kind) = (xml.create_element(child), verdict.reason.map_or("fail", super::reason_name));
         let attributes = [("type", kind), ("message", verdict.message.as_str())];
         match case {
-            Case::PassedWithText => child.write_text_content(BytesText::new(&format!("warning: {}", body(verdict)))),
+            Case::PassedWithText => child.write_text_content(BytesText::new(&body(results, verdict, true))),
             // These are most of the cases on a large fleet.
             _ if verdict.reason == Some(Reason::NotApplicable) => child.with_attributes(attributes).write_empty(),
-            _ => child.with_attributes(attributes).write_text_content(BytesText::new(&body(verdict))),
+            _ => child.with_attributes(attributes).write_text_content(BytesText::new(&body(
+                results,
+                verdict,
+                case == Case::Skipped && verdict.status == Status::Warn,
+            ))),
         }
         .map(drop)
     })?;
@@ -110,14 +125,32 @@ fn write_case(xml: &mut Xml, case: Case, result: &CheckResult, class: &str) -> i
 }
 
 /// GitLab shows only this, so it repeats the message.
-fn body(verdict: &Verdict) -> String {
-    let mut lines = vec![verdict.message.clone()];
+fn body(results: &Results, verdict: &Verdict, is_warning: bool) -> String {
+    let start = if is_warning { format!("{} ", results.say(msg!("warning:"))) } else { String::new() };
+    let mut lines = vec![start + &verdict.message];
     lines.extend(verdict.evidence.iter().take(MAX_EVIDENCE_LINES).map(|line| format!("  {line}")));
     if verdict.evidence.len() > MAX_EVIDENCE_LINES {
-        lines.push("  (the JSON report has more)".into());
+        lines.push(format!("  {}", results.say(msg!("(the JSON report has more)"))));
     }
-    lines.extend(verdict.remedy.iter().map(|remedy| format!("Remedy:\n{remedy}")));
+    lines.extend(verdict.remedy.iter().map(|remedy| format!("{}\n{remedy}", results.say(msg!("Remedy:")))));
     lines.join("\n")
+}
+
+pub fn is_ours(path: &Path) -> bool {
+    let mut start = [0; START.len()];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == START.as_bytes()
+}
+
+/// A report of a run that gave no results, with one error.
+pub fn write_error(message: &str, out: &mut dyn Write) -> io::Result<()> {
+    let (counts, message) =
+        (r#"tests="1" failures="0" errors="1""#, quick_xml::escape::escape(sanitize::line(message)));
+    writeln!(out, "{START} {counts}>\n <testsuite name=\"gapcheck\" {counts}>")?;
+    writeln!(
+        out,
+        "  <testcase classname=\"gapcheck\" name=\"run\"><error message=\"{message}\">{message}</error></testcase>"
+    )?;
+    writeln!(out, " </testsuite>\n</testsuites>")
 }
 
 #[cfg(test)]

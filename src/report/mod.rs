@@ -2,11 +2,13 @@
 
 mod causes;
 pub mod diff;
+mod grid;
 pub mod html;
 pub mod json;
 pub mod junit;
-mod names;
+pub mod names;
 pub mod needs;
+pub mod openings;
 pub mod playbook;
 pub mod recheck;
 pub mod screen;

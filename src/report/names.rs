@@ -1,5 +1,7 @@
 //! Long lists of hosts or addresses, made short.
 
+use crate::model::{Message, msg, plural};
+
 const SHORTEST_RUN: usize = 4;
 
 /// A name cut around its last number.
@@ -15,7 +17,7 @@ fn follows(earlier: &str, later: &str) -> bool {
 }
 
 /// `cp1, w001..w120 and 7 more`: at most `shown` names or runs of consecutive names.
-pub fn list<S: AsRef<str>>(names: &[S], shown: usize) -> String {
+pub fn list<S: AsRef<str>>(names: &[S], shown: usize) -> Message {
     let (mut parts, mut more) = (Vec::new(), 0);
     for run in names.chunk_by(|earlier, later| follows(earlier.as_ref(), later.as_ref())) {
         for part in run.chunks(if run.len() < SHORTEST_RUN { 1 } else { run.len() }) {
@@ -26,16 +28,25 @@ pub fn list<S: AsRef<str>>(names: &[S], shown: usize) -> String {
             }
         }
     }
-    if more == 0 { parts.join(", ") } else { format!("{} and {more} more", parts.join(", ")) }
+    let first = Message::verbatim(parts.join(", "));
+    if more == 0 { first } else { msg!("{first} and {more} more", first, more) }
 }
 
 /// As [`list`], with the count in front once it cannot be seen at a glance.
-pub fn counted_list<S: AsRef<str>>(hosts: &[S], shown: usize) -> String {
+pub fn counted_list<S: AsRef<str>>(hosts: &[S], shown: usize) -> Message {
     if hosts.len() < SHORTEST_RUN {
         list(hosts, shown)
     } else {
-        format!("{} nodes: {}", hosts.len(), list(hosts, shown))
+        msg!("{count} nodes: {names}", count = hosts.len(), names = list(hosts, shown))
     }
+}
+
+pub fn nodes(count: usize) -> Message {
+    plural!(count, "{count} node", "{count} nodes")
+}
+
+pub fn checks(count: usize) -> Message {
+    plural!(count, "{count} check", "{count} checks")
 }
 
 #[cfg(test)]
@@ -45,7 +56,7 @@ mod tests {
     #[test]
     fn only_unbroken_runs_are_shortened() {
         let names = ["cp1", "cp2", "w08.lan", "w09.lan", "w10.lan", "w11.lan", "w13.lan", "x14.lan", "节点"];
-        assert_eq!(list(&names, 9), "cp1, cp2, w08.lan..w11.lan, w13.lan, x14.lan, 节点");
-        assert_eq!(counted_list(&names, 2), "9 nodes: cp1, cp2 and 7 more");
+        assert_eq!(list(&names, 9).english(), "cp1, cp2, w08.lan..w11.lan, w13.lan, x14.lan, 节点");
+        assert_eq!(counted_list(&names, 2).english(), "9 nodes: cp1, cp2 and 7 more");
     }
 }

@@ -6,7 +6,7 @@ use crate::access::{Escalation, Outcome, Program, Session};
 use crate::checks;
 use crate::checks::Check;
 use crate::facts::Readings;
-use crate::model::{Code, Finding, Findings, Grade, Id, Message, Translations};
+use crate::model::{Code, Finding, Findings, Grade, Id, Language, Message};
 use crate::plan::NodePlan;
 use crate::results::{CheckResult, HostResults, Results, Verdict};
 use crate::snapshot::Snapshot;
@@ -45,12 +45,12 @@ impl Sample {
             hosts[index].results.push(result);
         }
         hosts.retain(|host| host.node.is_some_and(|index| self.0.plan.nodes[index].in_scope));
-        Results { snapshot: &self.0, checks, hosts, translations: Translations::default() }
+        Results { snapshot: &self.0, checks, hosts, language: Language::En }
     }
 }
 
 pub fn found(check: &'static str, findings: impl Into<Findings>) -> CheckResult {
-    CheckResult { check, verdict: Verdict::join(findings.into(), &Translations::default()), blocked_by: None }
+    CheckResult { check, verdict: Verdict::join(findings.into(), Language::En), blocked_by: None }
 }
 
 pub fn blocked(check: &'static str, by: &'static str) -> CheckResult {

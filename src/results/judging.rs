@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{CLUSTER, CONTROL, CheckResult, HostResults, Verdict, blocking, levels};
 use crate::checks::{self, Check, Fleet, Judge, Node};
-use crate::model::{Code, Finding, Findings, Grade, Id, Message, Missing, Translations, msg};
+use crate::model::{Code, Finding, Findings, Grade, Id, Language, Message, Missing, msg};
 use crate::plan::NodePlan;
 use crate::plan::profile::Level;
 use crate::util::sanitize;
@@ -12,7 +12,7 @@ use crate::util::sanitize;
 pub struct Judging<'a> {
     pub fleet: &'a Fleet<'a>,
     pub checks: &'a [Check],
-    pub translations: &'a Translations,
+    pub language: Language,
 }
 
 impl Judging<'_> {
@@ -66,7 +66,7 @@ impl Judging<'_> {
     fn join(&self, mut judged: Vec<(Id, Findings)>, failed_for_all: &[Id]) -> Vec<CheckResult> {
         blocking::apply(&mut judged, failed_for_all);
         let result = |(check, findings): (Id, Findings)| {
-            let verdict = Verdict::join(findings, self.translations);
+            let verdict = Verdict::join(findings, self.language);
             let blocker = verdict.findings.first().filter(|first| first.grade == Grade::Blocked);
             let blocked_by = blocker.and_then(|first| first.explained_by.first()).map(|id| id.as_str());
             CheckResult { check: check.as_str(), verdict, blocked_by }

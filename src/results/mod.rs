@@ -12,8 +12,10 @@ use rayon::prelude::*;
 pub use verdict::Verdict;
 
 use crate::checks::{self, Check, Fleet};
-use crate::model::{Grade, Id, Status, Translations};
+use crate::model::ToMessage;
+use crate::model::{Grade, Id, Language, Status};
 use crate::snapshot::Snapshot;
+use crate::util::sanitize;
 
 pub const CONTROL: &str = "(control)";
 pub const CLUSTER: &str = "(cluster)";
@@ -26,7 +28,7 @@ pub struct Results<'a> {
     /// `(control)`, the nodes in the inventory's order, then `(cluster)`; only those that have results.
     pub hosts: Vec<HostResults>,
     /// The language of all their text.
-    pub translations: Translations,
+    pub language: Language,
 }
 
 pub struct HostResults {
@@ -44,11 +46,11 @@ pub struct CheckResult {
 }
 
 impl<'a> Results<'a> {
-    pub fn judge(snapshot: &'a Snapshot) -> Self {
+    pub fn judge(snapshot: &'a Snapshot, language: Language) -> Self {
         let mut checks = checks::catalogue(&snapshot.plan.profile);
         checks.retain(|check| snapshot.selection.includes(check.id));
-        let (fleet, translations) = (Fleet::new(snapshot), Translations::default());
-        let judging = Judging { fleet: &fleet, checks: &checks, translations: &translations };
+        let fleet = Fleet::new(snapshot);
+        let judging = Judging { fleet: &fleet, checks: &checks, language };
         let in_scope = (0..snapshot.nodes.len()).into_par_iter().filter(|&index| snapshot.plan.nodes[index].in_scope);
         let control = judging.on_fleet(CONTROL);
         let has_failed =
@@ -58,7 +60,7 @@ impl<'a> Results<'a> {
         hosts.par_extend(in_scope.map(|index| judging.on_node(index, &failed_for_all)));
         hosts.push(judging.on_fleet(CLUSTER));
         hosts.retain(|host| !host.results.is_empty());
-        Self { snapshot, checks, hosts, translations }
+        Self { snapshot, checks, hosts, language }
     }
 
     pub fn all(&self) -> impl Iterator<Item = (&HostResults, &CheckResult)> {
@@ -78,8 +80,18 @@ impl<'a> Results<'a> {
         !self.snapshot.interrupted && !self.all().any(|(_, result)| self.blocks(result))
     }
 
+    pub fn judged_nothing(&self) -> bool {
+        self.all().all(|(_, result)| result.verdict.status == Status::Skip)
+    }
+
+    /// Safe to print.
+    pub fn say(&self, message: impl ToMessage) -> String {
+        sanitize::line(message.to_message().render(self.language))
+    }
+
     pub fn is_complete(&self) -> bool {
         let mut findings = self.all().flat_map(|(_, result)| &result.verdict.findings);
-        !findings.any(|finding| matches!(finding.grade, Grade::Unknown | Grade::Unverified | Grade::Blocked))
+        !self.judged_nothing()
+            && !findings.any(|finding| matches!(finding.grade, Grade::Unknown | Grade::Unverified | Grade::Blocked))
     }
 }

@@ -35,9 +35,7 @@ fn judged(found: Vec<(Id, Vec<Finding>)>, levels: &[(&str, Level)], settings: Va
         Check { id, causes: &[Cause::CODES], judge: Judge::Always(judge), ..Check::BASE }
     };
     let checks: Vec<Check> = found.into_iter().map(check).collect();
-    Judging { fleet: &Fleet::new(&snapshot), checks: &checks, translations: &Translations::default() }
-        .on_node(0, &[])
-        .results
+    Judging { fleet: &Fleet::new(&snapshot), checks: &checks, language: Language::En }.on_node(0, &[]).results
 }
 
 fn one(findings: Vec<Finding>, levels: &[(&str, Level)], settings: Value) -> Verdict {

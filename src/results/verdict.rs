@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::model::{Finding, Findings, Fix, Grade, Missing, Reason, Status, Translations, msg};
+use crate::model::{Finding, Findings, Fix, Grade, Language, Missing, Reason, Status, msg};
 use crate::util::sanitize;
 
 const MAX_EVIDENCE_LINES: usize = 40;
@@ -22,15 +22,15 @@ pub struct Verdict {
 
 impl Verdict {
     /// One of its findings as a verdict of its own.
-    pub fn of_one(&self, finding: &Finding, translations: &Translations) -> Cow<'_, Self> {
+    pub fn of_one(&self, finding: &Finding, language: Language) -> Cow<'_, Self> {
         match self.findings.len() {
             1 => Cow::Borrowed(self),
-            _ => Cow::Owned(Self::join(finding.clone().into(), translations)),
+            _ => Cow::Owned(Self::join(finding.clone().into(), language)),
         }
     }
 
     /// The gravest findings give the status and the message. The lesser ones become evidence, but for passes.
-    pub fn join(found: Findings, translations: &Translations) -> Self {
+    pub fn join(found: Findings, language: Language) -> Self {
         let mut findings: Vec<Finding> = Vec::with_capacity(found.len());
         for finding in found {
             if !findings.contains(&finding) {
@@ -49,29 +49,29 @@ impl Verdict {
             match finding.grade {
                 // One reason is enough for a check that could not run.
                 Grade::Blocked if gravest == Grade::Blocked && !messages.is_empty() => {}
-                grade if status_of(grade).0 == status => messages.push(message.render(translations)),
+                grade if status_of(grade).0 == status => messages.push(message.render(language)),
                 Grade::Unknown | Grade::Blocked => {
-                    evidence.push(msg!("not judged: {message}", message).render(translations));
+                    evidence.push(msg!("not judged: {message}", message).render(language));
                 }
-                _ => evidence.push(msg!("also: {message}", message).render(translations)),
+                _ => evidence.push(msg!("also: {message}", message).render(language)),
             }
-            for line in finding.evidence.iter().map(|line| line.render(translations)) {
+            for line in finding.evidence.iter().map(|line| line.render(language)) {
                 if findings.len() == 1 || evidence.len() > MAX_EVIDENCE_LINES || !evidence.contains(&line) {
                     evidence.push(line);
                 }
             }
-            let remedy = finding.remedy.as_ref().map(|remedy| remedy.render(translations));
+            let remedy = finding.remedy.as_ref().map(|remedy| remedy.render(language));
             remedies.extend(remedy.filter(|remedy| !remedies.iter().any(|earlier| earlier.contains(remedy))));
         }
         messages.dedup();
         if let Some(more) = evidence.len().checked_sub(MAX_EVIDENCE_LINES).filter(|more| *more > 0) {
             evidence.truncate(MAX_EVIDENCE_LINES);
-            evidence.push(msg!("and {more} more", more).render(translations));
+            evidence.push(msg!("and {more} more", more).render(language));
         }
         Self {
             status,
             reason,
-            message: sanitize::line(messages.join("; ")),
+            message: sanitize::line(messages.join(language.exactly("; "))),
             evidence: evidence.into_iter().map(sanitize::line).collect(),
             remedy: (!remedies.is_empty()).then(|| sanitize::commands(remedies.join("\n"))),
             fixes: findings.iter().flat_map(|finding| finding.fixes.clone()).collect(),

@@ -24,8 +24,8 @@ pub struct Lack {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Near {
     Nothing,
-    Version { has: String, wanted: String },
-    Architecture { has: String, wanted: String },
+    Version { has: Message, wanted: String },
+    Architecture { has: Message, wanted: String },
 }
 
 impl Near {
@@ -40,9 +40,9 @@ impl Near {
     }
 }
 
-fn list<'a>(items: impl IntoIterator<Item = &'a str>) -> Option<String> {
+fn list<'a>(items: impl IntoIterator<Item = &'a str>) -> Option<Message> {
     let items: std::collections::BTreeSet<&str> = items.into_iter().collect();
-    (!items.is_empty()).then(|| crate::util::humanize::some_of(items, 4))
+    (!items.is_empty()).then(|| Message::some_of(items, 4))
 }
 
 /// `subject` tells files from images and packages. `advice` says how to get them.

@@ -23,7 +23,7 @@ fn run(checks: &[&str], runtime: Kind, readings: Readings) -> Snapshot {
 }
 
 fn outcome(run: &Snapshot, check: &str) -> (Status, Option<&'static str>) {
-    let results = Results::judge(run);
+    let results = Results::judge(run, crate::model::Language::En);
     let (_, result) = results.all().find(|(_, result)| result.check == check).unwrap();
     (result.verdict.status, result.blocked_by)
 }

@@ -132,8 +132,9 @@ fn dead_yum_repositories(
     let remedy = repair_or_disable(advice, dead.iter().map(|each| each.command_to_disable()).collect(), others_work);
     let finding = |repository: &&Repository| {
         let Repository { id, file, section, .. } = repository;
+        // A dead server is one fault, however many repositories it has.
         Finding::fail(Cause::RepositoryUnreachable, message.clone(), &remedy)
-            .about(id)
+            .about(reason.english())
             .fails_only_if(!is_optional)
             .evidence(repository.addresses().map(|url| format!("{file}: [{id}] {url}")))
             .fixes(
@@ -264,10 +265,10 @@ mod tests {
     }
 
     #[test]
-    fn two_dead_repositories_are_two_findings_in_one_sentence() {
+    fn two_repositories_that_are_dead_for_one_reason_are_one_fault() {
         let node = yum_node("dnf", "", &["[a]\nbaseurl=x\n[b]\nbaseurl=x\n"]);
         let verdict = expect(judge(&CHECK, json!({}), node), Status::Fail, "repositories a, b cannot be read");
-        assert_eq!(verdict.findings.iter().map(|finding| &*finding.subject).collect::<Vec<_>>(), ["a", "b"]);
+        assert_eq!(verdict.findings[0].subject, verdict.findings[1].subject);
         assert_eq!(verdict.message.matches("cannot be read").count(), 1);
     }
 

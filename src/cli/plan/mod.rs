@@ -11,9 +11,10 @@ use system::AssumedSystem;
 
 use super::exit::{CommandResult, Exit, Stop};
 use super::installer::{InstallerFlags, Planned};
-use super::output::{to_stderr, to_stdout};
+use super::language;
+use super::output::{self, to_stdout};
 use super::progress;
-use super::reports::Destination;
+use super::reports::{Destination, ensure_apart};
 use super::sources::Sources;
 use crate::checks::bundle;
 use crate::collect::is_visited;
@@ -22,6 +23,7 @@ use crate::input::AccessFlags;
 use crate::plan::role;
 use crate::plan::supply::Supply;
 use crate::report::needs::{self, List, Needs};
+use crate::report::openings::Site;
 use crate::report::screen::Screen;
 
 #[derive(clap::Args)]
@@ -38,21 +40,25 @@ pub struct Args {
     /// Write the plan as JSON ("-" is standard output)
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Write the firewall request as CSV
+    #[arg(long, value_name = "FILE")]
+    openings: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> CommandResult {
     let json = args.json.as_deref().map(|path| Destination::for_flag("--json", path)).transpose()?;
-    let json_is_on_stdout = json == Some(Destination::Stdout);
-    if json_is_on_stdout && args.list.is_some() {
-        return Err(anyhow::anyhow!("--json and --list cannot both go to standard output").into());
-    }
+    let openings = args.openings.as_deref().map(|path| Destination::for_flag("--openings", path)).transpose()?;
+    let list = args.list.map(|_| Destination::Stdout);
+    let outputs = [("--json", &json), ("--openings", &openings), ("--list", &list)];
+    ensure_apart(outputs.into_iter().filter_map(|(flag, destination)| Some((flag, destination.as_ref()?))))?;
+    let stdout_is_taken = [&json, &openings].contains(&&Some(Destination::Stdout));
     if matches!(args.list, Some(List::Packages)) && args.system.distribution().is_none() {
         return Err(anyhow::anyhow!("--list packages needs the nodes' system, as in --os rocky:9.4").into());
     }
     let (profile, selection) = (args.installer.profile()?, args.installer.selection()?);
     let Planned { plan, installer, notes, .. } =
         args.installer.plan(profile, &args.sources, &AccessFlags::default(), None)?;
-    notes.iter().for_each(|note| to_stderr(&format!("note: {note}")));
+    notes.iter().for_each(|note| output::note(note));
 
     let in_cluster = (0..plan.nodes.len()).into_par_iter().filter(|&index| is_visited(&plan.nodes[index]));
     let (supplies, architectures): (Vec<(usize, Supply)>, Vec<String>) = in_cluster
@@ -61,7 +67,7 @@ pub fn run(args: &Args) -> CommandResult {
             ((index, installer.supply(&plan, index, &facts)), AssumedSystem::architecture(&facts).to_owned())
         })
         .unzip();
-    let mut needs = Needs::new(&plan, args.system.describe(), &supplies);
+    let mut needs = Needs::new(&plan, args.system.describe(), &supplies, language::for_people());
 
     let own: Vec<&Supply> = supplies.iter().map(|(_, supply)| supply).collect();
     let bundle = progress::of_bytes(|bar| Bundle::list(&plan, &selection, &own, bar)).map_err(Stop::Internal)?;
@@ -80,8 +86,16 @@ pub fn run(args: &Args) -> CommandResult {
         needs.add_bundle(bundle::without_nodes(&bundle, &Vec::from_iter(hosts)).map(|it| it.fails_only_if(is_made)));
     }
 
+    let site = Site::planned(&plan, &supplies);
+    if let Some(csv) = openings {
+        csv.send(false, |out| site.write_csv(language::for_people(), out))
+            .context("--openings")
+            .map_err(Stop::Internal)?;
+    }
     if let Some(json) = json {
-        json.send(false, |out| needs::write_json(&needs, out)).context("--json").map_err(Stop::Internal)?;
+        json.send(false, |out| needs::write_json(&needs, &site, language::for_programs(), out))
+            .context("--json")
+            .map_err(Stop::Internal)?;
     }
     // There is nowhere left to report that a write to standard error failed.
     let mut stderr = io::stderr().lock();
@@ -90,7 +104,7 @@ pub fn run(args: &Args) -> CommandResult {
             to_stdout(|out| needs::write_list(&needs, list, out))?;
             let _ = needs::write_findings(&needs, Screen::of(io::stderr()), &mut stderr).and_then(|()| stderr.flush());
         }
-        None if json_is_on_stdout => drop(needs::write_findings(&needs, Screen::of(io::stderr()), &mut stderr)),
+        None if stdout_is_taken => drop(needs::write_findings(&needs, Screen::of(io::stderr()), &mut stderr)),
         None => to_stdout(|out| needs::write_text(&needs, Screen::of(io::stdout()), out))?,
     }
     Ok(if needs.is_sound() { Exit::Success } else { Exit::NotReady })

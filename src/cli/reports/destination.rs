@@ -85,7 +85,7 @@ impl Destination {
     }
 
     /// Whether two reports sent here would spoil each other.
-    pub fn is_exclusive(&self) -> bool {
+    fn is_exclusive(&self) -> bool {
         !matches!(self, Self::Stream(path) if path == Path::new("/dev/null"))
     }
 }
@@ -154,6 +154,21 @@ fn stream(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> 
     };
     fcntl(&file, FcntlArg::F_SETFL(OFlag::O_APPEND))?;
     fill(&file, write)
+}
+
+/// Refuses two flags whose outputs would spoil each other.
+pub fn ensure_apart<'a>(outputs: impl Iterator<Item = (&'a str, &'a Destination)>) -> Result<()> {
+    let mut taken: Vec<(&str, &Destination)> = Vec::new();
+    for (flag, destination) in outputs {
+        match (taken.iter().find(|(_, other)| *other == destination && other.is_exclusive()), destination) {
+            (None, _) => taken.push((flag, destination)),
+            (Some((other, _)), Destination::Stdout) => bail!("{other} and {flag} cannot both go to standard output"),
+            (Some((other, _)), Destination::File(path) | Destination::Stream(path)) => {
+                bail!("{other} and {flag} cannot both go to {}", path.display())
+            }
+        }
+    }
+    Ok(())
 }
 
 #[cfg(test)]

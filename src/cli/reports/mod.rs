@@ -8,12 +8,14 @@ mod steps;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
-pub use destination::Destination;
+use anyhow::Result;
+pub use destination::{Destination, ensure_apart};
 use invocation::Invocation;
 
 use super::exit::{CommandResult, Exit, Stop};
-use super::output::{to_stderr, to_stdout};
+use super::language;
+use super::output::{self, to_stdout};
+use crate::report::openings::Site;
 use crate::report::screen::Screen;
 use crate::report::terminal::Step;
 use crate::report::{html, json, junit, playbook, terminal};
@@ -34,6 +36,9 @@ pub struct ReportFlags {
     /// Write an Ansible playbook of the safe repairs, for you to read and run
     #[arg(long, value_name = "FILE")]
     fix_playbook: Option<PathBuf>,
+    /// Write the firewall request as CSV, with what is still closed marked
+    #[arg(long, value_name = "FILE")]
+    openings: Option<PathBuf>,
     /// Save what was read, for `gapcheck replay`
     #[arg(long, value_name = "FILE")]
     save_facts: Option<PathBuf>,
@@ -59,6 +64,7 @@ impl ReportFlags {
             ("--json", &self.json, json::write),
             ("--junit", &self.junit, junit::write),
             ("--html", &self.html, html::write),
+            ("--openings", &self.openings, |results, out| Site::checked(results).write_csv(results.language, out)),
             (FIX_PLAYBOOK, &self.fix_playbook, playbook::write),
         ];
         known.into_iter().filter_map(|(flag, path, write)| Some(Request { flag, path: path.as_deref()?, write }))
@@ -66,24 +72,16 @@ impl ReportFlags {
 
     /// Refuses a path that cannot be written, before any node is contacted.
     pub fn ensure_writable(&self) -> Result<()> {
-        let mut taken: Vec<(&str, Destination)> = Vec::new();
-        for request in self.requests() {
-            let destination = Destination::for_flag(request.flag, request.path)?;
-            if let Some((other, _)) = taken.iter().find(|(_, other)| *other == destination && other.is_exclusive()) {
-                let place = match destination {
-                    Destination::Stdout => "standard output".to_owned(),
-                    _ => request.path.display().to_string(),
-                };
-                bail!("{other} and {} cannot both go to {place}", request.flag);
-            }
-            taken.push((request.flag, destination));
-        }
-        Ok(())
+        let destination = |request: Request| Ok((request.flag, Destination::for_flag(request.flag, request.path)?));
+        let all: Vec<_> = self.requests().map(destination).collect::<Result<_>>()?;
+        ensure_apart(all.iter().map(|(flag, destination)| (*flag, destination)))
     }
 
     /// Judges the snapshot, and writes the terminal report and those asked for.
     pub fn deliver(&self, snapshot: &Snapshot) -> CommandResult {
-        let results = Results::judge(snapshot);
+        let results = Results::judge(snapshot, language::for_people());
+        let differs = language::for_programs() != results.language && self.json.is_some() | self.junit.is_some();
+        let for_programs = differs.then(|| Results::judge(snapshot, language::for_programs()));
         let mut requests: Vec<_> =
             self.requests().map(|request| (Destination::resolve(request.path), request)).collect();
         // A pager or a slow reader must not hold up the files.
@@ -92,7 +90,8 @@ impl ReportFlags {
         let (mut failures, mut playbook) = (Vec::new(), None);
         for (destination, request) in requests {
             let is_file = matches!(destination, Ok(Destination::File(_)));
-            match destination.and_then(|destination| request.send(&results, &destination)) {
+            let own = for_programs.as_ref().filter(|_| ["--json", "--junit"].contains(&request.flag));
+            match destination.and_then(|destination| request.send(own.unwrap_or(&results), &destination)) {
                 Ok(()) if is_file && request.flag == FIX_PLAYBOOK => playbook = Some(request.path),
                 Ok(()) => {}
                 Err(error) => failures.push(error.context(request.failure())),
@@ -101,7 +100,7 @@ impl ReportFlags {
         let steps = steps::after(&results, &Invocation::current(), playbook);
         failures.extend(show(&results, &steps, stdout_is_taken).err());
         if let Some(last) = failures.pop() {
-            failures.iter().for_each(|failure| to_stderr(&format!("gapcheck: {failure:#}")));
+            failures.iter().for_each(output::error);
             return Err(Stop::Internal(last));
         }
         Ok(match (snapshot.interrupted, results.is_ready()) {
@@ -119,6 +118,17 @@ impl Request<'_> {
 
     fn send(&self, results: &Results, destination: &Destination) -> Result<()> {
         destination.send(self.flag == SAVE_FACTS, |out| (self.write)(results, out))
+    }
+}
+
+/// A CI server would take the report of an earlier run for this one's, whatever keeps this one from writing its own.
+pub fn replace_old_junit(message: &str) {
+    if let Some(Ok(Destination::File(path))) =
+        language::early_value("--junit").map(|path| Destination::resolve(path.as_ref()))
+        && junit::is_ours(&path)
+    {
+        // A file that cannot be written is refused when the flags are checked.
+        let _ = Destination::File(path).send(false, |out| junit::write_error(message, out));
     }
 }
 

@@ -5,17 +5,18 @@ use std::path::Path;
 use super::invocation::{Argument, Invocation};
 use super::secret_vars;
 use crate::input::ansible::{is_become_password, is_login_password};
+use crate::model::{Message, msg};
 use crate::plan::profile_file::{BUILT_IN, DEFAULT};
+use crate::report::names;
 use crate::report::terminal::Step;
 use crate::report::{playbook, recheck};
 use crate::results::Results;
 use crate::snapshot::Snapshot;
-use crate::util::humanize::counted;
 use crate::util::sanitize;
 use crate::util::shell::quote;
 
 /// Repeating these would put the reports of a part in place of those of the whole.
-const REPORTS: [&str; 5] = ["json", "junit", "html", "fix_playbook", "save_facts"];
+const REPORTS: [&str; 6] = ["openings", "json", "junit", "html", "fix_playbook", "save_facts"];
 /// `ansible-playbook` spells these as gapcheck does.
 const AS_IN_ANSIBLE: [&str; 18] = [
     "vault_id",
@@ -43,7 +44,7 @@ const AS_IN_ANSIBLE: [&str; 18] = [
 struct Repeat {
     arguments: Vec<Argument>,
     /// What the user has to add.
-    lacking: Vec<String>,
+    lacking: Vec<Message>,
 }
 
 pub fn after(results: &Results, invocation: &Invocation, written_playbook: Option<&Path>) -> Vec<Step> {
@@ -56,32 +57,38 @@ pub fn after(results: &Results, invocation: &Invocation, written_playbook: Optio
     match written_playbook {
         _ if repaired == 0 => {}
         Some(_) if !results.snapshot.plan.nodes.iter().all(|node| node.uses_ansible()) => {
-            let advice = "Read the playbook, then run it with an Ansible inventory that has the same host names.";
-            steps.push(Step { advice: advice.into(), command: None });
+            let advice = msg!("Read the playbook, then run it with an Ansible inventory that has the same host names.");
+            steps.push(Step { advice, command: None });
         }
         Some(path) => {
             let shared = repeat.arguments.iter().filter(|argument| AS_IN_ANSIBLE.contains(&argument.id.as_str()));
             let command = format!("{} {}", command("ansible-playbook", shared), quote(&path.to_string_lossy()));
             let advice =
-                format!("Read the playbook, which has repairs for {}, then run it:", counted(repaired, "node"));
+                msg!("Read the playbook, which has repairs for {nodes}, then run it:", nodes = names::nodes(repaired));
             steps.push(Step { advice, command: Some(sanitize::commands(command)) });
         }
         None => {
-            let advice = format!("--fix-playbook FILE writes the safe repairs for {}.", counted(repaired, "node"));
+            let advice =
+                msg!("--fix-playbook FILE writes the safe repairs for {nodes}.", nodes = names::nodes(repaired));
             steps.push(Step { advice, command: None });
         }
     }
     if !results.is_ready() {
         let limit = recheck::limit(results).filter(|_| !results.snapshot.interrupted);
-        let what = if limit.is_some() { "the affected hosts again" } else { "again" };
+        let is_limited = limit.is_some();
         if let Some(limit) = limit {
             repeat.arguments.retain(|argument| argument.id != "limit");
             repeat.arguments.push(Argument::new("limit", "--limit", &[limit]));
         }
-        let lacking =
-            if repeat.lacking.is_empty() { String::new() } else { format!(" (add {})", repeat.lacking.join(", ")) };
+        let lacking = Message::join(
+            (!repeat.lacking.is_empty()).then(|| msg!(" (add {flags})", flags = Message::join(&repeat.lacking, ", "))),
+            "",
+        );
         let command = command(&format!("{} check", quote(&invocation.program)), repeat.arguments.iter());
-        let advice = sanitize::line(format!("After the fixes, check {what}{lacking}:"));
+        let advice = match is_limited {
+            true => msg!("After the fixes, check the affected hosts again{lacking}:", lacking),
+            false => msg!("After the fixes, check again{lacking}:", lacking),
+        };
         steps.push(Step { advice, command: Some(sanitize::commands(command)) });
     }
     steps
@@ -106,7 +113,7 @@ impl Repeat {
                 "ssh_common_args" | "ssh_extra_args"
                     if argument.values.iter().any(|value| value.contains("sshpass")) =>
                 {
-                    repeat.lacking.push(argument.flag.clone());
+                    repeat.lacking.push(Message::verbatim(&argument.flag));
                 }
                 "playbooks" => {}
                 _ => repeat.add(&argument.id, &argument.flag, &argument.values),
@@ -118,9 +125,9 @@ impl Repeat {
     /// A snapshot holds no login flag and no `-e`.
     fn of_snapshot(snapshot: &Snapshot) -> Self {
         let (selection, profile) = (&snapshot.selection, &snapshot.plan.profile.name);
-        let mut repeat = Self { arguments: Vec::new(), lacking: vec!["any login and -e flags".to_owned()] };
+        let mut repeat = Self { arguments: Vec::new(), lacking: vec![msg!("any login and -e flags")] };
         let is_built_in = BUILT_IN.iter().any(|(name, _)| name == profile);
-        repeat.lacking.extend((!is_built_in).then(|| format!("--profile with the file of {profile}")));
+        repeat.lacking.extend((!is_built_in).then(|| msg!("--profile with the file of {profile}", profile)));
         let joined = |terms: &[String]| Vec::from_iter((!terms.is_empty()).then(|| terms.join(",")));
         let saved = [
             ("inventory", "-i", selection.inventories.clone()),
@@ -162,7 +169,7 @@ impl Repeat {
             } else if is_become_password(&name) {
                 self.add("ask_become_pass", "-K", &[]);
             } else {
-                self.lacking.push(format!("your {name}"));
+                self.lacking.push(msg!("your {name}", name));
             }
         }
     }

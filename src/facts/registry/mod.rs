@@ -15,6 +15,6 @@ pub mod samples;
 pub use contact::{Answer, Attempt, Contact, ImageState, answers_from, listed_answers};
 pub use name::{Image, Registry};
 pub use probes::{CONTACT, IMAGES, PAUSE};
-pub use pulls::{Malformed, Pulls, Source};
+pub use pulls::{Malformed, Pulls, Source, is_public_registry};
 pub use question::platform;
 pub use route::{CONTAINERD_CERTS_D, DOCKER_CERTS_D, Endpoint, Program, ROOT_LOGINS, RefusalReason, Route};

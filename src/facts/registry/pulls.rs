@@ -37,8 +37,12 @@ pub struct Source {
 
 impl Source {
     pub fn is_public(&self) -> bool {
-        PUBLIC.contains(&self.host.as_str())
+        is_public_registry(&self.host)
     }
+}
+
+pub fn is_public_registry(host: &str) -> bool {
+    PUBLIC.contains(&host)
 }
 
 /// A name that no runtime takes.

@@ -30,6 +30,7 @@ settings! {
     SETS_UP_TIME_SYNC: bool = "sets_up_time_sync";
     PYTHON: String = "python";
     NEEDS_NAME_SERVER: bool = "needs_name_server";
+    TIME_SERVERS: Vec<String> = "time_servers";
     UPSTREAM_DNS_SERVERS: Vec<String> = "upstream_dns_servers";
     DOCKER_SEARCH_DOMAINS: Vec<String> = "docker_search_domains";
     NEEDS_PEER_NAMES: bool = "needs_peer_names";
@@ -57,6 +58,7 @@ settings! {
     API_PORT: u16 = "api_port";
     API_BIND_ADDRESS: String = "api_bind_address";
     API_ENDPOINT: String = "api_endpoint";
+    USES_KEEPALIVED: bool = "uses_keepalived";
     BALANCER_ADDRESS: String = "balancer_address";
     BALANCER_PORT: String = "balancer_port";
     BALANCER_NAME: String = "balancer_name";
@@ -118,6 +120,8 @@ settings! {
     CALICO_BACKEND: String = "calico_backend";
     FLANNEL_BACKEND: String = "flannel_backend";
     CILIUM_TUNNEL: String = "cilium_tunnel";
+    TUNNELS_BY_IPIP: bool = "tunnels_by_ipip";
+    NODE_PORTS: String = "node_ports";
     POD_ENCRYPTION: String = "pod_encryption";
     PROXY_MODE: String = "proxy_mode";
     POD_CIDR: Vec<String> = "pod_cidr";

@@ -63,7 +63,6 @@ pub fn run(job: &Job, connections: &mut [NodeConnection], options: Options) -> R
     if options.parts.is_empty() {
         return record;
     }
-    job.progress.set_message("rehearsing");
     let nodes = &job.plan.nodes;
     let parameters = RunParameters { token: random_hex::<8>(), silence: options.timeout + patience::scaled(8 * STEP) };
     let mut addresses: Vec<String> = nodes.iter().map(|node| cluster_address(node, None)).collect();

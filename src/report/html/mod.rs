@@ -1,7 +1,6 @@
 //! One self-contained page. All text passes through the template's escaping.
 
 mod firewall;
-mod grid;
 mod paths;
 #[cfg(test)]
 mod tests;
@@ -14,12 +13,12 @@ use base64::prelude::BASE64_STANDARD;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 
 use super::causes::Cause;
+use super::grid::{self, Grid, Mark, Row};
 use super::summary::Summary;
 use super::{causes, names};
 use crate::model::Status;
+use crate::model::{Message, msg};
 use crate::results::Results;
-use crate::util::humanize::{counted, some_of};
-use crate::util::sanitize;
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -36,21 +35,27 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         style => STYLE,
         script => SCRIPT,
         script_digest => BASE64_STANDARD.encode(openssl::sha::sha256(SCRIPT.as_bytes())),
-        ready => results.is_ready(),
-        verdict => summary.verdict,
-        findings => summary.findings,
-        extent => summary.extent,
-        started => utc(results.snapshot.started_at),
-        inventories => sanitize::line(results.snapshot.selection.inventories.join(", ")),
-        gaps => list(summary.gaps.into_iter().map(|(label, text)| context! { label, text })),
-        causes => list(causes.iter().map(cause)),
-        grid => grid::of(results, &causes),
+        language => results.language.tag(),
+        ready => summary.is_good,
+        verdict => results.say(summary.verdict),
+        findings => results.say(summary.findings),
+        extent => results.say(summary.extent),
+        subject => results.say(msg!(
+            "Kubernetes preflight of {inventories}, {time}",
+            inventories = results.snapshot.selection.inventories.join(", "),
+            time = utc(results.snapshot.started_at)
+        )),
+        gaps => list(summary.gaps.into_iter().map(|(label, text)| context! { label => results.say(label), text => results.say(text) })),
+        causes => list(causes.iter().map(|it| cause(results, it))),
+        grid => grid(results, &causes),
         panels => paths::panels(results),
         firewall => firewall::of(results),
         checks => checks(results),
     };
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    let language = results.language;
+    environment.add_function("t", move |english: &str| language.exactly(english).to_owned());
     // The name's ending turns on the escaping.
     let text = environment.render_named_str("page.html", PAGE, page).map_err(io::Error::other)?;
     writeln!(out, "{text}")
@@ -60,35 +65,63 @@ fn list(items: impl IntoIterator<Item: Into<Value>>) -> Value {
     items.into_iter().map(Into::into).collect::<Vec<Value>>().into()
 }
 
-fn cause(cause: &Cause) -> Value {
+fn cause(results: &Results, cause: &Cause) -> Value {
     let hosts = cause.hosts();
-    let all_hosts = names::list(&hosts, usize::MAX);
+    // Not `say`, which cuts a long line.
+    let in_full = |hosts: &[&str]| names::list(hosts, usize::MAX).render(results.language);
+    let place = |cause: &Cause| {
+        let (checks, hosts) =
+            (Message::some_of(&cause.checks, 3), names::counted_list(&cause.hosts(), HOSTS_IN_HEADING));
+        msg!("{checks} on {hosts}", checks, hosts)
+    };
     let variants = cause.variants(|verdict| Some((&verdict.message, &verdict.evidence, &verdict.remedy)));
-    let remedies = cause.variants(|verdict| Some(&verdict.remedy));
-    let shared_remedy = remedies.first().filter(|_| remedies.len() == 1).and_then(|(remedy, _)| remedy.as_deref());
+    let remedies = cause.remedies();
+    let shared_remedy = remedies.first().filter(|_| remedies.len() == 1).map(|(remedy, _)| *remedy);
+    let open = if remedies.len() <= 1 && cause.message.is_some() { 1 } else { VARIANTS_OPEN };
+    let more = results.say(msg!("{count} more, on other hosts", count = variants.len().saturating_sub(open)));
     let variants = variants.iter().map(|((message, evidence, remedy), hosts)| {
         context! {
-            hosts => names::list(hosts, usize::MAX),
+            hosts => in_full(hosts),
             message => if *message == cause.headline() { "" } else { message.as_str() },
             evidence => evidence.join("\n"),
             remedy => remedy.as_deref().filter(|_| shared_remedy.is_none()).unwrap_or_default(),
         }
     });
+    let effects = cause
+        .effects
+        .iter()
+        .map(|it| msg!("Also seen as {place}: {message}", place = place(it), message = it.headline()));
+    let (count, checks) = (names::checks(cause.blocked.len()), cause.blocked.join(", "));
+    let blocks = (!cause.blocked.is_empty()).then(|| msg!("It blocks {count}: {checks}.", count, checks));
+    let is_cut = names::list(&hosts, usize::MAX) != names::list(&hosts, HOSTS_IN_HEADING);
     context! {
         status => cause.severity.status(),
-        remark => cause.severity.remark().unwrap_or_default(),
-        checks => some_of(&cause.checks, 3),
+        label => results.say(cause.severity.label()),
+        place => results.say(cause.severity.remark().map_or(place(cause), |remark| msg!("{place} ({remark})", place = place(cause), remark))),
         message => cause.headline(),
         is_example => cause.message.is_none(),
-        hosts => names::counted_list(&hosts, HOSTS_IN_HEADING),
-        all_hosts => if all_hosts == names::list(&hosts, HOSTS_IN_HEADING) { String::new() } else { all_hosts },
-        open => if remedies.len() == 1 && cause.message.is_some() { 1 } else { VARIANTS_OPEN },
-        blocked => if cause.blocked.is_empty() { String::new() } else {
-            format!("{}: {}", counted(cause.blocked.len(), "check"), cause.blocked.join(", "))
-        },
+        all_hosts => if is_cut { in_full(&hosts) } else { String::new() },
+        open,
+        more,
+        notes => list(effects.chain(blocks).map(|note| results.say(note))),
         remedy => shared_remedy.unwrap_or_default(),
         variants => list(variants),
     }
+}
+
+fn grid(results: &Results, causes: &[Cause]) -> Value {
+    let Grid { topics, rows } = grid::of(results, causes);
+    let rows = rows.iter().map(|Row { hosts, roles, cells }| {
+        context! {
+            label => results.say(names::counted_list(hosts, if hosts.len() <= 3 { 3 } else { 1 })),
+            hosts => hosts.join(" "),
+            roles => results.say(roles.join(", ")),
+            cells => list(cells.iter().map(|cell| context! { mark => cell.mark.name(), cause => cell.cause.unwrap_or(0) })),
+        }
+    });
+    let marks = [Mark::Pass, Mark::Warn, Mark::Fail, Mark::Error, Mark::Blocked];
+    let legend = marks.map(|mark| context! { mark => mark.name(), label => results.say(mark.label()).to_lowercase() });
+    context! { topics => list(topics), rows => list(rows), legend => list(legend) }
 }
 
 /// For each check, how many hosts had each status, and one thing that was seen where it passed.
@@ -105,15 +138,15 @@ fn checks(results: &Results) -> Value {
     list(results.checks.iter().map(|check| {
         context! {
             id => check.id.as_str(),
-            title => check.title,
+            title => results.language.exactly(check.title),
             counts => list(COLUMNS.map(|status| counts.get(&(check.id.as_str(), status)).copied().unwrap_or(0))),
             seen => seen.get(check.id.as_str()).copied().unwrap_or_default(),
         }
     }))
 }
 
-/// `1 Mar 2026, 14:05 UTC`
+/// `2026-03-01 14:05 UTC`
 fn utc(seconds: u64) -> String {
     let time = i64::try_from(seconds).ok().and_then(|seconds| jiff::Timestamp::from_second(seconds).ok());
-    time.map_or_else(|| "an unknown time".to_owned(), |time| time.strftime("%-d %b %Y, %H:%M UTC").to_string())
+    time.map_or_else(|| "?".to_owned(), |time| time.strftime("%F %R UTC").to_string())
 }

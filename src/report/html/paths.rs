@@ -1,17 +1,17 @@
-//! The rehearsed paths as pictures, one for each port: who dials on the left, who listens on the right.
+//! The tried paths as pictures, one for each port: who dials on the left, who listens on the right.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use minijinja::{Value, context};
 
-use super::{firewall, list};
-use crate::model::{Id, Status};
+use super::list;
+use crate::model::{Id, Message, Status, msg, plural};
 use crate::plan::endpoint::Endpoint;
 use crate::rehearsal::record::{Outcome, Path, PathState};
 use crate::report::names;
 use crate::results::Results;
-use crate::util::humanize::counted;
+
 use crate::util::sanitize;
 
 const ROW_HEIGHT: usize = 28;
@@ -64,13 +64,14 @@ pub fn panels(results: &Results) -> Value {
         ports.entry((path.port, path.protocol)).or_default().push(line);
     }
     let titled = ports.into_iter().map(|((port, protocol), lines)| {
-        (format!("{port}/{protocol} {}", firewall::purpose(&plan.nodes[lines[0].to], port, protocol)), lines)
+        let purpose = plan.nodes[lines[0].to].port(port, protocol).map_or("", |port| &port.purpose);
+        (sanitize::line(format!("{port}/{protocol} {}", results.language.exactly(purpose))), lines)
     });
     let mut panels: Vec<(String, Vec<Line>)> = titled.collect();
-    panels.push(("API endpoint".to_owned(), endpoint_lines(results, &mut names)));
+    panels.push((results.say(msg!("API endpoint")), endpoint_lines(results, &mut names)));
     panels.retain(|(_, lines)| !lines.is_empty());
     panels.sort_by_key(|(_, lines)| Reverse(lines.iter().map(|line| line.state).max()));
-    list(panels.iter().map(|(title, lines)| panel(title, lines, &names)))
+    list(panels.iter().map(|(title, lines)| panel(results, title, lines, &names)))
 }
 
 /// Whether silence at the endpoint is a fault depends on who provides it, so the check's verdict gives the state.
@@ -131,11 +132,11 @@ impl Side {
         (height - self.boxes.len() * ROW_HEIGHT + ROW_HEIGHT) / 2 + row * ROW_HEIGHT
     }
 
-    fn drawn(&self, names: &[String], height: usize) -> Value {
+    fn drawn(&self, results: &Results, names: &[String], height: usize) -> Value {
         list(self.boxes.iter().enumerate().map(|(row, (ends, is_cut_off))| {
             let hosts: Vec<&str> = ends.iter().map(|end| names[*end].as_str()).collect();
-            let label = if let [host] = hosts[..] { shortened(host) } else { counted(hosts.len(), "node") };
-            context! { label, title => names::list(&hosts, 40), y => self.middle(row, height), cut_off => *is_cut_off }
+            let label = if let [host] = hosts[..] { shortened(host) } else { results.say(names::nodes(hosts.len())) };
+            context! { label, title => results.say(names::list(&hosts, 40)), y => self.middle(row, height), cut_off => *is_cut_off }
         }))
     }
 }
@@ -149,7 +150,7 @@ fn shortened(name: &str) -> String {
     chars[..half].iter().chain(&['…']).chain(&chars[chars.len() - half..]).collect()
 }
 
-fn panel(title: &str, lines: &[Line], names: &[String]) -> Value {
+fn panel(results: &Results, title: &str, lines: &[Line], names: &[String]) -> Value {
     let (left, right) = (Side::of(lines, |line| line.from), Side::of(lines, |line| line.to));
     let height = left.boxes.len().max(right.boxes.len()) * ROW_HEIGHT;
     let mut bundles: BTreeMap<(usize, usize), Vec<State>> = BTreeMap::new();
@@ -159,26 +160,30 @@ fn panel(title: &str, lines: &[Line], names: &[String]) -> Value {
     let mut edges: Vec<_> = bundles.into_iter().map(|(rows, states)| (worst(&states), rows)).collect();
     edges.sort_by_key(|((state, _), _)| *state);
     let edges = edges.into_iter().map(|((state, note), (from, to))| {
-        context! { state => state.name(), note, from => left.middle(from, height), to => right.middle(to, height) }
+        context! { state => state.name(), note => results.say(note), from => left.middle(from, height), to => right.middle(to, height) }
     });
     let (state, note) = worst(&lines.iter().map(|line| line.state).collect::<Vec<_>>());
     context! {
-        title, height, note,
+        title, height,
+        note => results.say(note),
         state => state.name(),
         edges => list(edges),
-        sides => list([left.drawn(names, height), right.drawn(names, height)]),
+        sides => list([left, right].map(|side| side.drawn(results, names, height))),
     }
 }
 
 /// The worst state, and how many paths are in it.
-fn worst(states: &[State]) -> (State, String) {
+fn worst(states: &[State]) -> (State, Message) {
     let worst = states.iter().copied().max().unwrap_or(State::Unknown);
-    let (count, all) = (states.iter().filter(|state| **state == worst).count(), counted(states.len(), "path"));
-    let words = match worst {
-        State::Works => "open",
-        State::Unknown => "unverified",
-        State::Lossy => "losing large packets",
-        State::Broken => "broken",
+    let (some, paths) = (
+        states.iter().filter(|state| **state == worst).count(),
+        plural!(states.len(), "{count} path", "{count} paths"),
+    );
+    let note = match worst {
+        State::Works => msg!("{some} of {paths} open", some, paths),
+        State::Unknown => msg!("{some} of {paths} unverified", some, paths),
+        State::Lossy => msg!("{some} of {paths} losing large packets", some, paths),
+        State::Broken => msg!("{some} of {paths} broken", some, paths),
     };
-    (worst, format!("{count} of {all} {words}"))
+    (worst, note)
 }

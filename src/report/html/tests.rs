@@ -31,7 +31,7 @@ fn five_hundred_nodes_take_a_few_rows_and_the_blocked_paths_are_requested() {
         table(&page, "nodes"),
         "10 nodes: n11..n20 worker ✕ 1 489 nodes: n2..n10 and 480 more worker ✓ n1 control-plane, etcd ✓"
     );
-    assert_eq!(table(&page, "blocked"), "10.0.0.11..10.0.0.20 n11..n20 10.0.0.1 n1 6443 tcp API server dropped");
+    assert_eq!(table(&page, "blocked"), "10.0.0.11..10.0.0.20 n11..n20 10.0.0.1 n1 6443 tcp API server closed");
     let needed = table(&page, "needed");
     assert!(needed.contains("control-plane, worker control-plane 6443 tcp API server broken"), "{needed}");
     assert!(needed.contains("10250 tcp kubelet unverified") && !needed.contains("10248"), "{needed}");
@@ -52,5 +52,5 @@ fn markup_stays_text() {
 
 #[test]
 fn the_time_of_the_run_is_in_utc() {
-    assert_eq!([utc(1_772_373_900), utc(u64::MAX)], ["1 Mar 2026, 14:05 UTC", "an unknown time"]);
+    assert_eq!([utc(1_772_373_900), utc(u64::MAX)], ["2026-03-01 14:05 UTC", "?"]);
 }

@@ -5,13 +5,15 @@ use std::io::{self, Write};
 use serde_json::{Map, Value, json};
 
 use super::{Needs, status};
+use crate::model::Language;
+use crate::report::openings::Site;
 use crate::util::sanitize;
 use crate::util::secret::redact;
 
 const SCHEMA: u32 = 1;
 const SSH_PORT: u16 = 22;
 
-pub fn write(needs: &Needs, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(needs: &Needs, site: &Site, language: Language, out: &mut dyn Write) -> io::Result<()> {
     let plan = needs.plan;
     let hosts = plan.nodes.iter().filter(|node| node.in_scope).map(|node| {
         let login = &node.login;
@@ -21,7 +23,7 @@ pub fn write(needs: &Needs, out: &mut dyn Write) -> io::Result<()> {
         (node.name.clone(), host)
     });
     let files = needs.files.iter().map(|file| {
-        json!({"url": redact(&file.item.url), "checksum": file.item.checksum, "hosts": needs.names(&file.hosts)})
+        json!({"url": sanitize::commands(&file.item.url), "checksum": file.item.checksum, "hosts": needs.names(&file.hosts)})
     });
     let images = |is_later| {
         let images = needs.images.iter().filter(|image| image.item.is_later == is_later);
@@ -32,9 +34,9 @@ pub fn write(needs: &Needs, out: &mut dyn Write) -> io::Result<()> {
         json!({
             "code": finding.item.code.map(|code| code.0),
             "status": status(finding.item.grade),
-            "message": sanitize::line(finding.item.message.english()),
-            "evidence": Value::from_iter(finding.item.evidence.iter().map(|line| sanitize::line(line.english()))),
-            "remedy": finding.item.remedy.as_ref().map(|remedy| sanitize::commands(remedy.english())),
+            "message": sanitize::line(finding.item.message.render(language)),
+            "evidence": Value::from_iter(finding.item.evidence.iter().map(|line| sanitize::line(line.render(language)))),
+            "remedy": finding.item.remedy.as_ref().map(|remedy| sanitize::commands(remedy.render(language))),
             "hosts": needs.names(&finding.hosts),
         })
     });
@@ -48,6 +50,7 @@ pub fn write(needs: &Needs, out: &mut dyn Write) -> io::Result<()> {
         "images": images(false),
         "later_images": images(true),
         "packages": Value::from_iter(packages),
+        "openings": site.rows(language),
         "findings": Value::from_iter(findings),
     });
     serde_json::to_writer_pretty(&mut *out, &document)?;

@@ -12,18 +12,21 @@ pub use text::{List, write as write_text, write_findings, write_list};
 use crate::checks::download::gaps;
 use crate::checks::{broken_asserts, objections, package_gap};
 use crate::model::{Finding, Findings, Grade};
+use crate::model::{Language, Message, ToMessage};
 use crate::plan::Plan;
 use crate::plan::supply::{Fetcher, File, Image, Package, Supply};
+use crate::util::sanitize;
 
 pub struct Needs<'a> {
     plan: &'a Plan,
+    language: Language,
     /// What the nodes were taken for.
     system: String,
     files: Vec<Needed<&'a File>>,
     images: Vec<Needed<&'a Image>>,
     packages: Vec<Needed<&'a Package>>,
     /// What was seen in a bundle.
-    in_bundle: IndexSet<String>,
+    in_bundle: IndexSet<Message>,
     /// The hosts that fetch for the others.
     fetchers: BTreeSet<&'a str>,
     /// True when the lists are the tree's own, and lack nothing.
@@ -40,7 +43,7 @@ struct Needed<T> {
 
 impl<'a> Needs<'a> {
     /// `supplies` are by index into the plan.
-    pub fn new(plan: &'a Plan, system: String, supplies: &'a [(usize, Supply)]) -> Self {
+    pub fn new(plan: &'a Plan, system: String, supplies: &'a [(usize, Supply)], language: Language) -> Self {
         let all = || supplies.iter().map(|(index, supply)| (*index, supply));
         let files = all().flat_map(|(index, supply)| {
             supply
@@ -61,6 +64,7 @@ impl<'a> Needs<'a> {
         });
         let mut needs = Self {
             plan,
+            language,
             system,
             files: merged(files),
             images: merged(images),
@@ -82,7 +86,7 @@ impl<'a> Needs<'a> {
 
     pub fn add_bundle(&mut self, findings: Findings) {
         let passes = findings.iter().filter(|finding| finding.grade == Grade::Pass);
-        self.in_bundle.extend(passes.map(|finding| finding.message.english()));
+        self.in_bundle.extend(passes.map(|finding| finding.message.clone()));
         self.add_findings(findings.into_iter().map(|finding| (finding, None)));
     }
 
@@ -97,6 +101,10 @@ impl<'a> Needs<'a> {
     pub fn is_sound(&self) -> bool {
         let has_gaps = self.plan.tree.is_some() && self.plan.profile.supply.table.is_some() && !self.is_complete;
         !has_gaps && self.findings.iter().all(|finding| finding.item.grade > Grade::Unknown)
+    }
+
+    fn say(&self, message: impl ToMessage) -> String {
+        sanitize::line(message.to_message().render(self.language))
     }
 
     fn names(&self, hosts: &[usize]) -> Vec<&'a str> {

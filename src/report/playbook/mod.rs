@@ -13,21 +13,16 @@ use std::io::{self, Write};
 use indexmap::IndexMap;
 use repair::Repair;
 
-use super::causes::{Cause, Severity};
+use super::causes::{Cause, Member, Severity};
 use super::recheck::is_plain;
 use super::{causes, names};
-use crate::model::{Id, Status};
+use crate::model::{Id, Message, Status, msg};
 use crate::results::{CheckResult, HostResults, Results, Verdict};
 use crate::util::humanize::some_of;
 
 /// Ansible cannot work on a host where one of these fails.
 const NEEDED_BY_ANSIBLE: [Id; 4] = [Id::SshConnect, Id::SudoNoprompt, Id::SudoTty, Id::OsPython];
 
-const HEAD: &str = "\
-# Repairs for what gapcheck found. Read them first; --check --diff shows what would change.
-# Run this with the inventory and the login flags of the check. A second run changes nothing,
-# and a file that is edited gets a backup beside it.
-";
 const NOTHING_TO_REPAIR: &str = "\
 - name: Nothing that gapcheck found can be repaired safely
   hosts: all:!all
@@ -78,7 +73,12 @@ pub fn repaired_hosts(results: &Results) -> usize {
 
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let assignments = assignments(results);
-    write!(out, "{HEAD}")?;
+    let head = msg!(
+        "Repairs for what gapcheck found. Read them first; --check --diff shows what would change.\n\
+         Run this with the inventory and the login flags of the check. A second run changes nothing,\n\
+         and a file that is edited gets a backup beside it."
+    );
+    comment("", &head.render(results.language), out)?;
     describe(results, &assignments.values().flatten().copied().collect(), out)?;
     writeln!(out, "---")?;
     if assignments.is_empty() {
@@ -118,37 +118,43 @@ fn write_assignment(repairs: &[&Repair], hosts: &[&str], out: &mut dyn Write) ->
 /// Lists what the play repairs, then what it leaves to the user.
 fn describe(results: &Results, in_play: &HashSet<&str>, out: &mut dyn Write) -> io::Result<()> {
     let (mut repaired, mut left) = (Vec::new(), Vec::new());
+    let is_repaired =
+        |member: &Member| in_play.contains(member.host.name.as_str()) && repairs_of(&member.verdict).next().is_some();
     for cause in causes::find(results).into_iter().filter(|cause| cause.severity != Severity::Unverified) {
-        let (done, undone) = cause.members.iter().cloned().partition(|member| {
-            in_play.contains(member.host.name.as_str()) && repairs_of(&member.verdict).next().is_some()
-        });
+        let (done, undone) = cause.members.iter().cloned().partition(is_repaired);
         repaired.push(Cause { members: done, ..cause.clone() });
+        repaired.extend(cause.effects.iter().filter(|effect| effect.members.iter().all(is_repaired)).cloned());
         left.push(Cause { members: undone, ..cause });
     }
     for (heading, mut causes, with_remedy) in
-        [("Repaired here, wholly or in part", repaired, false), ("Left to you", left, true)]
+        [(msg!("Repaired here, wholly or in part:"), repaired, false), (msg!("Left to you:"), left, true)]
     {
         causes.retain(|cause| !cause.members.is_empty());
         if !causes.is_empty() {
-            writeln!(out, "#\n# {heading}:")?;
+            writeln!(out, "#\n# {}", results.say(heading))?;
         }
-        causes.iter().try_for_each(|cause| describe_cause(cause, with_remedy, out))?;
+        causes.iter().try_for_each(|cause| describe_cause(results, cause, with_remedy, out))?;
     }
     Ok(())
 }
 
-fn describe_cause(cause: &Cause, with_remedy: bool, out: &mut dyn Write) -> io::Result<()> {
-    let (status, checks) = (cause.severity.status().to_uppercase(), some_of(&cause.checks, 3));
-    comment("  ", &format!("{status} {checks} on {}: {}", names::list(&cause.hosts(), 12), cause.headline()), out)?;
+fn describe_cause(results: &Results, cause: &Cause, with_remedy: bool, out: &mut dyn Write) -> io::Result<()> {
+    let say = |message: Message| message.render(results.language);
+    let place = msg!(
+        "{checks} on {hosts}",
+        checks = Message::some_of(&cause.checks, 3),
+        hosts = names::list(&cause.hosts(), 12)
+    );
+    comment("  ", &format!("{} {}: {}", say(cause.severity.label()), say(place), cause.headline()), out)?;
     if !with_remedy {
         return Ok(());
     }
     if cause.members.iter().any(|member| repairs_of(&member.verdict).next().is_some()) {
-        comment("    ", "Once Ansible can work there, a new playbook will repair this.", out)?;
+        comment("    ", &say(msg!("Once Ansible can work there, a new playbook will repair this.")), out)?;
     }
-    for (remedy, hosts) in cause.variants(|verdict| verdict.remedy.as_deref()) {
+    for (remedy, hosts) in cause.remedies() {
         if hosts.len() < cause.hosts().len() {
-            comment("    ", &format!("For {}:", names::list(&hosts, usize::MAX)), out)?;
+            comment("    ", &say(msg!("For {hosts}:", hosts = names::list(&hosts, usize::MAX))), out)?;
         }
         comment("      ", remedy, out)?;
     }

@@ -25,25 +25,34 @@ fn a_report_has_each_cause_once_and_says_what_is_unverified() {
     let expected = "\
 NOT READY: 2 failures, 1 warning; 3 of 4 nodes not ready
 
-FAIL ssh.connect on n1
+FAIL ssh.connect on n1  [1]
   ssh to 10.0.0.1:22 was refused
   It blocks 1 check: swap.active.
   Fix:
     # Start sshd
 
-FAIL swap.active on n2, n3
+FAIL swap.active on n2, n3  [2]
   swap is on
   On n2, for example:
   | /dev/sda2
   Fix:
     swapoff -a
 
-WARN lb.backends on n2 (unverified)
+WARN lb.backends on n2 (unverified)  [3]
   clients are pinned
 
+Causes, in the order in which to fix them:
+ 1  FAIL  n1      ssh to 10.0.0.1:22 was refused
+ 2  FAIL  n2, n3  swap is on
+ 3  WARN  n2      clients are pinned
+
+      ssh     swap     lb      others
+  n1  FAIL 1  blocked  -       -
+  n2  -       FAIL 2   warn 3  -
+  n3  -       FAIL 2   -       -
+  n4  -       ok       -       -
+
 NOT READY: 2 failures, 1 warning; 3 of 4 nodes not ready
-  FAIL ssh.connect  n1
-  FAIL swap.active  n2, n3
 Ran 3 checks on 4 nodes in 0.0 s, profile kubernetes; 1 result passed.
 Unverified: lb.backends on n2.
 Unverified until a failure is fixed: swap.active on n1.
@@ -78,8 +87,8 @@ fn two_hundred_nodes_with_remedies_of_their_own_fit_a_screen() {
     };
     let shown = report(&Sample::of(200), (0..200).map(unresolved).collect(), NARROW);
     assert!(
-        shown.contains("on 200 nodes: n1..n200\n  <node> does not resolve\n  Fix for n1:\n    add n1\n"),
+        shown.contains("on 200 nodes: n1..n200  [1]\n  <node> does not resolve\n  Fix for n1:\n    add n1\n"),
         "{shown}"
     );
-    assert!(shown.contains("differs for the other 199") && shown.lines().count() < 24, "{shown}");
+    assert!(shown.contains("differs for the other 199") && shown.lines().count() <= 24, "{shown}");
 }

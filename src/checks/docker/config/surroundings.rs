@@ -23,8 +23,7 @@ pub fn refused(node: &Node, dockerd: &Dockerd) -> Fact<Faults> {
     {
         faults.push(("userns-remap", msg!("{account} is not in /etc/{table}", account, table)));
     }
-    if let Some(path) = named::absent_file(readings, dockerd, "seccomp-profile")?
-    {
+    if let Some(path) = named::absent_file(readings, dockerd, "seccomp-profile")? {
         faults.push(("seccomp-profile", msg!("{path} does not exist", path)));
     }
     if let Some(bridge) = dockerd.value("bip")?.and_then(|bip| bip.parse().ok()) {

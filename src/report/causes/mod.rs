@@ -1,14 +1,17 @@
 //! Findings -> causes: each thing that is wrong once, with the hosts that have it.
 
+mod effects;
+
 use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use indexmap::{IndexMap, IndexSet};
 
 use crate::facts::system::network::cluster_address;
 use crate::model::{Code, Finding, Grade};
+use crate::model::{Message, msg};
 use crate::results::{CheckResult, HostResults, Results, Verdict};
 
 /// In the order of the reports.
@@ -22,7 +25,7 @@ pub enum Severity {
 }
 
 impl Severity {
-    fn of(finding: &Finding) -> Option<Self> {
+    pub fn of(finding: &Finding) -> Option<Self> {
         match finding.grade {
             Grade::Fail => Some(Self::Failure),
             Grade::Unknown => Some(Self::Error),
@@ -41,13 +44,22 @@ impl Severity {
         }
     }
 
+    /// As people read it.
+    pub fn label(self) -> Message {
+        match self {
+            Self::Failure => msg!("FAIL"),
+            Self::Error => msg!("ERROR"),
+            _ => msg!("WARN"),
+        }
+    }
+
     /// What the status alone does not say.
-    pub fn remark(self) -> Option<&'static str> {
+    pub fn remark(self) -> Option<Message> {
         match self {
             Self::Failure | Self::Risk => None,
-            Self::Error => Some("could not be checked"),
-            Self::InstallerRepairs => Some("the installer repairs this"),
-            Self::Unverified => Some("unverified"),
+            Self::Error => Some(msg!("could not be checked")),
+            Self::InstallerRepairs => Some(msg!("the installer repairs this")),
+            Self::Unverified => Some(msg!("unverified")),
         }
     }
 }
@@ -65,6 +77,8 @@ pub struct Member<'a> {
 #[derive(Clone)]
 pub struct Cause<'a> {
     pub severity: Severity,
+    pub code: Code,
+    pub subject: &'a str,
     /// Several when they see the same fault, or miss the same fact.
     pub checks: Vec<&'static str>,
     /// With `<node>` and `<address>` where the hosts differ. `None` when they differ in more than that.
@@ -73,11 +87,34 @@ pub struct Cause<'a> {
     pub members: Vec<Member<'a>>,
     /// The checks that it kept from running.
     pub blocked: Vec<&'static str>,
+    /// What else was found, and will go when this is mended.
+    pub effects: Vec<Self>,
 }
 
 impl<'a> Cause<'a> {
     pub fn hosts(&self) -> Vec<&'a str> {
         self.variants(|_| Some(())).into_values().next().unwrap_or_default()
+    }
+
+    /// Its own, then those of its effects.
+    pub fn all_members(&self) -> impl Iterator<Item = &Member<'a>> {
+        self.members.iter().chain(self.effects.iter().flat_map(|effect| &effect.members))
+    }
+
+    /// Each distinct remedy, with its hosts. Where several checks see the fault, the first that has one knows best.
+    pub fn remedies(&self) -> IndexMap<&str, Vec<&'a str>> {
+        let with_remedy = || self.members.iter().filter_map(|it| Some((it, it.verdict.remedy.as_deref()?)));
+        let mut remedies: IndexMap<&str, Vec<&str>> = IndexMap::new();
+        let first = self.checks.iter().find(|check| with_remedy().any(|(member, _)| member.result.check == **check));
+        let has_own: HashSet<&str> =
+            with_remedy().filter(|(it, _)| Some(&it.result.check) == first).map(|(it, _)| &*it.host.name).collect();
+        for (member, remedy) in with_remedy() {
+            if Some(&member.result.check) == first || !has_own.contains(&*member.host.name) {
+                remedies.entry(remedy).or_default().push(&member.host.name);
+            }
+        }
+        remedies.values_mut().for_each(Vec::dedup);
+        remedies
     }
 
     pub fn headline(&self) -> &str {
@@ -97,6 +134,7 @@ impl<'a> Cause<'a> {
     }
 }
 
+/// In the order in which to fix them: the gravest first, and then as the catalogue has its checks.
 pub fn find<'a>(results: &'a Results) -> Vec<Cause<'a>> {
     let mut groups: IndexMap<(Severity, Code, &str), Vec<Member>> = IndexMap::new();
     for (host, result) in results.all() {
@@ -104,19 +142,22 @@ pub fn find<'a>(results: &'a Results) -> Vec<Cause<'a>> {
             let (Some(severity), Some(code)) = (Severity::of(finding), finding.code) else { continue };
             // All missing facts have one code, so the kind of message tells them apart.
             let subject = if code == Code::FACT_MISSING { finding.message.kind() } else { &finding.subject };
-            let member = Member { host, result, verdict: result.verdict.of_one(finding, &results.translations) };
+            let member = Member { host, result, verdict: result.verdict.of_one(finding, results.language) };
             groups.entry((severity, code, subject)).or_default().push(member);
         }
     }
-    let mut causes: Vec<_> =
-        groups.into_iter().map(|((severity, ..), group)| cause(results, severity, group)).collect();
+    let mut causes: Vec<_> = groups.into_iter().map(|(key, group)| cause(results, key, group)).collect();
     let position: HashMap<&str, usize> = results.checks.iter().map(|check| check.id.as_str()).zip(0..).collect();
     causes.iter_mut().for_each(|cause| cause.checks.sort_by_key(|check| position.get(check)));
     causes.sort_by_key(|cause| (cause.severity, position.get(cause.checks[0]), Reverse(cause.members.len())));
-    causes
+    effects::fold(causes)
 }
 
-fn cause<'a>(results: &Results, severity: Severity, members: Vec<Member<'a>>) -> Cause<'a> {
+fn cause<'a>(
+    results: &Results,
+    (severity, code, subject): (Severity, Code, &'a str),
+    members: Vec<Member<'a>>,
+) -> Cause<'a> {
     let checks: IndexSet<&str> = members.iter().map(|member| member.result.check).collect();
     let blocked_by = |&Member { host, result, .. }: &Member<'a>| {
         host.results.iter().filter(move |other| other.blocked_by == Some(result.check)).map(|other| other.check)
@@ -124,13 +165,14 @@ fn cause<'a>(results: &Results, severity: Severity, members: Vec<Member<'a>>) ->
     let blocked: IndexSet<&str> =
         members.iter().filter(|_| severity == Severity::Failure).flat_map(blocked_by).collect();
     let message = common_message(results, &members);
-    Cause { severity, checks: Vec::from_iter(checks), message, members, blocked: Vec::from_iter(blocked) }
+    let (checks, blocked) = (Vec::from_iter(checks), Vec::from_iter(blocked));
+    Cause { severity, code, subject, checks, message, members, blocked, effects: Vec::new() }
 }
 
 /// One line that can stand for all, if they differ in no more than each host's own name and address.
 fn common_message(results: &Results, members: &[Member]) -> Option<String> {
     let exact = &members[0].verdict.message;
-    if members.iter().all(|member| member.verdict.message == *exact) {
+    if members.iter().all(|member| member.verdict.message == *exact || member.result.check != members[0].result.check) {
         return Some(exact.clone());
     }
     let general = |member: &Member| {

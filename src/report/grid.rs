@@ -4,22 +4,19 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use indexmap::{IndexMap, IndexSet};
-use minijinja::{Value, context};
 
-use super::list;
 use crate::model::selection::topic;
+use crate::model::{Message, msg};
 use crate::model::{Reason, Status};
 use crate::report::causes::Cause;
-use crate::report::names;
 use crate::results::{CheckResult, HostResults, Results};
-use crate::util::sanitize;
 
 /// Up to this many hosts, each has a row of its own.
 const FEW_HOSTS: usize = 16;
 
 /// From the least to the most worth showing.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Mark {
+pub enum Mark {
     #[default]
     Skip,
     Pass,
@@ -41,7 +38,18 @@ impl Mark {
         }
     }
 
-    fn name(self) -> &'static str {
+    pub fn label(self) -> Message {
+        match self {
+            Self::Skip => Message::verbatim("-"),
+            Self::Pass => msg!("ok"),
+            Self::Blocked => msg!("blocked"),
+            Self::Warn => msg!("warn"),
+            Self::Error => msg!("ERROR"),
+            Self::Fail => msg!("FAIL"),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
         match self {
             Self::Skip => "skip",
             Self::Pass => "pass",
@@ -54,13 +62,25 @@ impl Mark {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-struct Cell {
-    mark: Mark,
+pub struct Cell {
+    pub mark: Mark,
     /// The number of the cause to which it leads, from 1.
-    cause: Option<usize>,
+    pub cause: Option<usize>,
 }
 
-pub fn of(results: &Results, causes: &[Cause]) -> Value {
+pub struct Grid<'a> {
+    pub topics: Vec<&'a str>,
+    pub rows: Vec<Row<'a>>,
+}
+
+pub struct Row<'a> {
+    pub hosts: Vec<&'a str>,
+    pub roles: &'a [String],
+    /// One for each topic.
+    pub cells: Vec<Cell>,
+}
+
+pub fn of<'a>(results: &'a Results, causes: &[Cause]) -> Grid<'a> {
     let judged = results.all().filter(|(_, result)| Mark::of(result) != Mark::Skip);
     let judged: IndexSet<&str> = judged.map(|(_, result)| topic(result.check)).collect();
     let topics: IndexSet<&str> =
@@ -76,22 +96,19 @@ pub fn of(results: &Results, causes: &[Cause]) -> Value {
     if results.hosts.len() > FEW_HOSTS {
         rows.sort_by_cached_key(|(cells, ..), hosts| Reverse((cells.iter().map(|cell| cell.mark).max(), hosts.len())));
     }
-    let rows = rows.iter().map(|((cells, roles, _), hosts)| {
-        context! {
-            label => names::counted_list(hosts, if hosts.len() <= 3 { 3 } else { 1 }),
-            hosts => hosts.join(" "),
-            roles => sanitize::line(roles.map(|roles| roles.join(", ")).unwrap_or_default()),
-            cells => list(cells.iter().map(|cell| context! { mark => cell.mark.name(), cause => cell.cause.unwrap_or(0) })),
-        }
+    let rows = rows.into_iter().map(|((cells, roles, _), hosts)| Row {
+        hosts,
+        roles: roles.map_or(&[], Vec::as_slice),
+        cells,
     });
-    context! { topics => list(topics.iter().copied()), rows => list(rows) }
+    Grid { topics: Vec::from_iter(topics), rows: rows.collect() }
 }
 
 /// The gravest cause of each result, by host and check.
 fn cause_numbers<'a>(causes: &'a [Cause]) -> HashMap<(&'a str, &'a str), usize> {
     let mut numbers = HashMap::new();
     for (cause, number) in causes.iter().zip(1..) {
-        for member in &cause.members {
+        for member in cause.all_members() {
             numbers.entry((member.host.name.as_str(), member.result.check)).or_insert(number);
         }
     }

@@ -1,0 +1,98 @@
+//! `gapcheck init`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use indexmap::IndexSet;
+
+use super::exit::{CommandResult, Exit};
+use super::language::say;
+use super::output::{self, to_stdout};
+use crate::model::msg;
+use crate::plan::endpoint::HostPort;
+use crate::util::shell::quote;
+
+const API_PORT: u16 = 6443;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The control planes' addresses, with commas between them
+    #[arg(long, alias = "master", value_name = "ADDRESSES", value_delimiter = ',', required = true)]
+    control_plane: Vec<String>,
+    /// The workers' addresses [default: the control planes']
+    #[arg(long, value_name = "ADDRESSES", value_delimiter = ',')]
+    worker: Vec<String>,
+    /// The addresses of etcd's members [default: the control planes']
+    #[arg(long, value_name = "ADDRESSES", value_delimiter = ',')]
+    etcd: Vec<String>,
+    /// The addresses of the hosts that run HAProxy
+    #[arg(long, value_name = "ADDRESSES", value_delimiter = ',')]
+    balancer: Vec<String>,
+    /// Where the nodes will reach the API servers [default: port 6443 of the only balancer]
+    #[arg(long, value_name = "ADDRESS:PORT")]
+    endpoint: Option<String>,
+    /// The user to log in as
+    #[arg(short, long, value_name = "USER")]
+    user: Option<String>,
+    /// Write this new file, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub fn run(args: &Args) -> CommandResult {
+    let text = inventory(args)?;
+    let Some(path) = &args.output else {
+        return to_stdout(|out| out.write_all(text.as_bytes())).map(|()| Exit::Success);
+    };
+    let written = std::fs::File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
+    written.with_context(|| format!("cannot write {}", path.display()))?;
+    output::note(&format!("check the nodes with: gapcheck check -i {}", quote(&path.to_string_lossy())));
+    Ok(Exit::Success)
+}
+
+/// With kubespray's group names, which the default profile knows too.
+fn inventory(args: &Args) -> Result<String> {
+    let planes = &args.control_plane;
+    let or_planes = |own| if Vec::is_empty(own) { planes } else { own };
+    let groups = [
+        ("kube_control_plane", planes),
+        ("etcd", or_planes(&args.etcd)),
+        ("kube_node", or_planes(&args.worker)),
+        ("haproxy", &args.balancer),
+    ];
+    let mut text = format!(
+        "# {}\n",
+        say(msg!("Written by gapcheck init. A host's SSH port may follow its address, as in 192.0.2.1:2222."))
+    );
+    for (group, hosts) in groups.into_iter().filter(|(_, hosts)| !hosts.is_empty()) {
+        let hosts: IndexSet<&str> = hosts.iter().map(|host| host.trim()).collect();
+        hosts.iter().try_for_each(|host| address(host).map(drop))?;
+        text += &format!("\n[{group}]\n{}\n", Vec::from_iter(hosts).join("\n"));
+    }
+    text += "\n[all:vars]\n";
+    if let Some(user) = &args.user {
+        ensure!(!user.contains(|c: char| c.is_whitespace() || "#;{\"'".contains(c)), "{user:?} is not a user name");
+        text += &format!("ansible_user={user}\n");
+    }
+    let endpoint = match (&args.endpoint, &args.balancer[..]) {
+        (Some(endpoint), _) => Some(address(endpoint)?),
+        (None, [only]) => Some(HostPort { port: API_PORT, ..address(only)? }),
+        (None, balancers) => {
+            ensure!(balancers.is_empty(), "several balancers share one address; give it with --endpoint");
+            None
+        }
+    };
+    text.extend(
+        endpoint.map(|it| format!("loadbalancer_apiserver={{'address': '{}', 'port': {}}}\n", it.host, it.port)),
+    );
+    Ok(text)
+}
+
+fn address(text: &str) -> Result<HostPort> {
+    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:[]".contains(c));
+    HostPort::parse(text, API_PORT)
+        .ok()
+        .filter(|_| is_plain)
+        .ok_or_else(|| anyhow!("{text:?} is not a host name or an address"))
+}

@@ -1,0 +1,109 @@
+//! Which findings are the effect of a cause that another check, or another host, has named.
+
+use std::collections::HashSet;
+
+use super::{Cause, Severity};
+use crate::model::Code;
+use crate::model::selection::names;
+
+#[derive(Clone, Copy)]
+enum Place {
+    /// Every host that has the effect must have the cause.
+    SameHosts,
+    AnyHost,
+}
+
+/// The effect's code and the start of its subject, and the checks, topics or codes whose failure brings it about.
+const RULES: [(&str, &str, &str, Place); 15] = [
+    ("node-unlike-its-role", "repositories=", "repo", Place::SameHosts),
+    ("node-unlike-its-role", "runtime=", "docker", Place::SameHosts),
+    ("node-unlike-its-role", "system=", "os.supported bundle.os", Place::SameHosts),
+    ("node-unlike-its-role", "kernel=", "kernel.version kernel.modules", Place::SameHosts),
+    ("node-unlike-its-role", "architecture=", "os.supported bundle registry.images", Place::SameHosts),
+    ("firewall-active", "", "port.reachable lb.reachable lb.backends net.firewall", Place::SameHosts),
+    ("firewall-not-listed", "", "port.reachable", Place::SameHosts),
+    (
+        "endpoint-not-listening",
+        "",
+        "haproxy-not-running haproxy-config-invalid haproxy-config-absent \
+        haproxy-config-not-loaded frontend-missing frontend-address-wrong bind-address-not-local selinux-denies-haproxy",
+        Place::AnyHost,
+    ),
+    ("endpoint-without-tls-passthrough", "", "balancer-in-http-mode balancer-ends-tls", Place::AnyHost),
+    ("endpoint-without-backend", "", "lb.config lb.backends", Place::AnyHost),
+    ("endpoint-blocked", "", "inbound-port-blocked", Place::AnyHost),
+    ("no-backend-answered", "", "lb.config lb.reachable", Place::AnyHost),
+    ("paths-untried", "", "port.reachable ssh.connect", Place::AnyHost),
+    ("stand-in-missing", "", "port.free sudo.noprompt", Place::AnyHost),
+    ("endpoint-without-stand-in", "", "port.free ssh.connect os.python", Place::AnyHost),
+];
+
+/// `causes` has the gravest first.
+pub fn fold(causes: Vec<Cause<'_>>) -> Vec<Cause<'_>> {
+    let direct: Vec<Option<usize>> = (0..causes.len()).map(|position| explanation(&causes, position)).collect();
+    let root = |start: usize| {
+        std::iter::successors(Some(start), |&at| direct[at]).take(RULES.len()).find(|&at| direct[at].is_none())
+    };
+    let mut slots: Vec<Option<Cause>> = causes.into_iter().map(Some).collect();
+    for position in 0..slots.len() {
+        if let Some(root) = root(position).filter(|root| *root != position) {
+            let effect = slots[position].take();
+            slots[root].iter_mut().zip(effect).for_each(|(cause, effect)| cause.effects.push(effect));
+        }
+    }
+    slots.into_iter().flatten().collect()
+}
+
+fn explanation(causes: &[Cause], position: usize) -> Option<usize> {
+    let effect = &causes[position];
+    let is_same_fault = |cause: &Cause| {
+        cause.code != Code::FACT_MISSING && (cause.code, cause.subject) == (effect.code, effect.subject)
+    };
+    let rules = RULES.iter().filter(|(code, start, ..)| *code == effect.code.0 && effect.subject.starts_with(start));
+    let by_rule = || {
+        rules.into_iter().find_map(|(_, _, terms, place)| {
+            let is_named = |cause: &Cause| {
+                terms.split(' ').any(|term| term == cause.code.0 || cause.checks.iter().any(|check| names(term, check)))
+            };
+            let failures = causes
+                .iter()
+                .enumerate()
+                .filter(|(at, it)| *at != position && it.severity == Severity::Failure && is_named(it));
+            let mut failures: Vec<_> = failures.collect();
+            if let Place::SameHosts = place {
+                let (own, covered): (HashSet<&str>, HashSet<&str>) = (
+                    effect.hosts().into_iter().collect(),
+                    failures.iter().flat_map(|(_, cause)| cause.hosts()).collect(),
+                );
+                failures.retain(|(_, cause)| {
+                    own.is_subset(&covered) && cause.hosts().iter().any(|host| own.contains(host))
+                });
+            }
+            failures.first().map(|(at, _)| *at)
+        })
+    };
+    // Lesser findings of one fault come after its gravest, so only those before it are looked at.
+    let graver = causes.partition_point(|cause| cause.severity < effect.severity);
+    causes[..graver].iter().position(is_same_fault).or_else(by_rule)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks;
+    use crate::plan::profile_file;
+
+    #[test]
+    fn the_rules_name_only_what_exists() {
+        let catalogue = checks::catalogue(&profile_file::load(profile_file::DEFAULT, &[]).unwrap());
+        let exists = |term| {
+            catalogue.iter().any(|check| names(term, check.id.as_str()) || check.codes().any(|code| code == term))
+        };
+        let unknown: Vec<_> = RULES
+            .iter()
+            .flat_map(|(code, _, terms, _)| terms.split(' ').chain([*code]))
+            .filter(|term| !exists(term))
+            .collect();
+        assert_eq!(unknown, [""; 0]);
+    }
+}

@@ -1,0 +1,196 @@
+//! The firewall request: every connection that the install and the cluster will make.
+
+mod cluster;
+mod services;
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use indexmap::{IndexMap, IndexSet};
+use serde::Serialize;
+
+use crate::facts::Readings;
+use crate::facts::system::network::cluster_address;
+use crate::model::{Id, Language, Message, Status, msg};
+use crate::plan::supply::Supply;
+use crate::plan::{NodePlan, Plan};
+use crate::results::Results;
+use crate::util::sanitize;
+
+/// Who connects, or who listens.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Party {
+    /// Indices into the plan.
+    Nodes(BTreeSet<usize>),
+    /// An address, or words for what the inventory does not name.
+    Other(Message),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum State {
+    Open,
+    Unverified,
+    Closed,
+}
+
+#[derive(Clone)]
+pub struct Opening {
+    pub from: Party,
+    pub to: Party,
+    pub protocol: String,
+    /// One, a range, or none for a protocol without ports.
+    pub port: String,
+    pub purpose: Message,
+    pub state: State,
+}
+
+/// As JSON and CSV have it.
+#[derive(Serialize)]
+pub struct Row {
+    from: String,
+    to: String,
+    protocol: String,
+    port: String,
+    purpose: String,
+}
+
+/// What is known of the site: from the inventory alone, or after a check.
+pub struct Site<'a> {
+    pub plan: &'a Plan,
+    /// By index into the plan.
+    supplies: Vec<Option<&'a Supply>>,
+    results: Option<&'a Results<'a>>,
+}
+
+impl<'a> Site<'a> {
+    pub fn planned(plan: &'a Plan, supplies: &'a [(usize, Supply)]) -> Self {
+        let mut site = Self { plan, supplies: vec![None; plan.nodes.len()], results: None };
+        supplies.iter().for_each(|(index, supply)| site.supplies[*index] = Some(supply));
+        site
+    }
+
+    pub fn checked(results: &'a Results) -> Self {
+        let supplies = results.snapshot.nodes.iter().map(|node| node.as_ref()?.supply.as_ref()).collect();
+        Self { plan: &results.snapshot.plan, supplies, results: Some(results) }
+    }
+
+    fn nodes(&self) -> impl Iterator<Item = (usize, &'a NodePlan)> + Clone + use<'a> {
+        self.plan.nodes.iter().enumerate().filter(|(_, node)| !node.is_outside())
+    }
+
+    fn with_role<S: AsRef<str>>(&self, roles: &[S]) -> BTreeSet<usize> {
+        self.nodes().filter(|(_, node)| node.has_any(roles)).map(|(index, _)| index).collect()
+    }
+
+    fn readings(&self, node: usize) -> Option<&'a Readings> {
+        Some(&self.results?.snapshot.nodes[node].as_ref()?.readings)
+    }
+
+    pub fn address(&self, node: usize) -> String {
+        cluster_address(&self.plan.nodes[node], self.readings(node))
+    }
+
+    /// What a check says of a node's way to `server`. Only a finding that names it and has one of `codes` means closed.
+    fn state(&self, node: usize, check: Id, server: &str, codes: &[&str]) -> State {
+        let hosts = self.results.map_or(&[][..], |results| &results.hosts);
+        // `(control)` comes first, and `--limit` leaves nodes out.
+        let host = hosts.iter().take(node + 2).rfind(|host| host.node == Some(node));
+        let Some(result) = host.and_then(|host| host.results.iter().find(|it| it.check == check.as_str())) else {
+            return State::Unverified;
+        };
+        let mut findings =
+            result.verdict.findings.iter().filter(|it| it.code.is_some_and(|code| codes.contains(&code.0)));
+        let is_blocked = |text: String| {
+            text.contains(server)
+                && regex::regex!("refused|timed out|rejec|no route|No route|unreachable").is_match(&text)
+        };
+        match result.verdict.status {
+            Status::Pass => State::Open,
+            _ if findings.any(|finding| is_blocked(finding.message.english())) => State::Closed,
+            _ => State::Unverified,
+        }
+    }
+
+    /// What is still closed comes first.
+    pub fn openings(&self) -> Vec<Opening> {
+        let mut all = [cluster::openings(self), services::openings(self)].concat();
+        all.sort_by_key(|opening| opening.state != State::Closed);
+        all
+    }
+
+    /// A request must name every address, so nothing is left out or shortened.
+    fn spelt(&self, party: &Party, language: Language) -> String {
+        let address = |&node: &usize| sanitize::line(self.address(node));
+        match party {
+            Party::Nodes(nodes) => Vec::from_iter(nodes.iter().map(address).collect::<IndexSet<_>>()).join(" "),
+            Party::Other(words) => sanitize::line(words.render(language)),
+        }
+    }
+
+    pub fn rows(&self, language: Language) -> Vec<Row> {
+        let row = |Opening { from, to, protocol, port, purpose, state }| {
+            let purpose = if state == State::Closed { msg!("STILL CLOSED: {purpose}", purpose) } else { purpose };
+            let (from, to) = (self.spelt(&from, language), self.spelt(&to, language));
+            Row { from, to, protocol, port: sanitize::line(port), purpose: sanitize::line(purpose.render(language)) }
+        };
+        self.openings().into_iter().map(row).collect()
+    }
+
+    pub fn write_csv(&self, language: Language, out: &mut dyn Write) -> io::Result<()> {
+        // Without the mark, Excel takes the file for the system's own encoding.
+        out.write_all("\u{feff}".as_bytes())?;
+        let mut csv = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(out);
+        csv.write_record(["from", "to", "protocol", "port", "purpose"])?;
+        for Row { from, to, protocol, port, purpose } in self.rows(language) {
+            csv.write_record([from, to, protocol, port, purpose].map(no_formula))?;
+        }
+        csv.flush()
+    }
+}
+
+fn no_formula(cell: String) -> String {
+    if cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) {
+        format!("'{cell}")
+    } else {
+        cell
+    }
+}
+
+/// Gathers single nodes' connections to servers outside the inventory into one opening for each server and state.
+#[derive(Default)]
+struct Outbound(IndexMap<(Message, &'static str, String, Message, State), BTreeSet<usize>>);
+
+impl Outbound {
+    fn add(
+        &mut self,
+        node: usize,
+        to: Message,
+        (protocol, port): (&'static str, impl ToString),
+        purpose: Message,
+        state: State,
+    ) {
+        self.0.entry((to, protocol, port.to_string(), purpose, state)).or_default().insert(node);
+    }
+
+    fn finish(self) -> impl Iterator<Item = Opening> {
+        self.0.into_iter().map(|((to, protocol, port, purpose, state), from)| Opening {
+            from: Party::Nodes(from),
+            to: Party::Other(to),
+            protocol: protocol.into(),
+            port,
+            purpose,
+            state,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_cell_is_taken_for_a_formula() {
+        assert_eq!(
+            [" =1+1", "@x", "10.0.0.1"].map(|cell| super::no_formula(cell.into())),
+            ["' =1+1", "'@x", "10.0.0.1"]
+        );
+    }
+}
