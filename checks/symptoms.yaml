@@ -49,6 +49,7 @@ symptoms:
       ]: {FAILED!|UNREACHABLE!}
       Pipeline[*] execute failed
       error execution phase
+      {level=fatal|Applied to cluster error|apply failed - log file}
 
   - title: containerd's aufs, btrfs and zfs lines
     level: harmless

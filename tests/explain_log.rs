@@ -42,7 +42,7 @@ fn a_cause_comes_with_its_line_its_hosts_and_the_command_that_confirms_it() {
    sudo stalls while it resolves the node's own name, which is not in
    /etc/hosts, or it waits at a password prompt that the installer does not
    expect.
-   confirm: gapcheck check --only sudo.noprompt,sudo.latency,host.resolves,net.dns -i INVENTORY
+   confirm: gapcheck check --only sudo.noprompt,sudo.latency,host.resolves,net.dns -i INVENTORY --profile kubespray
 "
     );
 }
@@ -57,7 +57,7 @@ fn failed_installs_get_their_causes_in_order() {
         ("recorded-dnf-gbk.log", &["repo.reachable"]),
         (
             "recorded-kubeadm-preflight.log",
-            &["kernel.cgroups", "port.free", "install.leftovers", "swap.active", "docker.daemon"],
+            &["port.free", "kernel.cgroups", "repo.packages", "install.leftovers", "docker.daemon", "swap.active"],
         ),
     ];
     for (log, expected) in logs {

@@ -26,6 +26,8 @@ symptoms:
       sudo: {command not found|not found|未找到命令}
       sudo must be owned by uid 0
       sudo: {no valid sudoers sources found|effective uid is not 0}
+      sudo: {Permission denied|PAM account management error|unable to open /etc/sudoers|account validation failure}
+      user is not root and passwordless access elevation
 
   - title: The installer does not run as root
     why: Privilege escalation is off (ansible_become or -b), or the user cannot use sudo.
@@ -37,6 +39,7 @@ symptoms:
       {lock|lock-frontend|directory} * are you root?
       需要 root 权限执行此命令
       运行此命令需要管理员特权
+      {You need to be root to perform this install|must be run as root|must run as root|requires root privilege}
 
   - title: sudo wants a terminal
     why: sudoers has requiretty, and Ansible's pipelining gives it no terminal.
@@ -77,6 +80,9 @@ symptoms:
       Your {password|account} has expired
       Password change required but no TTY available
       This account is currently not available
+      Load key * {invalid format|error in libcrypto|bad permissions}
+      {invalid key format|no usable authentication method|no such identity:|The given SSH key could not be parsed}
+      ssh: {unsupported key type|cannot decode encrypted private keys}
 
   - title: A node's host key is unknown or has changed
     why: The node is new or was reinstalled, and known_hosts does not hold its present key.
@@ -101,7 +107,7 @@ symptoms:
       no matching {key exchange method|host key type|cipher} found
 
   - title: A node is unreachable for the installer
-    level: vague
+    level: general
     why: The login fails, the connection breaks, or the user's home folder or login scripts get in the way.
     checks: [ssh.connect, disk.space]
     match: |
@@ -110,10 +116,15 @@ symptoms:
       Failed to create temporary directory
       Authentication or permission failure
       could not establish connection to
+      {not connected: client connect|failed to connect ssh|ssh: handshake failed}
+      ssh: unexpected packet in response to channel open
     unless: |
       Permission denied (
       {ssh: connect to|Could not resolve|Host key verification|exchange_identification|No space left|dial tcp}
       {unable to authenticate|REMOTE HOST IDENTIFICATION|banner exchange}
+      {sftp|Failed to read keyfile|no usable authentication|Load key|handshake failed: EOF|failed: read tcp}
+    fatal: |
+      failed: [*] failed to connect to
 
   - title: RKE cannot tunnel to Docker
     why: sshd forbids forwarding, Docker is not running, or the user cannot open its socket.
@@ -125,6 +136,7 @@ symptoms:
   - title: The control machine lacks a tool
     why: The installer needs its own version of Ansible, with netaddr and Jinja, and sshpass for password logins.
     checks: [control.tools]
+    profile: kubespray
     match: |
       you must install the sshpass program
       {ansible|ansible-playbook|sshpass}: {command not found|未找到命令}
@@ -133,6 +145,13 @@ symptoms:
       {requires python's netaddr|requires python-netaddr|Python netaddr is not present|No module named netaddr}
       Failed to import the required Python library (netaddr)
       Your Jinja version is too old
+      {couldn't resolve module/action|no action detected in task|Invalid callback for stdout specified}
+      {No filter named|Could not load} {ipaddr|ansible.utils|json_query}
+      {You need to install jmespath|No module named jinja2|No module named ansible|No module named ruamel}
+      is not a valid attribute for a {Play|Task}
+      {Conditional is marked as unsafe|Conditionals must have a boolean result|ansible.builtin.include has been removed}
+    unless: |
+      module_utils.six.moves
 
   - title: Ansible cannot read the inventory
     why: A line is malformed, or the file has a byte order mark, a full-width space or a foreign encoding.
@@ -144,6 +163,7 @@ symptoms:
       Expected key=value host variable assignment
       Invalid section entry:
       Section [*] {not valid for undefined group|includes undefined group}
+      {We were unable to read either as JSON nor YAML|Syntax Error while loading YAML}
 
   - title: The inventory's groups are wrong
     why: etcd needs an odd number of hosts, and the control-plane and etcd groups must exist and not be empty.
@@ -158,6 +178,9 @@ symptoms:
       inventory group * must not be empty
       The number of {master|master/control-plane|etcd} cannot be 0
       Cluster must have at least one etcd plane host
+      has no attribute {etcd|calico_rr}
+      inventory groups * must not be empty
+      couldn't find local name * in the initial cluster configuration
 
   - title: A node has no usable Python
     why: Python is missing, is not where ansible_python_interpreter says, or is too old for this Ansible.
@@ -172,3 +195,22 @@ symptoms:
       python bindings (libselinux-python) aren't installed
       The Python 2 {bindings for rpm are|yum module is} needed for this module
       Could not import the {dnf|libdnf5} python module
+      {/usr/bin/env: python|python: command not found|python3: command not found}
+      No module named {apt_pkg|distutils|selinux|dnf|ansible.module_utils.six.moves}
+      {python3-apt must be installed|Could not import python modules: apt}
+      Failed to import the required Python library ({libselinux|selinux}
+
+  - title: One of the installer's assertions is false
+    level: general
+    why: The inventory has a value that this release does not take, or a node is not as it expects.
+    checks: [inventory.roles, os.supported]
+    profile: kubespray
+    match: "evaluated_to: false"
+
+  - title: The installer misses a variable
+    level: general
+    why: A group or a variable is missing from the inventory, or the inventory is that of another release.
+    checks: [inventory.roles, inventory.syntax]
+    fatal: |
+      {AnsibleUndefinedVariable|The task includes an option with an undefined variable|is undefined}
+      {object has no attribute|list object has no element|No first item, sequence was empty}

@@ -16,6 +16,7 @@ symptoms:
     level: vague
     why: An APIService is unavailable, Helm and Tiller do not fit, or the cluster's version or storage does not suit.
     checks: [cluster.apiservices, cluster.helm, cluster.api, cluster.storage]
+    profile: kubesphere
     transient: "{ks-installer|metrics-server|tiller-deploy} * CrashLoopBackOff"
     cleared_by: [installed]
 
@@ -27,6 +28,9 @@ symptoms:
       could not find {tiller|a ready tiller pod}
       cannot connect to Tiller
       configmaps is forbidden: User system:serviceaccount:kube-system:default
+      {Helm is not available|assertion: helm_}
+    fatal: |
+      helm * {transport is closing|error forwarding port|error upgrading connection}
 
   - title: Helm's client and Tiller differ in version
     why: Helm 2 wants both to have the same minor version.
@@ -57,6 +61,7 @@ symptoms:
   - title: The cluster's version does not suit the installer
     why: This release supports only a range of Kubernetes versions.
     checks: [cluster.api]
+    profile: kubesphere
     match: |
       assertion: kubernetes_version.stdout is version
       no matches for kind {Deployment|DaemonSet|StatefulSet|CustomResourceDefinition|PodSecurityPolicy} in version
@@ -99,6 +104,8 @@ symptoms:
       NotReady {<none>|master|control-plane|worker|node|control-plane,master} #{m|h|d}
       FAILED - RETRYING: * 等待node达到Ready
     cleared_by: [installed, network-ready]
+    task: |
+      等待node达到Ready
 
   - title: ZooKeeper's members do not find each other
     why: Ports 2888 and 3888 are closed between them, a member's name resolves to a wrong address, or clocks are apart.
@@ -117,7 +124,7 @@ symptoms:
     why: >-
       HAProxy on 127.0.0.1:6443 has no backend, manifests and certificates of an earlier attempt are in the way, or
       ports, names or clocks keep the masters apart.
-    checks: [lb.reachable, lb.config, install.leftovers, port.reachable, host.resolves, time.skew]
+    checks: [lb.reachable, lb.config, install.leftovers, port.reachable]
     profile: tos
     match: |
       {didn't|did not} become Healthy within # seconds
@@ -141,14 +148,21 @@ symptoms:
       :{2379|2380}: {connect|getsockopt}: connection refused
       cmd: systemctl {is-active|status} etcd
       FAILED - RETRYING: * {etcd cluster is healthy|wait for etcd up|等待 etcd|等待服务同步完成}
+      {failed to dial endpoint * with maintenance client|not enough started members|timeout waiting for etcd cluster}
     cleared_by: [installed, etcd-serving]
+    task: |
+      {etcd cluster is healthy|wait for etcd up|等待服务同步完成}
+    fatal: |
+      {[ETCDConfigureModule] exec failed|error execution phase check-etcd|failed to join etcd cluster}
+    unless: |
+      等待 etcd 运行完成
 
   - title: The kubelet or the control plane does not start
     level: vague
     why: >-
-      The usual suspects are the pause image, the cgroup driver, swap, a proxy, an unreachable balancer, and a
-      localhost that resolves elsewhere. `journalctl -u kubelet` on the node tells more.
-    checks: [registry.sandbox, docker.cgroup, swap.active, net.proxy, lb.reachable, host.resolves]
+      The usual suspects are the pause image, the cgroup driver, swap and an unreachable balancer.
+      `journalctl -u kubelet` on the node tells more.
+    checks: [registry.sandbox, docker.cgroup, swap.active, lb.reachable]
     match: |
       {couldn't|could not} initialize a Kubernetes cluster
       error execution phase {wait-control-plane|kubelet-start|upload-config}
@@ -163,5 +177,32 @@ symptoms:
       ExecStart=/usr/{|local/}bin/kubelet * code=exited, status={1|255}
       :{10248|10255}: {connect|getsockopt}: connection refused
       FAILED - RETRYING: * {等待kubelet|Initialize first master|Initialize first control plane}
+      status: -1, url: http * :{10257|10259|10251|10252}/healthz
+      Error from server (NotFound): nodes * not found
     cleared_by: [installed, registered]
     unless: "{swap on is not|is different from docker|failed to sync * cache|MountVolume|Unable to attach or mount}"
+    task: |
+      {等待kubelet|Initialize first master|Initialize first control plane}
+
+  - title: etcd is too slow
+    level: general
+    why: Its disk syncs slowly, or its members are far apart.
+    checks: [disk.latency, net.latency, node.resources]
+    match: fsync latency is * exceeds the maximum
+    fatal: "{etcdserver: request timed out|etcdserver: leader changed|leaderelection lost|leader election lost}"
+    unless: publish
+
+  - title: etcd's pod does not start
+    level: vague
+    why: Its image or the pause image is missing, the kubelet does not run, or old data remains.
+    checks: [registry.sandbox, registry.images, docker.cgroup, install.leftovers]
+    transient: |
+      FAILED - RETRYING: * 等待 etcd 运行完成
+      Pod for etcd not synced
+    cleared_by: [installed, etcd-serving]
+
+  - title: The API server cannot reach a webhook
+    level: vague
+    why: The webhook's pod does not run, or the pod network is broken between nodes.
+    checks: [cluster.nodes, port.reachable, net.firewall, net.proxy]
+    fatal: failed calling webhook

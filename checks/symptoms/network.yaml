@@ -9,6 +9,7 @@ symptoms:
       port is already allocated
       {BindException:|bind() to * failed (98:} {Address already in use|地址已在使用}
       端口 # {已被占用|被占用}
+      {Port # is occupied|port # is already in use}
 
   - title: HAProxy cannot bind its address
     why: SELinux denies the port, the virtual IP is not local and nonlocal bind is off, or the port is taken.
@@ -16,6 +17,7 @@ symptoms:
     match: cannot bind socket
 
   - title: HAProxy does not start
+    level: general
     why: Its configuration is invalid, or it cannot bind its address.
     checks: [lb.config]
     match: |
@@ -31,12 +33,15 @@ symptoms:
       Keepalived * {Cant find interface|Non-existent interface specified|doesn't exist}
 
   - title: The load balancer does not start
-    level: vague
-    why: Its port is taken, or its configuration is invalid.
-    checks: [lb.config, port.free, lb.vip]
+    level: general
+    why: Its port is taken, its configuration is invalid, or its image is missing.
+    checks: [lb.config, port.free, lb.vip, registry.images]
     match: |
       FAILED - RETRYING: * 等待{keepalived|kube-lb|l4lb}
       cmd: systemctl {is-active|status} {haproxy|keepalived|kube-lb|l4lb}
+      FAILED - RETRYING: * 等待 {haproxy|nginx|envoy|openresty}
+    task: |
+      等待 {haproxy|nginx|envoy|openresty|keepalived|kube-lb|l4lb}
 
   - title: The load balancer accepts connections and closes them
     why: >-
@@ -76,6 +81,8 @@ symptoms:
       cmd: systemctl {is-active|status} kube-apiserver
       status: -1, url: https: * :{6443|8443}/healthz
     cleared_by: [installed, registered]
+    task: |
+      {wait for the apiserver|等待kube-apiserver|等待master服务}
 
   - title: A node cannot join the server
     level: vague
@@ -86,6 +93,10 @@ symptoms:
       Failed to request cluster-info, will try again
       FAILED - RETRYING: * Joining control plane node to the cluster
     cleared_by: [installed, registered, agent-up]
+    task: |
+      {Join to cluster|Joining control plane node}
+    fatal: |
+      {failed to validate token|Failed to validate connection to cluster|failed to request the cluster-info}
 
   - title: A firewall rejects a connection, or nobody has the address
     why: The far node's firewall rejects the port, nobody holds the virtual IP, or the address is wrong.
@@ -110,9 +121,8 @@ symptoms:
   - title: The pod network does not come up
     level: vague
     why: >-
-      Its ports are closed between nodes (BGP, VXLAN), forwarding or br_netfilter is off, its range overlaps another,
-      or its images are missing.
-    checks: [port.reachable, net.firewall, net.cidr, kernel.sysctl, registry.images]
+      Its ports are closed between nodes (BGP, VXLAN), its range overlaps another, or its images are missing.
+    checks: [port.reachable, net.firewall, net.cidr, registry.images]
     transient: |
       BGP not established with
       {calico-node|kube-flannel} * CrashLoopBackOff
@@ -121,6 +131,8 @@ symptoms:
       {failed to set up sandbox container|failed to setup network for sandbox}
       open /run/flannel/subnet.env: no such file
     cleared_by: [installed, network-ready]
+    task: |
+      {等待calico|等待flannel|等待cilium|Wait for calico|Wait for flannel|Wait for pods to be present}
 
   - title: The network plugin is not ready
     level: warning
@@ -145,9 +157,10 @@ symptoms:
       dial tcp: lookup
       curl: (6) Could not resolve host
       UnknownHostException
-      urlopen error [Errno -{2|3}]
     cleared_by: [installed]
-    unless: "{could not fetch a Kubernetes version|dl.k8s.io/release/stable}"
+    unless: |
+      {could not fetch a Kubernetes version|dl.k8s.io/release/stable}
+      {/v2/|urlopen error}
 
   - title: A node's own name does not resolve
     level: warning
@@ -165,6 +178,7 @@ symptoms:
       nameserver should not {be |}empty in /etc/resolv.conf
       assertion: configured_nameservers
       open {/etc|/run/systemd/resolve}/resolv.conf: no such file
+      {Too many search domains|Too many nameservers}
 
   - title: A node has no default route
     why: Kubernetes picks the node's address by the default route. A dummy one is enough.
@@ -177,6 +191,7 @@ symptoms:
       ansible_default_ipv4 is undefined
       Unable to auto-detect an IPv4 address
       {10.96.0.1|10.233.0.1|10.68.0.1|10.43.0.1}:443: connect: network is unreachable
+      {has no attribute ansible_default_ipv4|failed to get default interface|unable to find default interface}
 
   - title: The inventory's address is not on the node
     why: It is a NAT address or a typing error, or Ansible's fact cache is stale.
@@ -187,6 +202,10 @@ symptoms:
       bind: cannot assign requested address
       not found in the host's network interfaces
       apiserver-advertise-address, must be ipv4 or ipv6 address
+      assertion: * all_ipv4_addresses
+      {could not find interface|error looking up interface|failed to find interface|unable to find interface}
+      {failed to validate nodeIP|failed to detect a private network interface|cannot use * as the bind address}
+      {resolved urls do not match|--initial-cluster has * but missing from|expected IP in URL for binding}
 
   - title: Address ranges overlap or are too small
     why: The pod or service range collides with the other one, with a route or with the nodes' own network.
@@ -198,6 +217,12 @@ symptoms:
       maximum number of pods per node exceeds the number of available
       could not find an available, non-overlapping IPv4 address pool
       {CIDRNotAvailable|there are no remaining CIDRs left to allocate}
+      assertion: * {kube_service_addresses|kube_pods_subnet|kube_network_node_prefix}
+      non-overlapping IPv6 address pool
+      {all predefined address pools have been fully subnetted|Pool overlaps with other}
+      {podSubnet|serviceSubnet}: Invalid value
+      {invalid cluster-cidr|invalid service-cidr|subnet * doesn't contain * PodCIDR}
+      {list bridge addresses failed|networks have overlapping IPv4}
 
   - title: A proxy captures the cluster's traffic
     why: no_proxy does not exempt the nodes, the endpoint, and the pod and service ranges.
@@ -216,3 +241,27 @@ symptoms:
     transient: "net/http: TLS handshake timeout"
     cleared_by: [installed, registered]
     unless: /v2/
+
+  - title: The API server refuses HAProxy's health check
+    why: The check asks without TLS, or for a path that needs a login, so every backend counts as down.
+    checks: [lb.config, lb.reachable]
+    transient: |
+      Layer7 wrong status, code: {400|401|403|404}
+      {Layer7|Layer6} invalid response
+    cleared_by: [backend-up]
+
+  - title: iptables does not work on a node
+    why: Its back end does not suit the kernel, or the kernel lacks a netfilter module.
+    checks: [net.iptables, kernel.modules]
+    match: |
+      {Failed to initialize nft|Could not fetch rule set generation id|is incompatible, use nft tool}
+      {RULE_APPEND|RULE_INSERT|CHAIN_ADD|TABLE_ADD} failed
+    fatal: |
+      {iptables failed|failed to create NAT chain|iptables not found|No chain/target/match by that name}
+      {Couldn't load match|Couldn't load target|missing kernel module?}
+
+  - title: A node does not answer a ping at its cluster address
+    level: general
+    why: ip or access_ip is wrong, or a firewall drops ICMP.
+    checks: [net.address, net.firewall]
+    task: "{Stop if access_ip is not pingable|Stop if ip var does not match}"

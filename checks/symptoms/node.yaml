@@ -7,6 +7,7 @@ symptoms:
       Running with swap on is not supported
       [ERROR Swap]
       ansible_swaptotal_mb == 0
+      assertion: * swaptotal_mb
     unless: "[WARNING Swap]"
 
   - title: Swap is on
@@ -25,6 +26,12 @@ symptoms:
       {cluster ID mismatch|has already been bootstrapped|member has been permanently removed}
       cni0 already has an IP address different from
       exists already but has got the wrong {CA cert|API Server URL}
+      bootstrap data already found and encrypted with different token
+      newer than datastore and could cause a cluster outage
+      {token CA hash does not match|this server is not a member of the etcd cluster|this server is a not a member}
+      {has been installed as a service at|has not been installed as a service|is listed as an existing etcd member}
+      {cluster status is not ClusterSuccess|role change is not supported|kubelet service must be running and active}
+      {member count is unequal|certificate * is not signed by corresponding CA|invalid downgrade; server version}
     unless: "[WARNING {DirAvailable|FileAvailable}"
 
   - title: The kubelet has inherited an earlier one's flags or state
@@ -53,6 +60,8 @@ symptoms:
       {the certificate is not valid yet|certificate is not yet valid|CertificateNotYetValidException}
       Release file for * is not valid yet
       {Clock skew too great|clock skew detected on}
+    unless: |
+      /v2/
 
   - title: A clock is behind
     level: warning
@@ -83,32 +92,59 @@ symptoms:
     why: The kernel is too old, or the modules of the running kernel are not installed.
     checks: [kernel.modules, kernel.version]
     match: |
-      Module {br_netfilter|overlay|ip_vs|ip_vs_rr|ip_tables|nf_conntrack|nf_nat|vxlan|ipip} not found
-      could not insert {br_netfilter|overlay|ip_vs|nf_conntrack}
+      Module {br_netfilter|overlay|ip_tables|nf_conntrack|nf_nat|vxlan|ipip} not found
+      could not insert {br_netfilter|overlay|nf_conntrack}
       bridge-nf-call-ip{|6}tables{ does not exist|: No such file or directory|: 没有那个文件或目录}
       can't initialize iptables table
+      {unexpected kernel config:|failed to parse kernel config}
+      {flannel exited|Error registering network} * operation not supported
+      CONFIG_{NET|BRIDGE|VETH|OVERLAY|IP_NF} * : missing (fail)
+    unless: |
+      [WARNING
+      Module {aufs|nf_conntrack_ipv4} not found
+      {Module|insert} {dummy|ip_vs}
+    fatal: |
+      modprobe: FATAL: Module * not found
+      modprobe: ERROR: could not {insert|find module|open moddep}
+      {modules.builtin|modules.dep} * No such file
+      {failed to create vxlan|error creating default bridge * operation not supported}
+
+  # The default profile asks for neither.
+  - title: A kernel module for IPVS or node-local DNS is missing
+    why: The running kernel's extra modules are not installed.
+    checks: [kernel.modules]
+    profile: kubespray
+    match: |
+      Module {dummy|ip_vs|ip_vs_rr|ip_vs_wrr|ip_vs_sh} not found
+      could not insert {dummy|ip_vs}
       IPVS proxier will not be used because the following required kernel modules are not loaded
     unless: "[WARNING"
 
   - title: A kernel setting is off
-    why: IP forwarding or the bridge's netfilter call is not enabled.
+    why: IP forwarding or the bridge's netfilter call is off, or a sysctl is unknown or cannot be set.
     checks: [kernel.sysctl, kernel.modules]
     match: |
       contents are not set to 1
       [ERROR FileContent-
       invalid kernel flag:
-    unless: "{[WARNING FileContent|does not exist}"
+    unless: |
+      {[WARNING FileContent|does not exist}
+      bridge-nf-call-ip * No such file
+    fatal: |
+      {Failed to reload sysctl|sysctl: cannot stat|sysctl: setting key|sysctl: permission denied on key}
+      open /proc/sys/ * {read-only file system|permission denied|no such file}
 
   - title: The kernel is not supported
-    why: It is too old for this Kubernetes or its network plugin, or lacks a required option.
+    why: It is too old for this Kubernetes or its network plugin.
     checks: [kernel.version]
     match: |
       unsupported kernel release
       kernel release * is unsupported
       assertion: ansible_kernel
-      {unexpected kernel config:|failed to parse kernel config}
       FATAL: kernel too old
       kernel version * is too {low, required|old. Minimum required}
+      assertion: ansible_facts[kernel]
+      {minimal supported kernel version is|kernel version requirement * not met}
     unless: "[WARNING SystemVerification"
 
   - title: The node's cgroups do not suit the kubelet
@@ -121,6 +157,11 @@ symptoms:
       CGROUPS_{MEMORY|PIDS|CPU|CPUSET}: missing
       {cgroup mountpoint does not exist|Devices cgroup isn't mounted|mountpoint for cpu not found}
       failed to find subsystem mount for required subsystem
+      {failed to find cpu cgroup|failed to find cpuset cgroup}
+      {failed to find pids cgroup|Following Cgroup subsystem not mounted}
+      {cgroup controller * not available|cgroup v1 support is unsupported}
+      CONFIG_CGROUP * : missing (fail)
+      cgroup hierarchy: nonexistent
 
   - title: A limit of the kernel's is used up
     why: Root has no inotify instance or watch left, or a hardening file allows no namespaces.
@@ -128,10 +169,14 @@ symptoms:
     match: |
       {inotify_init|inotify_add_watch|fsnotify watcher|inotify instance} * {too many open files|no space left on device}
       {failed to create network namespace|failed to setup netns|unshare} * no space left on device
+      {Failed to allocate directory watch|error creating fsnotify watcher}
+    fatal: |
+      too many open files
 
   - title: systemd is too old for the kubelet
     why: The systemd of RHEL and CentOS before 7.4 cannot count a unit's tasks.
     checks: [os.init]
+    argument: -e kubelet_cgroup_driver=systemd
     match: |
       Cannot set property TasksAccounting
 
@@ -141,6 +186,7 @@ symptoms:
     match: |
       CPU does not support x86-64-v2
       can only be run on AMD64 processors with v2 microarchitecture support
+      {status=4/ILL|Illegal instruction (core dumped)}
 
   - title: etcd's disk is slow
     level: warning
@@ -150,6 +196,7 @@ symptoms:
       slow fdatasync
       sync duration of * expected less than
       leader is overloaded likely from slow disk
+      waiting for ReadIndex response took too long
     cleared_by: [installed]
 
   - title: A node has too few CPUs or too little memory
@@ -163,6 +210,8 @@ symptoms:
       nodes are available: * Insufficient {cpu|memory}
       Out of memory: Kill
       fork/exec * cannot allocate memory
+      assertion: * memtotal_mb
+      runtime: out of memory
 
   - title: A disk is full
     why: Space or inodes have run out. Above 85 % the kubelet also deletes preloaded images.
@@ -173,6 +222,7 @@ symptoms:
       nodes are available: * node.kubernetes.io/disk-pressure
       Disk usage on image filesystem is * over the high threshold
       {needs # MB on the * filesystem|Insufficient space in download directory|You don't have enough free space in}
+      more space needed on the
     unless: "{inotify|Failed to add * watch|network namespace|setup netns|unshare}"
 
   - title: A file system is read-only
@@ -180,10 +230,12 @@ symptoms:
     checks: [disk.mounts]
     transient: "{:|[Errno 30]} {Read-only file system|只读文件系统}"
     cleared_by: [installed]
-    unless: "{/proc/|/sys/}"
+    unless: |
+      {/proc/|/sys/}
+      /tmp/kubekey/
 
   - title: A program may not be run
-    level: vague
+    level: general
     why: Its folder is mounted noexec, the umask is strict, or SELinux denies it.
     checks: [disk.mounts, os.selinux]
     match: |
@@ -192,15 +244,15 @@ symptoms:
       {bash|/bin/sh|sudo}: * {/tmp/|/usr/local/bin/|/opt/kube/bin/} * : {Permission denied|权限不够}
 
   - title: Security software bars a program
-    level: vague
+    level: general
     why: fapolicyd denies what came from no package, even to root.
     checks: [os.agents]
     match: |
       {fork/exec|Failed at step EXEC|Failed to execute} * operation not permitted
       {/usr/local/bin/|/opt/kube/bin/|/opt/cni/bin/} * : Operation not permitted
 
-  - title: SELinux is in the way
-    why: It is enforcing, and the policy package for the runtime is absent or denies it.
+  - title: SELinux or AppArmor is in the way
+    why: It is enforcing, and the runtime's policy or AppArmor's parser is absent, or the policy denies it.
     checks: [os.selinux]
     match: |
       Failed to find the {k3s|rke2}-selinux policy
@@ -208,6 +260,9 @@ symptoms:
       avc: denied * comm={haproxy|kubelet|etcd|containerd|dockerd|runc} * permissive=0
       SELinux is not supported with the overlay
       write /proc/self/attr/keycreate: permission denied
+      {apparmor_parser: executable file not found|AppArmor enabled on system but the docker-default profile could not}
+      {cannot apply additional memory protection after relocation|failed to set /proc/self/attr/keycreate}
+      failed to exec scriptlet interpreter * Permission denied
 
   - title: The operating system is not supported
     why: The installer does not know this distribution or release, or the node does not run systemd.
@@ -219,6 +274,12 @@ symptoms:
       {System has not been booted with systemd|Failed to get D-Bus connection}
       {Unsupported operation system|Unsupported operating system}
       version GLIBC_#.# not found
+      assertion: * {ansible_facts[service_mgr]|ansible_facts[distribution]|ansible_facts[os_family]}
+      {The system architecture * is not supported|Unsupported architecture|os support module not found}
+      Can not find systemd or openrc
+    fatal: |
+      {kubelet|containerd|docker|etcd}.service is masked
+      Failed to connect to bus: No such file
 
   - title: A node has no NFS client
     why: nfs-utils or nfs-common is not installed on the node that runs the pod.
@@ -241,3 +302,59 @@ symptoms:
       failed, reason given by server:
       clnt_create: RPC:
       nfs: server * not responding
+
+  - title: The kubelet cannot set up its cgroups
+    level: general
+    why: A controller is missing, systemd is too old, or the cgroup driver does not suit the node.
+    checks: [kernel.cgroups, docker.cgroup, os.init]
+    match: Failed to start ContainerManager
+    fatal: |
+      {/sys/fs/cgroup|cgroup config for|cgroup configuration|cgroup namespaces aren't enabled}
+    unless: |
+      {rootfs info|state checkpoint|invalid kernel flag|TasksAccounting|type=cgroup}
+      [WARNING
+
+  - title: The kubelet cannot measure its file system
+    level: general
+    why: Its folder or the runtime's is on a file system that it does not know, such as overlay, tmpfs or ZFS.
+    checks: [docker.filesystem, disk.mounts]
+    fatal: "{failed to get rootfs info|failed to get device for dir}"
+
+  - title: The installer may not change a file
+    why: The file is immutable or append-only, or lies on a read-only mount.
+    checks: [os.files, disk.mounts]
+    match: |
+      {useradd|groupadd|usermod}: {cannot open|cannot lock|failure while writing changes to} /etc/
+      {given timezone * is not available|Failed to set time zone}
+    fatal: |
+      /etc/{resolv.conf|hosts|fstab|sysctl|passwd|group|shadow|security|selinux|modules} * Operation not permitted
+      Operation not permitted * /etc/{resolv.conf|hosts|fstab|sysctl|passwd|group|shadow|security|selinux|modules}
+      Destination /etc * not writable
+
+  - title: A folder cannot be made
+    level: general
+    why: A file, a dangling link or a read-only mount is in its place.
+    checks: [disk.mounts, sudo.noprompt]
+    fatal: |
+      There was an issue creating * as requested
+      mkdir * {not a directory|file exists|permission denied}
+
+  - title: The time service does not work
+    level: general
+    why: chrony or ntpd does not start, or reaches no server.
+    checks: [time.sync, time.skew]
+    fatal: |
+      {Unable to start service|Could not find the requested service|Job for} {chrony|ntp}
+      {no server suitable for synchronization|506 Cannot talk to daemon}
+
+  - title: systemd cannot run a service's program
+    level: general
+    why: The program is missing, is for another architecture, or may not be run from its folder.
+    checks: [disk.mounts, bundle.files, os.selinux, install.leftovers]
+    match: "{status=203/EXEC|Failed at step EXEC}"
+
+  - title: Files cannot be written
+    level: general
+    why: The disk is full or read-only.
+    checks: [disk.space, disk.mounts]
+    fatal: "{extracting data: error writing|Cannot write:|failed to extract layer|failed to register layer}"

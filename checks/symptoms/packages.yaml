@@ -14,6 +14,7 @@ symptoms:
       Failed to update apt cache
       {does not have|no longer has|no longer have} a Release file
       下载元数据失败
+      {Hash Sum mismatch|Metadata file does not match checksum}
     transient: |
       Errors during downloading metadata for repository
       Could not retrieve mirrorlist
@@ -28,7 +29,9 @@ symptoms:
       {没有|不再含有} Release 文件
       暂时不能解析域名
     cleared_by: [packages-installed]
-    unless: "{GPG|RPM-GPG-KEY|NO_PUBKEY|is not signed|not valid yet}"
+    unless: |
+      {GPG|RPM-GPG-KEY|NO_PUBKEY|is not signed|not valid yet}
+      {signature could not be verified|repomd.xml.asc|BADSIG|Problem executing scripts}
 
   - title: The repository configuration is empty or malformed
     why: No repository is enabled, or the package manager refuses one of its files.
@@ -42,6 +45,7 @@ symptoms:
       Malformed {entry|line} # in {list file|source list|sources file}
       The list of sources could not be read
       无法读取源列表
+      {Conflicting values set for option|is not known on line # in source list}
 
   - title: A package is in no repository
     why: The mirror is incomplete or made for another release, or the repository that has the package is not enabled.
@@ -52,6 +56,7 @@ symptoms:
       Failed to install some of the specified packages
       E: Version * was not found
       错误:没有任何匹配
+      no available installation candidate for
     transient: |
       No package * available.
       No match for argument
@@ -77,16 +82,22 @@ symptoms:
       {没有东西可提供|有未满足的依赖关系|依赖检测失败}
 
   - title: Packages cannot be installed
-    level: vague
+    level: general
     why: A repository cannot be reached, lacks a package or its key, or another package process holds the lock.
     checks: [repo.reachable, repo.packages, repo.gpg, repo.lock]
     match: |
       FAILED - RETRYING: * {packages are installed|Install packages|Update package management cache|安装基础软件包}
       Failure talking to yum
       {apt-get|dpkg} * failed: E:
+      {failed to update package lists|failed to install packages}
+      {RPM failed:|Sub-process /usr/bin/dpkg returned an error}
+    task: |
+      {Install packages|Manage packages}
+      {packages are installed|Update package management cache|Install required packages}
+      {安装基础软件包|安装基础软件|更新缓存}
 
-  - title: A package's signing key is missing
-    why: The key is not imported, or its address lies outside the site.
+  - title: A package's or repository's signature cannot be verified
+    why: The key is not imported, its address lies outside the site, or the metadata changed after it was signed.
     checks: [repo.gpg]
     match: |
       Failed to {download key|fetch key at|validate GPG signature}
@@ -96,6 +107,8 @@ symptoms:
       are already installed but they are not correct for this package
       The repository * is not signed
       {获取 GPG 密钥失败|GPG 检查失败|由于没有公钥}
+      {repomd.xml GPG signature|Bad GPG signature|The following signatures were invalid|BADSIG}
+      repomd.xml.asc: [Errno
     # yum says that a key is not installed just before it imports that key.
     transient: |
       .rpm is not {installed|signed}
@@ -119,7 +132,7 @@ symptoms:
 
   - title: A required program is missing on a node
     why: Its package is not installed, or the program is outside the PATH.
-    checks: [repo.packages]
+    checks: [repo.packages, os.supported]
     match: |
       [ERROR FileExisting-
       {conntrack|socat|ebtables|ipset|ipvsadm|chrony} is required
@@ -127,6 +140,11 @@ symptoms:
       exec: {conntrack|socat|iptables|ipset|ebtables}: executable file not found
       unable to do port forwarding: socat not found
       Failed to find required executable
+      {tar|openssl|curl}: {command not found|未找到命令}
+    fatal: |
+      executable file not found in $PATH
+    unless: |
+      {runc|apparmor_parser|container process|container init}
 
   - title: kubeadm misses a program
     level: warning
@@ -136,15 +154,9 @@ symptoms:
     cleared_by: [installed]
     unless: "[ERROR FileExisting"
 
-  - title: A download from outside the site fails
-    why: The installer still uses a public address for a file, or the internal file server lacks it.
-    checks: [net.dns, net.proxy, repo.reachable]
-    transient: |
-      {Request failed|Connection failure|An unknown error occurred}: <urlopen error
-      unable to get URL https://dl.k8s.io
-      FAILED - RETRYING: * Download item
-    cleared_by: [installed]
-    # kubeadm falls back to its own version.
-    unless: |
-      could not fetch a Kubernetes version
-      Status code was -1 and not [200]
+  - title: One of apt's hooks fails
+    why: A file in apt.conf.d runs a program that is gone or broken.
+    checks: [repo.config]
+    match: |
+      Problem executing scripts {APT::|DPkg::}
+      {Failure running script|Sub-process} /usr/{s|}bin/{apt-listchanges|dpkg-preconfigure|needrestart}

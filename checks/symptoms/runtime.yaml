@@ -35,7 +35,7 @@ symptoms:
     cleared_by: [docker-up]
 
   - title: Docker's configuration is refused
-    why: daemon.json is not valid for this version, or repeats an option of the unit or of a drop-in.
+    why: daemon.json is not valid for this version, repeats a flag, or names a runtime, file or user that is not there.
     checks: [docker.config]
     match: |
       specified both as a flag and in the configuration file
@@ -43,6 +43,17 @@ symptoms:
       directives don't match any configuration option
       unknown option overlay2.
       the graph config file option is deprecated
+      specified default runtime * does not exist
+      runtime name * is reserved
+      {either a runtimeType or a path must be configured|unknown or invalid runtime name|Unknown runtime specified}
+      {invalid TLS configuration|failed to set log opts|mutually exclusive options. Please specify only one}
+      {Could not load X509 key pair|error reading X509 key pair|could not read CA certificate}
+      {specification in --userns-remap|not compatible with userns remapping}
+      {No subuid ranges found|No subgid ranges found|Can't create ID mappings|restricts access to the remapped root}
+      Error during {uid|gid|user|group|username|groupname} lookup for
+      {insecure registry * is not valid|invalid mirror:|Failed to initialize logging driver}
+      docker.service * more than one ExecStart= setting
+      no sockets found via socket activation
 
   - title: containerd does not serve the CRI
     why: Its CRI plugin is disabled or failed to load, config.toml is invalid, or containerd is too old for this kubelet.
@@ -53,6 +64,7 @@ symptoms:
       failed to load TOML
       failed to load plugin io.containerd.grpc.v1.cri
       invalid {disabled plugin URI|plugin config:|plugin key URI}
+      {containerd: toml:|mirrors cannot be set when config_path is provided}
 
   - title: The kubelet and the runtime use different cgroup drivers
     why: One is set to systemd and the other to cgroupfs.
@@ -70,11 +82,12 @@ symptoms:
     cleared_by: [installed]
 
   - title: The container runtime is not running
-    level: vague
+    level: general
     why: It is stopped, hung, or fails on its configuration or storage. Its journal has the reason.
     checks: [docker.daemon, docker.config, docker.driver, docker.filesystem]
     match: |
       [ERROR {CRI|Service-Docker}]
+      {failed to start daemon|Error starting daemon}
     transient: |
       Cannot connect to the Docker daemon
       container runtime is not running
@@ -85,7 +98,14 @@ symptoms:
       cmd: systemctl {is-active|status} {docker|containerd}
       FAILED - RETRYING: * {轮询等待docker|轮询等待containerd|wait for docker|wait for containerd}
     cleared_by: [installed, docker-up]
-    unless: unknown service runtime.v1
+    unless: |
+      unknown service runtime.v1
+      {Registration of the|container factory}
+      Waiting for {cri connection|containerd startup}
+    fatal: |
+      {validate service connection|failed to get docker version|failed to create kubelet: * runtime}
+    task: |
+      {轮询等待docker|轮询等待containerd|wait for docker|wait for containerd}
 
   - title: runc or libseccomp is too old
     why: The runtime was installed without the versions of runc and libseccomp that it needs.
@@ -94,6 +114,7 @@ symptoms:
       undefined symbol: seccomp_
       libseccomp.so.2: cannot open shared object file
       exec: {runc|docker-runc}: executable file not found
+      {runtime * binary not installed|runc: symbol lookup error}
 
   - title: The registry's certificate is not trusted
     why: The runtime lacks the registry's CA in certs.d or in the system's store.
@@ -129,6 +150,8 @@ symptoms:
       unauthorized: {authentication required|unauthorized to access|incorrect username|project}
       {pull access denied|no basic auth credentials|requested access to the resource is denied}
       failed to {authorize: failed to fetch|resolve reference * 401 Unauthorized|resolve reference * 403 Forbidden}
+      /v2/ * {401 Unauthorized|403 Forbidden}
+      login attempt to * failed with status
 
   - title: An image is not in the registry
     why: It was not pushed, or not with this tag or for this architecture.
@@ -140,6 +163,7 @@ symptoms:
       {no matching manifest for|no match for platform in manifest}
       unknown: {repository|artifact} * not found
       Error: image * not found
+      repository name not known to registry
 
   - title: The pause image cannot be had
     why: The runtime's sandbox image names a public registry or a tag that is not mirrored, or it was garbage-collected.
@@ -157,15 +181,16 @@ symptoms:
 
   - title: A node cannot reach the registry
     why: An image still names a public registry, or the internal one is down or behind a firewall or a proxy.
-    checks: [registry.reachable, registry.images, net.proxy]
+    checks: [registry.reachable, registry.images, registry.sandbox, net.dns]
     match: |
       /v2/ * {i/o timeout|connection refused|no route to host|network is unreachable|TLS handshake timeout}
       /v2/ * {request canceled while waiting|context deadline exceeded|connection timed out|connection reset by peer}
       /v1/_ping: dial tcp
-    unless: "{/v2/members|/v2/keys|:53:}"
+      /v2/ * {dial tcp: lookup|no such host|server misbehaving}
+    unless: "{/v2/members|/v2/keys}"
 
   - title: An image cannot be pulled
-    level: vague
+    level: general
     why: The image is not in the registry, or the node cannot reach the registry or does not trust it.
     checks: [registry.images, registry.reachable]
     transient: |
@@ -173,9 +198,33 @@ symptoms:
       Failed to {pull|download} image
       pull image failed
       FAILED - RETRYING: * {Download image if required|Download containers if pull is required}
+      {failed to pull and unpack image|PullImage from image service failed|Error pulling image}
     cleared_by: [installed]
+    task: |
+      {Download image if required|Download containers if pull is required|拉取镜像}
+    fatal: |
+      {failed to resolve reference|pinging container registry|initializing source docker://}
 
   - title: A program or image is for another architecture
     why: The bundle is for x86-64 and the node is arm64, or the reverse.
-    checks: [os.supported, registry.images, fleet.drift]
+    checks: [os.supported, registry.images, bundle.files, fleet.drift]
     match: "{exec format error|cannot execute binary file|无法执行二进制文件|可执行文件格式错误}"
+
+  - title: containerd cannot read a hosts.toml
+    why: The file is not valid TOML or names a certificate that is not there, so the registry's settings are ignored.
+    checks: [registry.reachable, docker.config]
+    match: |
+      failed to {decode|parse|load} * hosts.toml
+      invalid host tree
+
+  - title: The registry's certificate is out of date
+    why: It has expired, or the node's clock is wrong.
+    checks: [registry.reachable, time.skew]
+    match: /v2/ * certificate has expired or is not yet valid
+
+  - title: The control plane's pods keep restarting
+    level: vague
+    why: The runtime and the kubelet use different cgroup drivers, or the node is short of memory.
+    checks: [docker.cgroup, node.resources, kernel.modules]
+    transient: "{kube-proxy|kube-apiserver|kube-scheduler|kube-controller-manager} * CrashLoopBackOff"
+    cleared_by: [installed]

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::pattern::Pattern;
 
-const FILES: [&str; 8] = [
+const FILES: [&str; 10] = [
     include_str!("../../checks/symptoms.yaml"),
     include_str!("../../checks/symptoms/access.yaml"),
     include_str!("../../checks/symptoms/packages.yaml"),
@@ -16,6 +16,8 @@ const FILES: [&str; 8] = [
     include_str!("../../checks/symptoms/node.yaml"),
     include_str!("../../checks/symptoms/cluster.yaml"),
     include_str!("../../checks/symptoms/installers.yaml"),
+    include_str!("../../checks/symptoms/supply.yaml"),
+    include_str!("../../checks/symptoms/commands.yaml"),
 ];
 
 pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
@@ -24,6 +26,8 @@ pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
         let part: Catalogue = serde_yaml::from_str(file).expect("the embedded symptoms are valid");
         whole.symptoms.extend(part.symptoms);
         whole.recoveries.extend(part.recoveries);
+        whole.installers.extend(part.installers);
+        whole.needs.extend(part.needs);
     }
     whole
 });
@@ -31,18 +35,61 @@ pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Catalogue {
+    #[serde(default)]
     pub symptoms: Vec<Symptom>,
     /// Messages, by name, which show that an earlier trouble has passed.
     #[serde(default)]
     pub recoveries: BTreeMap<String, Patterns>,
+    /// Of several that a log shows, the first counts.
+    #[serde(default)]
+    pub installers: Vec<Installer>,
+    #[serde(default)]
+    pub needs: Vec<Need>,
 }
 
-/// In the order of ranking.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Installer {
+    pub profile: String,
+    /// Its own cluster files, which choose the profile themselves.
+    #[serde(default)]
+    pub files: Vec<String>,
+    pub signs: Patterns,
+}
+
+/// An argument without which some checks have nothing to judge.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Need {
+    pub argument: String,
+    /// Ids or topics.
+    pub checks: Vec<String>,
+    /// Only for a symptom's first check.
+    #[serde(default)]
+    pub leading: bool,
+    /// Under every profile if empty.
+    #[serde(default)]
+    pub profiles: Vec<String>,
+}
+
+/// When a pattern counts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Lasting,
+    Transient,
+    /// Only in a message that ended the program or the task.
+    Fatal,
+    /// In the name of an Ansible task that then fails.
+    Task,
+}
+
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     #[default]
     Specific,
+    /// Names the step that failed, but not why.
+    General,
     /// Healthy installs print it too, so it is shown only beside a failure.
     Warning,
     Vague,
@@ -60,12 +107,19 @@ pub struct Symptom {
     pub level: Level,
     #[serde(default)]
     pub checks: Vec<String>,
+    /// For a log that does not show its installer.
     pub profile: Option<String>,
+    /// What else the confirming command needs.
+    pub argument: Option<String>,
     #[serde(default, rename = "match")]
     lasting: Patterns,
     /// These do not count when one of the recoveries in `cleared_by` follows.
     #[serde(default)]
     transient: Patterns,
+    #[serde(default)]
+    fatal: Patterns,
+    #[serde(default)]
+    task: Patterns,
     #[serde(default)]
     pub cleared_by: Vec<String>,
     #[serde(default)]
@@ -75,10 +129,15 @@ pub struct Symptom {
 }
 
 impl Symptom {
-    /// Each pattern, and whether it is transient.
-    pub fn patterns(&self) -> impl Iterator<Item = (&Pattern, bool)> {
-        let lasting = self.lasting.0.iter().map(|pattern| (pattern, false));
-        lasting.chain(self.transient.0.iter().map(|pattern| (pattern, true)))
+    pub fn patterns(&self) -> impl Iterator<Item = (&Pattern, Kind)> {
+        [
+            (&self.lasting, Kind::Lasting),
+            (&self.transient, Kind::Transient),
+            (&self.fatal, Kind::Fatal),
+            (&self.task, Kind::Task),
+        ]
+        .into_iter()
+        .flat_map(|(patterns, kind)| patterns.0.iter().map(move |pattern| (pattern, kind)))
     }
 
     /// Whether one of its patterns holds for the folded statement around its anchor, which is slow to find.

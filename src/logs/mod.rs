@@ -5,6 +5,7 @@
 
 mod catalogue;
 mod clean;
+mod confirm;
 mod decode;
 mod excerpt;
 mod hosts;
@@ -20,13 +21,14 @@ mod tests;
 
 use std::io::{self, Read};
 
-use catalogue::{CATALOGUE, Level, Symptom};
+use catalogue::{CATALOGUE, Installer, Level, Symptom};
 pub use render::render;
 use tally::Match;
 
 /// What a log shows.
 pub struct Diagnosis {
     lines: u64,
+    installer: Option<&'static Installer>,
     /// The likeliest first.
     causes: Vec<FoundSymptom>,
     harmless: Vec<FoundSymptom>,
@@ -40,11 +42,26 @@ struct FoundSymptom {
     matched: Match,
 }
 
+impl FoundSymptom {
+    /// What a program stopped with outweighs the noise before it, unless that is a timeout and the noise its reason.
+    fn rank(&self) -> u8 {
+        match (self.symptom.level, self.matched.fatal) {
+            (Level::Specific, true) => 0,
+            (Level::General, true) => 1,
+            (Level::Specific, false) => 2,
+            (Level::General, false) => 3,
+            (Level::Vague, true) => 4,
+            (Level::Warning, _) => 5,
+            _ => 6,
+        }
+    }
+}
+
 /// Reads a log of any size in bounded memory.
 pub fn diagnose(log: impl Read) -> io::Result<Diagnosis> {
     let mut scanner = scan::Scanner::default();
     decode::read_text(log, |text| scanner.feed(&clean::clean(text)))?;
-    let (lines, pending) = scanner.finish();
+    let (lines, installer, pending) = scanner.finish();
     let (counted, passed_over) = pending.close();
     let findings =
         counted.into_iter().map(|(index, matched)| FoundSymptom { symptom: &CATALOGUE.symptoms[index], matched });
@@ -55,8 +72,8 @@ pub fn diagnose(log: impl Read) -> io::Result<Diagnosis> {
         causes.clear();
     }
     // What went wrong first tends to explain the rest.
-    causes.sort_by_key(|found| (found.symptom.level, found.matched.first));
-    Ok(Diagnosis { lines, causes, harmless, first_failure, passed_over })
+    causes.sort_by_key(|found| (found.rank(), found.matched.first));
+    Ok(Diagnosis { lines, installer, causes, harmless, first_failure, passed_over })
 }
 
 /// Every check id that the catalogue names.

@@ -5,10 +5,10 @@ use std::mem::take;
 
 use indexmap::IndexMap;
 
-use super::catalogue::{CATALOGUE, Level};
-use super::hosts;
+use super::catalogue::{CATALOGUE, Kind, Level};
 use super::structure::{Details, Mark};
 use super::tally::{MOST_HOSTS, Match, PatternId, Place, Tally};
+use super::{hosts, statement};
 
 /// Looking for names is slow, and a message that repeats names the same few hosts.
 const SEARCHES_FOR_HOSTS: u32 = 20_000;
@@ -33,6 +33,10 @@ pub struct PendingMatches {
     details: Option<Details>,
     in_task: bool,
     retrying: bool,
+    /// Set while KubeKey's reason for a failure lasts.
+    gave_up: bool,
+    /// Matches in the current task's name, which count for a host that fails it and does not say why.
+    task_name: BTreeMap<usize, (PatternId, Place, String)>,
     /// Matches since the last mark. In a task they are the prelude to its next result: retries and verbose output.
     loose: Tally,
     /// By host: this task's failures, which `...ignoring` may follow, and earlier ones, which may have been rescued.
@@ -48,6 +52,9 @@ impl PendingMatches {
     /// Follows the text between two events.
     pub fn pass(&mut self, text: &str, from: usize, to: usize) {
         self.details.take_if(|details| !details.outlast(text.as_bytes(), from, to));
+        if self.gave_up {
+            self.gave_up = !["\n\n", "\n\r\n", "Process exited"].iter().any(|end| text[from..to].contains(end));
+        }
     }
 
     /// Where a match at this point belongs.
@@ -69,14 +76,25 @@ impl PendingMatches {
     pub fn add<'a>(&mut self, mut id: PatternId, place: Place, statement: impl Fn() -> &'a str) {
         let in_details = self.details.is_some();
         // A task that failed for good is not undone by good news from another host.
-        id.transient &= !(in_details && self.source == Source::Failure);
+        let failed = in_details && self.source == Source::Failure;
+        if failed && id.kind == Kind::Transient {
+            id.kind = Kind::Lasting;
+        }
         let searches = self.searches.entry(id.symptom).or_default();
         let search = *searches < SEARCHES_FOR_HOSTS;
+        let fatal = failed || self.gave_up || (search || id.kind == Kind::Fatal) && statement::is_fatal(statement());
+        if id.kind == Kind::Fatal && !fatal {
+            return;
+        }
         *searches += u32::from(search);
         let named = if search { hosts::named_in(statement()) } else { Vec::new() };
         let own = (in_details || self.source == Source::Host).then(|| self.host.clone());
-        let matched = self.tally().note(id, place, statement);
+        let matched = self.tally().note(id, place, fatal, statement);
         own.as_deref().into_iter().chain(named).for_each(|host| matched.add_host(host));
+    }
+
+    pub fn name_task(&mut self, id: PatternId, place: Place, name: &str) {
+        self.task_name.entry(id.symptom).or_insert_with(|| (id, place, name.to_owned()));
     }
 
     pub fn recovered(&mut self, name: &'static str, place: Place) {
@@ -84,7 +102,7 @@ impl PendingMatches {
     }
 
     pub fn mark(&mut self, mark: &Mark<'_>) {
-        self.details = None;
+        (self.details, self.gave_up) = (None, false);
         self.source = Source::Unknown;
         let retrying = take(&mut self.retrying);
         match *mark {
@@ -92,6 +110,7 @@ impl PendingMatches {
                 // Where skipped tasks are hidden, as in kubespray, a task's name comes only after its retries.
                 let retries = if retrying { take(&mut self.loose) } else { Tally::default() };
                 self.end_task();
+                self.task_name.clear();
                 (self.loose, self.in_task) = (retries, true);
             }
             Mark::Retrying => (self.retrying, self.in_task) = (true, true),
@@ -110,8 +129,13 @@ impl PendingMatches {
                 let failures = self.play_failures.remove(host).unwrap_or_default();
                 if failed { &mut self.counted } else { &mut self.passed_over }.absorb(failures);
             }
+            Mark::GaveUp(host) => {
+                self.mark(&Mark::Output(Some(host)));
+                self.gave_up = true;
+            }
             Mark::Output(host) => {
                 self.end_task();
+                self.task_name.clear();
                 if let Some(host) = host {
                     self.speak(Source::Host, host);
                 }
@@ -143,7 +167,15 @@ impl PendingMatches {
     fn end_task(&mut self) {
         self.in_task = false;
         self.counted.absorb(take(&mut self.loose));
-        for (host, failure) in self.task_failures.drain(..) {
+        for (host, mut failure) in self.task_failures.drain(..) {
+            let explains = |(&index, matched): (&usize, &Match)| {
+                matched.fatal && CATALOGUE.symptoms[index].level <= Level::General
+            };
+            if !failure.0.iter().any(explains) {
+                for (id, place, name) in self.task_name.values() {
+                    failure.note(*id, *place, true, || name).add_host(&host);
+                }
+            }
             let room = self.play_failures.len() < MOST_HOSTS;
             if room { self.play_failures.entry(host).or_default() } else { &mut self.counted }.absorb(failure);
         }
@@ -160,9 +192,9 @@ impl PendingMatches {
             matched.transient && CATALOGUE.symptoms[*symptom].cleared_by.iter().any(later)
         });
         self.passed_over.absorb(Tally(cleared));
-        self.passed_over
-            .0
-            .retain(|&symptom, _| matches!(CATALOGUE.symptoms[symptom].level, Level::Specific | Level::Vague));
+        self.passed_over.0.retain(|&symptom, _| {
+            matches!(CATALOGUE.symptoms[symptom].level, Level::Specific | Level::General | Level::Vague)
+        });
         let passed_over = self.passed_over.0.values();
         let first = passed_over.clone().map(|matched| matched.first.line).min();
         (counted, first.map(|line| (passed_over.map(|matched| matched.lines).sum(), line)))

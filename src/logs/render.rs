@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::catalogue::{Level, Symptom};
+use super::catalogue::Level;
+use super::confirm::command;
 use super::excerpt::{excerpt, printable};
 use super::tally::MOST_HOSTS;
 use super::{Diagnosis, FoundSymptom};
@@ -13,7 +14,7 @@ const CAUSES_IN_FULL: usize = 6;
 const HOSTS_SHOWN: usize = 12;
 
 pub fn render(diagnosis: &Diagnosis, out: &mut dyn Write) -> io::Result<()> {
-    let Diagnosis { lines, causes, harmless, first_failure, passed_over } = diagnosis;
+    let Diagnosis { lines, installer, causes, harmless, first_failure, passed_over } = diagnosis;
     let lines = counted(*lines as usize, "line");
     if causes.is_empty() {
         writeln!(out, "No match: no known cause of failure in {lines}.")?;
@@ -36,7 +37,7 @@ pub fn render(diagnosis: &Diagnosis, out: &mut dyn Write) -> io::Result<()> {
         if rank <= CAUSES_IN_FULL {
             wrapped(&cause.symptom.why, out)?;
         }
-        writeln!(out, "   confirm: {}", command(cause.symptom))?;
+        writeln!(out, "   confirm: {}", command(cause.symptom, *installer))?;
     }
     for finding in harmless {
         writeln!(out, "\n{}: harmless (line {})", finding.symptom.title, finding.matched.first.line)?;
@@ -57,20 +58,6 @@ fn evidence(FoundSymptom { matched, .. }: &FoundSymptom, out: &mut dyn Write) ->
     }
     let capped = if matched.hosts.len() == MOST_HOSTS { " at least" } else { "" };
     writeln!(out, "   hosts: {}{capped}", some_of(matched.hosts.iter().map(|host| printable(host)), HOSTS_SHOWN))
-}
-
-/// Not limited to the hosts in the log: paths, clocks and drift are judged between nodes.
-fn command(symptom: &Symptom) -> String {
-    let mut command = format!("gapcheck check --only {} -i INVENTORY", symptom.checks.join(","));
-    if let Some(profile) = &symptom.profile {
-        command += &format!(" --profile {profile}");
-    }
-    for (subject, argument) in [("cluster.", " --kubeconfig FILE"), ("nfs.", " -e gapcheck_nfs=SERVER:/EXPORT")] {
-        if symptom.checks.iter().any(|check| check.starts_with(subject)) {
-            command += argument;
-        }
-    }
-    command
 }
 
 fn wrapped(text: &str, out: &mut dyn Write) -> io::Result<()> {

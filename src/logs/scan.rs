@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::catalogue::CATALOGUE;
+use super::catalogue::{CATALOGUE, Installer, Kind};
 use super::pattern::{Folded, Pattern};
 use super::pending::PendingMatches;
 use super::structure::Mark;
@@ -24,6 +24,8 @@ enum Trigger {
     Mark(&'static str),
     Symptom(PatternId),
     Recovery(&'static str, &'static Pattern),
+    /// A sign of the installer that has this index in the catalogue.
+    Installer(usize, &'static Pattern),
 }
 
 struct Anchors {
@@ -37,12 +39,15 @@ static ANCHORS: LazyLock<Anchors> = LazyLock::new(|| {
     let mut add = |anchor, trigger| own.entry(anchor).or_default().push(trigger);
     structure::ANCHORS.iter().for_each(|&anchor| add(anchor, Trigger::Mark(anchor)));
     for (symptom, entry) in CATALOGUE.symptoms.iter().enumerate() {
-        for (pattern, transient) in entry.patterns() {
-            add(&pattern.anchor, Trigger::Symptom(PatternId { symptom, pattern, transient }));
+        for (pattern, kind) in entry.patterns() {
+            add(&pattern.anchor, Trigger::Symptom(PatternId { symptom, pattern, kind }));
         }
     }
     for (name, patterns) in &CATALOGUE.recoveries {
         patterns.0.iter().for_each(|pattern| add(&pattern.anchor, Trigger::Recovery(name, pattern)));
+    }
+    for (index, installer) in CATALOGUE.installers.iter().enumerate() {
+        installer.signs.0.iter().for_each(|sign| add(&sign.anchor, Trigger::Installer(index, sign)));
     }
     // In reverse order an anchor comes before its own prefixes, and so wins.
     let alternatives: Vec<_> = own.keys().rev().map(|anchor| regex::escape(anchor)).collect();
@@ -65,6 +70,7 @@ pub struct Scanner {
     line_feeds: u64,
     /// Where the name of the current task ends.
     heading_end: u64,
+    installer: Option<usize>,
     pending: PendingMatches,
 }
 
@@ -80,11 +86,12 @@ impl Scanner {
         }
     }
 
-    /// The number of lines, and what was found in them.
-    pub fn finish(mut self) -> (u64, PendingMatches) {
+    /// The number of lines, whose they are, and what was found in them.
+    pub fn finish(mut self) -> (u64, Option<&'static Installer>, PendingMatches) {
         self.scan_to(self.window.len());
         let unterminated = !self.window.is_empty() && !self.window.ends_with('\n');
-        (self.line_feeds + u64::from(unterminated), self.pending)
+        let installer = self.installer.map(|index| &CATALOGUE.installers[index]);
+        (self.line_feeds + u64::from(unterminated), installer, self.pending)
     }
 
     fn scan_to(&mut self, end: usize) {
@@ -97,9 +104,7 @@ impl Scanner {
             }
             self.advance(start);
             let place = Place { offset: self.dropped + start as u64, line: self.line_feeds + 1 };
-            if place.offset >= self.heading_end {
-                self.fire(&found, place);
-            }
+            self.fire(&found, place);
             next = found.start + 1;
         }
         self.advance(end);
@@ -120,8 +125,21 @@ impl Scanner {
         let nearby =
             found.start.saturating_sub(statement::REACH)..self.folded.bytes.len().min(found.end + statement::REACH);
         let nearby = &self.folded.bytes[nearby];
+        let in_heading = place.offset < self.heading_end;
         for &trigger in &ANCHORS.triggers[&self.folded.bytes[found.clone()]] {
             match trigger {
+                Trigger::Installer(index, sign) => {
+                    let better = self.installer.is_none_or(|known| index < known);
+                    if better && sign.may_occur_in(nearby) && sign.occurs_in(statement.0) {
+                        self.installer = Some(index);
+                    }
+                }
+                Trigger::Symptom(id) if id.kind == Kind::Task => {
+                    if in_heading && CATALOGUE.symptoms[id.symptom].shows(id.pattern, || statement.0) {
+                        self.pending.name_task(id, place, statement.1.split(" **").next().unwrap_or_default());
+                    }
+                }
+                _ if in_heading => {}
                 Trigger::Mark(anchor) => {
                     let Some(mark) = structure::read(anchor, &self.window, self.cursor) else { continue };
                     if let Mark::Task(length) = mark {

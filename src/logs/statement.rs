@@ -30,6 +30,24 @@ static INLINE_OPENING: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+/// How a program marks the message that it stops with. modprobe's FATAL is not among them: callers often go on.
+static FATAL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r#"(?x-u)
+            \bF\d{4}\x20\d\d: | level"?[=:]\x20?"?(?:fatal|panic) | \bFATA[\[\x20] | \x20C\x20\|\x20 | \bpanic:\x20
+            | \[(?:ERROR\x20[A-Z]|ALERT\]) | error\x20execution\x20phase | command\x20failed"?\x20err=
+            | (?i:failed\x20to\x20(?:run\x20kubelet|start\x20(?:ContainerManager|cAdvisor|daemon)))
+            | Error\x20starting\x20daemon | (?:FAILED|UNREACHABLE)! | \]\x20exec(?:ute)?\x20failed | \)\x20run\x20failed
+            | Applied\x20to\x20cluster\x20error | ExecStartPre=[^\n]*status=[1-9] | Failed\x20at\x20step | OCI\x20runtime\x20create\x20failed
+            | \A\s*(?:Error:|ERROR!|E:)\x20"#,
+    )
+    .expect("the pattern is valid")
+});
+
+pub fn is_fatal(statement: &str) -> bool {
+    FATAL.is_match(statement.as_bytes())
+}
+
 /// A line with the lines that it was wrapped onto, or one line or field of a JSON string.
 pub fn around(text: &str, found: &Range<usize>) -> Range<usize> {
     let bytes = text.as_bytes();

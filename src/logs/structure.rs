@@ -50,6 +50,8 @@ pub enum Mark<'a> {
         failed: bool,
         details: bool,
     },
+    /// KubeKey's reason for giving up on a host, with the output of the command that failed.
+    GaveUp(&'a str),
     Retrying,
     Ignoring,
     /// A host's row in Ansible's recap.
@@ -97,6 +99,7 @@ fn result<'a>(word: &str, text: &'a str) -> Option<Mark<'a>> {
     Some(match word {
         "fatal" => Mark::Result { host, failed: true, details: true },
         "failed" if details => Mark::Result { host, failed: true, details },
+        "failed" if after.starts_with(" [") || after.starts_with(" failed") => Mark::GaveUp(host),
         "ok" | "changed" | "skipping" => Mark::Result { host, failed: false, details },
         "success" => Mark::Output(None),
         _ => Mark::Output(Some(host)),

@@ -5,6 +5,7 @@ use std::collections::btree_map::Entry;
 
 use indexmap::IndexSet;
 
+use super::catalogue::Kind;
 use super::pattern::Pattern;
 
 /// Bounds the memory that a log with ever new names can take.
@@ -22,10 +23,12 @@ pub struct Place {
 pub struct PatternId {
     pub symptom: usize,
     pub pattern: &'static Pattern,
-    pub transient: bool,
+    pub kind: Kind,
 }
 
 pub struct Match {
+    /// Whether it is in a message that ended the program or the task. Then `first` is the first such message.
+    pub fatal: bool,
     pub first: Place,
     pub last: Place,
     pub lines: u64,
@@ -45,8 +48,12 @@ impl Match {
     }
 
     fn absorb(&mut self, mut other: Self) {
-        if other.first < self.first {
+        if (!other.fatal, other.first) < (!self.fatal, self.first) {
             std::mem::swap(self, &mut other);
+        }
+        if other.first < self.first {
+            // The hosts stay in the log's order.
+            std::mem::swap(&mut self.hosts, &mut other.hosts);
         }
         self.lines += other.lines - u64::from(self.last.line == other.first.line);
         self.transient &= other.transient;
@@ -60,8 +67,15 @@ impl Match {
 pub struct Tally(pub BTreeMap<usize, Match>);
 
 impl Tally {
-    pub fn note<'a>(&mut self, id: PatternId, place: Place, statement: impl Fn() -> &'a str) -> &mut Match {
+    pub fn note<'a>(
+        &mut self,
+        id: PatternId,
+        place: Place,
+        fatal: bool,
+        statement: impl Fn() -> &'a str,
+    ) -> &mut Match {
         let matched = self.0.entry(id.symptom).or_insert_with(|| Match {
+            fatal,
             first: place,
             last: place,
             lines: 1,
@@ -70,9 +84,13 @@ impl Tally {
             transient: true,
             hosts: IndexSet::new(),
         });
+        if fatal && !matched.fatal {
+            (matched.fatal, matched.first, matched.anchor) = (true, place, &id.pattern.anchor);
+            statement().clone_into(&mut matched.statement);
+        }
         matched.lines += u64::from(place.line != matched.last.line);
-        matched.last = place;
-        matched.transient &= id.transient;
+        matched.last = matched.last.max(place);
+        matched.transient &= id.kind == Kind::Transient;
         matched
     }
 

@@ -1,5 +1,6 @@
 use proptest::prelude::*;
 
+use super::catalogue::Kind;
 use super::*;
 
 fn report(log: impl AsRef<[u8]>) -> String {
@@ -27,11 +28,13 @@ fn every_symptom_is_complete() {
         assert_eq!(symptom.checks.is_empty(), symptom.level >= Level::Harmless, "{}", symptom.title);
         assert!(symptom.patterns().count() > 0, "{}", symptom.title);
         assert_eq!(
-            symptom.patterns().any(|(_, transient)| transient),
+            symptom.patterns().any(|(_, kind)| kind == Kind::Transient),
             !symptom.cleared_by.is_empty(),
             "{}",
             symptom.title
         );
+        let known = |name| CATALOGUE.installers.iter().any(|installer| &installer.profile == name);
+        assert!(symptom.profile.iter().all(known) && symptom.checks.len() <= 4, "{}", symptom.title);
         assert!(symptom.cleared_by.iter().all(|name| CATALOGUE.recoveries.contains_key(name)), "{}", symptom.title);
     }
     assert!(named_checks().iter().all(|id| id.split('.').count() == 2));
@@ -40,9 +43,14 @@ fn every_symptom_is_complete() {
 #[test]
 fn every_pattern_finds_its_own_text() {
     for symptom in &CATALOGUE.symptoms {
-        for (pattern, _) in symptom.patterns() {
+        for (pattern, kind) in symptom.patterns() {
             assert!(pattern.anchor.len() >= 4, "{} would be tried everywhere", pattern.source);
             let line = pattern.source.replace('*', " x ").replacen('#', "1", 1).replace('#', "2");
+            let line = match kind {
+                Kind::Fatal => format!("level=fatal msg={line}"),
+                Kind::Task => format!("TASK [{line}]\nfatal: [a]: FAILED! => {{}}"),
+                _ => line,
+            };
             let found = diagnose(format!("{line}\n{LOCK}\n").as_bytes()).unwrap();
             let mut all = found.causes.iter().chain(&found.harmless).chain(&found.first_failure);
             assert!(all.any(|it| std::ptr::eq(it.symptom, symptom)), "{line}");
@@ -169,6 +177,60 @@ fn specific_causes_rank_above_warnings_and_vague_ones() {
     let log = format!("timed out waiting for the condition\n{warning}\n{LOCK}\n{SWAP}\n");
     assert_eq!(suspects(log), ["repo.lock", "swap.active", "port.reachable", "registry.sandbox"]);
     assert_eq!(suspects(warning), NONE);
+}
+
+#[test]
+fn the_fatal_line_outweighs_the_noise_before_it() {
+    for fatal in [
+        format!("F0102 03:04:05.678 server.go:1] {SWAP}"),
+        format!("time=\"x\" level=fatal msg=\"{SWAP}\""),
+        format!("{{\"level\":\"fatal\",\"msg\":\"{SWAP}\"}}"),
+        format!("fatal: [a]: FAILED! => {{\n \"msg\": \"{SWAP}\"\n}}"),
+        format!("failed: [a] [Init] exec failed after 3 retries:\n{SWAP}: Process exited with status 1"),
+    ] {
+        let log = format!("{LOCK}\n{SWAP}\n{fatal}\n");
+        assert_eq!(suspects(&log), ["swap.active", "repo.lock"], "{fatal}");
+        assert!(diagnose(log.as_bytes()).unwrap().causes[0].matched.first.line > 2, "{fatal}");
+    }
+}
+
+#[test]
+fn a_timeout_does_not_outweigh_its_reason() {
+    let log = format!("error execution phase wait-control-plane: timed out\n\n{SWAP}\n");
+    assert_eq!(suspects(log), ["swap.active", "registry.sandbox"]);
+}
+
+#[test]
+fn some_messages_count_only_when_they_are_fatal() {
+    let message = "modprobe: FATAL: Module sctp not found";
+    assert_eq!(suspects(message), NONE);
+    assert_eq!(suspects(format!("fatal: [a]: FAILED! => {message}")), ["kernel.modules"]);
+}
+
+#[test]
+fn a_tasks_name_counts_for_the_hosts_that_fail_it() {
+    let (task, failure) = ("TASK [download : Download item] ***\nok: [a]\n", "fatal: [b]: FAILED! => {}\n");
+    assert_eq!(suspects(format!("{task}{failure}")), ["download.files"]);
+    assert_eq!(hosts(&format!("{task}{failure}")), ["b"]);
+    assert_eq!(suspects(format!("{task}{failure}...ignoring\n")), NONE);
+    assert_eq!(suspects(format!("{task}TASK [next]\n{failure}")), NONE);
+    assert_eq!(suspects(format!("{task}fatal: [b]: FAILED! => {LOCK}")), ["repo.lock"]);
+    assert!(!report(task).contains("Passed over"));
+}
+
+#[test]
+fn the_command_suits_the_installer_and_the_check() {
+    for (sign, message, arguments) in [
+        ("", "manifest unknown", "INVENTORY -e gapcheck_registry=HOST:PORT -e gapcheck_images=FILE"),
+        ("TASK [kubernetes/node : x]", "manifest unknown", "INVENTORY --profile kubespray --installer-dir DIR"),
+        ("[GreetingsModule] Greetings", "Failed to download etcd binary", "config-sample.yaml --bundle PATH"),
+        ("k3s[1]: x\nrke2[2]: x", SWAP, "INVENTORY --profile rke2"),
+        ("", "please uninstall it first", "Clusterfile"),
+        ("", "unsupported kernel release", "INVENTORY -e kube_version=VERSION"),
+    ] {
+        let report = report(format!("{sign}\n{message}\n"));
+        assert!(report.contains(&format!(" -i {arguments}\n")), "{report}");
+    }
 }
 
 #[test]
