@@ -13,8 +13,8 @@ use crate::checks;
 use crate::checks::{Check, Judge};
 use crate::model::selection::names;
 use crate::model::{Language, Message, msg};
-use crate::report::screen::Screen;
 use crate::results::{CLUSTER, CONTROL};
+use crate::util::wrap;
 
 const WIDTH: usize = 80;
 
@@ -58,13 +58,8 @@ pub fn scope_of(check: &Check) -> Message {
 /// With the codes by which single causes can be waived or given a level.
 pub fn page_of(check: &Check, language: Language) -> String {
     let codes: IndexSet<String> = check.codes().map(|code| format!("`{code}`")).collect();
-    let codes = textwrap::fill(&Vec::from_iter(codes).join(", "), whole_words(120));
+    let codes = wrap::fill(&Vec::from_iter(codes).join(", "), 120, "", "");
     format!("{}\n\n## {}\n{codes}", language.page(check.doc).trim_end(), msg!("Causes").render(language))
-}
-
-fn whole_words(width: usize) -> textwrap::Options<'static> {
-    let options = textwrap::Options::new(width).word_separator(textwrap::WordSeparator::AsciiSpace);
-    options.word_splitter(textwrap::WordSplitter::NoHyphenation)
 }
 
 fn entry(check: &Check) -> String {
@@ -86,7 +81,7 @@ fn entry(check: &Check) -> String {
         None if block.is_empty() || block.starts_with("    ") => block.clone(),
         None => {
             let hanging = if block.starts_with("- ") { "    " } else { "  " };
-            Screen { width: Some(WIDTH), colour: false }.wrapped("  ", hanging, block)
+            wrap::fill(block, WIDTH, "  ", hanging)
         }
     };
     format!(

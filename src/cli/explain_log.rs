@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::Context;
 
 use super::exit::{CommandResult, Exit};
-use super::output;
+use super::{language, output};
 use crate::logs;
 
 pub fn run(log: &Path) -> CommandResult {
@@ -16,6 +16,6 @@ pub fn run(log: &Path) -> CommandResult {
     } else {
         File::open(log).and_then(logs::diagnose).with_context(|| format!("cannot read {}", log.display()))?
     };
-    output::to_stdout(|out| logs::render(&diagnosis, out))?;
+    output::to_stdout(|out| logs::render(&diagnosis, language::for_people(), out))?;
     Ok(Exit::Success)
 }

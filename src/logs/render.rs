@@ -7,63 +7,77 @@ use super::confirm::command;
 use super::excerpt::{excerpt, printable};
 use super::tally::MOST_HOSTS;
 use super::{Diagnosis, FoundSymptom};
-use crate::util::humanize::{counted, some_of};
+use crate::model::{Language, Message, msg, plural};
+use crate::util::wrap;
 
 const WIDTH: usize = 80;
 const CAUSES_IN_FULL: usize = 6;
 const HOSTS_SHOWN: usize = 12;
 
-pub fn render(diagnosis: &Diagnosis, out: &mut dyn Write) -> io::Result<()> {
+pub fn render(diagnosis: &Diagnosis, language: Language, out: &mut dyn Write) -> io::Result<()> {
     let Diagnosis { lines, installer, causes, harmless, first_failure, passed_over } = diagnosis;
-    let lines = counted(*lines as usize, "line");
+    let say = |message: Message| message.render(language);
+    let why = |found: &FoundSymptom| wrap::fill(language.exactly(found.symptom.why.trim_end()), WIDTH, "   ", "   ");
+    let lines = plural!(*lines, "{count} line", "{count} lines");
     if causes.is_empty() {
-        writeln!(out, "No match: no known cause of failure in {lines}.")?;
+        writeln!(out, "{}", say(msg!("No match: no known cause of failure in {lines}.", lines)))?;
         if let Some(failure) = first_failure {
-            writeln!(out, "The first failure:")?;
-            evidence(failure, out)?;
+            writeln!(out, "{}\n{}", say(msg!("The first failure:")), say(evidence(failure)))?;
         }
-        writeln!(out, "If the install failed, check the nodes themselves: gapcheck check -i INVENTORY")?;
+        writeln!(
+            out,
+            "{}",
+            say(msg!("If the install failed, check the nodes themselves: gapcheck check -i INVENTORY"))
+        )?;
     } else {
-        writeln!(out, "{} in {lines}:", counted(causes.len(), "likely cause"))?;
+        writeln!(
+            out,
+            "{}",
+            say(plural!(causes.len(), "{count} likely cause in {lines}:", "{count} likely causes in {lines}:", lines))
+        )?;
     }
     for (rank, cause) in (1..).zip(causes) {
-        let doubt = match cause.symptom.level {
-            Level::Warning => " (only a warning)",
-            Level::Vague => " (vague: it has many causes)",
-            _ => "",
+        let title = language.exactly(&cause.symptom.title);
+        let title = match cause.symptom.level {
+            Level::Warning => msg!("{title} (only a warning)", title),
+            Level::Vague => msg!("{title} (vague: it has many causes)", title),
+            _ => Message::verbatim(title),
         };
-        writeln!(out, "\n{rank}. {}{doubt}", cause.symptom.title)?;
-        evidence(cause, out)?;
+        writeln!(out, "\n{rank}. {}\n{}", say(title), say(evidence(cause)))?;
         if rank <= CAUSES_IN_FULL {
-            wrapped(&cause.symptom.why, out)?;
+            writeln!(out, "{}", why(cause))?;
         }
-        writeln!(out, "   confirm: {}", command(cause.symptom, *installer))?;
+        writeln!(out, "   {}", say(msg!("confirm: {command}", command = command(cause.symptom, *installer))))?;
     }
-    for finding in harmless {
-        writeln!(out, "\n{}: harmless (line {})", finding.symptom.title, finding.matched.first.line)?;
-        wrapped(&finding.symptom.why, out)?;
+    for found in harmless {
+        let (title, line) = (language.exactly(&found.symptom.title), found.matched.first.line);
+        writeln!(out, "\n{}\n{}", say(msg!("{title}: harmless (line {line})", title, line)), why(found))?;
     }
     if let Some((count, first)) = passed_over {
-        let count = counted(*count as usize, "message");
-        writeln!(out, "\nPassed over {count}, from line {first} on, that the installer ignored or got past.")?;
+        let messages = plural!(*count, "{count} message", "{count} messages");
+        writeln!(
+            out,
+            "\n{}",
+            say(msg!(
+                "Passed over {messages}, from line {first} on, that the installer ignored or got past.",
+                messages,
+                first
+            ))
+        )?;
     }
     Ok(())
 }
 
-fn evidence(FoundSymptom { matched, .. }: &FoundSymptom, out: &mut dyn Write) -> io::Result<()> {
-    let more = if matched.lines > 1 { format!(" and {} more", matched.lines - 1) } else { String::new() };
-    writeln!(out, "   line {}{more}: {}", matched.first.line, excerpt(&matched.statement, matched.anchor))?;
-    if matched.hosts.is_empty() {
-        return Ok(());
+fn evidence(FoundSymptom { matched, .. }: &FoundSymptom) -> Message {
+    let (line, text) = (matched.first.line, excerpt(&matched.statement, matched.anchor));
+    let place = match matched.lines.saturating_sub(1) {
+        0 => msg!("   line {line}: {text}", line, text),
+        more => msg!("   line {line} and {more} more: {text}", line, more, text),
+    };
+    let hosts = Message::some_of(matched.hosts.iter().map(|host| printable(host)), HOSTS_SHOWN);
+    match matched.hosts.len() {
+        0 => place,
+        MOST_HOSTS => msg!("{place}\n   hosts: {hosts} at least", place, hosts),
+        _ => msg!("{place}\n   hosts: {hosts}", place, hosts),
     }
-    let capped = if matched.hosts.len() == MOST_HOSTS { " at least" } else { "" };
-    writeln!(out, "   hosts: {}{capped}", some_of(matched.hosts.iter().map(|host| printable(host)), HOSTS_SHOWN))
-}
-
-fn wrapped(text: &str, out: &mut dyn Write) -> io::Result<()> {
-    let options = textwrap::Options::new(WIDTH).initial_indent("   ").subsequent_indent("   ");
-    let options = options
-        .word_separator(textwrap::WordSeparator::AsciiSpace)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    writeln!(out, "{}", textwrap::fill(text, options))
 }

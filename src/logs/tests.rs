@@ -5,7 +5,7 @@ use super::*;
 
 fn report(log: impl AsRef<[u8]>) -> String {
     let mut out = Vec::new();
-    render(&diagnose(log.as_ref()).unwrap(), &mut out).unwrap();
+    render(&diagnose(log.as_ref()).unwrap(), crate::model::Language::En, &mut out).unwrap();
     String::from_utf8(out).unwrap()
 }
 
@@ -291,7 +291,7 @@ proptest! {
         ]).prop_map(|piece| piece.as_bytes().to_vec()),
     ], 0..60)) {
         if let Ok(diagnosis) = diagnose(&pieces.concat()[..]) {
-            render(&diagnosis, &mut io::sink()).unwrap();
+            render(&diagnosis, crate::model::Language::En, &mut io::sink()).unwrap();
         }
     }
 }

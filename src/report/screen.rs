@@ -1,12 +1,11 @@
 //! Lines for a person to read: coloured and wrapped on a terminal, plain and whole in a pipe.
 
+use crate::util::wrap;
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
 
 use anstyle::{AnsiColor, Style};
-use regex::regex;
-use textwrap::core::{Word, display_width};
-use textwrap::{Options, WordSeparator, WordSplitter};
+use textwrap::core::display_width;
 
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
@@ -40,17 +39,9 @@ impl Screen {
         if self.colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
     }
 
-    /// Breaks only at spaces and between Chinese characters, so that a path, URL or flag stays whole.
     pub fn wrapped(self, first_indent: &str, indent: &str, text: &str) -> String {
-        let Some(width) = self.width else { return format!("{first_indent}{text}") };
-        let options = Options::new(width)
-            .initial_indent(first_indent)
-            .subsequent_indent(indent)
-            .break_words(false)
-            .word_separator(WordSeparator::Custom(words))
-            .word_splitter(WordSplitter::NoHyphenation)
-            .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
-        textwrap::fill(text, options)
+        self.width
+            .map_or_else(|| format!("{first_indent}{text}"), |width| wrap::fill(text, width, first_indent, indent))
     }
 
     /// For a column. A Chinese character is two wide, and a colour takes no room.
@@ -61,10 +52,4 @@ impl Screen {
     pub fn write(self, out: &mut dyn Write, first_indent: &str, indent: &str, text: &str) -> io::Result<()> {
         writeln!(out, "{}", self.wrapped(first_indent, indent, text))
     }
-}
-
-fn words(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
-    // Closing punctuation stays with the character before it, and opening punctuation with the one after.
-    let word = regex!(r"[（“]*(?:[\p{Han}]|[^\p{Han} （“，。、；：）”]+)[，。、；：）”]* *|(?s:.) *");
-    Box::new(word.find_iter(line).map(|found| Word::from(found.as_str())))
 }

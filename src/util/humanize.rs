@@ -11,11 +11,6 @@ pub fn bytes(count: u64) -> String {
     }
 }
 
-/// `1 node`, `2 nodes`
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// `a, b, c and 7 more`
 pub fn some_of(items: impl IntoIterator<Item: Display>, shown: usize) -> String {
     let mut items = items.into_iter();

@@ -15,3 +15,4 @@ pub mod suggest;
 pub mod text;
 pub mod threads;
 pub mod version;
+pub mod wrap;

@@ -33,7 +33,7 @@ fn five_hundred_nodes_take_a_few_rows_and_the_blocked_paths_are_requested() {
     );
     assert_eq!(table(&page, "blocked"), "10.0.0.11..10.0.0.20 n11..n20 10.0.0.1 n1 6443 tcp API server closed");
     let needed = table(&page, "needed");
-    assert!(needed.contains("control-plane, worker control-plane 6443 tcp API server broken"), "{needed}");
+    assert!(needed.contains("control-plane, worker control-plane 6443 tcp API server unverified"), "{needed}");
     assert!(needed.contains("10250 tcp kubelet unverified") && !needed.contains("10248"), "{needed}");
     assert!(needed.contains("control-plane control-plane, worker 10250") && !needed.contains("2380"), "{needed}");
     assert!(page.contains("10 of 499 paths broken"));
