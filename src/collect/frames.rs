@@ -4,8 +4,11 @@ use crate::facts::Reading;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Frame {
-    /// A command has started that may take this many seconds.
-    Started(u64),
+    /// A command of this name has started that may take this many seconds.
+    Started(String, u64),
+    /// The request is being ended. With the reading that was open, as one that has timed out.
+    Stopping(Option<(String, Reading)>),
+    Stopped,
     Reading(String, Reading),
     /// The request has been answered in full.
     Done,
@@ -19,11 +22,12 @@ pub struct Decoder {
     /// How much of `unread` is known to hold no line end.
     searched: usize,
     open: Option<(String, Vec<u8>)>,
+    is_stopping: bool,
 }
 
 impl Decoder {
     pub fn new(nonce: &str) -> Self {
-        Self { prefix: format!("{nonce} ").into_bytes(), unread: Vec::new(), searched: 0, open: None }
+        Self { prefix: format!("{nonce} ").into_bytes(), unread: Vec::new(), searched: 0, open: None, is_stopping: false }
     }
 
     pub fn feed(&mut self, bytes: &[u8]) -> Vec<Frame> {
@@ -56,16 +60,20 @@ impl Decoder {
             return Some(Frame::Said(rest.to_owned()));
         }
         // Any frame but its end discards an open reading: half of a file is not that file.
+        let reading = |code, text: Vec<u8>| Reading { code, text: String::from_utf8_lossy(&text).into_owned() };
         match (word, self.open.take()) {
-            ("begin", _) => {
+            ("stopped", _) => std::mem::take(&mut self.is_stopping).then_some(Frame::Stopped),
+            _ if self.is_stopping => None,
+            ("stopping", open) => {
+                self.is_stopping = true;
+                Some(Frame::Stopping(open.map(|(key, text)| (key, reading(Reading::TIMED_OUT, text)))))
+            }
+            ("begin" | "step", _) => {
                 let (seconds, key) = rest.split_once(' ')?;
-                self.open = Some((key.to_owned(), Vec::new()));
-                seconds.parse().ok().map(Frame::Started)
+                self.open = (word == "begin").then(|| (key.to_owned(), Vec::new()));
+                seconds.parse().ok().filter(|seconds| *seconds > 0).map(|seconds| Frame::Started(key.to_owned(), seconds))
             }
-            ("end", Some((key, text))) => {
-                let reading = Reading { code: rest.parse().ok()?, text: String::from_utf8_lossy(&text).into_owned() };
-                Some(Frame::Reading(key, reading))
-            }
+            ("end", Some((key, text))) => Some(Frame::Reading(key, reading(rest.parse().ok()?, text))),
             ("done", _) => Some(Frame::Done),
             _ => None,
         }
@@ -105,6 +113,13 @@ mod tests {
     fn a_frame_without_the_nonce_is_text() {
         let frames = Decoder::new("N").feed(b"\nN begin 0 a\nX end 0\n N done\n\nN end 1\n");
         assert_eq!(readings(frames), [("a".into(), 1, "X end 0\n N done\n".into())]);
+    }
+
+#[test]
+    fn the_death_of_a_hung_command_is_not_its_answer() {
+        let frames = Decoder::new("N").feed(b"\nN begin 5 a\nhalf\nN stopping\nKilled\nN end 137\n\nN done\n\nN stopped\n");
+        let cut = ("a".into(), Reading { code: Reading::TIMED_OUT, text: "half".into() });
+        assert_eq!(frames[1..], [Frame::Stopping(Some(cut)), Frame::Stopped]);
     }
 
     #[test]

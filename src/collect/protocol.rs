@@ -3,6 +3,8 @@
 use std::collections::{HashSet, VecDeque};
 use std::time::{Duration, Instant, SystemTime};
 
+use crate::facts::Reading;
+use crate::util::shell::quote;
 use super::activity::Step;
 use super::frames::{Decoder, Frame};
 use crate::access::{ChannelError, Shell};
@@ -10,7 +12,7 @@ use crate::facts::{ClockWindow, PRELUDE, Probe, Readings};
 use crate::util::patience;
 use crate::util::random::random_hex;
 
-/// How long a node may stay silent, beyond the limit of the command that it runs.
+/// How long a node may stay silent while no command runs.
 const PATIENCE: Duration = Duration::from_secs(10);
 const LONGEST_COMMAND: Duration = Duration::from_secs(600);
 
@@ -22,13 +24,33 @@ pub struct ShellProtocol {
     /// Goes out with the next message, which saves a round trip.
     unsent: String,
     loaded: HashSet<&'static str>,
-    /// While a request is open: when it was sent, and when the node counts as frozen.
-    request: Option<(f64, Instant)>,
+    request: Option<Request>,
     said: VecDeque<String>,
     pub readings: Readings,
     /// Those that have not been traced.
     pub steps: Vec<Step>,
-    command_started: Option<Instant>,
+    }
+
+/// One that the node has not answered in full.
+struct Request {
+    sent_at: f64,
+    /// When the node counts as frozen, unless a command runs.
+    deadline: Instant,
+    running: Option<Command>,
+    /// The commands that have ended or hung, which are left out when the request is made again.
+    asked: Vec<String>,
+    /// The command whose time is up, while the node is ending it.
+    overdue: Option<String>,
+}
+
+struct Command {
+    name: String,
+    started: Instant,
+    limit: Duration,
+}
+
+fn frozen_at() -> Instant {
+    Instant::now() + patience::scaled(PATIENCE)
 }
 
 pub fn now() -> f64 {
@@ -59,7 +81,7 @@ impl ShellProtocol {
             said: VecDeque::new(),
             readings,
             steps: Vec::new(),
-            command_started: None,
+            
         }
     }
 
@@ -77,14 +99,24 @@ impl ShellProtocol {
     pub fn start(&mut self, lines: &[String]) {
         self.finish();
         let body: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
-        let asked = now();
+        let sent_at = now();
         self.send(&format!("requested() {{\n{body}}}\nrequest\n"));
-        self.request = Some((asked, Instant::now() + patience::scaled(PATIENCE)));
+        let request = Request { sent_at, deadline: frozen_at(), running: None, asked: Vec::new(), overdue: None };
+        self.request = Some(request).filter(|_| self.is_alive());
     }
 
     pub fn finish(&mut self) {
-        while let Some((_, deadline)) = self.request {
-            if !self.receive(deadline) {
+        while let Some(request) = &self.request {
+            let running = request.running.as_ref().filter(|_| request.overdue.is_none());
+            let deadline = running.map_or(request.deadline, |command| command.started + command.limit);
+            if self.receive(deadline) {
+                continue;
+            }
+            let Some(request) = &mut self.request else { break };
+            if let Some(command) = request.running.as_ref().filter(|_| request.overdue.is_none()) {
+                (request.overdue, request.deadline) = (Some(command.name.clone()), frozen_at());
+                self.send("give_up\n");
+            } else {
                 // A login takes only small packets, and the first request does not.
                 let hint = if self.readings.items.is_empty() {
                     " after the login, as when its network loses full-size packets (MTU)"
@@ -99,7 +131,7 @@ impl ShellProtocol {
     pub fn send(&mut self, text: &str) {
         let message = std::mem::take(&mut self.unsent) + text;
         if let Some(Err(error)) =
-            self.shell.as_mut().map(|shell| shell.send(message.as_bytes(), Instant::now() + patience::scaled(PATIENCE)))
+            self.shell.as_mut().map(|shell| shell.send(message.as_bytes(), frozen_at()))
         {
             self.lose(describe(&error));
         }
@@ -126,7 +158,8 @@ impl ShellProtocol {
                 let frames = self.decoder.feed(&bytes);
                 let progressed = !frames.is_empty();
                 frames.into_iter().for_each(|frame| self.take(frame));
-                progressed || !overdue || bytes.len() > 1024
+                let is_timed = self.request.as_ref().is_some_and(|it| it.running.is_some() && it.overdue.is_none());
+                progressed || !overdue || (bytes.len() > 1024 && !is_timed)
             }
             Err(ChannelError::TimedOut) => false,
             Err(error) => {
@@ -137,29 +170,42 @@ impl ShellProtocol {
     }
 
     fn take(&mut self, frame: Frame) {
-        let allow = |request: &mut Option<(f64, Instant)>, seconds: u64| {
-            if let Some((_, deadline)) = request {
-                *deadline =
-                    Instant::now() + patience::scaled(Duration::from_secs(seconds).min(LONGEST_COMMAND) + PATIENCE);
-            }
-        };
-        match frame {
-            Frame::Started(seconds) => {
-                self.command_started = (seconds > 0).then(Instant::now);
-                allow(&mut self.request, seconds);
-            }
-            Frame::Reading(key, reading) => {
-                if let Some((asked, _)) = self.request.filter(|_| key == "clock") {
-                    self.readings.clock_window = Some(ClockWindow { asked, answered: now() });
-                }
-                let took = self.command_started.take().map(|since| since.elapsed());
-                self.steps.push(Step { name: key.clone(), code: reading.code, took });
-                self.readings.items.insert(key, reading);
-                allow(&mut self.request, 0);
-            }
-            Frame::Done => self.request = None,
-            Frame::Said(line) => self.said.push_back(line),
+        if let Frame::Said(line) = frame {
+            return self.said.push_back(line);
         }
+        let Some(request) = &mut self.request else { return };
+        request.deadline = frozen_at();
+        match frame {
+            Frame::Started(name, seconds) => {
+                let limit = patience::scaled(Duration::from_secs(seconds).min(LONGEST_COMMAND));
+                request.running = Some(Command { name, started: Instant::now(), limit });
+            }
+            Frame::Reading(key, reading) => self.keep(key, reading),
+            // If it was the network that stalled, another command runs by now, and gets a second try.
+            Frame::Stopping(open) if request.running.as_ref().map(|it| &it.name) == request.overdue.as_ref() => {
+                request.asked.extend(request.overdue.clone());
+                let hung = open.filter(|(key, _)| Some(key) == request.overdue.as_ref());
+                hung.into_iter().for_each(|(key, reading)| self.keep(key, reading));
+            }
+            Frame::Stopped => {
+                (request.running, request.overdue, request.sent_at) = (None, None, now());
+                let asked = quote(&format!("\n{}\n", request.asked.join("\n")));
+                self.send(&format!("request {asked}\n"));
+            }
+            Frame::Done if request.overdue.is_none() => self.request = None,
+            _ => {}
+        }
+    }
+
+    fn keep(&mut self, key: String, reading: Reading) {
+        let Some(request) = &mut self.request else { return };
+        if key == "clock" {
+            self.readings.clock_window = Some(ClockWindow { asked: request.sent_at, answered: now() });
+        }
+        let command = request.running.take_if(|command| command.name == key);
+        self.steps.push(Step { name: key.clone(), code: reading.code, took: command.as_ref().map(|it| it.started.elapsed()) });
+        request.asked.extend(command.map(|command| command.name));
+        self.readings.items.insert(key, reading);
     }
 
     /// Hangs up. The node's side then cleans up by itself.

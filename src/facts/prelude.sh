@@ -1,5 +1,5 @@
 # The functions that every probe is built from. Probes gather text and judge nothing.
-# gapcheck sets two variables first: `nonce` starts every frame of the reply, and `slowness` multiplies every limit.
+# gapcheck sets two variables first: `nonce` starts every frame of the reply, and `slowness` multiplies a probe's own waits.
 # shellcheck shell=sh disable=SC2154
 
 LC_ALL=C
@@ -18,6 +18,7 @@ newline='
 '
 pending=
 wanted_files=
+at_end=
 may_be_busy=
 
 # emit KEY CODE TEXT: a reading that the shell already has. Replies are batched, to save packets.
@@ -36,50 +37,26 @@ run() {
     run_for 5 "$@"
 }
 
-# run_for SECONDS KEY COMMAND...: gives up with code 254.
+# run_for SECONDS KEY COMMAND...: gapcheck keeps the time. When it is up, `give_up` ends the request, which is then
+# made again without what has been asked. A function that ends in `exec` saves a process.
 run_for() {
-    _seconds=$1
-    pending="$pending$newline$nonce begin $1 $2$newline"
+    announce begin "$1" "$2" || return 0
     shift 2
-    flush
-    guard "$_seconds" print_reading "$@" || pending="$newline$nonce end 254$newline"
-}
-
-print_reading() {
     ("$@") 2>&1
-    printf '\n%s end %d\n' "$nonce" "$?"
+    pending="$newline$nonce end $?$newline"
 }
 
-# guard SECONDS FUNCTION ARGUMENT...: fails when the watchdog has ended the function. That is cheaper than
-# timeout(1), and also walks away from a program that cannot be killed, provided that the function does not `exec` it.
-# No signal may interrupt the wait: bash then loses the status of a child that ends at the same moment.
-guard() {
-    _seconds=$1
-    shift
-    "$@" </dev/null 4>&- &
-    echo "$! $((_seconds * slowness))" >&4
-    wait "$!"
-    _code=$?
-    echo >&4
-    return "$_code"
+# step SECONDS NAME FUNCTION...: a function that prints several readings by itself. Fails if it has hung before.
+step() {
+    announce step "$1" "$2" || return
+    shift 2
+    ("$@")
 }
 
-# Reads "tick" each second, "PID SECONDS" when a guarded function starts, and an empty line when it has ended.
-watchdog() {
-    _guarded=
-    while read -r _word _seconds; do
-        if [ "$_word" != tick ]; then
-            _guarded=$_word _left=$_seconds
-        elif [ -n "$_guarded" ] && [ "$_left" -gt 0 ]; then
-            _left=$((_left - 1))
-        elif [ -n "$_guarded" ]; then
-            # Stopped, it cannot report the death of its program as that program's answer.
-            kill -s STOP "$_guarded"
-            end_descendants "$_guarded"
-            kill -s KILL "$_guarded"
-            _guarded=
-        fi
-    done
+announce() {
+    case $asked in *"$newline$3$newline"*) return 1 ;; esac
+    pending="$pending$newline$nonce $1 $2 $3$newline"
+    flush
 }
 
 # end_descendants PID: asks first, because a killed chronyc leaves its socket behind, and a killed rpm its locks.
@@ -282,21 +259,27 @@ make_scratch() {
     return 1
 }
 
-# Runs the function `requested` in the background, so that this shell keeps watching for end of input.
+# request ASKED: runs the function `requested` in the background, so that this shell keeps reading its input. ASKED has
+# the keys to leave out, each between line ends.
 request() {
-    may_be_busy=1
-    { answer_request 4>&1 >&3 3>&- | watchdog 3>&-; } 3>&1 </dev/null 2>/dev/null &
+    may_be_busy=1 asked=$1
+    answer_request </dev/null 2>/dev/null &
 }
 
-# Descriptor 4 leads to the watchdog.
+# A probe may name in `at_end` a function that serves several of its calls at once.
 answer_request() {
-    while sleep 1 >/dev/null && echo tick; do :; done >&4 4>&- &
-    _ticker=$!
     requested
+    $at_end
+    [ -z "$wanted_files" ] || step 5 files print_wanted_files
+    pending="$pending$newline$nonce done$newline"
     flush
-    [ -z "$wanted_files" ] || guard 5 print_wanted_files
-    kill "$_ticker"
-    printf '\n%s done\n' "$nonce"
+}
+
+# Nothing waits for a program that cannot be killed. What is printed between the two frames does not count.
+give_up() {
+    printf '\n%s stopping\n' "$nonce"
+    end_descendants $$
+    printf '\n%s stopped\n' "$nonce"
 }
 
 # The orderly end: every request is done, so nothing needs to be killed by force.

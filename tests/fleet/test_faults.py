@@ -10,7 +10,7 @@ from shell import need
 
 DROP_LINK = "ip link set eth0 down"
 FREEZE = "pkill -STOP -x sshd"
-IN_REHEARSAL = '[ -z "$GAPCHECK_LISTENER" ] || '
+IN_REHEARSAL = '[ "$4" != -c ] || '
 
 
 def before(program, script):

@@ -11,7 +11,6 @@ from shell import ENV, need, wait_until
 
 PRELUDE = Path(__file__).parents[2] / "src/facts/prelude.sh"
 READING = re.compile(r"\nN begin \d+ ([^\n]*)\n((?:(?!\nN ).)*)\nN end (\d+)\n", re.S)
-FAST_SECONDS = "sleep() { env sleep 0.005; }\n"
 
 
 class Dialogue:
@@ -24,14 +23,18 @@ class Dialogue:
     def send(self, text: str) -> None:
         print(text, file=self.process.stdin, flush=True)
 
-    def ask(self, calls: str) -> dict[str, tuple[int, str]]:
+    def ask(self, calls: str, asked: str = "") -> dict[str, tuple[int, str]]:
         """Each reading's code and text."""
-        self.send(f"requested() {{\n{calls}\n}}\nrequest")
+        self.send(f"requested() {{\n{calls}\n}}\nrequest '{asked}'")
         reply = ""
         while (line := self.process.stdout.readline()) != "N done\n":
             assert line, f"the shell ended after: {reply}"
             reply += line
         return {key: (int(code), text) for key, text, code in READING.findall(reply)}
+
+    def give_up(self) -> None:
+        self.send("give_up")
+        assert "N stopped\n" in self.process.stdout
 
     def hang_up(self) -> None:
         self.process.stdin.close()
@@ -58,12 +61,6 @@ def test_a_reading_has_both_streams_and_the_code(sh):
     """) == {"both": (3, "out\nerr\n"), "killed": (137, ""), "descriptors": (0, "0\n1\n2\n")}
 
 
-def test_no_code_is_lost_when_a_command_ends_as_a_second_passes(sh):
-    sh.send(FAST_SECONDS + "three() { return 3; }")
-    readings = sh.ask("for n in $(seq 1000); do run_for 5000 $n three; done")
-    assert readings == {str(n): (3, "") for n in range(1, 1001)}
-
-
 def test_a_hang_up_at_the_start_of_the_exit_trap_leaves_no_folder(sh):
     folder = Path(f"/var/tmp/gapcheck.test{sh.process.pid}")
     sh.send("scratch_name=test$$; trap 'kill -s HUP $$; leave_nothing' EXIT")
@@ -73,18 +70,23 @@ def test_a_hang_up_at_the_start_of_the_exit_trap_leaves_no_folder(sh):
     assert not folder.exists()
 
 
-def test_a_hung_command_is_killed_with_its_children_and_costs_one_reading(sh):
-    readings = sh.ask("run_for 1 hung sh -c 'trap \"\" TERM; setsid sleep 601 & sleep 601'; run next echo fine")
-    assert readings == {"hung": (254, ""), "next": (0, "fine\n")}
-    wait_until(lambda: not running("sleep 601"))
+def test_a_hung_command_is_killed_with_its_children_and_is_left_out_of_the_next_try(sh):
+    calls = "run hung sh -c 'trap \"\" TERM; setsid sleep 601 & sleep 601'; run next echo fine"
+    sh.send(f"requested() {{ {calls}; }}; request")
+    wait_until(lambda: running("sleep 601"))
+    sh.give_up()
+    assert not running("sleep 601")
+    assert sh.ask(calls, asked="\nhung\n") == {"next": (0, "fine\n")}
 
 
 def test_a_hung_command_may_clean_up_after_itself(sh, tmp_path):
     # Longer pauses make the time for that ample on a busy machine too.
     sh.send("sleep() { env sleep 1; }")
-    tidy = f'trap "rm {tmp_path}/socket; exit" TERM; touch {tmp_path}/started {tmp_path}/socket; sleep 600 & wait'
-    assert sh.ask(f"run_for 2 hung sh -c '{tidy}'") == {"hung": (254, "")}
-    assert not (tmp_path / "socket").exists() and (tmp_path / "started").exists()
+    tidy = f'trap "rm {tmp_path}/socket; exit" TERM; touch {tmp_path}/socket; sleep 600 & wait'
+    sh.send(f"requested() {{ run hung sh -c '{tidy}'; }}; request")
+    wait_until((tmp_path / "socket").exists)
+    sh.give_up()
+    assert not (tmp_path / "socket").exists()
 
 
 def test_a_file_that_opens_and_cannot_be_read_costs_no_other(sh, tmp_path):

@@ -1,13 +1,62 @@
 # Where a path leads, and how much room there is. Each path has its own deadline: a dead mount costs one fact.
 # shellcheck shell=sh
 
+counts_format='%S %b %a %c %d'
+wanted_places=
+
 # path_info PATH
 path_info() {
-    run "place:$1" print_path_info "$1"
+    wanted_places=$wanted_places$1$newline at_end=read_places
+}
+
+# All at once if that works, and else one by one.
+# shellcheck disable=SC2086
+read_places() {
+    set -f
+    _ifs=$IFS IFS=$newline
+    set -- $wanted_places
+    set +f
+    IFS=$_ifs
+    if [ $# -gt 2 ] && step 2 places print_places "$@"; then return; fi
+    for _place; do
+        run "place:$_place" print_place "$_place"
+    done
+}
+
+# shellcheck disable=SC2086
+print_places() {
+    set -f
+    IFS=$newline _folders=
+    for _place; do
+        locate "$_place" && cd -P "$_at" || return
+        _folders=$_folders$_at$newline
+    done
+    _counts=$(stat -f -c "$counts_format" $_folders) || return
+    for _line in $_counts; do
+        locate "$1" && cd -P "$_at" || return
+        emit "place:$1" 0 "$PWD$newline$_obstacle$newline$_line$newline"
+        shift
+    done
+    flush
 }
 
 # Prints the nearest folder that exists without links, what stands in the path's way, and the file system's counts.
-print_path_info() {
+print_place() {
+    locate "$1"
+    if cd -P "$_at" 2>/dev/null; then
+        printf '%s\n' "$PWD"
+    elif [ "$_at" = "$1" ]; then
+        readlink -f "$_at"
+    else
+        return 13
+    fi
+    printf '%s\n' "$_obstacle"
+    exec stat -f -c "$counts_format" "$_at"
+}
+
+# locate PATH: sets `_at` to the nearest folder that exists, and `_obstacle`.
+locate() {
+    cd / || return
     _at=$1
     _obstacle=
     _links=0
@@ -23,15 +72,6 @@ print_path_info() {
         fi
         case $_at in ?*/*) _at=${_at%/*} ;; *) _at=/ ;; esac
     done
-    if cd -P "$_at" 2>/dev/null; then
-        printf '%s\n' "$PWD"
-    elif [ "$_at" = "$1" ]; then
-        readlink -f "$_at"
-    else
-        return 13
-    fi
-    printf '%s\n' "$_obstacle"
-    exec stat -f -c '%S %b %a %c %d' "$_at"
 }
 
 # entries FOLDER: the names in it, hidden ones too.

@@ -3,5 +3,5 @@
 
 # python_version WORD...: the words are the inventory's interpreter, or the one that find_python found.
 python_version() {
-    env "$@" -V
+    exec env "$@" -V
 }

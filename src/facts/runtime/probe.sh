@@ -18,6 +18,7 @@ probe_runtime() {
 
 # runtime_version PROGRAM
 runtime_version() {
+    case $1 in /usr/*) [ -e "$1" ] || hidden "$1" name || { emit "version:$1" 127 '' && return; } ;; esac
     run "version:$1" print_runtime_version "$1"
 }
 
@@ -28,7 +29,7 @@ print_runtime_version() {
         _owner=$(stat -c %u:%g "${1%/exe}") || return
         exec chroot --userspec="$_owner" --groups="${_owner#*:}" / "$1" --version
     fi
-    "$1" --version
+    exec "$1" --version
 }
 
 # runtime_process PID: its arguments, and only those of its variables that hold no credential outside a URL.

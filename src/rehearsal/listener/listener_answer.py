@@ -1,14 +1,15 @@
 # The listener's jobs that open the cluster's ports, and answer on them with the run's token and the node's index.
 import errno
-import os
-import time
+import select
 
 MYPY = False
 if MYPY:
+    import os
     import socket
     from typing import Any, List, Set
 
-    from listener_sockets import POLICY, REPLY_SECONDS, clock, read_until, spawn, tls_context
+    from listener_loop import FOREVER, Loop, Task, Wait, in_thread
+    from listener_sockets import POLICY, REPLY_SECONDS, await_socket, read_line, read_until, tls_context, write
 
 SO_RCVBUFFORCE = 33
 HTTP_REPLY = "HTTP/1.1 %d Stand-in\r\nX-Gapcheck: %s %s\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s"
@@ -35,15 +36,15 @@ def enlarge_buffer(server):
 
 def has_overflowed(inodes):
     # type: (Set[str]) -> bool
-    tables = [path for path in ("/proc/net/udp", "/proc/net/udp6") if os.path.exists(path)]
+    tables = [path for path in ("/proc/net/udp", "/proc/net/udp6") if os.access(path, os.R_OK)]
     rows = [row.split() for path in tables for row in open(path)]
     return any(row[9] in inodes and row[-1] != "0" for row in rows)
 
 
 class StandIn(object):
-    def __init__(self, token, index):
-        # type: (str, str) -> None
-        self.token, self.index = token, index
+    def __init__(self, loop, token, index):
+        # type: (Loop, str, str) -> None
+        self.loop, self.token, self.index = loop, token, index
         self.held = []  # type: List[socket.socket]
         self.tls = None  # type: Any
         self.datagrams = set()  # type: Set[str]
@@ -112,59 +113,71 @@ class StandIn(object):
             if not is_tcp:
                 enlarge_buffer(server)
                 self.udp_inodes.add(str(os.fstat(server.fileno()).st_ino))
-            spawn(self.accept if is_tcp else self.overhear, server)
+            server.setblocking(False)
+            self.loop.start(self.accept(server) if is_tcp else self.overhear(server))
             return "ok"
         return "taken"
 
     def accept(self, server):
-        # type: (socket.socket) -> None
-        while True:
+        # type: (socket.socket) -> Task
+        while (yield Wait(FOREVER, server.fileno())):
             try:
-                spawn(self.serve, next_connection(server))
-            except Exception:
-                # Out of descriptors or threads for the moment.
-                time.sleep(0.05)
+                connection = next_connection(server)
+            except socket.error:
+                # Out of descriptors for the moment.
+                yield Wait(0.05)
+            else:
+                self.loop.start(self.serve(connection))
 
     def serve(self, connection):
-        # type: (socket.socket) -> None
+        # type: (socket.socket) -> Task
         try:
-            connection.settimeout(2 * REPLY_SECONDS * POLICY["slowness"])
+            connection.setblocking(False)
+            yield await_socket(connection, select.POLLIN, 2 * REPLY_SECONDS)
             start = connection.recv(3, socket.MSG_PEEK)
-            if start == SSL3_HELLO:
-                # HAProxy's ssl-hello-chk speaks SSL 3, and is content with any record in reply.
-                connection.recv(4096)
-                connection.sendall(TLS_ALERT)
-                return
-            if start[:1] == b"\x16":
-                connection = self.tls.wrap_socket(connection, server_side=True)
-            request = read_until(connection, b"\n")
-            if request == self.token.encode() + b"\n":
-                connection.sendall(("%s %s\n" % (self.token, self.index)).encode())
-                connection.sendall(read_until(connection, b"\n"))
-            elif b" HTTP/1." in request and not request.startswith(b"PROXY"):
-                if b"\r\n\r\n" not in request:
-                    request += connection.recv(8192)
-                is_api = connection.getsockname()[1] == self.api_port
-                status = self.status_for(request.decode("latin-1"), start[:1] == b"\x16") if is_api else 200
-                body = BODIES[status]
-                connection.sendall((HTTP_REPLY % (status, self.token, self.index, len(body), body)).encode())
+            if not self.token.encode().startswith(start):
+                yield in_thread(self.serve_http, connection, start)
+            elif (yield read_line(connection)) == self.token.encode() + b"\n":
+                yield write(connection, ("%s %s\n" % (self.token, self.index)).encode())
+                yield write(connection, (yield read_line(connection)))
         except Exception:
             # A client that hangs up or talks nonsense is its own problem.
             pass
-        finally:
-            connection.close()
+        connection.close()
+
+    def serve_http(self, connection, start):
+        # type: (socket.socket, bytes) -> None
+        connection.settimeout(2 * REPLY_SECONDS * POLICY["slowness"])
+        if start == SSL3_HELLO:
+            # HAProxy's ssl-hello-chk speaks SSL 3, and is content with any record in reply.
+            connection.recv(4096)
+            connection.sendall(TLS_ALERT)
+            return
+        if start[:1] == b"\x16":
+            connection = self.tls.wrap_socket(connection, server_side=True)
+        request = read_until(connection, b"\n")
+        if b" HTTP/1." in request and not request.startswith(b"PROXY"):
+            if b"\r\n\r\n" not in request:
+                request += connection.recv(8192)
+            is_api = connection.getsockname()[1] == self.api_port
+            status = self.status_for(request.decode("latin-1"), start[:1] == b"\x16") if is_api else 200
+            body = BODIES[status]
+            connection.sendall((HTTP_REPLY % (status, self.token, self.index, len(body), body)).encode())
+        connection.close()
 
     def overhear(self, server):
-        # type: (socket.socket) -> None
-        while True:
-            words = server.recv(70000).decode("latin-1").split()
-            if len(words) > 1 and words[0] == self.token:
-                self.datagrams.add(words[1])
+        # type: (socket.socket) -> Task
+        while (yield Wait(FOREVER, server.fileno())):
+            try:
+                while True:
+                    words = server.recv(70000).decode("latin-1").split()
+                    if len(words) > 1 and words[0] == self.token:
+                        self.datagrams.add(words[1])
+            except socket.error:
+                # All are read.
+                pass
 
     def do_heard(self, expected):
-        # type: (str) -> str
-        deadline = clock() + 1.5 * POLICY["slowness"]
-        while len(self.datagrams) < int(expected) and clock() < deadline:
-            time.sleep(0.02)
-        is_overflow = len(self.datagrams) < int(expected) and has_overflowed(self.udp_inodes)
-        return " ".join(list(self.datagrams) + ["overflow"] * is_overflow)
+        # type: (str) -> Task
+        has_all = yield Wait(1.5 * POLICY["slowness"], until=lambda: len(self.datagrams) >= int(expected))
+        yield " ".join(list(self.datagrams) + ["overflow"] * (not has_all and has_overflowed(self.udp_inodes)))

@@ -1,12 +1,11 @@
 # The listener's jobs that dial what the cluster will dial.
-import time
-
 MYPY = False
 if MYPY:
     import socket
     from typing import Any, Set
 
-    from listener_sockets import CONNECT_SECONDS, POLICY, clock, connect, outcome_of, read_until, tls_context
+    from listener_loop import Task, Wait, clock, in_thread
+    from listener_sockets import CONNECT_SECONDS, POLICY, connect, outcome_of, read_line, read_until, tls_context, write
 
 VERSION_REQUEST = "GET /version HTTP/1.1\r\nHost: %s\r\nX-Gapcheck: dial\r\nConnection: close\r\n\r\n"
 IP_MTU = 14
@@ -32,45 +31,45 @@ class Caller(object):
         self.token, self.index = token, index
 
     def do_connect(self, host, port):
-        # type: (str, str) -> str
-        connect(host, port).close()
-        return "connected"
+        # type: (str, str) -> Task
+        (yield connect(host, port)).close()
+        yield "connected"
 
     def do_time(self, host, port):
-        # type: (str, str) -> str
+        # type: (str, str) -> Task
         # The first may wait for ARP, and any for a busy processor.
         quickest = CONNECT_SECONDS * POLICY["slowness"]
         for _ in range(3):
             start = clock()
-            connect(host, port).close()
+            (yield connect(host, port)).close()
             quickest = min(quickest, clock() - start)
-        return "took %d" % (quickest * 1000)
+        yield "took %d" % (quickest * 1000)
 
     def do_greet(self, host, port, size):
-        # type: (str, str, str) -> str
-        connection = connect(host, port)
+        # type: (str, str, str) -> Task
+        connection = yield connect(host, port)
         try:
-            connection.sendall(self.token.encode() + b"\n")
-            token, index = read_until(connection, b"\n").decode().split()
+            yield write(connection, self.token.encode() + b"\n")
+            token, index = (yield read_line(connection)).decode().split()
         except (socket.error, ValueError):
-            return "intercepted"
+            yield "intercepted"
         if token != self.token:
-            return "intercepted"
+            yield "intercepted"
         if size == "large":
             # Exactly one segment: a longer write would cross virtual links as one oversized packet.
             segment = b"x" * (connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG) - 1) + b"\n"
             try:
-                connection.sendall(segment)
-                read_until(connection, b"\n")
+                yield write(connection, segment)
+                yield read_line(connection)
             except socket.timeout:
-                return "answered %s %d" % (index, link_mtu(connection))
+                yield "answered %s %d" % (index, link_mtu(connection))
         connection.close()
-        return "answered " + index
+        yield "answered " + index
 
     def do_send(self, host, port, size):
-        # type: (str, str, str) -> str
+        # type: (str, str, str) -> Task
         # One way, as VXLAN is: a firewall may rightly drop a reply. The far end reports what it heard.
-        connection = connect(host, port, socket.SOCK_DGRAM)
+        connection = yield connect(host, port, socket.SOCK_DGRAM)
         mtu = min(link_mtu(connection), 65000)
         label = "%s %s:%s" % (self.token, self.index, port)
         large = (label + ":large").ljust(mtu - (48 if connection.family == socket.AF_INET6 else 28))
@@ -81,11 +80,10 @@ class Caller(object):
             except socket.error:
                 pass
         connection.close()
-        return "sent %d" % mtu
+        yield "sent %d" % mtu
 
-    def ask_version(self, context, host, port, name):
-        # type: (Any, str, str, str) -> str
-        connection = connect(host, port)
+    def ask_version(self, context, connection, name):
+        # type: (Any, socket.socket, str) -> str
         try:
             connection.settimeout(CONNECT_SECONDS * POLICY["slowness"])
             is_name = ":" not in name and not name.replace(".", "").isdigit()
@@ -114,7 +112,7 @@ class Caller(object):
         return "stranger answers " + str(status_line) if reply else "closed"
 
     def do_endpoint(self, host, port, name, seconds, *wanted):
-        # type: (str, str, str, str, *str) -> str
+        # type: (str, str, str, str, *str) -> Task
         # Dials until a stand-in has answered, and each of `wanted` too. Gives "ANSWERS SETTLED LAST-OTHER-OUTCOME".
         context = tls_context(False)
         start = newest = clock()
@@ -123,7 +121,7 @@ class Caller(object):
         repeats = turns = misses = 0
         while True:
             try:
-                outcome = self.ask_version(context, host, port, name)
+                outcome = yield in_thread(self.ask_version, context, (yield connect(host, port)), name)
             except socket.error as error:
                 outcome = outcome_of(error)
                 misses += outcome != "closed"
@@ -137,17 +135,17 @@ class Caller(object):
             is_final = misses > 1 or other.split()[0] in ("api", "unresolved", "untried")
             if is_final or (answers and answers.issuperset(wanted)) or clock() > start + float(seconds):
                 break
-            time.sleep(0.2 if outcome == other or repeats > 2 * len(wanted) else 0)
+            yield Wait(0.2 if outcome == other or repeats > 2 * len(wanted) else 0)
         is_settled = turns > 4 * len(wanted) > 0 and clock() - newest > max(4, newest - start)
-        return "%s %d %s" % (",".join(answers) or "-", is_settled, other)
+        yield "%s %d %s" % (",".join(answers) or "-", is_settled, other)
 
     def do_claimed(self, address, port):
-        # type: (str, str) -> str
+        # type: (str, str) -> Task
         was_known = has_neighbour(address)
         try:
             # An old ARP entry takes the kernel about eight seconds to disprove.
-            connect(address, port, seconds=9 if was_known else 1.5).close()
+            (yield connect(address, port, seconds=9 if was_known else 1.5)).close()
         except socket.error as error:
             if not has_neighbour(address):
-                return outcome_of(error)
-        return "connected"
+                yield outcome_of(error)
+        yield "connected"

@@ -1,18 +1,17 @@
-# What the rehearsal's listener needs to answer and to dial. It is sent ahead of the listener's other files.
+# What the listener needs to answer and to dial.
 import errno
-import os
-import sys
+import select
 
 MYPY = False
 if MYPY:
+    import os
     import socket
-    from _thread import start_new_thread
-    from typing import Any, Callable
-else:
-    # Importing socket and threading would double the start-up time. TLS brings in the former when it is needed.
-    import _socket as socket
+    from typing import Any
 
-    start_new_thread = __import__("thread" if sys.version_info[0] == 2 else "_thread").start_new_thread
+    from listener_loop import Task, Wait, in_thread
+else:
+    # TLS brings in the whole module when it is needed.
+    import _socket as socket
 
 CONNECT_SECONDS = 3.0
 REPLY_SECONDS = 5.0
@@ -22,16 +21,6 @@ POLICY = {"slowness": 1, "tries": 1}
 
 class Failure(Exception):
     pass
-
-
-def spawn(work, *arguments):
-    # type: (Callable[..., Any], *Any) -> None
-    start_new_thread(work, arguments)
-
-
-def clock():
-    # type: () -> float
-    return os.times()[4]
 
 
 def outcome_of(error):
@@ -53,33 +42,62 @@ def outcome_of(error):
 
 
 def connect(host, port, kind=socket.SOCK_STREAM, seconds=0.0):
-    # type: (str, str, int, float) -> socket.socket
-    problem = Failure("unresolved")  # type: Exception
+    # type: (str, str, int, float) -> Task
+    # Given bytes, getaddrinfo does not load the slow IDNA codec.
+    question = (host.encode(), int(port), 0, kind)
+    try:
+        addresses = socket.getaddrinfo(*question + (0, socket.AI_NUMERICHOST))
+    except socket.gaierror:
+        addresses = yield in_thread(socket.getaddrinfo, *question)
+    code = errno.EHOSTUNREACH
     # The kernel repeats a SYN after 1 s and then ever more slowly, so new tries get further past lost packets.
     limits = [seconds] if seconds else [1.1] * (POLICY["tries"] - 1)
-    # Given bytes, getaddrinfo does not load the slow IDNA codec.
-    for family, _, _, _, address in socket.getaddrinfo(host.encode(), int(port), 0, kind)[:2]:
+    for family, _, _, _, address in addresses[:2]:
         for limit in limits:
-            try:
-                connection = socket.socket(family, kind)
-                connection.settimeout(limit * POLICY["slowness"])
-                connection.connect(address)
-                connection.settimeout(REPLY_SECONDS * POLICY["slowness"])
-                return connection
-            except socket.error as error:
-                problem = error
-                if not isinstance(error, socket.timeout):
-                    break
-    raise problem
+            connection = socket.socket(family, kind)
+            connection.setblocking(False)
+            code = connection.connect_ex(address)
+            if code == errno.EINPROGRESS:
+                has_ended = yield Wait(limit * POLICY["slowness"], connection.fileno(), select.POLLOUT)
+                code = connection.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR) if has_ended else errno.ETIMEDOUT
+            if code == 0:
+                yield connection
+            connection.close()
+            if code != errno.ETIMEDOUT:
+                break
+    raise socket.error(code, os.strerror(code))
+
+
+def await_socket(connection, events=select.POLLIN, seconds=REPLY_SECONDS):
+    # type: (socket.socket, int, float) -> Task
+    if not (yield Wait(seconds * POLICY["slowness"], connection.fileno(), events)):
+        raise socket.timeout()
+
+
+def write(connection, data):
+    # type: (socket.socket, bytes) -> Task
+    data = data[connection.send(data) :]
+    while data:
+        yield await_socket(connection, select.POLLOUT)
+        data = data[connection.send(data) :]
+
+
+def read_line(connection):
+    # type: (socket.socket) -> Task
+    data, chunk = b"", b"."
+    while chunk and b"\n" not in data and len(data) < 70000:
+        yield await_socket(connection)
+        chunk = connection.recv(70000)
+        data += chunk
+    yield data
 
 
 def read_until(connection, end):
     # type: (socket.socket, bytes) -> bytes
-    data = b""
-    while end not in data and len(data) < 70000:
+    # It blocks, and so belongs in a thread.
+    data, chunk = b"", b"."
+    while chunk and end not in data and len(data) < 70000:
         chunk = connection.recv(70000)
-        if not chunk:
-            break
         data += chunk
     return data
 

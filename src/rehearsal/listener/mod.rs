@@ -6,6 +6,7 @@ use crate::facts::{Call, Probe};
 use crate::util::patience;
 
 const PROGRAM: &str = concat!(
+    include_str!("listener_loop.py"),
     include_str!("listener_sockets.py"),
     include_str!("listener_answer.py"),
     include_str!("listener_dial.py"),

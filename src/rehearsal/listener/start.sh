@@ -5,6 +5,7 @@
 # with log_subcmds kills what gets an argument or a variable of over 4 KiB.
 run_listener() {
     find_python
-    { problem=$(printf %s "$1" | "$python" -B -E -S -c 'import os; exec(os.fdopen(5).read())' 5<&0 <&6 2>&1 >&3); } 3>&1 6<&0
+    _start='import posix, sys; code = sys.stdin.read(); posix.dup2(6, 0); exec(code)'
+    { problem=$(printf %s "$1" | "$python" -B -E -S -c "$_start" 2>&1 >&3); } 3>&1 6<&0
     printf '\n%s say gone %s\n' "$nonce" "${problem##*"$newline"}"
 }
