@@ -37,10 +37,10 @@ impl Part {
             Self::RawTerminal => {
                 ("On a terminal (su, or requiretty): make it carry bytes unchanged.", "stty raw -echo -iexten")
             }
-            // bash knows the user's number without a fork.
+            // The user's number, without a fork if that can be.
             Self::Greet => (
                 "Tell who has logged in, and whether the installer could write its FOLDER. MARKER is a random word.",
-                r#"u=${EUID:-$(id -u)}; h=open; d=$HOME/@FOLDER@; while [ -n "$d" ] && [ ! -e "$d" ] && [ "$d" != "${d%/*}" ]; do d=${d%/*}; done; [ -z "$HOME" ] || { [ -d "$d/" ] && [ -w "$d/" ]; } || h=closed; echo; echo @MARKER@ $$ $u $h"#,
+                r#"u=$EUID; [ -n "$u" ] || while read -r k _ u _ && [ "$k" != Uid: ]; do :; done </proc/self/status; u=${u:-$(id -u)}; h=open; d=$HOME/@FOLDER@; while [ -n "$d" ] && [ ! -e "$d" ] && [ "$d" != "${d%/*}" ]; do d=${d%/*}; done; [ -z "$HOME" ] || { [ -d "$d/" ] && [ -w "$d/" ]; } || h=closed; echo; echo @MARKER@ $$ $u $h"#,
             ),
             Self::Escalate => (
                 "Become root. EXEMPT is root's number, unless the installer runs sudo even as root.",

@@ -27,7 +27,13 @@ pub struct Decoder {
 
 impl Decoder {
     pub fn new(nonce: &str) -> Self {
-        Self { prefix: format!("{nonce} ").into_bytes(), unread: Vec::new(), searched: 0, open: None, is_stopping: false }
+        Self {
+            prefix: format!("{nonce} ").into_bytes(),
+            unread: Vec::new(),
+            searched: 0,
+            open: None,
+            is_stopping: false,
+        }
     }
 
     pub fn feed(&mut self, bytes: &[u8]) -> Vec<Frame> {
@@ -71,7 +77,11 @@ impl Decoder {
             ("begin" | "step", _) => {
                 let (seconds, key) = rest.split_once(' ')?;
                 self.open = (word == "begin").then(|| (key.to_owned(), Vec::new()));
-                seconds.parse().ok().filter(|seconds| *seconds > 0).map(|seconds| Frame::Started(key.to_owned(), seconds))
+                seconds
+                    .parse()
+                    .ok()
+                    .filter(|seconds| *seconds > 0)
+                    .map(|seconds| Frame::Started(key.to_owned(), seconds))
             }
             ("end", Some((key, text))) => Some(Frame::Reading(key, reading(rest.parse().ok()?, text))),
             ("done", _) => Some(Frame::Done),
@@ -115,9 +125,10 @@ mod tests {
         assert_eq!(readings(frames), [("a".into(), 1, "X end 0\n N done\n".into())]);
     }
 
-#[test]
+    #[test]
     fn the_death_of_a_hung_command_is_not_its_answer() {
-        let frames = Decoder::new("N").feed(b"\nN begin 5 a\nhalf\nN stopping\nKilled\nN end 137\n\nN done\n\nN stopped\n");
+        let frames =
+            Decoder::new("N").feed(b"\nN begin 5 a\nhalf\nN stopping\nKilled\nN end 137\n\nN done\n\nN stopped\n");
         let cut = ("a".into(), Reading { code: Reading::TIMED_OUT, text: "half".into() });
         assert_eq!(frames[1..], [Frame::Stopping(Some(cut)), Frame::Stopped]);
     }

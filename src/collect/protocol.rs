@@ -3,14 +3,14 @@
 use std::collections::{HashSet, VecDeque};
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::facts::Reading;
-use crate::util::shell::quote;
 use super::activity::Step;
 use super::frames::{Decoder, Frame};
 use crate::access::{ChannelError, Shell};
+use crate::facts::Reading;
 use crate::facts::{ClockWindow, PRELUDE, Probe, Readings};
 use crate::util::patience;
 use crate::util::random::random_hex;
+use crate::util::shell::quote;
 
 /// How long a node may stay silent while no command runs.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -29,7 +29,7 @@ pub struct ShellProtocol {
     pub readings: Readings,
     /// Those that have not been traced.
     pub steps: Vec<Step>,
-    }
+}
 
 /// One that the node has not answered in full.
 struct Request {
@@ -81,7 +81,6 @@ impl ShellProtocol {
             said: VecDeque::new(),
             readings,
             steps: Vec::new(),
-            
         }
     }
 
@@ -130,9 +129,7 @@ impl ShellProtocol {
 
     pub fn send(&mut self, text: &str) {
         let message = std::mem::take(&mut self.unsent) + text;
-        if let Some(Err(error)) =
-            self.shell.as_mut().map(|shell| shell.send(message.as_bytes(), frozen_at()))
-        {
+        if let Some(Err(error)) = self.shell.as_mut().map(|shell| shell.send(message.as_bytes(), frozen_at())) {
             self.lose(describe(&error));
         }
     }
@@ -203,7 +200,11 @@ impl ShellProtocol {
             self.readings.clock_window = Some(ClockWindow { asked: request.sent_at, answered: now() });
         }
         let command = request.running.take_if(|command| command.name == key);
-        self.steps.push(Step { name: key.clone(), code: reading.code, took: command.as_ref().map(|it| it.started.elapsed()) });
+        self.steps.push(Step {
+            name: key.clone(),
+            code: reading.code,
+            took: command.as_ref().map(|it| it.started.elapsed()),
+        });
         request.asked.extend(command.map(|command| command.name));
         self.readings.items.insert(key, reading);
     }

@@ -200,6 +200,15 @@ tool() {
     done
 }
 
+# is_unloaded PATH: whether asking the kernel could make it load this module.
+is_unloaded() {
+    read -r _release </proc/sys/kernel/osrelease
+    for _module in "/lib/modules/$_release/kernel/$1.ko"*; do
+        if [ -e "$_module" ] && [ ! -d "/sys/module/${1##*/}" ]; then return 0; fi
+    done
+    return 1
+}
+
 # Sets `python` to an interpreter that Ansible would find too, or fails.
 find_python() {
     for _name in python3 platform-python python2 python python2.7 \

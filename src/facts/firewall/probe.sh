@@ -23,7 +23,7 @@ probe_iptables() {
 # Lines that start with "=" say which back ends hold rules of iptables, or are in use with no program to list them.
 list_firewall_rules() {
     _rules=
-    if ! nf_tables_is_unloaded; then
+    if ! is_unloaded net/netfilter/nf_tables; then
         if find_tool nft; then
             _rules=$(nft list ruleset 2>&1) || case $_rules in
                 # A kernel that has no nf_tables.
@@ -61,19 +61,11 @@ list_firewall_rules() {
         !skipping && !/KUBE-|cali-|CILIUM/ && tolower($0) ~ /^table |chain |hook |drop|reject/'
 }
 
-nf_tables_is_unloaded() {
-    read -r _release </proc/sys/kernel/osrelease
-    for _module in "/lib/modules/$_release/kernel/net/netfilter/nf_tables.ko"*; do
-        if [ -e "$_module" ] && [ ! -d /sys/module/nf_tables ]; then return 0; fi
-    done
-    return 1
-}
-
 # The filter rules in full: those of iptables in its own words, then those of nftables. Only for a node on which
 # list_firewall_rules has found some, so the modules are loaded. Comments are cut, since people write anything there.
 list_filter_rules() {
     {
-        if ! nf_tables_is_unloaded; then
+        if ! is_unloaded net/netfilter/nf_tables; then
             ! find_tool iptables-nft-save || "$found"
             ! find_tool nft || nft list ruleset
         fi

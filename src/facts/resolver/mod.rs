@@ -5,10 +5,18 @@ pub mod search;
 use std::collections::HashMap;
 use std::net::IpAddr;
 
+use crate::facts::ProbeContext;
 use crate::facts::{Call, Probe, Readings};
+use crate::model::Id;
 use crate::model::{Fact, Message, Missing, msg};
 
-pub static PROBE: Probe = Probe::new("names", include_str!("probe.sh"), |_| vec![Call::new("probe_names")]);
+pub static PROBE: Probe = Probe::new("names", include_str!("probe.sh"), calls);
+
+/// Where no check is about the name servers, they are asked only once a name has to be looked up.
+fn calls(context: &ProbeContext) -> Vec<Call> {
+    let is_foreseen = [Id::NetDns, Id::HostResolves].into_iter().any(|check| context.wants(check));
+    [Call::new("probe_names")].into_iter().chain(is_foreseen.then(|| Call::new("probe_name_servers"))).collect()
+}
 
 pub const HOSTS: &str = "/etc/hosts";
 pub const RESOLV_CONF: &str = "/etc/resolv.conf";
@@ -108,7 +116,10 @@ impl<'a> Resolver<'a> {
 
     /// What a probe must call, so that `resolve` can answer for this name.
     pub fn call_for(&self, name: &str) -> Option<Call> {
-        self.known(name).is_none().then(|| Call::new("resolve_name").arg(name))
+        self.known(name).is_none().then(|| match self.readings.raw("name-servers") {
+            Ok(_) => Call::new("resolve_name").arg(name),
+            Err(_) => Call::new("probe_name_servers"),
+        })
     }
 
     pub fn resolve(&self, name: &str) -> Fact<Vec<IpAddr>> {

@@ -3,6 +3,9 @@
 
 probe_names() {
     file /etc/hosts /etc/nsswitch.conf /etc/resolv.conf /run/systemd/resolve/resolv.conf
+}
+
+probe_name_servers() {
     _servers=
     for _conf in /etc/resolv.conf /run/systemd/resolve/resolv.conf; do
         [ -r "$_conf" ] || continue
@@ -15,7 +18,8 @@ probe_names() {
     done
     tool bash
     # shellcheck disable=SC2086
-    [ -z "$found" ] || [ -z "$_servers" ] || run_for 5 name-servers ask_name_servers "$found" $_servers
+    if [ -z "$found" ] || [ -z "$_servers" ]; then emit name-servers 0 '' && return; fi
+    run_for 5 name-servers ask_name_servers "$found" $_servers
 }
 
 # ask_name_servers BASH ADDRESS...: prints "ADDRESS CODE" for each: 0 for an answer, above 128 for silence.

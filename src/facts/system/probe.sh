@@ -21,8 +21,11 @@ list_processes() {
     }'
 }
 
-# Prints "PROTOCOL ADDRESS:PORT INODE" for each socket that waits for peers. The kernel lists TCP listeners first.
+# Prints "PROTOCOL ADDRESS:PORT INODE" for each socket that waits for peers, or for TCP what ss says of it. To read
+# /proc/net/tcp, which has the listeners first, the kernel walks its whole table of connections; ss spares it that.
 list_sockets() {
+    set -- udp udp6
+    if is_unloaded net/ipv4/tcp_diag || ! find_tool ss || ! ss -ltne 2>/dev/null; then set -- tcp tcp6 "$@"; fi
     exec awk 'BEGIN {
         for (i = 1; i < ARGC; i++) {
             path = "/proc/net/" ARGV[i]
@@ -32,7 +35,7 @@ list_sockets() {
                 if ($4 == "0A" || $4 == "07") print substr(ARGV[i], 1, 3), $2, $10
             }
         }
-    }' tcp tcp6 udp udp6
+    }' "$@"
 }
 
 addresses_up() {

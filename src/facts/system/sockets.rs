@@ -28,8 +28,10 @@ pub fn listening(readings: &Readings) -> Fact<Vec<Socket>> {
 
 /// The output of the probe's `list_sockets`.
 pub fn parse_all(text: &str) -> Fact<Vec<Socket>> {
-    let lines = text.lines();
-    lines.map(|line| parse(line).ok_or_else(|| Missing::garbled("/proc/net/tcp", line))).collect()
+    let lines = text.lines().filter(|line| !line.starts_with("State ") && !line.starts_with(char::is_whitespace));
+    lines
+        .map(|line| parse(line).or_else(|| parse_from_ss(line)).ok_or_else(|| Missing::garbled("/proc/net/tcp", line)))
+        .collect()
 }
 
 fn parse(line: &str) -> Option<Socket> {
@@ -43,6 +45,23 @@ fn parse(line: &str) -> Option<Socket> {
     })
 }
 
+/// An old ss writes `*` for IPv4's any address, and a new one for that of a socket which takes both families.
+fn parse_from_ss(line: &str) -> Option<Socket> {
+    let (host, port) = line.strip_prefix("LISTEN ")?.split_whitespace().nth(2)?.rsplit_once(':')?;
+    let address = match host.split('%').next()?.trim_matches(['[', ']']) {
+        "*" if line.contains("v6only:") => "::",
+        "*" => "0.0.0.0",
+        address => address,
+    };
+    let inode = line.split_once(" ino:")?.1.split(' ').next()?.parse().ok()?;
+    Some(Socket {
+        protocol: Protocol::Tcp,
+        address: address.parse::<IpAddr>().ok()?.to_canonical(),
+        port: port.parse().ok()?,
+        inode,
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -53,5 +72,22 @@ mod tests {
         let sockets = listening(&Readings::as_root().with("sockets", 0, text)).unwrap();
         let seen: Vec<String> = sockets.iter().map(|s| format!("{} {} {}", s.protocol, s.address, s.port)).collect();
         assert_eq!(seen, ["tcp 127.0.0.1 6443", "udp ::1 4789"]);
+    }
+
+    #[test]
+    fn ss_writes_an_address_in_many_ways() {
+        let of = |local: &str, rest: &str| {
+            let text = format!("State Recv-Q Send-Q Local Peer\nLISTEN 0 128 {local} *:* ino:77 sk:1{rest} <->\n");
+            Vec::from_iter(
+                parse_all(&text).unwrap().iter().map(|it| format!("{} {} {}", it.address, it.port, it.inode)),
+            )
+            .concat()
+        };
+        assert_eq!(
+            [of("*:22", ""), of("*:22", " v6only:0"), of(":::22", "")],
+            ["0.0.0.0 22 77", ":: 22 77", ":: 22 77"]
+        );
+        assert_eq!([of("127.0.0.53%lo:53", ""), of("[fe80::1]%eth0:1", "")], ["127.0.0.53 53 77", "fe80::1 1 77"]);
+        assert_eq!(of("[::ffff:10.0.0.1]:6443", ""), "10.0.0.1 6443 77");
     }
 }

@@ -8,7 +8,7 @@ import sys
 MYPY = False
 if MYPY:
     import os
-    from typing import Dict, List
+    from typing import Any, Dict, List
 
     from listener_answer import StandIn
     from listener_dial import Caller
@@ -17,15 +17,22 @@ if MYPY:
 
 
 class Listener(object):
-    def __init__(self, prefix, token, index):
-        # type: (str, str, str) -> None
-        self.prefix, self.loop = prefix, Loop()
-        self.workers = (self, StandIn(self.loop, token, index), Caller(token, index))
+    def __init__(self, prefix, token, index, api_code):
+        # type: (str, str, str, str) -> None
+        self.prefix, self.token, self.index, self.api_code, self.loop = prefix, token, index, api_code, Loop()
+        self.workers = [self, StandIn(self.loop, token, index, self.api), Caller(token, index)]  # type: List[Any]
+
+    def api(self):
+        # type: () -> Any
+        if "Api" not in globals():
+            eval(compile(self.api_code, "api", "exec"), globals())
+            self.workers.append(globals()["Api"](self.token, self.index))
+        return self.workers[-1]
 
     def perform(self, job, results, position):
         # type: (List[str], Dict[int, str], int) -> Task
         try:
-            worker = next(worker for worker in self.workers if hasattr(worker, "do_" + job[0]))
+            worker = next((worker for worker in self.workers if hasattr(worker, "do_" + job[0])), None) or self.api()
             result = getattr(worker, "do_" + job[0])(*job[1:])
             results[position] = (yield result) if hasattr(result, "throw") else result
         except Exception as error:
@@ -87,8 +94,8 @@ class Listener(object):
         os.write(1, text.encode())
 
 
-def main(prefix, token, index, patience, first_batch):
-    # type: (str, str, str, float, str) -> None
-    listener = Listener(prefix, token, index)
+def main(prefix, token, index, patience, first_batch, api_code):
+    # type: (str, str, str, float, str, str) -> None
+    listener = Listener(prefix, token, index, api_code)
     listener.loop.start(listener.take_jobs(first_batch, patience))
     listener.loop.run()

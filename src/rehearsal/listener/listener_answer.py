@@ -6,16 +6,12 @@ MYPY = False
 if MYPY:
     import os
     import socket
-    from typing import Any, List, Set
+    from typing import Any, Callable, List, Set
 
     from listener_loop import FOREVER, Loop, Task, Wait, in_thread
-    from listener_sockets import POLICY, REPLY_SECONDS, await_socket, read_line, read_until, tls_context, write
+    from listener_sockets import POLICY, REPLY_SECONDS, await_socket, read_line, write
 
 SO_RCVBUFFORCE = 33
-HTTP_REPLY = "HTTP/1.1 %d Stand-in\r\nX-Gapcheck: %s %s\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s"
-BODIES = {200: "ok pong", 400: "Bad Request", 401: "Unauthorized", 403: "Forbidden"}
-SSL3_HELLO = b"\x16\x03\x00"
-TLS_ALERT = b"\x15\x03\x00\x00\x02\x02\x28"
 
 
 def next_connection(server):
@@ -42,14 +38,12 @@ def has_overflowed(inodes):
 
 
 class StandIn(object):
-    def __init__(self, loop, token, index):
-        # type: (Loop, str, str) -> None
-        self.loop, self.token, self.index = loop, token, index
+    def __init__(self, loop, token, index, api):
+        # type: (Loop, str, str, Callable[[], Any]) -> None
+        self.loop, self.token, self.index, self.api = loop, token, index, api
         self.held = []  # type: List[socket.socket]
-        self.tls = None  # type: Any
         self.datagrams = set()  # type: Set[str]
         self.udp_inodes = set()  # type: Set[str]
-        self.api_port, self.refusal, self.open_paths = 0, 403, [""]
 
     def do_lock(self):
         # type: () -> str
@@ -62,36 +56,6 @@ class StandIn(object):
             raise
         self.held.append(lock)
         return "ok"
-
-    def do_certificate(self, *pems):
-        # type: (*str) -> str
-        paths = []
-        for pem in pems:
-            read_end, write_end = os.pipe()
-            os.write(write_end, bytes(bytearray.fromhex(pem)))
-            os.close(write_end)
-            paths.append("/proc/self/fd/%d" % read_end)
-        context = tls_context(True)
-        context.load_cert_chain(*paths)
-        self.tls = context
-        return "ok"
-
-    def do_api(self, port, refusal, *open_paths):
-        # type: (str, str, *str) -> str
-        self.api_port, self.refusal, self.open_paths = int(port), int(refusal), list(open_paths)
-        return "ok"
-
-    def status_for(self, request, has_tls):
-        # type: (str, bool) -> int
-        # As the API server would answer, so that any balancer's health check is put to the test.
-        method, target = request.split()[:2]
-        headers = request.lower()
-        if "\nx-gapcheck:" in headers:
-            return 200
-        if not has_tls or (" http/1.1\r" in headers and "\nhost:" not in headers):
-            return 400
-        is_open = method.upper() == "GET" and target.partition("?")[0] in self.open_paths
-        return 200 if is_open or target == "*" or "\nauthorization:" in headers else self.refusal
 
     def do_listen(self, protocol, port, address):
         # type: (str, str, str) -> str
@@ -136,33 +100,13 @@ class StandIn(object):
             yield await_socket(connection, select.POLLIN, 2 * REPLY_SECONDS)
             start = connection.recv(3, socket.MSG_PEEK)
             if not self.token.encode().startswith(start):
-                yield in_thread(self.serve_http, connection, start)
+                yield in_thread(self.api().serve_http, connection, start)
             elif (yield read_line(connection)) == self.token.encode() + b"\n":
                 yield write(connection, ("%s %s\n" % (self.token, self.index)).encode())
                 yield write(connection, (yield read_line(connection)))
         except Exception:
             # A client that hangs up or talks nonsense is its own problem.
             pass
-        connection.close()
-
-    def serve_http(self, connection, start):
-        # type: (socket.socket, bytes) -> None
-        connection.settimeout(2 * REPLY_SECONDS * POLICY["slowness"])
-        if start == SSL3_HELLO:
-            # HAProxy's ssl-hello-chk speaks SSL 3, and is content with any record in reply.
-            connection.recv(4096)
-            connection.sendall(TLS_ALERT)
-            return
-        if start[:1] == b"\x16":
-            connection = self.tls.wrap_socket(connection, server_side=True)
-        request = read_until(connection, b"\n")
-        if b" HTTP/1." in request and not request.startswith(b"PROXY"):
-            if b"\r\n\r\n" not in request:
-                request += connection.recv(8192)
-            is_api = connection.getsockname()[1] == self.api_port
-            status = self.status_for(request.decode("latin-1"), start[:1] == b"\x16") if is_api else 200
-            body = BODIES[status]
-            connection.sendall((HTTP_REPLY % (status, self.token, self.index, len(body), body)).encode())
         connection.close()
 
     def overhear(self, server):

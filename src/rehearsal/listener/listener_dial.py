@@ -2,12 +2,10 @@
 MYPY = False
 if MYPY:
     import socket
-    from typing import Any, Set
 
-    from listener_loop import Task, Wait, clock, in_thread
-    from listener_sockets import CONNECT_SECONDS, POLICY, connect, outcome_of, read_line, read_until, tls_context, write
+    from listener_loop import Task, clock
+    from listener_sockets import CONNECT_SECONDS, POLICY, connect, read_line, write
 
-VERSION_REQUEST = "GET /version HTTP/1.1\r\nHost: %s\r\nX-Gapcheck: dial\r\nConnection: close\r\n\r\n"
 IP_MTU = 14
 IPV6_MTU = 24
 
@@ -17,12 +15,6 @@ def link_mtu(connection):
     if connection.family == socket.AF_INET6:
         return connection.getsockopt(socket.IPPROTO_IPV6, IPV6_MTU)
     return connection.getsockopt(socket.IPPROTO_IP, IP_MTU)
-
-
-def has_neighbour(address):
-    # type: (str) -> bool
-    with open("/proc/net/arp") as table:
-        return any(row.split()[0] == address and row.split()[2] == "0x2" for row in table)
 
 
 class Caller(object):
@@ -81,71 +73,3 @@ class Caller(object):
                 pass
         connection.close()
         yield "sent %d" % mtu
-
-    def ask_version(self, context, connection, name):
-        # type: (Any, socket.socket, str) -> str
-        try:
-            connection.settimeout(CONNECT_SECONDS * POLICY["slowness"])
-            is_name = ":" not in name and not name.replace(".", "").isdigit()
-            secure = context.wrap_socket(connection, server_hostname=name if is_name else None)
-            certificate = secure.getpeercert(True) or b""
-            secure.sendall((VERSION_REQUEST % name).encode())
-            reply = read_until(secure, b"}").decode("latin-1")
-            secure.close()
-        except socket.error as error:
-            text = str(error).lower().replace("_", " ")
-            if "timed out" in text:
-                return "silent"
-            if "wrong version" in text or "unknown protocol" in text or "record layer" in text:
-                return "stranger does not speak TLS"
-            return "closed"
-        finally:
-            connection.close()
-        words = reply.partition("X-Gapcheck: ")[2].split()
-        if words and words[0] != self.token:
-            return "untried another gapcheck run answers at the endpoint"
-        if words:
-            return "answered " + words[1] if self.token.encode() in certificate else "stranger ends TLS itself"
-        if '"gitVersion"' in reply or '"major"' in reply or '"kind":"Status"' in reply.replace(" ", ""):
-            return "api"
-        status_line = "".join(letter for letter in reply.split("\n")[0][:60] if " " <= letter <= "~")
-        return "stranger answers " + str(status_line) if reply else "closed"
-
-    def do_endpoint(self, host, port, name, seconds, *wanted):
-        # type: (str, str, str, str, *str) -> Task
-        # Dials until a stand-in has answered, and each of `wanted` too. Gives "ANSWERS SETTLED LAST-OTHER-OUTCOME".
-        context = tls_context(False)
-        start = newest = clock()
-        answers = set()  # type: Set[str]
-        latest, other = "", "none"
-        repeats = turns = misses = 0
-        while True:
-            try:
-                outcome = yield in_thread(self.ask_version, context, (yield connect(host, port)), name)
-            except socket.error as error:
-                outcome = outcome_of(error)
-                misses += outcome != "closed"
-            if not outcome.startswith("answered "):
-                other = outcome
-            elif outcome[9:] in answers:
-                repeats, turns, latest = repeats + 1, turns + (outcome != latest), outcome
-            else:
-                answers.add(outcome[9:])
-                newest, repeats, turns, latest = clock(), 0, 0, outcome
-            is_final = misses > 1 or other.split()[0] in ("api", "unresolved", "untried")
-            if is_final or (answers and answers.issuperset(wanted)) or clock() > start + float(seconds):
-                break
-            yield Wait(0.2 if outcome == other or repeats > 2 * len(wanted) else 0)
-        is_settled = turns > 4 * len(wanted) > 0 and clock() - newest > max(4, newest - start)
-        yield "%s %d %s" % (",".join(answers) or "-", is_settled, other)
-
-    def do_claimed(self, address, port):
-        # type: (str, str) -> Task
-        was_known = has_neighbour(address)
-        try:
-            # An old ARP entry takes the kernel about eight seconds to disprove.
-            (yield connect(address, port, seconds=9 if was_known else 1.5)).close()
-        except socket.error as error:
-            if not has_neighbour(address):
-                yield outcome_of(error)
-        yield "connected"

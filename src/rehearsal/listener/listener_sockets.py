@@ -6,7 +6,6 @@ MYPY = False
 if MYPY:
     import os
     import socket
-    from typing import Any
 
     from listener_loop import Task, Wait, in_thread
 else:
@@ -90,27 +89,3 @@ def read_line(connection):
         chunk = connection.recv(70000)
         data += chunk
     yield data
-
-
-def read_until(connection, end):
-    # type: (socket.socket, bytes) -> bytes
-    # It blocks, and so belongs in a thread.
-    data, chunk = b"", b"."
-    while chunk and end not in data and len(data) < 70000:
-        chunk = connection.recv(70000)
-        data += chunk
-    return data
-
-
-def tls_context(server):
-    # type: (bool) -> Any
-    import ssl
-
-    globals()["socket"] = __import__("socket")
-
-    modern = "PROTOCOL_TLS_SERVER" if server else "PROTOCOL_TLS_CLIENT"
-    context = ssl.SSLContext(getattr(ssl, modern, None) or ssl.PROTOCOL_SSLv23)
-    # No certificate exists before the install; the token in the reply proves who answered.
-    context.check_hostname = False
-    context.verify_mode = ssl.CERT_NONE
-    return context

@@ -1,17 +1,30 @@
 //! The Python program that listens and dials on a node, and the words of its jobs.
 
+use std::sync::LazyLock;
 use std::time::Duration;
+
+use regex::{Captures, regex};
 
 use crate::facts::{Call, Probe};
 use crate::util::patience;
 
+/// The last part is compiled only when a job needs it, since compiling is most of what the listener costs.
 const PROGRAM: &str = concat!(
     include_str!("listener_loop.py"),
     include_str!("listener_sockets.py"),
     include_str!("listener_answer.py"),
     include_str!("listener_dial.py"),
     include_str!("listener.py"),
+    include_str!("listener_api.py"),
 );
+const ON_DEMAND: &str = include_str!("listener_api.py");
+
+/// Without comments, and without the imports that only the type checker reads.
+fn compact(code: &str) -> String {
+    let code = regex!(r"(?m)^MYPY = False\nif MYPY:\n(?:(?: .*)?\n)*(else:\n)?")
+        .replace_all(code, |found: &Captures| found.get(1).map_or("", |_| "if 1:\n"));
+    regex!(r"(?m)^ *(#.*)?\n").replace_all(&code, "").into_owned()
+}
 
 /// Calls nothing while the node is probed; the listener is started with its first jobs.
 pub static PROBE: Probe =
@@ -27,10 +40,12 @@ pub struct RunParameters {
 /// The line of shell that starts the listener of the node `index`, which puts `prefix` before each of its replies.
 pub fn start_line(parameters: &RunParameters, prefix: &str, index: usize, first_jobs: &str) -> String {
     let RunParameters { token, silence } = parameters;
-    let code = PROGRAM.lines().filter(|line| !line.trim_start().starts_with('#') && !line.is_empty());
+    static PARTS: LazyLock<[String; 2]> =
+        LazyLock::new(|| [&PROGRAM[..PROGRAM.len() - ON_DEMAND.len()], ON_DEMAND].map(compact));
+    let [code, on_demand] = &*PARTS;
     let policy = format!("POLICY.update(slowness={}, tries={})", patience::slowness(), patience::TRIES);
-    let start = format!("{policy}\nmain({prefix:?}, {token:?}, '{index}', {}, {first_jobs:?})", silence.as_secs());
-    let program = code.chain([start.as_str()]).collect::<Vec<_>>().join("\n");
+    let arguments = format!("{prefix:?}, {token:?}, '{index}', {}, {first_jobs:?}, {on_demand:?}", silence.as_secs());
+    let program = format!("{code}{policy}\nmain({arguments})");
     PROBE.line(&Call::new("run_listener").arg(program)) + "\n"
 }
 
