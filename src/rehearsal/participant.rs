@@ -40,7 +40,7 @@ impl<'a, 'c> Participant<'a, 'c> {
     pub fn step<T: Default>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
         isolated(|| step(self)).unwrap_or_else(|| {
             self.absent =
-                Some("gapcheck itself failed on this node's output in the rehearsal; please report it".into());
+                Some("gapcheck itself failed on this node's output in the connection test; please report it".into());
             T::default()
         })
     }
@@ -91,7 +91,7 @@ impl<'a, 'c> Participant<'a, 'c> {
                 }
             }
         }
-        protocol.lose("the node stopped answering during the rehearsal".into());
+        protocol.lose("the node stopped answering during the connection test".into());
         Err(self.loss())
     }
 
@@ -116,7 +116,7 @@ impl<'a, 'c> Participant<'a, 'c> {
 fn obstacle(readings: &Readings) -> Option<String> {
     match (os::python(readings), processes::membership(readings)) {
         _ if readings.lost.is_some() => readings.lost.clone(),
-        (Ok(None), _) => Some("there is no Python on the node to run the rehearsal".into()),
+        (Ok(None), _) => Some("there is no Python on the node to run the connection test".into()),
         (Err(missing), _) => Some(missing.message.english()),
         (_, Err(missing)) => {
             Some(format!("cannot tell whether the node is in a cluster: {}", missing.message.english()))

@@ -31,7 +31,7 @@ impl Snapshot {
                 Ok(Some(format)) if format != FORMAT => {
                     bail!("{name} has format {format}, and this gapcheck reads format {FORMAT}: use a newer gapcheck")
                 }
-                _ => parsed.with_context(|| format!("{name} is not a whole snapshot"))?,
+                _ => parsed.with_context(|| format!("{name} is not a whole file written by --save-facts"))?,
             },
         };
         snapshot.migrate()?;

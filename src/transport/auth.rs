@@ -161,10 +161,12 @@ impl Offers<'_> {
     }
 
     fn try_file(&mut self, path: &Path, chosen: bool) -> Option<String> {
-        let name = format!("the key {}", path.display());
+        let name = format!("the private key file {}", path.display());
         let key = match KeyFile::read(path) {
             Ok(key) => key,
-            Err(error) if chosen => return self.unusable(format!("{name} cannot be read: {}", error.kind()), None),
+            Err(error) if chosen => {
+                return self.unusable(format!("{name} cannot be read on this machine: {}", error.kind()), None);
+            }
             Err(_) => return None,
         };
         let Credentials { keyring, agent, options, .. } = self.credentials;
@@ -185,8 +187,8 @@ impl Offers<'_> {
             let problem = format!("{name} can be read by other users, so OpenSSH and Ansible ignore it");
             return self.unusable(problem, Some(format!("chmod 600 {quoted}")));
         }
-        if let Some((problem, fix)) = key.flaw(&quoted).filter(|_| !self.credentials.takes_exposed_keys) {
-            return self.unusable(format!("{name} {problem}"), Some(fix));
+        if let Some((problem, fix)) = key.flaw(&name, &quoted).filter(|_| !self.credentials.takes_exposed_keys) {
+            return self.unusable(problem, Some(fix));
         }
         if !key.is_private {
             return self
@@ -199,7 +201,7 @@ impl Offers<'_> {
         for certificate in &certificates {
             self.expect_signature(key.public.as_ref(), SHA2_FOR_CERTIFICATES);
             let result = self.session.userauth_pubkey_file(self.user, Some(certificate), path, passphrase);
-            if let Some(accepted) = self.settle(format!("the certificate {}", certificate.display()), result) {
+            if let Some(accepted) = self.settle(format!("the certificate file {}", certificate.display()), result) {
                 return Some(accepted);
             }
         }
@@ -223,7 +225,7 @@ impl Offers<'_> {
                 return None;
             }
             self.expect_signature(Some(&key), if key.is_certificate() { SHA2_FOR_CERTIFICATES } else { SHA2_FOR_KEYS });
-            self.settle(format!("the agent's key {}", key.fingerprint()), agent.userauth(self.user, identity))
+            self.settle(format!("the key {} from ssh-agent", key.fingerprint()), agent.userauth(self.user, identity))
         })
     }
 
@@ -252,10 +254,10 @@ impl Offers<'_> {
         self.server_announces_no_sha2 |= result.as_ref().is_err_and(|error| error.code() == NO_COMMON_SIGNATURE);
         match result {
             Ok(()) => return Some(name),
-            Err(error) if TURNED_DOWN.contains(&error.code()) => self.note(format!("{name} was refused")),
+            Err(error) if TURNED_DOWN.contains(&error.code()) => self.note(format!("{name} was refused by the server")),
             Err(error) => {
                 self.rejection.openssh_may_succeed = true;
-                self.note(format!("{name} could not be used: {}", error.message()));
+                self.note(format!("{name} could not be used to log in: {}", error.message()));
             }
         }
         None

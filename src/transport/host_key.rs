@@ -100,7 +100,8 @@ impl HostKeys {
         match (self.checking, &self.add_to) {
             (HostKeyChecking::Strict, _) => {
                 let file = self.files.first().map_or("known_hosts".into(), |file| file.to_string_lossy());
-                Err(Failure::new(Stage::UnknownHostKey, [presented, format!("{file} has no key for {}", self.name)]))
+                let lacking = format!("{file} has no SSH host key for {}", self.name);
+                Err(Failure::new(Stage::UnknownHostKey, [presented, lacking]))
             }
             (HostKeyChecking::AcceptNew, Some(file)) if known_hosts::append(file, &self.name, key).is_ok() => {
                 Ok(HostKeyTrust::Added)

@@ -56,16 +56,18 @@ impl KeyFile {
     }
 
     /// Why OpenSSH refuses what libssh2 takes, and the command that mends it. `quoted` is its path.
-    pub fn flaw(&self, quoted: &str) -> Option<(&'static str, String)> {
+    pub fn flaw(&self, name: &str, quoted: &str) -> Option<(String, String)> {
         if self.is_misframed {
-            let problem =
-                "has Windows line ends, stray spaces or no line end at its end, so OpenSSH and Ansible refuse it";
+            let problem = format!(
+                "{name} has Windows line ends, stray spaces or no line end at its end, so OpenSSH and Ansible refuse it"
+            );
             return Some((
                 problem,
                 format!(r"sed -i -e 's/^[^-]*-----/-----/; s/[[:space:]]*$//; /^$/d' -e '$a\' {quoted}"),
             ));
         }
-        let problem = "has the .pub file of another key beside it, which OpenSSH and Ansible offer in its place";
+        let problem =
+            format!("{name} has the .pub file of another key beside it, which OpenSSH and Ansible offer in its place");
         self.has_stale_public_half.then(|| (problem, format!("mv {quoted}.pub {quoted}.pub.old")))
     }
 }

@@ -151,7 +151,10 @@ fn remedy(access: &AccessFacts, failure: &Failure) -> Option<Message> {
              # with --accept-new-host-keys. If not, find out what answers at this address."
             )
         }
-        Stage::RevokedHostKey => Message::verbatim("rm /etc/ssh/ssh_host_* && ssh-keygen -A && systemctl restart sshd"),
+        Stage::RevokedHostKey => msg!(
+            "# Give the node new host keys, once, on its console. Then run gapcheck with --accept-new-host-keys.\n\
+             rm -f /etc/ssh/ssh_host_* && ssh-keygen -A && (systemctl restart sshd || systemctl restart ssh)"
+        ),
         Stage::Authentication if failure.fix.is_some() => msg!("# The key cannot be used as it is."),
         Stage::Authentication if failure.mentions("account has expired") => {
             Message::verbatim(format!("chage -E -1 {user}"))
@@ -172,7 +175,8 @@ fn remedy(access: &AccessFacts, failure: &Failure) -> Option<Message> {
         ),
         Stage::Stalled => msg!(
             "# sshd is usually waiting for a dead name server. Unless the node is overloaded:\n\
-             sed -i '1i UseDNS no' /etc/ssh/sshd_config && systemctl reload sshd"
+             sed -i -e '1i UseDNS no' -e '/^ *UseDNS/d' /etc/ssh/sshd_config\n\
+             systemctl reload sshd || systemctl reload ssh"
         ),
         Stage::ExpiredPassword => Message::verbatim(format!("passwd {user}")),
         Stage::NoShell => msg!(
@@ -181,7 +185,7 @@ fn remedy(access: &AccessFacts, failure: &Failure) -> Option<Message> {
             user
         ),
         Stage::SlowShell | Stage::FloodingShell => msg!(
-            "# In the start-up files of {user}, such as ~/.bashrc, keep what waits or prints for interactive shells.",
+            "# In the start-up files of {user}, such as ~/.bashrc, let only interactive shells wait or print.",
             user
         ),
     };

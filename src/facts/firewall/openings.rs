@@ -25,7 +25,11 @@ pub fn openings(firewall: Option<&Firewall>, ports: &BTreeSet<(u16, Protocol)>, 
             let chain = if outbound { "OUTPUT" } else { "INPUT" };
             let rules =
                 each("\n", &|port, protocol| format!("iptables -I {chain} -p {protocol} --dport {port} -j ACCEPT"));
-            msg!("{rules}\n# Then save the rules, so that they survive a reboot", rules)
+            msg!(
+                "{rules}\n# Then save the rules, so that they survive a reboot:\n\
+                 # `service iptables save` on RHEL and its like, `netfilter-persistent save` on Debian and Ubuntu",
+                rules
+            )
         }
         (Some(_), false) => msg!(
             "# Allow {listed} to this node; delete the rule that blocks it by its handle:\nnft --handle list ruleset",

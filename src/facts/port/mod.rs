@@ -95,7 +95,7 @@ pub fn conflicts(node: &NodePlan, readings: &Readings) -> Fact<Vec<(NeededPort, 
 /// Whether a conflict's socket is still there at a second look, and is no stand-in of another run.
 pub fn stays_taken(readings: &Readings, socket: &Socket) -> Fact<bool> {
     if readings.command("rehearsal-lock")?.code == 0 {
-        return Err(Missing::new(msg!("another gapcheck run is rehearsing on this node")));
+        return Err(Missing::new(msg!("another gapcheck run is testing this node's ports")));
     }
     match &sockets::parse_all(readings.output("sockets-again")?)?[..] {
         [] => Err(Missing::new(msg!("a second look showed no listening socket at all"))),

@@ -45,7 +45,7 @@ impl Coordinator<'_> {
             let results = participant.ask(&jobs, STEP);
             match results.iter().take(preparations).map(Option::as_deref).find(|result| *result != Some("ok")) {
                 Some(Some("busy")) => {
-                    participant.absent = Some("another gapcheck run is rehearsing on this node".into())
+                    participant.absent = Some("another gapcheck run is testing this node's ports".into())
                 }
                 Some(result) => {
                     participant.absent =
