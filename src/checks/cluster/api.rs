@@ -73,7 +73,10 @@ fn unusable(server: &str, error: &ApiError) -> Finding {
         ApiError::BadReply(_) => (Cause::ClusterReplyInvalid, look),
         ApiError::Untrusted(_) => (
             Cause::ClusterCertificateUntrusted,
-            msg!("{copy}\n# If the certificate lacks this address, set tls-server-name: kubernetes in it.", copy),
+            msg!(
+                "{copy}\n# If the certificate lacks this address, set tls-server-name: kubernetes in the kubeconfig.",
+                copy
+            ),
         ),
         ApiError::Unauthorised(_) => (
             Cause::ClusterCredentialsRefused,

@@ -91,7 +91,7 @@ fn judge_tiller(tiller: &Tiller, client: Option<&str>, profile: &Profile) -> Fin
     let mut found = Findings::default();
     if tiller.is_down() {
         let remedy = format!("kubectl -n {namespace} describe pods -l app=helm,name=tiller");
-        let down = Finding::fail(Cause::TillerDown, msg!("Tiller has no ready pod"), remedy);
+        let down = Finding::fail(Cause::TillerDown, msg!("Tiller has no ready pod, so no chart installs"), remedy);
         found.add(down.evidence([msg!("its image is {image}", image)]));
     }
     let (repository, tag) = image.split('@').next().and_then(|name| name.rsplit_once(':')).unwrap_or((image, ""));

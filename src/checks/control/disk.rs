@@ -12,7 +12,7 @@ pub const CHECK: Check = Check {
     doc: "\
 ## What it checks
 Fails when the folder of the first inventory has less free space than the profile's `requirements.control_disk_gib`.
-Installers keep their inventory inside their own tree, so that is where they unpack. Skipped when the profile asks for
+Installers keep their inventory in their own folder, so that is where they unpack. Skipped when the profile asks for
 no space, as the default profile does.
 
 ## Why it matters

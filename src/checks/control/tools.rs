@@ -13,7 +13,7 @@ pub const CHECK: Check = Check {
 ## What it checks
 Fails when a program that the profile lists under `requirements.control_tools` is not on this machine's `PATH`. If
 Ansible is among them and a host logs in with a password, `sshpass` is needed too, except with ansible-core 2.19 or
-later. With the installer's tree, Ansible must be of a version that its playbook accepts, and have the Python modules
+later. Given the installer's folder, Ansible must be of a version that its playbook accepts, and have the Python modules
 that the playbook tries. Skipped when the profile lists no program, as the default profile does.
 
 ## Why it matters

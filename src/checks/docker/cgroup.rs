@@ -88,7 +88,7 @@ fn compare(planned: PlannedRuntime, kind: Kind, own: Fact<Option<String>>) -> Fa
         Some(kubelets) if kubelets == own => Finding::pass(msg!("{uses}, as the kubelet does", uses)),
         _ if kubelet_asks => Finding::pass(msg!("{uses}, and the kubelet will follow it", uses)),
         Some(kubelets) => {
-            let message = msg!("{uses}, and the kubelet uses {kubelets}", uses, kubelets);
+            let message = msg!("{uses}, and the kubelet uses {kubelets}; pods need both to agree", uses, kubelets);
             Finding::fail(Cause::CgroupDriversDiffer, message, remedy(kind, &kubelets))
                 .about(format!("{runtime} {own}"))
         }

@@ -34,7 +34,7 @@ Fails when the runtime's daemon is suspended or gives no answer, when its unit h
 does not run, or when containerd's CRI plugin did not load. A containerd that the installer keeps must find its shim
 and runc. A daemon that is merely stopped passes, and is not started:
 gapcheck connects only to one that is running. One that runs and cannot be asked, such as CRI-O or containerd without
-`ctr`, is unverified. Where Docker is yet to be installed, it fails when `docker` is podman's stand-in, or when the
+`ctr`, is unverified. Where Docker is yet to be installed, it fails when `docker` only starts podman, or when the
 podman and runc packages conflict with Docker's. Docker from a snap warns. Under sealos, a containerd or Docker that is
 already there fails.
 
@@ -107,7 +107,8 @@ fn state(planned: PlannedRuntime, kind: Kind, serves_kubelet: bool) -> Fact<Find
     }
     let version = runtime.version()?.unwrap_or_default();
     if runtime.unit()?.is_some_and(|unit| unit.masked) {
-        let (message, remedy) = (msg!("{service}.service is masked", service), format!("systemctl unmask {service}"));
+        let message = msg!("{service}.service is masked, so it cannot be started", service);
+        let remedy = format!("systemctl unmask {service}");
         return Ok(Finding::fail(Cause::RuntimeUnitMasked, message, remedy).about(service));
     }
     if runtime.process.is_none() {
@@ -155,7 +156,7 @@ fn broken(kind: Kind, fault: &Fault) -> Finding {
     match fault {
         Fault::Suspended { pid, name } => {
             Finding::fail(Cause::RuntimeSuspended, message, format!("pkill -CONT -x {name}"))
-                .evidence([msg!("process {pid} is in state T", pid)])
+                .evidence([msg!("process {pid} is in state T (stopped)", pid)])
         }
         Fault::Hangs { .. } => Finding::fail(Cause::RuntimeHangs, message, restart(kind)),
         Fault::Refuses { .. } => Finding::fail(Cause::RuntimeSocketNotServed, message, restart(kind)),

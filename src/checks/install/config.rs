@@ -43,7 +43,7 @@ fn judge(node: &Node) -> Findings {
     if found.is_empty() && seen.is_empty() {
         return Finding::not_applicable(msg!("the configuration asks nothing further of this node")).into();
     }
-    found.or_pass(msg!("in order: {items}", items = Message::some_of(seen, 8)))
+    found.or_pass(msg!("checked and sound: {items}", items = Message::some_of(seen, 8)))
 }
 
 fn of_file(node: &Node, NodeFile { path, state }: &NodeFile) -> Fact<Option<Finding>> {
@@ -80,7 +80,7 @@ fn of_need(node: &Node, Wanted { need, is_repaired, .. }: &Wanted, item: &str) -
 }
 
 fn other_value(node: &Node, item: &str) -> Fact<Option<Message>> {
-    let malformed = || Missing::new(msg!("the profile needs {item}, which is no key=number", item));
+    let malformed = || Missing::new(msg!("the profile needs {item}, which is not of the form key=number", item));
     let (key, wanted) = item.split_once('=').ok_or_else(malformed)?;
     let wanted: i64 = wanted.parse().map_err(|_| malformed())?;
     Ok(match sysctl::value(node.readings, key)? {

@@ -93,6 +93,6 @@ fn other_cpu_policy(node: &Node) -> Fact<Option<Finding>> {
     Ok(saved.map(|(path, saved)| {
         let message =
             msg!("{path} is of the CPU policy {saved}, so a kubelet with {planned} exits", path, saved, planned);
-        Finding::fail(Cause::CpuPolicyStateLeft, message, format!("rm {}", quote(&path)))
+        Finding::fail(Cause::CpuPolicyStateLeft, message, format!("rm -f {}", quote(&path)))
     }))
 }

@@ -119,9 +119,8 @@ fn mounts_in_the_way(node: &Node) -> Fact<Findings> {
         for point in mounts::all(node.readings)?.into_iter().map(|mount| mount.point) {
             if Path::new(&point).starts_with(&folder) {
                 let message = msg!("{point} is mounted, so the installer cannot remove {folder}", point, folder);
-                found.add(
-                    Finding::fail(Cause::LeftoverMount, message, format!("umount {}", quote(&point))).about(point),
-                );
+                let remedy = msg!("umount {point}\n# If /etc/fstab lists it, remove that line.", point = quote(&point));
+                found.add(Finding::fail(Cause::LeftoverMount, message, remedy).about(point));
             }
         }
     }

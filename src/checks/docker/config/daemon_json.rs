@@ -50,7 +50,7 @@ pub fn judge(node: &Node, planned: PlannedRuntime) -> Fact<Findings> {
     dockerd.flags.iter().filter(|flag| is_in_file(&flag.key)).for_each(|flag| found.add(set_twice(path, flag)));
     let keys = INSTALLERS_FLAGS.into_iter().filter(|key| is_in_file(key)).collect::<Vec<_>>().join(", ");
     if planned.installer_passes_flags()? && !keys.is_empty() {
-        let message = msg!("{path} sets {keys}, which the installer gives as flags; dockerd refuses both", path, keys);
+        let message = msg!("{path} sets {keys}, which the installer gives as flags; dockerd then exits", path, keys);
         let remedy = msg!("# Move those settings from {path} into the inventory.", path);
         found.add(Finding::risk(Cause::DockerOptionAlsoSetByInstaller, message, remedy).about(keys));
     }
@@ -151,7 +151,7 @@ fn key_fault(path: &str, key: &str, value: &Value, release: Release) -> Option<F
         return Some(failure.fails_only_if(!release.since(major, minor)));
     };
     let remove = msg!("Remove {option}", option);
-    let replace = if key == "graph" { msg!("Write \"data-root\" for {option}", option) } else { remove.clone() };
+    let replace = if key == "graph" { msg!("Rename {option} to \"data-root\"", option) } else { remove.clone() };
     // From Docker 23, the first version without an option still takes its key, if the value is blank.
     let is_blank = value.is_null() || *value == "" || *value == 0;
     Some(match (keys::removed_in(key), keys::added_in(key), kind.refuses(value)) {

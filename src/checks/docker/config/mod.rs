@@ -88,7 +88,7 @@ fn unit_faults(planned: PlannedRuntime, kind: Kind) -> Fact<Findings> {
     let (service, mut found) = (kind.service(), Findings::default());
     let Some(unit) = planned.runtime(kind)?.unit()? else { return Ok(found) };
     if let [_, .., (file, _)] = &unit.starts[..] {
-        let message = msg!("{service}.service has more than one ExecStart", service);
+        let message = msg!("{service}.service has more than one ExecStart, so systemd refuses to start it", service);
         let remedy =
             msg!("# Put a line with only ExecStart= above the command in {file}, then:\nsystemctl daemon-reload", file);
         let commands = unit.starts.iter().map(|(file, command)| format!("{file}: {command}"));

@@ -67,7 +67,8 @@ impl NextStart<'_> {
             data_root::earlier_drivers(self.planned.readings, root)?.into_iter().partition(is_gone);
         let folders = [&gone[..], &earlier[..]].concat().join(" ");
         let set_aside = msg!(
-            "# Set the old images aside; they must be loaded again.\nsystemctl stop docker\n{commands}",
+            "# Set the old images aside; they must be loaded again.\nsystemctl stop docker\n{commands}\n\
+             systemctl start docker",
             commands = format!("cd {} && mkdir old && mv {folders} image containers old/", quote(root))
         );
         let found = match earlier[..] {

@@ -22,7 +22,8 @@ pub fn judge(info: &DockerInfo) -> Finding {
         amount("Used").zip(amount("Total")).is_some_and(|(used, total)| used > total * FULLEST_POOL)
     };
     let full = |message| {
-        let remedy = msg!("# Grow the pool with lvextend, or free it:\ndocker container prune");
+        let remedy =
+            msg!("# Grow the pool with lvextend, or free it by deleting stopped containers:\ndocker container prune");
         Finding::fail(Cause::ThinPoolFull, message, remedy)
     };
     match driver {
