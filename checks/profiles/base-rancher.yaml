@@ -184,7 +184,9 @@ requirements:
         ['vm.overcommit_memory=1', 'vm.panic_on_oom=0', 'kernel.panic=10', 'kernel.panic_on_oops=1']
         if _protects_kernel else []
       because: with protect-kernel-defaults or the CIS profile, the service does not start on any other value
-      remedy: echo ITEM >>/etc/sysctl.d/90-kubelet.conf && sysctl --system
+      remedy: |-
+        grep -qsxF ITEM /etc/sysctl.d/90-kubelet.conf || echo ITEM >>/etc/sysctl.d/90-kubelet.conf
+        sysctl -w ITEM
       repaired_if: _is_hardened_by_playbook
   asserts:
     servers:

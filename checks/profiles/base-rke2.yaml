@@ -118,7 +118,9 @@ requirements:
       roles: [etcd]
       items: "['etcd'] if _profile else []"
       because: with a profile, RKE2 runs etcd under this account and does not start without it
-      remedy: useradd --system --no-create-home --shell /sbin/nologin --user-group ITEM
+      remedy: |-
+        groupadd --system --force ITEM
+        getent passwd ITEM >/dev/null || useradd --system --no-create-home --shell /sbin/nologin --gid ITEM ITEM
       repaired_if: _is_hardened_by_playbook
     balanced-supervisor:
       kind: listener
@@ -131,7 +133,7 @@ requirements:
     plugin:
       that: >-
         _plugin in ['calico', 'canal', 'cilium', 'flannel', 'none'] and _plugins in [[_plugin], ['multus', _plugin]]
-      message: "RKE2 refuses cni: {{ _plugins | join(', ') }}"
+      message: "RKE2 does not start, as it refuses cni: {{ _plugins | join(', ') }}"
       remedy: "# Name one of canal, calico, cilium, flannel and none. multus may stand before it."
       kind: unasserted
     profile:

@@ -300,7 +300,7 @@ requirements:
       warn_only: true
     harbor-projects:
       that: not _has_bundle or spec.registry.type | default('') != 'harbor'
-      message: Harbor refuses KubeKey's push to a project that does not exist, and gapcheck does not ask for them
+      message: Harbor refuses KubeKey's push to a project that does not exist, and gapcheck does not check which exist
       remedy: "# See that each folder of the images that gapcheck plan lists is a public project."
       kind: unasserted
       warn_only: true

@@ -70,7 +70,7 @@ ports:
      from: [control-plane, worker]}
   # The cluster image's own script stops at a listener on any of these.
   proxy-metrics: {warn_only: false, address: null}
-  checked-10251: &checked {port: 10251, purpose: tested by sealos, roles: [control-plane, worker], if: "not _is_k3s"}
+  checked-10251: &checked {port: 10251, purpose: sealos needs it free, roles: [control-plane, worker], if: not _is_k3s}
   checked-10252: {<<: *checked, port: 10252}
   checked-10253: {<<: *checked, port: 10253}
   checked-10254: {<<: *checked, port: 10254}

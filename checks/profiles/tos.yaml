@@ -1,6 +1,6 @@
 format: 1
 name: tos
-description: Transwarp TOS, which Transwarp Manager installs. Its facts come from users' installation logs.
+description: Transwarp TOS, which Transwarp Manager installs. It is described from users' installation logs.
 extends: kubernetes
 recognised_by: [tos_master, tos_node]
 

@@ -23,9 +23,9 @@ pub enum Spot {
 impl Spot {
     fn quoting(self, name: &str) -> String {
         match self {
-            Self::HostLine => format!("quote it twice: {name}=\"'...'\""),
-            Self::VarsSection => format!("quote it: {name}='...'"),
-            Self::Yaml => format!("quote it: {name}: '...'"),
+            Self::HostLine => format!("put the value in two pairs of quotes: {name}=\"'...'\""),
+            Self::VarsSection => format!("put the value in quotes: {name}='...'"),
+            Self::Yaml => format!("put the value in quotes: {name}: '...'"),
         }
     }
 }
@@ -48,7 +48,7 @@ pub fn cut_at_hash(name: &str) -> Remark {
 /// A host line's shell quoting ate a backslash that protected nothing.
 pub fn lost_backslash(name: &str) -> Option<Remark> {
     let cause = format!("Ansible drops the backslash in the value of {name}");
-    is_password(name).then(|| Remark::fatal(cause, format!("quote it: {name}='...'")))
+    is_password(name).then(|| Remark::fatal(cause, format!("put the value in quotes: {name}='...'")))
 }
 
 /// Judges the value that Ansible makes of what was written.

@@ -49,7 +49,7 @@ impl Fault {
     }
 
     pub fn in_file(self, file: &str) -> anyhow::Error {
-        anyhow::anyhow!("{}: {}", place(file, self.line), self.cause)
+        anyhow::Error::msg(self.cause).context(place(file, self.line))
     }
 }
 
@@ -98,7 +98,8 @@ impl Notes {
             }
         }
         for (count, last_shown) in repeats.into_values().filter(|(count, _)| *count > MAX_REPEATS) {
-            self.0[last_shown].cause += &format!(" (and on {} later lines)", count - MAX_REPEATS);
+            let note = &mut self.0[last_shown];
+            note.cause = format!("{} (likewise on {} later lines)", note.cause, count - MAX_REPEATS);
         }
     }
 }

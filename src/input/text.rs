@@ -43,13 +43,13 @@ impl Decoded {
     pub fn remarks_on_marks(&self) -> Remarks {
         let bom = Remark::fatal(
             "the file starts with a UTF-8 byte order mark (BOM), which Ansible takes as part of the first line",
-            r"save it as UTF-8 without BOM: sed -i '1s/^\xEF\xBB\xBF//' FILE",
+            save_without_bom(r"sed -i '1s/^\xEF\xBB\xBF//' FILE"),
         );
         self.had_bom.then_some((1, bom)).into_iter().chain(self.utf16_remark()).collect()
     }
 
     pub fn utf16_remark(&self) -> Option<(usize, Remark)> {
-        let remedy = "save it as UTF-8 without BOM: iconv -f UTF-16 -t UTF-8 FILE";
+        let remedy = save_without_bom("iconv -f UTF-16 -t UTF-8 FILE");
         self.was_utf16.then(|| (1, Remark::fatal("the file is UTF-16, which Ansible refuses", remedy)))
     }
 
@@ -57,9 +57,18 @@ impl Decoded {
         let encoding = self.legacy_encoding;
         Remark::fatal(
             format!("the text is not UTF-8 (it looks like {encoding}), so Ansible {consequence}"),
-            format!("save the file as UTF-8: iconv -f {encoding} -t UTF-8 FILE"),
+            save_as_utf8(encoding),
         )
     }
+}
+
+pub fn save_as_utf8(encoding: impl std::fmt::Display) -> String {
+    let command = format!("iconv -f {encoding} -t UTF-8 FILE");
+    format!("save the file as UTF-8: {command}")
+}
+
+fn save_without_bom(command: &str) -> String {
+    format!("save it as UTF-8 without BOM: {command}")
 }
 
 pub fn odd_character_remark(c: char) -> Remark {

@@ -157,9 +157,10 @@ impl Assert {
         };
         let set = options.iter().map(|option| format!("'{option}' if {} else ''", is_set(option)));
         let set = format!("[{}] | select | list", set.collect::<Vec<_>>().join(", "));
+        let ignored = format!("{{{{ {set} | join(', ') }}}}");
         Self {
             that: format!("{switch} | default(false) | bool or not ({set})"),
-            message: format!("{switch} is off, so the installer ignores {{{{ {set} | join(', ') }}}}"),
+            message: format!("{switch} is off, so the installer ignores {ignored}"),
             remedy: format!("# Set {switch} to true, or remove what depends on it."),
             warn_only: true,
             warn_if: None,

@@ -14,9 +14,9 @@ pub const CHECK: Check = Check {
 ## What it checks
 Fails when no host is a control plane, when etcd has an even number of members, when two nodes have one login address
 or one `ip`, when a variable that is used still holds a sample's placeholder, or when one of the profile's asserts on
-variables is false. With the installer's tree, its own assertions take their place, and a host must be in the groups
-that its playbook uses. Warns about hosts that no group gives a role, and about options whose switch is off. The whole
-inventory counts, whatever `--limit` says.
+variables is false. With the installer's folder (`--installer-dir`), its own assertions take their place, and a host
+must be in the groups that its playbook uses. Warns about hosts that no group gives a role, and about options whose
+switch is off. The whole inventory counts, whatever `--limit` says.
 
 ## Why it matters
 The installer stops at its first asserts, or sets one machine up twice under two names. A host in a mistyped group is

@@ -42,20 +42,31 @@ fn judge(fleet: &Fleet) -> Findings {
     })
 }
 
+fn place_of(note: &SyntaxNote) -> Message {
+    let file = note.file.replace('\n', " ");
+    match note.line {
+        0 => Message::verbatim(file),
+        line => msg!("{file}, line {line}", file, line),
+    }
+}
+
 fn finding(notes: &[&SyntaxNote]) -> Option<Finding> {
     let (first, others) = notes.split_first()?;
-    let describe = |note: &&SyntaxNote| format!("{}: {}", note.place(), note.cause);
+    let describe = |note: &&SyntaxNote| msg!("{place}: {cause}", place = place_of(note), cause = note.cause);
     let message = match others.len() {
-        0 => Message::verbatim(describe(first)),
+        0 => describe(first),
         more => msg!("{first} (and {more} more)", first = describe(first), more),
     };
     let mut files = IndexSet::new();
     let advice = notes.iter().filter(|note| files.insert(&note.file));
-    let advice = advice.map(|note| format!("# {}: {}", note.place(), note.remedy.replace("FILE", &quote(&note.file))));
-    let remedy = Message::join(advice.map(|line| line.replace('\n', " ")), "\n");
+    let advice = advice.map(|note| {
+        let advice = note.remedy.replace("FILE", &quote(&note.file)).replace('\n', " ");
+        msg!("# {place}: {advice}", place = place_of(note), advice)
+    });
+    let remedy = Message::join(advice, "\n");
     let cause = if first.fatal { Cause::InventoryMisread } else { Cause::InventorySuspicious };
     let finding = Finding::fail(cause, message, remedy).fails_only_if(first.fatal);
-    Some(finding.about(describe(first)).evidence(others.iter().map(describe)))
+    Some(finding.about(describe(first).english()).evidence(others.iter().map(describe)))
 }
 
 #[cfg(test)]

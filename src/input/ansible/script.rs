@@ -17,7 +17,7 @@ fn ask(path: &Path, args: &[&str]) -> Result<Arc<Map>> {
     if args.starts_with(&["--host"]) && output.trim_ascii().is_empty() {
         return Ok(Arc::default());
     }
-    let json = serde_json::from_slice(&output).with_context(|| format!("{what} is not JSON"))?;
+    let json = serde_json::from_slice(&output).with_context(|| format!("{what} cannot be read as JSON"))?;
     match yaml::from_json(&json).map_err(|fault| fault.in_file(&what))? {
         Value::Map(answer) => Ok(answer),
         other => bail!("{what} is {}, not a mapping", other.kind()),

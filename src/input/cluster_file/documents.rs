@@ -6,6 +6,7 @@ use regex::regex;
 use super::field::Field;
 use super::file::File;
 use crate::input::notes::{Fault, Notes, Remark};
+use crate::input::text::save_as_utf8;
 use crate::input::value::Value;
 use crate::input::yaml;
 
@@ -59,7 +60,7 @@ pub fn of_all<'a>(files: &'a [File], is_template: bool, notes: &mut Notes) -> Re
         }
         let remark = |(line, encoding)| {
             let cause = format!("the text is not UTF-8 (it looks like {encoding}), which Go's YAML reader refuses");
-            (line, Remark::suspicious(cause, format!("save the file as UTF-8: iconv -f {encoding} -t UTF-8 FILE")))
+            (line, Remark::suspicious(cause, save_as_utf8(encoding)))
         };
         notes.add(&file.name, Vec::from_iter(file.legacy.map(remark)));
     }

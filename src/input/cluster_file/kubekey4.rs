@@ -88,7 +88,7 @@ impl<'a> Listed<'a> {
 fn unread_keys(connector: &Field) -> Result<Remarks> {
     let unread = connector.entries()?.into_iter().filter(|(key, _)| !CONNECTOR_KEYS.contains(key));
     let remark = |(key, field): (&str, Field)| {
-        let remedy = format!("use one of {}", CONNECTOR_KEYS.join(", "));
+        let remedy = format!("use one of these keys: {}", CONNECTOR_KEYS.join(", "));
         (field.line(), Remark::suspicious(format!("KubeKey ignores the connector's {key}"), remedy))
     };
     Ok(unread.map(remark).collect())

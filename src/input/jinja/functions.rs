@@ -10,7 +10,7 @@ use regex::{Captures, regex};
 use wildmatch::WildMatch;
 
 use super::scope::{Scope, invalid};
-use super::{KNOWN_LATER, defined, items, regexes};
+use super::{defined, items, known_later, regexes};
 use crate::input::HostVars;
 use crate::input::text::expand_home;
 use crate::input::value::Value;
@@ -43,7 +43,7 @@ pub fn add_to(environment: &mut Environment<'_>) {
         .add_function("_part", |whole: Jinja| if whole.is_undefined() { Jinja::from_object(Hole) } else { whole });
     environment.add_function("_step", |state: &State| Scope::of(state)?.spend(1));
     environment.add_function("_unknown", |state: &State, name: &str| -> Result<Jinja, Error> {
-        Err(Scope::of(state)?.fail(format!("\"{name}\" {KNOWN_LATER}")))
+        Err(Scope::of(state)?.fail(known_later(name)))
     });
     environment.add_filter("_located", located);
     environment.add_function("_known_parts", known_parts);

@@ -41,6 +41,11 @@ const WORTH_KEEPING: usize = 100;
 /// The loader takes a template's text for its name. The mark keeps `include` from doing so.
 const NAME_MARK: char = '\0';
 
+/// Ends in `KNOWN_LATER`, written out so that the sentence is translated as a whole.
+pub fn known_later(name: &str) -> String {
+    format!("\"{name}\" is known only while Ansible runs")
+}
+
 /// Shared by the hosts of one input, for which it keeps results.
 pub struct Engine {
     environment: Environment<'static>,

@@ -7,7 +7,7 @@ use minijinja::value::{Enumerator, Object, ObjectRepr};
 use minijinja::{Error, ErrorKind, State, Value as Jinja};
 
 use super::variables::Variables;
-use super::{Engine, KNOWN_LATER};
+use super::{Engine, known_later};
 use crate::input::value::Value;
 use crate::util::threads::lock;
 
@@ -145,7 +145,7 @@ impl Scope {
             |rest: &str| matches!(rest, "host" | "user") || SETTING_PREFIXES.iter().any(|s| rest.starts_with(s));
         let mut progress = self.progress();
         if name.strip_prefix("ansible_").is_some_and(|rest| !setting(rest)) {
-            progress.awaited_fact = Some(format!("\"{name}\" {KNOWN_LATER}"));
+            progress.awaited_fact = Some(known_later(name));
         }
         if progress.failure.is_none() {
             progress.blamed = Some(self.variable.clone());

@@ -140,7 +140,7 @@ impl Playbook {
     fn read_role(&self, name: &str) -> Result<Role, String> {
         // A collection's role is `namespace.collection.role`.
         let folder = self.tree.role(name).or_else(|| self.tree.role(short_name(name)));
-        let folder = folder.ok_or_else(|| format!("the tree has no role {name}"))?;
+        let folder = folder.ok_or_else(|| format!("the installer's folder has no role {name}"))?;
         let variables = |kind| self.tree.role_variables(&folder, kind).map_err(|error| format!("{error:#}"));
         let (defaults, vars) = (variables("defaults")?, variables("vars")?);
         let mut role =
@@ -167,7 +167,7 @@ impl Playbook {
 
     pub fn yaml(&self, path: &Path) -> Result<Value, String> {
         if !path.is_file() {
-            return Err(format!("the tree has no file {}", self.shown(path)));
+            return Err(format!("the installer's folder has no file {}", self.shown(path)));
         }
         self.tree.yaml(path).map_err(|error| format!("{error:#}"))
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use crate::input::RenderError;
-use crate::input::jinja::KNOWN_LATER;
+use crate::input::jinja::known_later;
 use crate::input::value::{Map, Value};
 
 /// Variables by Ansible's ranks; in each, the last wins.
@@ -99,7 +99,7 @@ impl Doubt {
     }
 
     pub fn of_result(name: &str) -> Self {
-        Self::new(Ground::Result, name, format!("\"{name}\" {KNOWN_LATER}"))
+        Self::new(Ground::Result, name, known_later(name))
     }
 }
 

@@ -62,7 +62,8 @@ impl Walker<'_> {
 
     fn file(&mut self, kind: &str, written: &Value, at: &Context) -> Result<Option<PathBuf>, Doubt> {
         let find = |name: String| {
-            at.find(kind, Path::new(&name)).ok_or_else(|| unreadable(format!("the tree has no file {name}")))
+            let absent = || unreadable(format!("the installer's folder has no file {name}"));
+            at.find(kind, Path::new(&name)).ok_or_else(absent)
         };
         self.name(written, at)?.map(find).transpose()
     }

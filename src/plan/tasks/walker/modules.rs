@@ -183,8 +183,8 @@ impl Walker<'_> {
 
     fn template(&mut self, name: &str, at: &Context) -> Result<Json, Doubt> {
         let unreadable = |cause| Doubt::new(Ground::Template, name, cause);
-        let path =
-            at.find("templates", Path::new(name)).ok_or_else(|| unreadable(format!("the tree has no file {name}")))?;
+        let absent = || unreadable(format!("the installer's folder has no file {name}"));
+        let path = at.find("templates", Path::new(name)).ok_or_else(absent)?;
         let text = self.playbook.tree.text(&path).map_err(|error| unreadable(format!("{error:#}")))?;
         let given = mapping(Some(&Value::from(&serde_json::json!({"ansible_managed": "Ansible managed"}))));
         let view = at.guard.view.with(|all| &mut all.parameters, &given);
