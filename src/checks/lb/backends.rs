@@ -19,10 +19,11 @@ pub const CHECK: Check = Check {
     title: "The balancer forwards to this control plane",
     doc: "\
 ## What it checks
-Passes when this node's stand-in answered through the endpoint. Fails only on positive evidence: the node is absent
-from a balancer's configuration or has the wrong port there, the balancer cannot reach it, or a steady rotation over
-the other control planes leaves it out. When the balancer is not in the inventory and pins each client to one backend,
-that cannot be known, and the result is a warning. Skipped beside a live cluster.
+No API server runs before the install, so gapcheck opens a short-lived test listener on this node's API port. Passes
+when a connection to the endpoint reaches that listener. Fails only on positive evidence: the node is absent from a
+balancer's configuration or has the wrong port there, the balancer cannot reach it, or a steady rotation over the other
+control planes leaves it out. When the balancer is not in the inventory and pins each client to one backend, that cannot
+be known, and the result is a warning. Skipped beside a live cluster.
 
 ## Why it matters
 The cluster installs and works, with fewer API servers than you think. If the missing one is the first control plane,
@@ -44,7 +45,7 @@ fn judge(node: &Node) -> Fact<Findings> {
         return skip(msg!("no load balancer exists before the install"));
     };
     if let Some(sign) = &fleet.snapshot.rehearsal.live_cluster {
-        return skip(msg!("no stand-in is opened beside a live cluster: {sign}", sign));
+        return skip(msg!("gapcheck opens no test listener on the API port of a live cluster: {sign}", sign));
     }
     let balancing = Balancing::of(fleet);
     let plane = balancing.control_planes.iter().find(|plane| plane.index == node.index);
@@ -82,10 +83,12 @@ fn as_rehearsed(node: &Node, plane: &ControlPlane, target: &HostPort, routes: &[
     }
     node.took_part_in_rehearsal()?;
     if !record.listeners_allowed {
-        let message = msg!("--no-rehearsal leaves the balancer's backends unproved");
+        let message = msg!("--no-rehearsal opens no test listener, so the balancer's backends are unproved");
         return Ok(Finding::unverified(Cause::RehearsalTurnedOff, message));
     } else if !record.api_stand_ins.contains(&node.index) {
-        return Err(Missing::new(msg!("no stand-in could listen on the API port")).explained_by(Id::PortFree));
+        return Err(
+            Missing::new(msg!("gapcheck could not open its test listener on the API port")).explained_by(Id::PortFree)
+        );
     } else if answered.is_empty() {
         let message = msg!("nothing answered through {target}; see lb.reachable", target);
         return Ok(Finding::unverified(Cause::NoBackendAnswered, message).explained_by([Id::LbReachable]));

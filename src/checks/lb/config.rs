@@ -34,11 +34,12 @@ pub const CHECK: Check = Check {
     doc: "\
 ## What it checks
 Where HAProxy runs, or is expected because the host is in a balancer group, reads the files that its process was given
-with `-f`, in a container too. Fails when HAProxy is not running, `haproxy -c` refuses the files, no frontend listens
-on the endpoint's port, the way is not plain `mode tcp`, or a control plane is missing or has the wrong port. It also
-fails on a health check that the API server, as this inventory configures it, would refuse; on a `bind` to an address
-that the node does not hold, while `ip_nonlocal_bind` is off; and on a port that SELinux keeps from HAProxy. Warns
-about a server that is no control plane and has no health check. A stopped HAProxy's files are those of its unit.
+with `-f`, in a container too. Fails when HAProxy is not running, `haproxy -c` refuses the files, no frontend listens on
+the endpoint's port (the result names the ports that are bound instead), the way is not plain `mode tcp`, or a control
+plane is missing or has the wrong port. It also fails on a health check that the API server, as this inventory
+configures it, would refuse; on a `bind` to an address that the node does not hold, while `ip_nonlocal_bind` is off; and
+on a port that SELinux keeps from HAProxy. Warns about a server that is no control plane and has no health check. A
+stopped HAProxy's files are those of its unit.
 
 It never passes unless `haproxy -c` has accepted the files. They are read and validated with the rights of HAProxy's
 process, and a container's program is not run; what that leaves open is a warning.
@@ -133,7 +134,7 @@ impl Instance<'_> {
     fn faults(&self) -> Fact<Findings> {
         let Self { node, path, .. } = *self;
         if haproxy::is_withheld(node.readings, self.pid) {
-            let message = msg!("{path} was not read: HAProxy's process names it, but may not read it itself", path);
+            let message = msg!("{path} was not read: HAProxy's process names it, but has no right to read it", path);
             let remedy = msg!(
                 "# If the file is HAProxy's, let its user read it, or name it in your profile's setting {variable}",
                 variable = node.fleet.plan.variable_for(setting::HAPROXY_CONFIG)
@@ -204,7 +205,8 @@ impl Instance<'_> {
             }
             Validation::Declined => msg!("{path} was not validated: haproxy -c was not run", path),
         };
-        let remedy = msg!("# Run this where and as HAProxy is started: {command}", command);
+        let remedy =
+            msg!("# Run this where HAProxy runs, with the user and environment that start it:\n{command}", command);
         Ok(Some(Finding::unverified(Cause::HaproxyConfigUnvalidated, message).remedy(remedy)))
     }
 

@@ -23,8 +23,9 @@ pub fn judge(node: &Node) -> Fact<Option<Finding>> {
     let resolver = Resolver::read(node.readings)?;
     let (resolved, wanted) = (resolver.resolve(&name)?, address.parse::<IpAddr>().ok());
     let finding = if resolved.is_empty() {
-        let message = msg!("the node will dial the API server as {name}, which does not resolve", name);
-        let command = format!(r"printf '\n%s\n' {} >>{HOSTS}", quote(&format!("{address} {name}")));
+        let message = msg!("the node will connect to the API server as {name}, which does not resolve", name);
+        let line = quote(&format!("{address} {name}"));
+        let command = format!(r"grep -qxF {line} {HOSTS} || printf '\n%s\n' {line} >>{HOSTS}");
         let remedy = match wanted {
             Some(_) => msg!("# Add {name} to the site's DNS, or on every node:\n{command}", name, command),
             None => msg!("# Add {name} to the site's DNS, as another name of {address}.", name, address),

@@ -34,10 +34,11 @@ pub const CHECK: Check = Check {
     title: "The node gets an answer through the API endpoint",
     doc: "\
 ## What it checks
-While stand-ins listen on the control planes, the node dials the API endpoint with TLS, as its kubelet will, until one
-of them answers or `--rehearsal-timeout` passes. A running API server's answer counts too. Fails when the connection is
-refused, times out, is accepted and closed, or ends at something that does not pass TLS through. Skipped when the
-installer deploys the balancer and nothing listens there yet. Where the inventory gives the balancer a name too
+No API server runs before the install, so gapcheck opens a short-lived test listener on each control plane's API port.
+The node then connects to the API endpoint with TLS, as its kubelet will, until one of them answers or
+`--rehearsal-timeout` passes. A running API server's answer counts too. Fails when the connection is refused, times out,
+is accepted and closed, or ends at something that does not pass TLS through. Skipped when the installer deploys the
+balancer and nothing listens there yet. Where the inventory gives the balancer a name too
 (`apiserver_loadbalancer_domain_name`), the TLS greeting carries it, and it must resolve unless the installer writes it
 into `/etc/hosts`.
 
@@ -76,7 +77,9 @@ fn dial(node: &Node) -> Fact<Finding> {
     node.took_part_in_rehearsal()?;
     let dial = match node.fleet.snapshot.rehearsal.endpoint_dials.get(&node.index) {
         Some(dial) => dial,
-        None if provider == Provider::User => return Err(Missing::new(msg!("the endpoint was not dialled"))),
+        None if provider == Provider::User => {
+            return Err(Missing::new(msg!("no connection to the endpoint was tried")));
+        }
         None => return Ok(not_yet()),
     };
     if !dial.answers.is_empty() {
@@ -87,11 +90,11 @@ fn dial(node: &Node) -> Fact<Finding> {
     let found = match dial
         .other
         .as_ref()
-        .ok_or_else(|| Missing::new(msg!("the dial to the endpoint has no outcome")))?
+        .ok_or_else(|| Missing::new(msg!("the test connection to the endpoint gave no result")))?
     {
         EndpointOutcome::ApiServer => return Ok(Finding::pass(msg!("an API server answers at {target}", target))),
         EndpointOutcome::Untried(why) => {
-            return Err(Missing::new(msg!("the endpoint could not be dialled: {why}", why)));
+            return Err(Missing::new(msg!("a connection to the endpoint could not be tried: {why}", why)));
         }
         EndpointOutcome::NoConnection(_) if provider != Provider::User => return Ok(not_yet()),
         EndpointOutcome::NoConnection(outcome) => no_connection(node, &target, outcome)?,
@@ -147,7 +150,7 @@ fn no_connection(node: &Node, target: &HostPort, outcome: &Outcome) -> Fact<Find
     Ok(match outcome {
         Outcome::Refused if is_an_api_port => Finding::unverified(
             Cause::EndpointWithoutStandIn,
-            msg!("{target} is a control plane's own port, on which no stand-in listened", target),
+            msg!("{target} is a control plane's own port, where gapcheck opened no test listener", target),
         ),
         Outcome::Refused if balancing.some_connect && !target.is_loopback() => Finding::fail(
             Cause::EndpointBlocked,
@@ -194,9 +197,10 @@ fn no_backend(node: &Node, target: &HostPort, symptom: Message) -> Finding {
         let why = match &record.live_cluster {
             _ if !record.listeners_allowed => msg!("--no-rehearsal was given"),
             Some(sign) => Message::verbatim(sign),
-            None => msg!("no control plane took part"),
+            None => msg!("no control plane took part in the connection test"),
         };
-        let message = msg!("{target} accepts connections, but no stand-in listened behind it: {why}", target, why);
+        let message =
+            msg!("{target} accepts connections, but gapcheck opened no test listener behind it: {why}", target, why);
         return Finding::unverified(Cause::EndpointWithoutStandIn, message);
     }
     let routes = balancing.routes_to(target, node.index);
@@ -209,7 +213,8 @@ fn no_backend(node: &Node, target: &HostPort, symptom: Message) -> Finding {
     if servers().any(|(plane, server)| is_vacant(plane) && !server.checked)
         || (works_for_others && planes.iter().any(is_vacant))
     {
-        let message = msg!("{target} may have sent this node to a control plane on which no stand-in listened", target);
+        let message =
+            msg!("{target} may have sent this node to a control plane where gapcheck opened no test listener", target);
         return Finding::unverified(Cause::EndpointWithoutStandIn, message);
     }
     let mut refusals = routes.iter().flat_map(|route| health_check::faults(fleet, route, ""));
@@ -219,7 +224,8 @@ fn no_backend(node: &Node, target: &HostPort, symptom: Message) -> Finding {
         return Finding::unverified(code, message);
     }
     if servers().any(|(_, server)| server.authority().is_some()) {
-        let message = msg!("HAProxy's health checks want the cluster's own certificate, which no stand-in can have");
+        let message =
+            msg!("HAProxy's health checks want the cluster's own certificate, which gapcheck's test listener lacks");
         return Finding::unverified(Cause::HealthCheckWantsCertificate, message);
     }
     if let Some(seconds) = servers()
@@ -228,7 +234,7 @@ fn no_backend(node: &Node, target: &HostPort, symptom: Message) -> Finding {
         .filter(|seconds| seconds + 2 > record.timeout_seconds)
     {
         let message = msg!(
-            "HAProxy's health checks need up to {seconds} s to find a backend, longer than the rehearsal lasted",
+            "HAProxy's health checks need up to {seconds} s to find a backend, longer than the connection test lasted",
             seconds
         );
         let remedy = msg!("# Run gapcheck with --rehearsal-timeout {seconds}", seconds = seconds + 10);

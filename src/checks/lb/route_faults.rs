@@ -45,7 +45,7 @@ pub fn faults_of_the_way(route: &Route, target: &HostPort, holds_address: bool, 
             Cause::FrontendAddressWrong,
             path,
             message,
-            Message::verbatim(format!("bind *:{}", target.port)),
+            msg!("change the frontend's bind line to \"bind *:{port}\"", port = target.port),
         ));
     }
     if let Some(proxy) = [frontend, backend].into_iter().find(|proxy| proxy.is_http) {
@@ -58,7 +58,7 @@ pub fn faults_of_the_way(route: &Route, target: &HostPort, holds_address: bool, 
         faults.add(edit(Cause::BalancerEndsTls, path, message, change));
     }
     if backend.servers.iter().any(haproxy::Server::sends_proxy_header) {
-        let message = msg!("the API server does not understand send-proxy");
+        let message = msg!("HAProxy forwards with send-proxy, which the API server does not understand");
         let change = msg!("remove \"send-proxy\" from the server lines");
         faults.add(edit(Cause::BalancerSendsProxyHeader, path, message, change));
     }

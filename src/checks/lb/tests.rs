@@ -39,6 +39,14 @@ fn a_missing_backend_is_one_cause_in_both_checks() {
 }
 
 #[test]
+fn a_missing_frontend_names_the_ports_that_are_bound() {
+    let text = format!("{}listen status\n bind *:8404\n", BOTH.replace("8443", "9443"));
+    let readings = balancer(&text).with("sockets", 0, "tcp 00000000:24E3 77\n");
+    let verdict = judge_in(&config::CHECK, &behind(readings), BALANCER);
+    expect(verdict, Status::Fail, "no frontend on port 8443; it binds 8404, 9443");
+}
+
+#[test]
 fn only_a_validated_configuration_passes() {
     let judge = |code, said| {
         judge_in(&config::CHECK, &behind(balancer(BOTH).with("haproxy-validation:50", code, said)), BALANCER)

@@ -24,8 +24,8 @@ pub const CHECK: Check = Check {
 The address that the node's daemons will bind (`ip` and `ip6`, or what the profile's installer takes for them) must be
 on an interface that is up. `access_ip` must be an address, and may be one that NAT forwards. Where the inventory names
 none, it warns when the default route would make the installer pick another address than the one gapcheck logged in to.
-An interface that the inventory names, as for kube-vip, must exist. Where the installer pings the node's address from the
-node, as kubespray does, that must be answered, and `ping` must be there or among the tree's packages.
+An interface that the inventory names, as for kube-vip, must exist. Where the installer pings the node's address from
+the node, as kubespray does, that must be answered, and `ping` must be there or among the packages that it installs.
 
 ## Why it matters
 kubespray stops with \"ip in ansible_all_ipv4_addresses\", and etcd with \"cannot assign requested address\". On
@@ -64,7 +64,7 @@ fn declared(node: &Node, network: &Network, held: &[IpAddr], setting: Setting<St
             Finding::unverified(
                 Cause::InterfaceStateUnknown,
                 msg!(
-                    "{address} has no subnet, and without ip there is no telling whether its interface is up",
+                    "{address} has no subnet, and without the ip command there is no telling whether its interface is up",
                     address
                 ),
             )
@@ -114,7 +114,7 @@ fn detected(node: &Node, network: &Network, held: &[IpAddr]) -> Finding {
             Finding::risk(
                 Cause::OtherAddressDetected,
                 msg!(
-                    "the default route is on {uplink}, so the installer will pick that address and not the login's",
+                    "the default route is on {uplink}, so the installer will pick its address, not the one used for SSH",
                     uplink
                 ),
                 msg!("# Set {variable} for each node to its address on the cluster's network.", variable),

@@ -59,7 +59,8 @@ fn cut_off_pods(node: &Node) -> Fact<Option<Finding>> {
             Some(Firewall::Firewalld) => msg!("firewall-cmd --permanent --zone=trusted --add-source={pods}\nfirewall-cmd --reload", pods),
             Some(Firewall::Ufw) => msg!("ufw allow from {pods}\nufw route allow from {pods}", pods),
             _ if ban.is_of_iptables => {
-                msg!("iptables -I {chain} -s {pods} -j ACCEPT\n# Then save the rules, so that they survive a reboot", chain, pods)
+                let rule = format!("{chain} -s {pods} -j ACCEPT");
+                msg!("iptables -C {rule} 2>/dev/null || iptables -I {rule}\n# Then save the rules, so that they survive a reboot", rule)
             }
             _ => msg!("# In the file of the rules, such as /etc/nftables.conf, put this first in that chain:\n#   ip saddr {pods} accept", pods),
         };

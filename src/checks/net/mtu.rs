@@ -15,8 +15,9 @@ pub const CHECK: Check = Check {
     title: "Full-size packets get through",
     doc: "\
 ## What it checks
-On each rehearsed path that works, sends one packet as large as the node's interface allows: a full TCP segment in
-each direction, or a full datagram on the overlay's UDP port. It uses no ICMP, so a network that drops pings passes.
+On each path that works in the connection test between nodes (`port.reachable`), sends one packet as large as the node's
+interface allows: a full TCP segment in each direction, or a full datagram on the overlay's UDP port. It uses no ICMP,
+so a network that drops pings passes.
 
 ## Why it matters
 When something between the nodes carries less than their MTU and says nothing, small requests work and large ones
@@ -80,7 +81,7 @@ fn judge(node: &Node) -> Fact<Finding> {
             true => Finding::pass(msg!("full-size packets get through")),
             false => Finding::unverified(
                 Cause::LargePacketsUntried,
-                msg!("no rehearsed path to or from a stand-in works to send them on"),
+                msg!("full-size packets were not tried: no path to or from this node reached a test listener"),
             ),
         });
     };
@@ -95,12 +96,14 @@ fn judge(node: &Node) -> Fact<Finding> {
         others = Message::some_of(others.into_iter().map(|other| fleet.name(other)), 3),
     );
     let remedy = msg!(
-        "# Compare the nodes' MTUs, then give all the one that the network carries: ip link set dev NAME mtu BYTES\nip link show"
+        "# Compare the nodes' MTUs, then give all the one that the network carries: ip link set dev NAME mtu BYTES\n\
+         # Put it in the network configuration too, or it is gone after a reboot.\n\
+         ip link show"
     );
     let line = |path: &&Path| {
         let (from, to) = (fleet.name(path.from), fleet.name(path.to));
         let way = format!("{from} -> {to} {}/{}", path.port, path.protocol);
-        msg!("{way}: {size} bytes are lost", way, size = size(path))
+        msg!("{way}: packets of {size} bytes are lost", way, size = size(path))
     };
     Ok(Finding::fail(Cause::LargePacketsLost, message, remedy).about(smallest).evidence(paths.iter().map(line)))
 }

@@ -1,6 +1,7 @@
 //! The part of `net.address` that is about the installer's own tasks.
 
 use crate::checks::{Node, placeholder};
+use crate::facts::kernel::sysctl;
 use crate::facts::reach;
 use crate::model::{Fact, Finding, Findings, Message, causes, msg};
 use crate::plan::{Certainty, setting};
@@ -33,7 +34,10 @@ pub fn unanswered_ping(node: &Node) -> Fact<Option<Finding>> {
     let (message, remedy) = if !address.contains(':') && reach::ignores_pings(node.readings)? {
         (
             msg!("the installer pings the node's address, and net.ipv4.icmp_echo_ignore_all is on"),
-            msg!("# Or turn the installer's ping off in the inventory.\nsysctl -w net.ipv4.icmp_echo_ignore_all=0"),
+            msg!(
+                "{command}\n# Or turn the installer's ping off in the inventory.",
+                command = sysctl::lasting_change("net.ipv4.icmp_echo_ignore_all", 0)
+            ),
         )
     } else if let Some(ping) = reach::lost_ping(node.readings)? {
         (

@@ -40,7 +40,7 @@ fn judge(node: &Node) -> Fact<Finding> {
     let (family, ip) = if is_ipv6 { ("IPv6", "ip -6") } else { ("IPv4", "ip") };
     let remedy = msg!(
         "{command}\n# It need not lead anywhere. Add it to the network configuration too, or it is gone after a reboot.",
-        command = format!("{ip} route add default dev {} metric 1000", quote(interface))
+        command = format!("{ip} route replace default dev {} metric 1000", quote(interface))
     );
     Ok(Finding::fail(Cause::DefaultRouteMissing, msg!("there is no {family} default route", family), remedy)
         .about(family))
@@ -65,6 +65,6 @@ mod tests {
         };
         expect(default_on("dummy0"), Pass, "on dummy0");
         let remedy = expect(default_on("*"), Fail, "no IPv4 default route").remedy.unwrap();
-        assert!(remedy.starts_with("ip route add default dev eth0 "));
+        assert!(remedy.starts_with("ip route replace default dev eth0 "));
     }
 }

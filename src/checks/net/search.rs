@@ -38,7 +38,7 @@ pub fn judge(node: &Node, resolver: &Resolver) -> Fact<Findings> {
 fn no_file() -> Finding {
     let remedy = msg!(
         "# Write it with the site's name server, or start the service that its link leads to. An empty file will do:\n\
-         rm -f /etc/resolv.conf && touch /etc/resolv.conf"
+         test -e /etc/resolv.conf || (rm -f /etc/resolv.conf && touch /etc/resolv.conf)"
     );
     Finding::fail(
         Cause::ResolvConfMissing,

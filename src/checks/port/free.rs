@@ -123,10 +123,12 @@ fn judge_conflict(node: &Node, port: &NeededPort, socket: &Socket) -> Fact<Optio
             number
         ),
         Ok(Holder::Kernel) => msg!(
-            "# A tunnel device of an earlier cluster holds it; find it, then: ip link delete NAME\nip -details link show"
+            "# A tunnel device most likely holds it. Find it and, if an earlier cluster left it: ip link delete NAME\nip -details link show"
         ),
         _ => msg!(
-            "# Find the service that owns the process, then stop and disable it\n{command}",
+            "# Find the service that owns the process, with systemctl status PID\n\
+             # If nothing needs it: systemctl disable --now SERVICE\n\
+             {command}",
             command = format!("ss -l{flag}np sport = :{number}")
         ),
     };

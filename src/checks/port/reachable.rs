@@ -28,12 +28,13 @@ pub const CHECK: Check = Check {
     title: "The cluster's network paths work",
     doc: "\
 ## What it checks
-Before an install nothing listens, so each node opens stand-in listeners on the ports of its roles for a moment, and
-dials what its roles will dial: the API server, etcd, the kubelet and the network plugin, over TCP and UDP. A path
-that is refused, rejected or dropped is charged to the end that has no working path on that port in that direction;
-when that cannot be told, to both. With `--no-rehearsal`, near a live cluster, or towards a host outside `--limit`,
-what cannot be proved is a warning, and only a path that is rejected fails. With `--adding`, a broken path between a
-new node and a member is charged to the new node. The node needs Python 2.7 or 3.
+Before an install nothing listens, so gapcheck runs a connection test between the nodes. Each opens short-lived test
+listeners on the ports of its roles, and connects to what its roles will need: the API server, etcd, the kubelet and the
+network plugin, over TCP and UDP. A path that is refused, rejected or dropped is charged to the end that has no working
+path on that port in that direction; when that cannot be told, to both. With `--no-rehearsal`, which opens no test
+listener, near a live cluster, or towards a host outside `--limit`, what cannot be proved is a warning, and only a path
+that is rejected fails. With `--adding`, a broken path between a new node and a member is charged to the new node. The
+node needs Python 2.7 or 3.
 
 ## Why it matters
 A closed port shows an hour later as \"etcd cluster is unavailable\", a join that times out, or pods that cannot
@@ -121,21 +122,22 @@ fn judge(node: &Node) -> Fact<Findings> {
     let (cause, why) = match (&record.live_cluster, unproved.is_empty()) {
         _ if !record.listeners_allowed => (
             Cause::RehearsalTurnedOff,
-            msg!("--no-rehearsal leaves the paths unproved; nothing was seen to block them"),
+            msg!("--no-rehearsal opens no test listener, so the paths are unproved; nothing was seen to block them"),
         ),
         (_, true) if working > 0 => {
             let seen =
                 plural!(working, "{count} path to and from the node works", "{count} paths to and from the node work");
             return Ok(Finding::pass(seen).into());
         }
-        (_, true) => (Cause::PathsUntried, msg!("no path to or from this node could be rehearsed")),
-        _ if outside => (Cause::PathsOutsideLimit, msg!("paths to hosts outside --limit cannot be rehearsed")),
+        (_, true) => (Cause::PathsUntried, msg!("no path to or from this node could be tested")),
+        _ if outside => (Cause::PathsOutsideLimit, msg!("paths to hosts outside --limit cannot be tested")),
         (Some(sign), _) => {
-            (Cause::PathsBesideLiveCluster, msg!("some ports were not rehearsed beside a live cluster ({sign})", sign))
+            (Cause::PathsBesideLiveCluster, msg!("some ports were not tested beside a live cluster ({sign})", sign))
         }
-        (None, _) => {
-            (Cause::StandInMissing, msg!("the stand-in could not serve some ports; see port.free and sudo.noprompt"))
-        }
+        (None, _) => (
+            Cause::StandInMissing,
+            msg!("gapcheck could not open a test listener on some ports; see port.free and sudo.noprompt"),
+        ),
     };
     Ok(Finding::unverified(cause, why).evidence(unproved.iter().map(|path| describe(fleet, path))).into())
 }
@@ -240,8 +242,10 @@ fn blocked(node: &Node, firewall: &Fact<Option<Firewall>>, paths: &[&Path], outb
     Some(found.about(subject).repaired_if(paths.iter().all(opens_by_itself)))
 }
 
-fn with_purpose(fleet: &Fleet, path: &Path) -> String {
-    let port = fleet.plan.nodes[path.to].port(path.port, path.protocol);
-    let purpose = port.map(|port| format!(" ({})", port.purpose)).unwrap_or_default();
-    format!("{}/{}{purpose}", path.port, path.protocol)
+fn with_purpose(fleet: &Fleet, path: &Path) -> Message {
+    let port = format!("{}/{}", path.port, path.protocol);
+    match fleet.plan.nodes[path.to].port(path.port, path.protocol) {
+        Some(known) => msg!("{port} ({purpose})", port, purpose = known.purpose),
+        None => Message::verbatim(port),
+    }
 }
