@@ -20,7 +20,7 @@ pub fn ensure_none(node: &Node, setting: Setting<String>) -> Fact<()> {
     const CHECK: Id = Id::InventoryRoles;
     match node.settings.value(setting)?.and_then(within).filter(|_| node.can_fail(CHECK)) {
         Some(found) => {
-            let message = msg!("the setting {name} holds a sample's {found}", name = setting.name(), found);
+            let message = msg!("the setting {name} still holds the placeholder {found}", name = setting.name(), found);
             Err(Missing::new(message).explained_by(CHECK))
         }
         None => Ok(()),

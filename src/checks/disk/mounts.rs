@@ -117,7 +117,7 @@ fn remount(
 fn remote_etcd(info: &PathInfo) -> Finding {
     let message =
         msg!("etcd's data would be on {kind}, whose writes are too slow for it", kind = info.mount.file_system);
-    let remedy = msg!("# Mount a local disk at {path}.", path = info.path);
+    let remedy = msg!("# Mount a local SSD at {path}, and list it in /etc/fstab.", path = info.path);
     Finding::risk(Cause::EtcdOnNetworkMount, message, remedy).evidence([info.describe()])
 }
 

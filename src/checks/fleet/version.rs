@@ -48,7 +48,7 @@ fn judge(node: &Node) -> Fact<Finding> {
     }
     let variable = node.fleet.plan.variable_for(setting::KUBERNETES_VERSION);
     let Some(running) = node.fleet.once(|| Running(running(node.fleet))).0.clone() else {
-        let message = msg!("no control plane told its version; --kubeconfig asks the cluster");
+        let message = msg!("no control plane told its version; give --kubeconfig to ask the cluster");
         return Ok(Finding::unverified(Cause::VersionUnknown, message));
     };
     let remedy = msg!("# Set {variable} to the cluster's release, {running}.", variable, running);

@@ -158,7 +158,8 @@ fn taken_in_cluster(node: &Node, names: &Names) -> Fact<Findings> {
             false => return None,
         };
         let remedy = msg!(
-            "# Give the new node another name and address. If that node is gone for good:\nkubectl delete node {theirs}",
+            "# Give the new node another name and address. Only if the old node is gone for good, on a control plane:\n\
+             #   kubectl delete node {theirs}",
             theirs = quote(theirs)
         );
         Some(Finding::fail(cause, message, remedy).about(theirs).fails_only_if(other.status.conditions.hold("Ready")))
@@ -173,7 +174,7 @@ fn no_machine_id() -> Finding {
 
 fn shared(node: &Node, names: &Names, mark: Mark, value: &str, nodes: Message) -> Finding {
     let hostname_is_shared = msg!("the host name {value} is shared by {nodes}", value, nodes);
-    let rename = msg!("# Give each node a name of its own:\nhostnamectl set-hostname NAME");
+    let rename = msg!("# Give each node a name of its own, in place of NAME:\n#   hostnamectl set-hostname NAME");
     match mark {
         Mark::NodeName if names.assigned.is_some() => Finding::fail(
             Cause::NodeNameShared,
@@ -208,7 +209,7 @@ fn shared(node: &Node, names: &Names, mark: Mark, value: &str, nodes: Message) -
             Cause::MachineIdShared,
             msg!("the machine ID {value} is shared by {nodes}", value, nodes),
             msg!(
-                "# On all but one, and then reboot:\n\
+                "# Run this on all of these nodes but one, and then reboot them:\n\
                  rm -f /etc/machine-id /var/lib/dbus/machine-id && systemd-machine-id-setup"
             ),
         ),

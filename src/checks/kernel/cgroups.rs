@@ -61,7 +61,8 @@ fn missing_controllers(node: &Node, version: Version, minor: Option<u64>) -> Fac
         return Ok(None);
     }
     let arguments: Vec<String> = missing.iter().map(|name| format!("cgroup_enable={name}")).collect();
-    let remedy = Message::join([msg!("# Remove any cgroup_disable."), boot_with(&arguments.join(" "))], "\n");
+    let removal = msg!("# Remove any cgroup_disable from the kernel's command line.");
+    let remedy = Message::join([removal, boot_with(&arguments.join(" "))], "\n");
     let names = missing.join(", ");
     let message = msg!("cgroup {version} lacks the controllers {names}", version, names);
     Ok(Some(Finding::fail(Cause::CgroupControllersMissing, message, remedy).about(names)))
@@ -115,7 +116,8 @@ fn way_to_v2(node: &Node) -> Fact<Message> {
 
 fn boot_with(argument: &str) -> Message {
     msg!(
-        "# Add {argument} to the kernel's command line, and reboot. Where there is grubby:\n\
+        "# Add {argument} to the kernel's command line, and reboot.\n\
+         # On Debian and Ubuntu, add it to GRUB_CMDLINE_LINUX in /etc/default/grub and run update-grub. Elsewhere:\n\
          grubby --update-kernel=ALL --args='{argument}'",
         argument
     )

@@ -103,7 +103,11 @@ fn huge_file_limit(node: &Node) -> Fact<Findings> {
         let (name, service) = (kind.name(), kind.service());
         let huge = limits::open_files(node.readings, daemon.pid)?.filter(|limit| *limit > SOUND_OPEN_FILES);
         Fact::Ok(huge.map(|limit| {
-            let message = msg!("{name} gives containers a limit of {limit} open files, which some fill memory for", name, limit);
+            let message = msg!(
+                "{name} gives containers a limit of {limit} open files, so MySQL or HAProxy may run out of memory",
+                name,
+                limit
+            );
             let folder = format!("/etc/systemd/system/{service}.service.d");
             let remedy = format!(
                 "mkdir -p {folder} && printf '[Service]\\nLimitNOFILE={SOUND_OPEN_FILES}\\n' >{folder}/open-files.conf\n\

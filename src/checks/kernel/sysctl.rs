@@ -75,6 +75,7 @@ fn arp_ignored(node: &Node) -> Fact<Findings> {
 fn ipv6_disabled() -> Finding {
     let remedy = msg!(
         "# Remove ipv6.disable=1 from the kernel's command line, and disable_ipv6 from /etc/sysctl.*\n\
+         # If the command line had it, reboot. Else:\n\
          sysctl -w {key}=0",
         key = DISABLE_IPV6
     );

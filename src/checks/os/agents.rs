@@ -48,7 +48,7 @@ fn fapolicyd(node: &Node) -> Fact<Option<Finding>> {
         false => msg!("fapolicyd enforces, and will deny the programs that come from no package"),
     };
     let remedy = msg!(
-        "# Where policy forbids this, allow {folders} and the runtime's folders in /etc/fapolicyd/rules.d instead.\n\
+        "# If fapolicyd must stay on, allow {folders} and the runtime's folders in /etc/fapolicyd/rules.d. Else:\n\
          systemctl disable --now fapolicyd",
         folders = folders.join(", ")
     );

@@ -55,8 +55,8 @@ fn fault(node: &Node, path: &str, edit: &Edit) -> Fact<Option<Finding>> {
     let finding = match &state.lock {
         _ if edit.must_exist && !state.exists => {
             let message = msg!("{path} is missing, and the installer edits it without creating it", path);
-            Finding::risk(Cause::EditedFileMissing, message, format!("install -D -m 644 /dev/null {}", quote(path)))
-                .about(path)
+            let remedy = format!("test -e {0} || install -D -m 644 /dev/null {0}", quote(path));
+            Finding::risk(Cause::EditedFileMissing, message, remedy).about(path)
         }
         Some(lock) => locked(node, path, lock)?.fails_only_if(!edit.warn_only),
         None => return Ok(None),

@@ -14,7 +14,7 @@ pub const CHECK: Check = Check {
 ## What it checks
 Runs the interpreter that `ansible_python_interpreter` names, or else the one that Ansible would discover, RHEL 8's
 `platform-python` included. Fails when there is none, when it does not start, or when it is older than the profile's
-minimum or than the Ansible of the installer's tree needs. Without a tree, it warns when only the installer's older
+minimum or than the installer's Ansible needs. Without the installer's folder, it warns when only the installer's older
 releases work with it. It also warns when the variable is a template that only a running Ansible can render.
 
 ## Why it matters

@@ -59,7 +59,8 @@ fn with_policy(node: &Node, package: &str) -> Fact<Finding> {
 fn now(mode: Mode) -> Finding {
     match mode {
         Mode::Enforcing => {
-            Finding::risk(Cause::SelinuxEnforcing, msg!("SELinux is enforcing"), format!("setenforce 0\n{FOR_GOOD}"))
+            let message = msg!("SELinux is enforcing, and may deny the cluster's pods their host folders");
+            Finding::risk(Cause::SelinuxEnforcing, message, format!("setenforce 0\n{FOR_GOOD}"))
         }
         Mode::Permissive => Finding::pass(msg!("SELinux is permissive")),
         Mode::Off => Finding::pass(msg!("SELinux is off")),

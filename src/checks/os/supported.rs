@@ -19,7 +19,7 @@ refuses it, and warns elsewhere or with `allow_unsupported_distribution_setup`. 
 be on root's path, `sbin` included: `cp`, `mount` and `losetup`, and before Kubernetes 1.32 `nsenter`, `ip` and
 `iptables`. The last two only warn, since installers add them. `repo.packages` covers `conntrack` and `socat`.
 The programs that the profile's installer calls by a bare name, such as `sysctl`, must be on the `PATH` that sudo leaves.
-With the installer's tree, its own assertions are evaluated with the node's facts, and they decide on the distribution.
+With the installer's folder, its own assertions are evaluated for the node, and they decide on the distribution.
 
 ## Why it matters
 The installer stops at its first assert, has no packages for the system, or ends in kubeadm's \"not found in system

@@ -59,7 +59,7 @@ fn finding(activation: Activation) -> Finding {
 
 fn mask(cause: Cause, message: Message, unit: &str, own_file: Option<&str>) -> Finding {
     // The mask is a link in the place of the administrator's own unit file, which systemctl will not overwrite.
-    let make_room = own_file.map(|path| format!("mv {} {} && ", quote(path), quote(&format!("{path}.bak"))));
+    let make_room = own_file.map(|path| format!("mv -n {} {} && ", quote(path), quote(&format!("{path}.bak"))));
     let remedy = format!("{}systemctl mask {}", make_room.unwrap_or_default(), quote(unit));
     Finding::risk(cause, message, remedy).about(unit).fixes([Fix::MaskUnit { unit: unit.to_owned() }])
 }
@@ -107,7 +107,7 @@ mod tests {
         let enabled = || clean().with_listing(UNIT_LINKS[0], &["/etc/systemd/system/swap.target.wants/a.swap"]);
         assert_eq!(verdict(enabled()).unwrap().remedy.unwrap(), "systemctl mask a.swap");
         let own = enabled().with_files(OWN_UNITS, &[("/etc/systemd/system/a.swap", "[Swap]\nWhat=/a\n")]);
-        let remedy = "mv /etc/systemd/system/a.swap /etc/systemd/system/a.swap.bak && systemctl mask a.swap";
+        let remedy = "mv -n /etc/systemd/system/a.swap /etc/systemd/system/a.swap.bak && systemctl mask a.swap";
         assert_eq!(verdict(own).unwrap().remedy.unwrap(), remedy);
     }
 

@@ -1,6 +1,6 @@
 use crate::checks::{Check, Fleet, Judge, Node};
 use crate::facts::system::clock::Offset;
-use crate::model::{Fact, Finding, Id, Message, Missing, ToMessage, causes, msg, plural};
+use crate::model::{Fact, Finding, Id, Message, Missing, causes, msg, plural};
 use crate::plan::{role, setting};
 
 causes!(ClockSkewed, ClockSlightlySkewed, ClocksOffControlMachine, ClockAnswerSlow);
@@ -32,7 +32,7 @@ const NOTICED_S: f64 = 1.0;
 fn remedy() -> Message {
     msg!(
         "# Name one time server of the site in chrony.conf on every node, then:\n\
-         chronyc makestep\n\
+         systemctl restart chronyd && chronyc waitsync 6 && chronyc makestep\n\
          # Without a server, copy the time from a correct machine (date +%s there): date -s @SECONDS && hwclock --systohc"
     )
 }
@@ -48,9 +48,9 @@ fn difference(own: Offset, other: Offset, reference: Message) -> Message {
 
 fn span(seconds: f64) -> Message {
     match seconds {
-        ..120.0 => format!("{seconds:.0} s").to_message(),
-        ..7200.0 => format!("{:.0} min", seconds / 60.0).to_message(),
-        ..172_800.0 => format!("{:.0} h", seconds / 3600.0).to_message(),
+        ..120.0 => msg!("{count} s", count = format!("{seconds:.0}")),
+        ..7200.0 => msg!("{count} min", count = format!("{:.0}", seconds / 60.0)),
+        ..172_800.0 => msg!("{count} h", count = format!("{:.0}", seconds / 3600.0)),
         ..63_115_200.0 => msg!("{count} days", count = format!("{:.0}", seconds / 86_400.0)),
         _ => msg!("{count} years", count = format!("{:.1}", seconds / 31_557_600.0)),
     }

@@ -49,10 +49,11 @@ fn judge(node: &Node) -> Fact<Finding> {
                 msg!("{daemon} follows only the node's own clock, as it does on other nodes", daemon),
             )
         }
-        Source::Unreached(daemon) => {
-            (Cause::TimeSourceUnreached, msg!("{daemon} runs, but follows no time source", daemon))
-        }
-        Source::NoDaemon => (Cause::TimeDaemonMissing, msg!("no time daemon is running")),
+        Source::Unreached(daemon) => (
+            Cause::TimeSourceUnreached,
+            msg!("{daemon} runs, but follows no time source, so the clock will drift", daemon),
+        ),
+        Source::NoDaemon => (Cause::TimeDaemonMissing, msg!("no time daemon is running, so the clock will drift")),
     };
     let remedy = msg!(
         "# Give the time daemon a server that the node can reach, and restart it.\n\
