@@ -102,7 +102,7 @@ pub fn short_list(hosts: &[Host], of_images: bool) -> Option<Finding> {
         host.supply.gaps.iter().filter(move |gap| gap.is_image == of_images).map(|gap| &gap.name)
     });
     let message = if hosts.iter().any(|host| !host.supply.is_complete && host.supply.shipped.is_empty()) {
-        msg!("the bundle was held only against what the inventory names; --installer-dir gives the whole list")
+        msg!("the bundle was compared only with what the inventory names; --installer-dir gives the whole list")
     } else if !gaps.is_empty() {
         msg!("{names} could not be worked out, and was not looked for", names = Message::some_of(gaps.keys(), 5))
     } else {

@@ -69,7 +69,7 @@ impl<'a> Index<'a> {
                 && (image.names.iter().any(|name| name == tag) || image.archive.contains(tag))
         }));
         let lack = |near, instead| Lack { name: wanted.path.clone(), wanted: wanted.name.clone(), near, instead };
-        let places = |(name, image): &(Name, &Image)| format!("{} in {}", name.name, image.archive);
+        let places = |(name, image): &(Name, &Image)| format!("{} ({})", name.name, image.archive);
         let mut doubt = None;
         if found.is_empty() {
             let is_by_digest = tag.contains(':');

@@ -22,7 +22,7 @@ pub const CHECK: Check = Check {
 Reads the image archives and OCI folders in each `--bundle` and in the installer's own folders, in one pass and without
 unpacking them. Fails when one is cut short or lacks a blob that its index names, and when no archive has a needed
 image with its tag for a node's architecture. An image may come from any registry, since it is renamed when it is
-pushed. Layers are held against their sizes; `--hash-layers` holds them against their digests too.
+pushed. Each layer's size is checked; `--hash-layers` checks its digest too.
 
 RKE2, k3s and k0s import the archives in a folder of each node. Those are read there, and together with the ones that
 the installer will copy they must hold the release's own images and its network plugin's, unless a registry is set. An

@@ -81,7 +81,11 @@ fn line(lack: &Lack) -> Message {
     match &lack.instead[..] {
         [] => msg!("needed: {wanted}", wanted = lack.wanted),
         instead => {
-            msg!("needed: {wanted}; near it: {instead}", wanted = lack.wanted, instead = Message::some_of(instead, 3))
+            msg!(
+                "needed: {wanted}; found instead: {instead}",
+                wanted = lack.wanted,
+                instead = Message::some_of(instead, 3)
+            )
         }
     }
 }
@@ -91,7 +95,8 @@ pub fn of_fault(fault: &Fault) -> Finding {
     match &fault.damage {
         Damage::Torn(why) => {
             let remedy = msg!("# Copy {path} again from where it was made, and compare the two with sha256sum.", path);
-            Finding::fail(Cause::BundleTorn, msg!("{path} is torn: {why}", path, why), remedy).about(path)
+            Finding::fail(Cause::BundleTorn, msg!("{path} is torn (cut short or damaged): {why}", path, why), remedy)
+                .about(path)
         }
         Damage::Unread(why) => {
             Finding::unverified(Cause::BundleUnread, msg!("cannot read {path}: {why}", path, why)).about(path)

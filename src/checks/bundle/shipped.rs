@@ -70,7 +70,7 @@ pub fn unknown_items(hosts: &[Host], kinds: &[Kind]) -> Findings {
     let flaws: indexmap::IndexSet<_> =
         needs.filter_map(|need| Some((&need.name, need.items.as_ref().err()?))).collect();
     let finding = |(name, cause)| {
-        let message = msg!("cannot work out what the profile's need {name} asks for: {cause}", name, cause);
+        let message = msg!("cannot work out what the profile's rule {name} asks for: {cause}", name, cause);
         Finding::unverified(demand::Cause::BundleUncompared, message).about(name)
     };
     flaws.into_iter().map(finding).collect()

@@ -10,6 +10,7 @@ use crate::model::{Finding, Id, Message, causes, msg, plural};
 use crate::plan::setting;
 use crate::plan::supply::File;
 use crate::util::location::{authority_of, without_port};
+use crate::util::shell::quote;
 
 causes!(
     FileServerUnreachable,
@@ -72,7 +73,7 @@ pub fn still_public(node: &Node, files: &[(&File, &Outcome)]) -> Finding {
     let variables = variables(only_files());
     let remedy = match node.settings.get(setting::FILE_SERVER) {
         Ok(Some(_)) => msg!(
-            "# {server} alone moves nothing. Build {variables}, or each file's own address, from it.",
+            "# Setting {server} alone changes no download address. Build {variables}, or each file's own address, from it.",
             server = node.fleet.plan.variable_for(setting::FILE_SERVER),
             variables
         ),
@@ -126,7 +127,7 @@ fn bypass_proxy(node: &Node, host: &str) -> Message {
     let plan = node.fleet.plan;
     let (additional, whole) = (plan.variable_for(setting::ADDITIONAL_NO_PROXY), plan.variable_for(setting::NO_PROXY));
     msg!(
-        "# Add {host} to {additional} in the inventory, or to {whole} if that is set. A range does not count for files.",
+        "# Add {host} to {additional} in the inventory, or to {whole} if that is set. Downloads ignore IP ranges there.",
         host,
         additional,
         whole
@@ -174,11 +175,11 @@ fn unreachable(node: &Node, server: &str, outcome: &Outcome, fault: &Fault, now:
             Finding::unverified(Cause::FileServerUnreachable, msg!("gapcheck cannot use a {detail} proxy", detail))
         }
         (FaultKind::Handshake, _) => fail(
-            msg!("no TLS connection to {server} comes about ({detail})", server, detail),
+            msg!("no TLS connection to {server} can be made ({detail})", server, detail),
             msg!("# If the server speaks plain HTTP, write http:// in {variables}.", variables),
         ),
         (FaultKind::ProxyRefuses, Some(proxy)) => fail(
-            msg!("the proxy {proxy} refuses the way to {server}: {detail}", proxy, server, detail),
+            msg!("the proxy {proxy} refuses to connect to {server}: {detail}", proxy, server, detail),
             bypass_proxy(node, host),
         ),
         (_, Some(proxy)) => {
@@ -188,7 +189,7 @@ fn unreachable(node: &Node, server: &str, outcome: &Outcome, fault: &Fault, now:
         _ => fail(
             fault.of(msg!("the file server {server}", server)),
             msg!(
-                "# Start the server, open the way from this host to {place}, or correct the address.",
+                "# Start the server, allow connections from this host to {place}, or correct the address.",
                 place = authority_of(server)
             ),
         ),
@@ -209,9 +210,12 @@ fn untrusted(node: &Node, server: &str, outcome: &Outcome, now: i64) -> Finding 
         Some(_) => fail(msg!("the certificate of {server} does not name {host}", server, host), renew()),
         None => {
             let issuer = certificate.and_then(|certificate| certificate.issuer()).unwrap_or_else(|| "?".into());
+            let name = quote(&format!("{host}.crt"));
             let command = match Distribution::read(node.readings).map(|system| system.family()) {
-                Ok(Family::Deb) => "cp ca.crt /usr/local/share/ca-certificates/ && update-ca-certificates",
-                _ => "cp ca.crt /etc/pki/ca-trust/source/anchors/ && update-ca-trust",
+                Ok(Family::Deb) => {
+                    format!("install -m 644 ca.crt /usr/local/share/ca-certificates/{name}\nupdate-ca-certificates")
+                }
+                _ => format!("install -m 644 ca.crt /etc/pki/ca-trust/source/anchors/{name}\nupdate-ca-trust"),
             };
             fail(
                 msg!("this host does not trust the certificate of {server}, issued by {issuer}", server, issuer),

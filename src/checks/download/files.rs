@@ -89,7 +89,11 @@ fn without_tree(node: &Node, supply: &Supply, unknown: impl Iterator<Item = Mess
             server
         );
         let unset = Message::some_of(&supply.unset_addresses, 4);
-        let remedy = msg!("# {variable} alone moves nothing. Build each address from it: {unset}.", variable, unset);
+        let remedy = msg!(
+            "# Setting {variable} alone changes no download address. Build each address from it: {unset}.",
+            variable,
+            unset
+        );
         return Ok(Finding::fail(faults::Cause::FileServerUnused, message, remedy));
     }
     let unset = Some(&supply.unset_addresses).filter(|unset| supply.sets_addresses && !unset.is_empty());

@@ -151,7 +151,7 @@ impl Failed<'_> {
             FaultKind::BadAuthority => Finding::fail(
                 Cause::RegistryCertificateFileMissing,
                 msg!("containerd refuses every pull from {own}, since {file} holds no certificate in PEM", own, file = detail),
-                msg!("# Replace it with the authority's certificate. One in DER is converted by: openssl x509 -inform der"),
+                msg!("# Replace it with the authority's certificate in PEM. This converts one in DER:\n#   openssl x509 -inform der -in ca.der -out ca.crt"),
             )
             .about(detail),
             FaultKind::BadClientPair => Finding::fail(

@@ -26,8 +26,8 @@ of the registry refuses the image. For a missing one it names the nearest tags, 
 other folder that has it. Each node asks for the first image; one node then asks the rest for all that have the same
 images, architecture and settings, and that reached the same addresses with the same login.
 
-The list comes from the tree of `--installer-dir`. Without one it holds only kubeadm's images, so finding them all
-is a warning. An image that the node holds already is left out where the installer would not pull it again.
+The list comes from the installer's folder, `--installer-dir`. Without one it holds only kubeadm's images, so finding
+them all is a warning. An image that the node holds already is left out where the installer would not pull it again.
 
 `gapcheck_images` replaces that list. It is a list, or a file on the control machine with one name a line; a relative
 path may start beside the inventory. A name is `name:tag` or `name@digest`, below the folder that `gapcheck_registry`
@@ -130,7 +130,7 @@ fn extent(node: &Node, pulls: &Pulls, held: Option<Message>) -> Finding {
         Some(held) if pulls.supply.is_complete && gaps.is_empty() => Finding::pass(held),
         held if pulls.supply.is_complete => {
             let names = Message::some_of(gaps.iter().map(|gap| &gap.name), 3);
-            let message = msg!("the list of images may be short, since {names} could not be worked out", names);
+            let message = msg!("the list of images may be incomplete, since {names} could not be worked out", names);
             Finding::unverified(Cause::ImageListShort, message).evidence(held)
         }
         held if node.fleet.plan.takes_no_tree => {

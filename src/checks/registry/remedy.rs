@@ -8,7 +8,8 @@ use crate::util::shell::quote;
 
 pub fn name_config_path() -> Message {
     msg!(
-        "# In /etc/containerd/config.toml, the CRI plugin's registry table needs: config_path = \"/etc/containerd/certs.d\""
+        "# In /etc/containerd/config.toml, the CRI plugin's registry table needs: config_path = \"/etc/containerd/certs.d\"\n\
+         # containerd reads that line only when it starts."
     )
 }
 
@@ -26,10 +27,14 @@ pub fn certificate_folder(route: &Route, authority: &str) -> String {
 
 pub fn trust_authority(route: &Route, authority: &str) -> Message {
     if route.has_tables && route.runtime == Kind::Containerd {
+        let name = quote(&format!("{authority}.crt"));
         return msg!(
             "# Copy the authority's certificate to the node as ca.crt, and add it to the system's:\n\
-             cp ca.crt /etc/pki/ca-trust/source/anchors/ && update-ca-trust || {debian}",
-            debian = "{ cp ca.crt /usr/local/share/ca-certificates/ && update-ca-certificates; }"
+             {command}",
+            command = format!(
+                "if [ -d /etc/pki/ca-trust ]; then install -m 644 ca.crt /etc/pki/ca-trust/source/anchors/{name} && update-ca-trust; \
+                 else install -m 644 ca.crt /usr/local/share/ca-certificates/{name} && update-ca-certificates; fi"
+            )
         );
     }
     let file = quote(&format!("{}/ca.crt", certificate_folder(route, authority)));
@@ -76,11 +81,14 @@ pub fn declare_insecure(route: &Route, plan: &Plan) -> Message {
         Kind::Containerd => {
             let (folder, table) =
                 (quote(&certificate_folder(route, host)), quote(&format!("[host.\"http://{host}\"]")));
-            let command = Message::verbatim(format!("mkdir -p {folder} && echo {table} >>{folder}/hosts.toml"));
+            let command = Message::verbatim(format!(
+                "mkdir -p {folder}\ngrep -qsF {table} {folder}/hosts.toml || echo {table} >>{folder}/hosts.toml"
+            ));
             Message::join([command].into_iter().chain(route.reads_config().then(name_config_path)), "\n")
         }
         Kind::Crio => msg!(
-            "# In /etc/containers/registries.conf, add a [[registry]] with location = \"{host}\" and insecure = true.",
+            "# In /etc/containers/registries.conf, add a [[registry]] with location = \"{host}\" and insecure = true, then:\n\
+             systemctl restart crio",
             host
         ),
     };
@@ -123,7 +131,9 @@ pub fn bypass_proxy(route: &Route, name: &str, plan: &Plan) -> Message {
     if !route.proxy_is_planned {
         let unit = route.runtime.service();
         return msg!(
-            "# Add {name} to NO_PROXY where `systemctl cat {unit}` shows the proxy, then restart it.",
+            "# Add {name} to NO_PROXY where `systemctl cat {unit}` shows the proxy, then:\n\
+             systemctl daemon-reload\n\
+             systemctl restart {unit}",
             name,
             unit
         );

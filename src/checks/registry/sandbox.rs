@@ -116,6 +116,7 @@ fn remedy(kind: Kind, image: &Image, registry: &Registry) -> Message {
     if image.host() == registry.host {
         return msg!("# Push {own}, or name a pause image that the registry has in {place}.", own, place);
     }
-    let command = format!("systemctl restart {service}");
+    let reload = if kind == Kind::Docker { "systemctl daemon-reload\n" } else { "" };
+    let command = format!("{reload}systemctl restart {service}");
     msg!("# Push the image as {own}, give that name to {place}, then:\n{command}", own, place, command)
 }

@@ -85,7 +85,7 @@ fn failure(Problem { is_fatal, file, fault }: &Problem, manager: Manager) -> Fin
             Manager::Yum => msg!("yum ignores the section at {file}, line {line}: {why}", file, line, why),
             _ => msg!("{manager} ignores the line at {file}, line {line}: {why}", manager, file, line, why),
         };
-        let remedy = msg!("# Correct line {line} of {file}. A remark needs a line of its own.", line, file);
+        let remedy = msg!("# Correct line {line} of {file}. A comment needs a line of its own.", line, file);
         Finding::fail(Cause::RepositoryOptionInvalid, message, remedy).about(format!("{file}:{line}"))
     };
     match fault {
@@ -103,7 +103,10 @@ fn failure(Problem { is_fatal, file, fault }: &Problem, manager: Manager) -> Fin
         }
         Fault::NotUtf8 { line, key } => {
             let message = msg!("dnf crashes on {file}, line {line}: the value of {key} is not UTF-8", file, line, key);
-            let remedy = format!("iconv -f GB18030 -t UTF-8 -o {0} {0}", quote(file));
+            let remedy = format!(
+                "iconv -f UTF-8 -t UTF-8 {0} >/dev/null 2>&1 || {{ iconv -f GB18030 -t UTF-8 -o {0}.new {0} && mv -f {0}.new {0}; }}",
+                quote(file)
+            );
             Finding::fail(Cause::RepositoryFileMisencoded, message, remedy).about(file)
         }
         Fault::NotBoolean { line, key } => invalid_option(line, msg!("{key} is neither 0 nor 1", key)),

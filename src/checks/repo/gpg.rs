@@ -124,7 +124,7 @@ fn untrusted(source: &Source, why: &Distrust) -> Finding {
         Finding::fail(Cause::MetadataSignatureWeak, message, remedy)
     } else {
         let remedy = msg!(
-            "# With the repository's current public key:\ngpg --dearmor <KEY >{keyring}\nchmod 644 {keyring}",
+            "# Copy the repository's current public key to this node as KEY, then:\ngpg --dearmor <KEY >{keyring}\nchmod 644 {keyring}",
             keyring = quote(source.signed_by.as_deref().unwrap_or("/etc/apt/trusted.gpg.d/site.gpg"))
         );
         Finding::fail(signing::Cause::MetadataKeyMissing, message, remedy)

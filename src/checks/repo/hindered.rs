@@ -24,7 +24,9 @@ pub fn judge(readings: &Readings) -> Fact<Findings> {
                 msg!("the package manager's cache or state cannot be written: {path} is read-only or absent", path);
             let remedy = msg!(
                 "# If it is mounted read-only, take ro out of its line in /etc/fstab too.\n\
-                 mount -o remount,rw \"$(findmnt -no TARGET -T {path})\"; chattr -i {path}; mkdir -p {path}",
+                 mount -o remount,rw \"$(findmnt -no TARGET -T {path})\"\n\
+                 mkdir -p {path}\n\
+                 chattr -i {path}",
                 path = quote(path)
             );
             Finding::fail(Cause::PackageCacheUnwritable, message, remedy).about(path)

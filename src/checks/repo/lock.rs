@@ -41,7 +41,7 @@ fn judge(node: &Node, manager: Manager) -> Findings {
             Ok(Lock::Held { path, pid }) => held.push((path, pid)),
             Ok(Lock::Malformed { path }) => {
                 let message = msg!("dnf stops at the malformed lock file {path}", path);
-                found.add(Finding::fail(Cause::PackageLockMalformed, message, format!("rm {path}")).about(path));
+                found.add(Finding::fail(Cause::PackageLockMalformed, message, format!("rm -f {path}")).about(path));
             }
             Err(missing) => found.add(Finding::from(missing)),
         }
@@ -81,7 +81,9 @@ fn damage(installed: &Installed, manager: Manager) -> Option<Finding> {
         }
         _ => (
             "rpm",
-            Message::verbatim("cp -a /var/lib/rpm/. /var/lib/rpm.saved\nrm -f /var/lib/rpm/__db.*\nrpm --rebuilddb"),
+            Message::verbatim(
+                "[ -e /var/lib/rpm.saved ] || cp -a /var/lib/rpm/. /var/lib/rpm.saved\nrm -f /var/lib/rpm/__db.*\nrpm --rebuilddb",
+            ),
         ),
     };
     let broken =

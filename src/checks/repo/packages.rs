@@ -29,16 +29,16 @@ pub const CHECK: Check = Check {
     title: "The needed packages are installed or installable",
     doc: "\
 ## What it checks
-The packages are those that the installer's tree asks for on this node, at the versions that it pins. Without a tree
-they are the profile's. `gapcheck_packages` replaces either list. For the ones that are not installed, the node's own
-package manager resolves the dependencies and downloads the files into a temporary folder, which is then removed. It
-uses the repositories and the proxy that the installer will set. Nothing is installed.
+The packages are those that the installer asks for on this node, at the versions that it pins. Without
+`--installer-dir` they are the profile's. `gapcheck_packages` replaces either list. For the ones that are not installed,
+the node's own package manager resolves the dependencies and downloads the files into a temporary folder, which is then
+removed. It uses the repositories and the proxy that the installer will set. Nothing is installed.
 
 It fails on a name that no repository offers or that `exclude=` or a module hides, a missing dependency, a conflict, a
 file that the mirror lacks, and a manager that does not start. For a missing version it names the nearest on offer.
 
 To spare the mirror, one node does this for all that have the same configuration, metadata, architecture and installed
-packages. The evidence names it. A trial that takes more than 120 s, meets a lock or runs out of room is an
+packages. The evidence names it. A download that takes more than 120 s, meets a lock or runs out of room is an
 error.
 
 ## Why it matters
@@ -78,7 +78,7 @@ pub fn package_gap(Gap { name, place, cause, stops_installer, .. }: &Gap) -> Fin
 fn judge_wanted(node: &Node, manager: Manager, wanted: &[Package]) -> Fact<Findings> {
     if let Some(python) = manager.lost_interpreter(node.readings)? {
         let message = msg!("{manager} cannot start: its Python, {python}, is missing", manager, python);
-        let remedy = msg!("# Restore the distribution's own Python, with rpm and the files of its packages.");
+        let remedy = msg!("# Restore the distribution's own Python, by reinstalling its .rpm files with rpm.");
         return Ok(Finding::fail(Cause::PackageManagerPythonMissing, message, remedy).into());
     }
     let lacking = Installed::read(node.readings)?.lacking(wanted);

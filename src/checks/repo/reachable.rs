@@ -25,11 +25,12 @@ Each node fetches `repomd.xml` of every enabled repository, and asks for the siz
 It uses the repository's own variables, mirror list, proxy, certificates and password, and no cache. One working
 address is enough; up to six base URLs and six listed mirrors are tried. A dead repository fails, or warns if it has
 `skip_if_unavailable`. A server that is busy or hangs up is asked four times, and a silent one twice if it has answered
-another node. One node of each group of like nodes then has yum or dnf load all the metadata, with its checksums.
+another node. Of the nodes that have the same repositories and packages, one then has yum or dnf load all the metadata,
+with its checksums.
 
-With apt, each node runs `apt-get update` for the Release files into a temporary folder, and one node of each group of
-like nodes fetches the indexes too. An expired Release file and a `cdrom:` source also fail. It is an error when the
-indexes do not come in time, or there is no room for them.
+With apt, each node runs `apt-get update` for the Release files into a temporary folder, and of the nodes that have the
+same sources and packages, one fetches the indexes too. An expired Release file and a `cdrom:` source also fail. It is
+an error when the indexes do not come in time, or there is no room for them.
 
 The repositories are those that the installer will meet: with the ones that it adds, without the ones that it sets
 aside, and through the proxy that it sets. A repository that answers only through a proxy that the installer removes
@@ -109,7 +110,8 @@ fn asked_by_manager(trial: &Trial, manager: Manager) -> Fact<Option<Finding>> {
 }
 
 fn did_not_finish(manager: Manager) -> Missing {
-    Missing::new(msg!("only {manager} can ask, and it did not finish", manager)).explained_by(Id::RepoPackages)
+    Missing::new(msg!("only {manager} itself can test the repositories, and it did not finish", manager))
+        .explained_by(Id::RepoPackages)
 }
 
 /// One finding for each. Those that fail for one reason share their words, so that the result says it once.

@@ -23,7 +23,7 @@ fn remedy(Repository { id, file, added, .. }: &Repository) -> Message {
         return key_remedy(added);
     }
     msg!(
-        "# Copy the public key of repository {id} to this node, point gpgkey= in {file} at it, and import it:\n\
+        "# Copy the public key of repository {id} to the path below, point gpgkey= in {file} at it, and import it:\n\
          rpm --import /etc/pki/rpm-gpg/RPM-GPG-KEY-{id}",
         id,
         file
