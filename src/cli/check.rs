@@ -51,10 +51,10 @@ pub struct Args {
     /// How many nodes to work on at once
     #[arg(short, long, value_name = "N", default_value = "100")]
     forks: NonZeroUsize,
-    /// Open no stand-in listeners; network paths then stay unverified
+    /// Open no test listeners on the nodes; network paths then stay unverified
     #[arg(long)]
     no_rehearsal: bool,
-    /// How long to wait for a load balancer to find the stand-ins
+    /// How long to wait for a load balancer to find the test listeners
     #[arg(long, value_name = "SECONDS", default_value = "15", value_parser = clap::value_parser!(u64).range(1..=600))]
     rehearsal_timeout: u64,
     /// Also check this existing cluster

@@ -62,13 +62,13 @@ impl InstallerFlags {
             if profile.tree.fits(folder) {
                 return Ok(profile);
             }
-            lacks.extend(profile.tree.lacking_in(folder).map(|sign| format!("{sign}, which {} has", profile.name)));
+            lacks.extend(profile.tree.lacking_in(folder).map(|sign| format!("{sign} ({})", profile.name)));
         }
         ensure!(
             !lacks.is_empty(),
             "--installer-dir: the profile has no \"tree\" section to say what to read in {shown}"
         );
-        bail!("--installer-dir: {shown} is no installer's tree: it lacks {}", lacks.join("; "))
+        bail!("--installer-dir: {shown} is no installer's folder: it lacks {}", lacks.join("; "))
     }
 
     /// The part of a selection that these flags give.
@@ -100,7 +100,7 @@ impl InstallerFlags {
             )),
             Some(Recognised::Selected(name, sign)) => {
                 profile = profile_file::load(name, &checks::ids_and_codes())?;
-                let what = input.description().map_or_else(|| format!("an inventory with {sign}"), String::from);
+                let what = input.description().map_or_else(|| format!("an inventory that has {sign}"), String::from);
                 notes.push(format!("this is {what}, so the profile is {name}; --profile names another"));
                 recognised = Some(what);
             }

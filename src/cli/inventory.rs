@@ -1,9 +1,11 @@
 //! `gapcheck inventory`
 
 use super::exit::{CommandResult, Exit};
+use super::language::{for_people, say};
 use super::output::{to_stderr, to_stdout};
 use super::sources::Sources;
 use crate::input::ClusterFile;
+use crate::model::msg;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,21 +29,26 @@ struct View {
     list_hosts: bool,
 }
 
+fn tell(is_warning: bool, english: impl ToString) {
+    let text = for_people().own_text(&english.to_string());
+    to_stderr(&say(if is_warning { msg!("warning: {text}", text) } else { msg!("note: {text}", text) }));
+}
+
 pub fn run(args: &Args) -> CommandResult {
     ClusterFile::refuse(&args.sources.inventory)?;
     let inventory = args.sources.load_as_ansible()?;
     for problem in inventory.unread() {
-        to_stderr(&format!("warning: {problem}"));
+        tell(true, problem);
     }
     for note in inventory.notes() {
-        to_stderr(&format!("{}: {note}", if note.fatal { "warning" } else { "note" }));
+        tell(note.fatal, note);
     }
     let (hosts, unmatched) = match &args.sources.limit {
         Some(pattern) => inventory.limit_leniently(pattern)?,
         None => (inventory.host_names(), Vec::new()),
     };
     for problem in unmatched {
-        to_stderr(&format!("warning: {problem}"));
+        tell(true, problem);
     }
     if hosts.is_empty() && args.sources.limit.is_some() {
         return Err(anyhow::anyhow!("--limit leaves no host").into());

@@ -63,7 +63,7 @@ enum Command {
     Explain(explain::Args),
     /// Print everything that can run on a node, for a security review
     Script(script::Args),
-    /// Judge saved facts again, with no connection
+    /// Judge again what --save-facts saved, with no connection
     Replay(replay::Args),
     /// Compare two JSON reports
     Diff(diff::Args),

@@ -35,8 +35,9 @@ pub fn write(results: &Results, steps: &[Step], screen: Screen, out: &mut dyn Wr
     } else {
         BAD
     };
+    let colon = results.language.exactly(": ");
     let verdict =
-        format!("{}: {}", screen.paint(style, &results.say(&summary.verdict)), results.say(&summary.findings));
+        format!("{}{colon}{}", screen.paint(style, &results.say(&summary.verdict)), results.say(&summary.findings));
     let mut printer = Printer { results, screen, out };
     if !causes.is_empty() {
         printer.paragraph(&verdict)?;
