@@ -52,8 +52,6 @@
   zh: "没有会被 Ansible 误读的内容"
 - en: "nothing that the installer would misread"
   zh: "没有会被安装程序误读的内容"
-- en: "{file}, line {line}"
-  zh: "{file} 第 {line} 行"
 - en: "{first} (and {more} more)"
   zh: "{first}（另有 {more} 处）"
 - en: "on {hosts}"

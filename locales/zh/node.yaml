@@ -756,15 +756,6 @@
   zh: "配置项 {name} 中仍是占位符 {found}"
 - en: "kubeadm stops with [ERROR {preflight}]"
   zh: "kubeadm 会报 [ERROR {preflight}] 并中止"
-- en: "page f44b72"
-  zh: |-
-    ## 检查内容
-    profile 中的命令：
-
-        {0}
-
-    ## 如何修复
-    {1}
 - en: "the profile has no such check"
   zh: "profile 中没有该检查项"
 - en: "{title}: the command exits with {code}, not {expected}"
@@ -898,3 +889,9 @@
   zh: "# 为时间同步服务配置一台节点能访问的服务器，然后重启该服务。\n# chrony 的写法（/etc/chrony.conf 或 /etc/chrony/chrony.conf）：server ADDRESS iburst\n# 现场没有时间服务器时，在一个节点上加入“local stratum 10”和“allow”两行，再让其他节点指向它。"
 - en: "it is the same machine as {name}"
   zh: "与 {name} 是同一台机器"
+- en: "## What it checks"
+  zh: "## 检查内容"
+- en: "The profile's command:"
+  zh: "profile 中的命令："
+- en: "## How to fix"
+  zh: "## 如何修复"

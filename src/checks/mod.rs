@@ -101,13 +101,13 @@ pub fn catalogue(profile: &Profile) -> Vec<Check> {
 /// Refuses an id or topic that names no check. `origin` says where it was written.
 pub fn ensure_known(term: &str, catalogue: &[Check], origin: &str) -> Result<()> {
     let ids = catalogue.iter().map(|check| check.id.as_str());
-    selection::ensure_known(term, ids).map_err(|why| anyhow!("{origin}: {why}"))
+    selection::ensure_known(term, ids).map_err(|why| anyhow!(why).context(origin.to_owned()))
 }
 
 /// As `ensure_known`, where a cause code may stand too.
 pub fn ensure_waivable(term: &str, catalogue: &[Check], origin: &str) -> Result<()> {
     let terms = catalogue.iter().flat_map(|check| check.codes().chain([check.id.as_str()]));
-    selection::ensure_known(term, terms).map_err(|why| anyhow!("{origin}: {why}"))
+    selection::ensure_known(term, terms).map_err(|why| anyhow!(why).context(origin.to_owned()))
 }
 
 /// The probes that these checks need on one node, each once.

@@ -16,11 +16,16 @@ pub fn checks(profile: &Profile) -> impl Iterator<Item = Check> {
     profile.site_checks.iter().map(|(name, site)| Check {
         id: SiteCheck::id(name),
         title: site.title.clone().leak(),
-        doc: format!(
-            "## What it checks\nThe profile's command:\n\n    {}\n\n## How to fix\n{}",
-            site.command.trim(),
-            site.remedy
-        )
+        doc: [
+            "## What it checks",
+            "The profile's command:",
+            "",
+            &format!("    {}", site.command.trim()),
+            "",
+            "## How to fix",
+            &site.remedy,
+        ]
+        .join("\n")
         .leak(),
         roles: site.roles.iter().map(|role| &*role.clone().leak()).collect::<Vec<_>>().leak(),
         ..BASE

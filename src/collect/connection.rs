@@ -49,6 +49,8 @@ pub struct NodeConnection<'a> {
     pub(super) probes: Vec<&'static Probe>,
     pub(super) representatives: BTreeMap<String, usize>,
     made: HashSet<Call>,
+    /// The probes whose scripts the node needs so far.
+    called: Vec<&'static Probe>,
     pub(super) supply: Option<Supply>,
     login: Option<&'a Login>,
     access: AccessFacts,
@@ -96,6 +98,7 @@ impl<'a> NodeConnection<'a> {
             probes,
             representatives: BTreeMap::new(),
             made: HashSet::new(),
+            called: Vec::new(),
             supply: None,
             login,
             access,
@@ -121,11 +124,13 @@ impl<'a> NodeConnection<'a> {
     }
 
     /// The lines of shell for the calls of this probe that have not been made.
-    pub(super) fn new_lines(&mut self, probe: &Probe) -> Vec<String> {
+    pub(super) fn new_lines(&mut self, probe: &'static Probe) -> Vec<String> {
         let calls = self.consult(|context| {
             let new = (probe.calls)(context).into_iter().filter(|call| !self.made.contains(call));
             new.map(|call| (probe.line(&call), call)).collect::<Vec<_>>()
         });
+        let owners = calls.iter().flatten().filter_map(|(_, call)| probe.owner(call));
+        self.called = Probe::with_used(self.called.iter().copied().chain(owners));
         calls.into_iter().flatten().filter_map(|(line, call)| self.made.insert(call).then_some(line)).collect()
     }
 
@@ -166,7 +171,7 @@ impl<'a> NodeConnection<'a> {
     }
 
     pub(super) fn start(&mut self, lines: &[String]) {
-        let probes = self.probes.clone();
+        let probes = self.called.clone();
         if !lines.is_empty()
             && let Some(protocol) = self.protocol()
         {

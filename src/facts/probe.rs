@@ -78,7 +78,7 @@ impl Probe {
     /// # Panics
     /// When the call names what neither this probe nor one that it uses has, which is a mistake of ours.
     pub fn line(&self, call: &Call) -> String {
-        assert!(self.has(call.target), "the probe {} cannot call {:?}", self.name, call.target);
+        assert!(self.owner(call).is_some(), "the probe {} cannot call {:?}", self.name, call.target);
         let mut words = Vec::new();
         if let Some((seconds, key)) = &call.reading {
             words.extend(["run_for".to_owned(), seconds.to_string(), quote(key)]);
@@ -103,12 +103,13 @@ impl Probe {
         words.join(" ")
     }
 
-    fn has(&self, target: Target) -> bool {
-        let is_own = match target {
+    /// Itself, or the one among those that it uses whose script or program the call names.
+    pub fn owner(&self, call: &Call) -> Option<&Self> {
+        let is_own = match call.target {
             Target::Function(name) => CALLABLE.contains(&name) || self.script.contains(&format!("\n{name}() ")),
             Target::Python(program) => self.python == Some(program),
         };
-        is_own || self.uses.iter().any(|used| used.has(target))
+        if is_own { Some(self) } else { self.uses.iter().find_map(|used| used.owner(call)) }
     }
 }
 

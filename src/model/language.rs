@@ -25,9 +25,9 @@ macro_rules! files {
 const FILES: [&str; 8] = files!("access", "cluster", "input", "logs", "network", "node", "reports", "supply");
 
 /// A template with less text of its own than this could match a program's words by chance.
-const CERTAIN_LETTERS: usize = 16;
+const CERTAIN_LETTERS: usize = 12;
 /// For text that is known to be ours.
-const FEWEST_LETTERS: usize = 5;
+const FEWEST_LETTERS: usize = 4;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -53,7 +53,8 @@ static TEMPLATES: LazyLock<Vec<(Template, &str)>> = LazyLock::new(|| {
     all
 });
 
-/// As `format!` reads it. A placeholder without a name is called by its position among those.
+/// As `format!` reads it. A placeholder without a name is called by its position among those. A profile's
+/// remedy has `ITEM` for one.
 struct Template {
     /// One more than there are names.
     pieces: Vec<String>,
@@ -63,10 +64,10 @@ struct Template {
 impl Template {
     fn parse(text: &str) -> Self {
         let (mut pieces, mut names, mut unnamed, mut done) = (vec![String::new()], Vec::new(), 0.., 0);
-        for found in regex!(r"\{\{|\}\}|\{(\w*)(:[^{} ]*)?\}").captures_iter(text) {
+        for found in regex!(r"\{\{|\}\}|\{(\w*)(?::[^{} ]*)?\}|\b(ITEM)\b").captures_iter(text) {
             let whole = found.get_match();
             pieces.last_mut().into_iter().for_each(|piece| piece.push_str(&text[done..whole.start()]));
-            match found.get(1).map(|name| name.as_str()) {
+            match found.get(1).or(found.get(2)).map(|name| name.as_str()) {
                 None => pieces.last_mut().into_iter().for_each(|piece| piece.push_str(&whole.as_str()[..1])),
                 Some(name) => {
                     names.push(if name.is_empty() { unnamed.next().unwrap_or(0).to_string() } else { name.to_owned() });
@@ -120,9 +121,10 @@ impl Language {
         }
     }
 
-    /// A text too long to be its own key.
-    pub fn page(self, english: &str) -> &str {
-        (self == Self::Zh).then(|| CHINESE.get(&page_key(english))).flatten().map_or(english, String::as_str)
+    /// A text too long to be its own key. One that was put together at run time is translated line by line.
+    pub fn page(self, english: &str) -> String {
+        let whole = (self == Self::Zh).then(|| CHINESE.get(&page_key(english)).cloned()).flatten();
+        whole.unwrap_or_else(|| Vec::from_iter(english.lines().map(|line| self.exactly(line))).join("\n"))
     }
 
     /// Text that is known to be ours, with its placeholders filled in.
@@ -144,7 +146,16 @@ impl Language {
         })
     }
 
+    /// Whole, or else on either side of a colon, as in `place: cause`.
     fn matched(self, text: &str, letters: usize) -> Option<String> {
+        self.matched_whole(text, letters).or_else(|| {
+            let (place, cause) = text.split_once(": ").filter(|_| !text.contains('\n'))?;
+            let cause = self.matched(cause, letters)?;
+            Some(format!("{}：{cause}", self.matched_whole(place, FEWEST_LETTERS).as_deref().unwrap_or(place)))
+        })
+    }
+
+    fn matched_whole(self, text: &str, letters: usize) -> Option<String> {
         if self == Self::En {
             return None;
         } else if let Some(chinese) = CHINESE.get(text) {

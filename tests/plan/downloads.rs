@@ -69,7 +69,7 @@ fn a_folder_that_is_no_tree_and_a_broken_file_are_bad_input() {
         assert_eq!(code, 2, "{errors}");
         errors
     };
-    assert!(refusal("group_vars").contains("group_vars is no installer's tree: it lacks cluster.yml"));
+    assert!(refusal("group_vars").contains("group_vars is no installer's folder: it lacks cluster.yml"));
     assert!(refusal("absent").contains("absent is no folder"));
     site.write(&format!("{DEFAULTS}/zz.yml"), "a: 1\nb: c: d\n");
     assert!(refusal("tree").contains("zz.yml, line 2"), "{}", refusal("tree"));

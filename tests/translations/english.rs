@@ -96,6 +96,7 @@ impl English {
                         self.add(&text, file, true);
                     } else if regex!(r"(^|[\s(])[A-Za-z][a-z']+,?( _[,:]?)* [a-z']{2,}($|[\s,.:;)])")
                         .is_match(&own_words)
+                        && !regex!("@[A-Z]+@").is_match(&text)
                     {
                         self.add(&text, file, false);
                     }

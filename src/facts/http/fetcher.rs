@@ -18,6 +18,7 @@ use crate::util::patience;
 /// Followed by the keys of the round's requests. Saved facts fix this name and the next.
 const ROUND: &str = "repo:fetch ";
 const LOCAL: &str = "repo:local:";
+const NEEDS_CURL: &str = "repo:needs-curl";
 /// One curl asks in turn, so a slow mirror with many repositories gets several.
 const BATCH: usize = 8;
 
@@ -44,6 +45,9 @@ impl<'a> Fetcher<'a> {
 
     /// For `into_calls`. `can_batch` says that the node's curl is at least `FIRST_CURL_TO_BATCH`.
     pub fn probing(readings: &'a Readings, cache: &'a ProbeCache, can_batch: bool) -> Self {
+        if readings.raw(NEEDS_CURL).is_ok() {
+            cache.insert(NEEDS_CURL, "");
+        }
         Self { cache: Some(cache), can_batch, ..Self::new(readings) }
     }
 
@@ -114,7 +118,11 @@ impl<'a> Fetcher<'a> {
         let batches: Vec<&[Request]> = self.batches.values().flat_map(|batch| batch.chunks(BATCH)).collect();
         let seconds =
             |batch: &&[Request]| batch.iter().map(|it| it.timeout_s * curl::SILENCES_PER_TRANSFER).sum::<u32>();
-        if let Some(seconds) = batches.iter().map(seconds).max() {
+        if let [batch] = batches[..]
+            && let Some(call) = self.plain_call(batch, seconds(&batch) + 5)
+        {
+            self.calls.push(call);
+        } else if let Some(seconds) = batches.iter().map(seconds).max() {
             let keys_of = |batch: &&[Request]| batch.iter().map(Request::key).collect::<Vec<_>>().join(" ");
             let keys: Vec<String> = batches.iter().map(keys_of).collect();
             let tries_made = batches.iter().copied().flatten().map(|request| request.tries_made).max();
@@ -124,6 +132,19 @@ impl<'a> Fetcher<'a> {
             self.calls.push(call.args(pairs));
         }
         self.calls
+    }
+
+    /// Only for a server that is known to answer, and until one node has needed curl after all.
+    fn plain_call(&self, batch: &[Request], seconds: u32) -> Option<Call> {
+        let requests = batch.iter().map(Request::plain).collect::<Option<Vec<_>>>()?;
+        let ((host, port, _), cache) = (requests.first()?, self.cache?);
+        let is_known =
+            cache.has_answered(&format!("http://{}", authority_of(&batch[0].url))) && cache.get(NEEDS_CURL).is_none();
+        let is_one_server = requests.iter().all(|(other, other_port, _)| (other, other_port) == (host, port));
+        let keys = Vec::from_iter(batch.iter().map(Request::key)).join(" ");
+        let call =
+            Call::new("http_fetch_plain").arg(seconds).arg(format!("{ROUND}{keys}")).arg(keys).arg(curl::config(batch));
+        (is_known && is_one_server).then(|| call.arg(host).arg(port).args(requests.iter().map(|(.., text)| text)))
     }
 
     /// While the node is probed the policy decides, and afterwards what was asked.

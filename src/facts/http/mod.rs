@@ -19,7 +19,9 @@ pub use response::{Failure, FetchError, Response};
 use super::{Call, Probe};
 
 /// For the `uses` of a probe that makes the calls of a `Fetcher`.
-pub static PROBE: Probe = Probe::new("http", include_str!("probe.sh"), |_| vec![Call::new("tool").arg("curl")]);
+pub static PROBE: Probe = Probe::new("http", concat!(include_str!("probe.sh"), include_str!("plain.sh")), |_| {
+    vec![Call::new("tool").arg("curl")]
+});
 
 /// `program!(include_str!("registry.py"))`: the Python client, what it builds on, and then this part, as one constant.
 macro_rules! program {

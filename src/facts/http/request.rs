@@ -24,6 +24,24 @@ pub struct Request {
 }
 
 impl Request {
+    /// The server and the request's text, if it is a first try that takes nothing but a connection.
+    pub(super) fn plain(&self) -> Option<(String, u16, String)> {
+        let url = url::Url::parse(&self.url).ok().filter(|url| url.as_str() == self.url && url.scheme() == "http")?;
+        let method = match self.wanted {
+            Wanted::Body if url.path().ends_with("/repomd.xml") => "GET",
+            Wanted::Size => "HEAD",
+            _ => return None,
+        };
+        let has_settings = self.proxy.http.is_some() || self.credentials.is_some() || self.ip_version.is_some();
+        let (authority, target, agent) =
+            (url.authority(), &url[url::Position::BeforePath..url::Position::AfterQuery], &self.user_agent);
+        let text = format!(
+            "{method} {target} HTTP/1.1\r\nHost: {authority}\r\nUser-Agent: {agent}\r\nAccept: */*\r\nConnection: close\r\n\r\n"
+        );
+        let is_plain = self.tries_made == 0 && !has_settings && !authority.contains(['@', '[']);
+        is_plain.then_some((url.host_str()?.to_owned(), url.port_or_known_default()?, text))
+    }
+
     /// Answers are found by this and never by the URL, whose credentials are masked before the checks run.
     pub(super) fn key(&self) -> String {
         format!("{}/{}{}", self.owner, self.purpose, "-again".repeat(self.tries_made))
