@@ -139,24 +139,21 @@ impl<'a> NodeConnection<'a> {
         let mut probes = self.probes.clone();
         probes.retain(|probe| !matches!(probe.scope, Scope::PerGroup { .. }));
         for _ in 0..MAX_ROUNDS {
-            let (mut lines, mut is_throttled) = (Vec::new(), false);
-            for probe in &probes {
-                let new = self.new_lines(probe);
-                is_throttled |= matches!(probe.scope, Scope::Throttled) && !new.is_empty();
-                lines.extend(new);
-            }
-            if lines.is_empty() {
-                break;
-            }
+            let has_new = |probe: &&Probe| {
+                self.consult(|it| (probe.calls)(it).iter().any(|call| !self.made.contains(call))) == Some(true)
+            };
+            let is_throttled = probes.iter().filter(|probe| matches!(probe.scope, Scope::Throttled)).any(has_new);
             let index = self.index;
+            // The calls are chosen after the wait, in which other nodes may have learnt something.
             let mut round = || {
+                let lines: Vec<String> = probes.iter().flat_map(|probe| self.new_lines(probe)).collect();
                 self.start(&lines);
                 self.finish();
+                lines.is_empty()
             };
-            if is_throttled {
-                throttle.pass(index, round)
-            } else {
-                round()
+            let is_done = if is_throttled { throttle.pass(index, round) } else { round() };
+            if is_done {
+                break;
             }
             if self.supply.is_none() {
                 let Job { installer, plan, .. } = self.job;

@@ -19,7 +19,7 @@ pub struct Throttle {
 }
 
 impl Throttle {
-    pub fn pass(&self, node: usize, work: impl FnOnce()) {
+    pub fn pass<T>(&self, node: usize, work: impl FnOnce() -> T) -> T {
         let mut inside = lock(&self.inside);
         loop {
             inside.retain(|(_, since)| since.elapsed() < LEASE);
@@ -31,9 +31,10 @@ impl Throttle {
         }
         inside.push((node, Instant::now()));
         drop(inside);
-        work();
+        let outcome = work();
         lock(&self.inside).retain(|(other, _)| *other != node);
         self.left.notify_one();
+        outcome
     }
 }
 

@@ -38,12 +38,14 @@ run() {
 }
 
 # run_for SECONDS KEY COMMAND...: gapcheck keeps the time. When it is up, `give_up` ends the request, which is then
-# made again without what has been asked. A function that ends in `exec` saves a process.
+# made again without what has been asked. Sets `code`. A function that ends in `exec` saves a process.
 run_for() {
+code=254
     announce begin "$1" "$2" || return 0
     shift 2
     ("$@") 2>&1
-    pending="$newline$nonce end $?$newline"
+    code=$?
+    pending="$newline$nonce end $code$newline"
 }
 
 # step SECONDS NAME FUNCTION...: a function that prints several readings by itself. Fails if it has hung before.

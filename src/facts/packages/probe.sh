@@ -78,7 +78,8 @@ repo_probe_yum() {
         repo_variables /usr/share/dnf5/vars.d
     fi
     files '/etc/yum.repos.d/*.repo' '/etc/yum/repos.d/*.repo' '/etc/distro.repos.d/*.repo' \
-        '/etc/dnf/modules.d/*' '/etc/dnf/versionlock.*' '/etc/*/plugin*/versionlock.*' '/etc/*/plugin*/priorities.conf'
+        '/etc/dnf/modules.d/*' '/etc/dnf/versionlock.*' '/etc/dnf/plugins/versionlock.*' \
+        '/etc/yum/pluginconf.d/versionlock.*' /etc/yum/pluginconf.d/priorities.conf
     listing /etc/yum.repos.d
     repo_folder=/var/cache/$repo_manager
     [ -d "$repo_folder" ] || repo_folder=/var/cache
@@ -86,13 +87,13 @@ repo_probe_yum() {
     repo_variables /etc/yum/vars /etc/dnf/vars
     repo_interpreter "$2"
     repo_lock_inodes /var/lib/rpm/.rpm.lock /run/dnf/rpmtransaction.lock /var/lib/dnf/system-repo.lock
-    if find_rpmdb; then
-        run_for 20 repo:installed repo_list_rpms "$1"
-        run_for 20 repo:release repo_release_packages
-    else
-        emit repo:installed 0 'exit 0'
-        emit repo:release 0 ''
-    fi
+    if find_rpmdb; then run_for 20 repo:installed repo_list_rpms "$1"; else emit repo:installed 0 'exit 0'; fi
+    [ -f /etc/dnf/vars/releasever ] || [ -f /etc/yum/vars/releasever ] || probe_repo_release
+}
+
+probe_repo_release() {
+    repo_find_manager
+    if find_rpmdb; then run_for 20 repo:release repo_release_packages; else emit repo:release 0 ''; fi
 }
 
 # repo_variables FOLDER...: "name=value" lines, a form in which a password is recognised and masked.

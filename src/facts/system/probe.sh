@@ -4,7 +4,9 @@
 probe_system() {
     run clock date +%s.%N
     if [ -r /proc/sys/kernel/arch ]; then file /proc/sys/kernel/arch; else run arch uname -m; fi
-    run processes list_processes
+run processes list_processes
+    # mawk exits at a process that ends as it is read. The later reading counts.
+    for _ in 1 2 3; do [ "$code" != 2 ] || run processes list_processes; done
     run sockets list_sockets
     file /etc/os-release /usr/lib/os-release /etc/centos-release /proc/sys/kernel/hostname /proc/sys/kernel/osrelease \
         /proc/self/mountinfo /proc/net/route /proc/net/ipv6_route /proc/net/fib_trie /proc/net/if_inet6
@@ -13,19 +15,25 @@ probe_system() {
     emit python 0 "$python"
 }
 
-# Prints "PID PARENT STATE NAME", leaving out kernel threads. mawk would exit at a process that ends as it is read.
+# Prints "PID PARENT STATE NAME", leaving out kernel threads.
 list_processes() {
-    cat /proc/[0-9]*/stat 2>/dev/null | awk '/^[0-9]+ \(/ && match($0, /\(.*\) /) {
-        split(substr($0, RSTART + RLENGTH), field, " ")
-        if (int(field[7] / 2097152) % 2 == 0) print $1, field[2], field[1], substr($0, RSTART + 1, RLENGTH - 3)
-    }'
+    exec awk 'BEGIN {
+        for (i = 1; i < ARGC; i++) {
+            if ((getline <ARGV[i]) > 0 && match($0, /\(.*\) /)) {
+                split(substr($0, RSTART + RLENGTH), field, " ")
+                if (int(field[7] / 2097152) % 2 == 0) print $1, field[2], field[1], substr($0, RSTART + 1, RLENGTH - 3)
+            }
+            close(ARGV[i])
+        }
+    }' /proc/[0-9]*/stat
 }
 
-# Prints "PROTOCOL ADDRESS:PORT INODE" for each socket that waits for peers, or for TCP what ss says of it. To read
+# Prints "PROTOCOL ADDRESS:PORT INODE" for each socket that waits for peers, or what ss says of it. To read
 # /proc/net/tcp, which has the listeners first, the kernel walks its whole table of connections; ss spares it that.
 list_sockets() {
-    set -- udp udp6
-    if is_unloaded net/ipv4/tcp_diag || ! find_tool ss || ! ss -ltne 2>/dev/null; then set -- tcp tcp6 "$@"; fi
+if find_tool ss && ! is_unloaded net/ipv4/tcp_diag && ! is_unloaded net/ipv4/udp_diag; then
+        if ss -ltune 2>/dev/null; then return; fi
+    fi
     exec awk 'BEGIN {
         for (i = 1; i < ARGC; i++) {
             path = "/proc/net/" ARGV[i]
@@ -35,7 +43,7 @@ list_sockets() {
                 if ($4 == "0A" || $4 == "07") print substr(ARGV[i], 1, 3), $2, $10
             }
         }
-    }' "$@"
+    }' tcp tcp6 udp udp6
 }
 
 addresses_up() {

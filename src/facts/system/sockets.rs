@@ -28,7 +28,7 @@ pub fn listening(readings: &Readings) -> Fact<Vec<Socket>> {
 
 /// The output of the probe's `list_sockets`.
 pub fn parse_all(text: &str) -> Fact<Vec<Socket>> {
-    let lines = text.lines().filter(|line| !line.starts_with("State ") && !line.starts_with(char::is_whitespace));
+    let lines = text.lines().filter(|line| !line.starts_with("Netid ") && !line.starts_with(char::is_whitespace));
     lines
         .map(|line| parse(line).or_else(|| parse_from_ss(line)).ok_or_else(|| Missing::garbled("/proc/net/tcp", line)))
         .collect()
@@ -47,7 +47,10 @@ fn parse(line: &str) -> Option<Socket> {
 
 /// An old ss writes `*` for IPv4's any address, and a new one for that of a socket which takes both families.
 fn parse_from_ss(line: &str) -> Option<Socket> {
-    let (host, port) = line.strip_prefix("LISTEN ")?.split_whitespace().nth(2)?.rsplit_once(':')?;
+    let [protocol, "LISTEN" | "UNCONN", _, _, local, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let (host, port) = local.rsplit_once(':')?;
     let address = match host.split('%').next()?.trim_matches(['[', ']']) {
         "*" if line.contains("v6only:") => "::",
         "*" => "0.0.0.0",
@@ -55,7 +58,7 @@ fn parse_from_ss(line: &str) -> Option<Socket> {
     };
     let inode = line.split_once(" ino:")?.1.split(' ').next()?.parse().ok()?;
     Some(Socket {
-        protocol: Protocol::Tcp,
+        protocol: if protocol == "udp" { Protocol::Udp } else { Protocol::Tcp },
         address: address.parse::<IpAddr>().ok()?.to_canonical(),
         port: port.parse().ok()?,
         inode,
@@ -77,7 +80,8 @@ mod tests {
     #[test]
     fn ss_writes_an_address_in_many_ways() {
         let of = |local: &str, rest: &str| {
-            let text = format!("State Recv-Q Send-Q Local Peer\nLISTEN 0 128 {local} *:* ino:77 sk:1{rest} <->\n");
+            let text =
+                format!("Netid State Recv-Q Send-Q Local Peer\ntcp LISTEN 0 128 {local} *:* ino:77 sk:1{rest} <->\n");
             Vec::from_iter(
                 parse_all(&text).unwrap().iter().map(|it| format!("{} {} {}", it.address, it.port, it.inode)),
             )

@@ -150,7 +150,10 @@ pub fn further_calls(readings: &Readings, manager: Manager) -> Vec<Call> {
             .filter(|folder| unread(format!("repo:variables:{folder}")))
             .map(|folder| Call::new("repo_variables").arg(folder)),
     );
-    let repositories = Config::read(readings, manager).map(|config| config.repositories).unwrap_or_default();
+    let config = Config::read(readings, manager);
+    // A variable file spared the query in the first round, and this manager may not read that file.
+    calls.extend((config.is_err() && unread("repo:release".into())).then(|| Call::new("probe_repo_release")));
+    let repositories = config.map(|config| config.repositories).unwrap_or_default();
     if unread(variables::ENVIRONMENT.into())
         && repositories.iter().flat_map(Repository::addresses).any(|url| variables::unresolved(url).is_some())
     {
