@@ -204,6 +204,6 @@ mod tests {
     fn saved_english_is_translated_and_a_programs_words_are_not() {
         let said = Language::Zh.any_text("SSH authentication as deploy failed on 10.0.0.1").unwrap();
         assert!(said.contains("deploy") && said.contains("10.0.0.1") && !said.contains("failed"), "{said}");
-        assert_eq!(Language::Zh.any_text("file /etc/a.cfg does not exist"), None);
+        assert_eq!(Language::Zh.any_text("Failed to connect to bus: Host is down"), None);
     }
 }

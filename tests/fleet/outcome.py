@@ -78,6 +78,9 @@ class Run:
         assert len(self.results) == len(self.report["results"]), "a host has two results for one check"
         for result in self.results.values():
             assert result["status"] != "fail" or result["remedy"], f"no remedy: {result}"
+        told = {(seen["host"], seen["check"]) for cause in self.report["causes"] for seen in cause["results"]}
+        found = {key for key, result in self.results.items() if result["status"] in ("fail", "error", "warn")}
+        assert found <= told, f"without a cause: {found - told}"
         blocking = {"fail", "error", "warn"} if strict else {"fail", "error"}
         assert self.code in (130, int(any(result["status"] in blocking for result in self.results.values())))
 

@@ -8,9 +8,11 @@ import base64
 import http.server
 import ssl
 import sys
+import time
 from functools import partial
 
 LOGIN = "Basic " + base64.b64encode(b"me:Hunter2-secret").decode()
+SEEN = set()
 
 
 class Handler(http.server.SimpleHTTPRequestHandler):
@@ -29,6 +31,11 @@ class Handler(http.server.SimpleHTTPRequestHandler):
             self.send_response(401)
             self.send_header("WWW-Authenticate", 'Basic realm="mirror"')
             return self.end_headers()
+        elif habit == "busy" and (self.client_address[0], self.command, rest) not in SEEN:
+            SEEN.add((self.client_address[0], self.command, rest))
+            return self.send_error(503 if rest.endswith("repomd.xml") else 429)
+        elif habit == "slow":
+            time.sleep(3)
         elif habit == "no-head" and self.command == "HEAD":
             return self.send_error(405)
         elif habit == "client" and not self.connection.getpeercert():

@@ -1,6 +1,7 @@
 """cluster.* against a real etcd and kube-apiserver."""
 
 import base64
+import json
 import signal
 import socket
 
@@ -101,8 +102,10 @@ def test_a_silent_server_ends_by_itself_or_at_a_signal(lab):
         check(lab, {"server": SERVER}, {}).expect(CLUSTER, "cluster.api", "fail", says="timed out")
 
 
-def test_a_login_plugin_is_bad_input(lab):
-    lab.boot("n1")
-    run = check(lab, {"server": SERVER}, {"exec": {"command": "touch", "args": ["ran"]}})
-    assert run.code == 2 and "plugin" in run.output and not (lab.home / "ran").exists()
+def test_a_login_plugin_is_run_as_kubectl_runs_it(lab, api):
+    kind = {"apiVersion": "client.authentication.k8s.io/v1beta1"}
+    credential = json.dumps(kind | {"kind": "ExecCredential", "status": {"token": TOKEN}})
+    check(lab, user={"exec": kind | {"command": "echo", "args": [credential]}}).expect(CLUSTER, "cluster.api", "pass")
+    run = check(lab, user={"exec": kind | {"command": "true"}})
+    assert run.code == 2 and "printed no ExecCredential" in run.output
     lab.check("--only", "cluster").expect(CLUSTER, "cluster.api", "skip", says="--kubeconfig")

@@ -43,7 +43,8 @@ def test_space_and_inodes(lab):
 
 def test_restricted_mounts_and_blocked_paths(lab):
     lab.boot(
-        Host("hardened", "mount -o remount,noexec /tmp; " + tmpfs("/var/lib/etcd", "noexec"), MASTER),
+        Host("hardened", "mount -o remount,noexec /tmp", MASTER),
+        Host("in-memory", tmpfs("/var/lib/etcd", "noexec"), MASTER),
         Host("noexec", tmpfs("/opt/cni", "noexec")),
         Host("noexec-data", tmpfs("/var/lib/kubelet", "noexec")),
         Host("read-only", "mount --bind -o ro /usr/local /usr/local"),
@@ -53,6 +54,7 @@ def test_restricted_mounts_and_blocked_paths(lab):
     )
     run = lab.check("--only", "sudo,disk.mounts")
     run.expect("hardened", "disk.mounts", "pass")
+    run.expect("in-memory", "disk.mounts", "warn", "^etcd's folder /var/lib/etcd is in memory [^;]*$")
     run.expect("noexec", "disk.mounts", "fail", "noexec", remedy="remount,exec /opt/cni")
     run.expect("noexec-data", "disk.mounts", "warn", "noexec", remedy="remount,exec /var/lib/kubelet")
     run.expect("read-only", "disk.mounts", "fail", "read-only.*/usr/local/bin")

@@ -107,9 +107,11 @@ def test_the_driver_that_is_foretold_is_the_one_that_dockerd_takes(lab):
     for name in ("fresh", "old-vfs"):
         run.expect(name, "docker.driver", "pass", "overlay")
         assert lab.nodes[name].sh(dockerd()).stdout.startswith("overlay")
-    for name, says in {"two": "btrfs", "quota": "pquota", "foreign": "dm.basesize", "misspelt": "not exist"}.items():
+    for name, says in {"two": "btrfs", "foreign": "dm.basesize", "misspelt": "not exist"}.items():
         run.expect(name, "docker.driver", "fail", says)
         assert not starts(lab, name)
+    run.expect("quota", "docker.filesystem", "fail", "pquota")
+    assert not starts(lab, "quota")
     run.expect("linked", "docker.filesystem", "fail", "overlay.*/opt/data")
     run.expect("linked", "docker.driver", "skip", "fall back", reason="blocked")
     assert not starts(lab, "linked", "-s overlay2")

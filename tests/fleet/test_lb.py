@@ -29,7 +29,6 @@ def test_every_kind_of_health_check_finds_the_stand_ins(lab):
         haproxy(
             API, "option httpchk GET /readyz", "http-check expect string ok", check=f"{FAST} check-ssl verify none"
         ),
-        haproxy(API, "option httpchk GET /healthz", check=f"{FAST} port 8080"),
         haproxy(by_name, "balance leastconn", check=""),
         haproxy(API, "balance source", check=FAST),
         haproxy(API[:2], f"server spare @m3@:6443 {FAST} backup", check=FAST),
@@ -249,3 +248,17 @@ def test_a_file_is_not_read_as_root_because_a_users_process_names_it(lab):
     run = lab.check("--only", "lb.config", "--save-facts", "facts.json")
     run.expect("lb", "lb.config", "warn", says="not read", reason="unverified")
     assert "only-for-root" not in (lab.home / "facts.json").read_text()
+
+
+def test_a_health_check_is_judged_as_the_api_server_would(lab):
+    boot_behind(lab, "")
+    tls = f"{FAST} check-ssl verify none"
+    for option, check, status, says in (
+        ("option httpchk GET /healthz", FAST, "fail", "plain HTTP"),
+        ("option httpchk HEAD /healthz", tls, "fail", "403"),
+        ("option httpchk GET /healthz", f"{FAST} port 8080", "warn", "port 8080"),
+    ):
+        restart(lab, haproxy(API, option, check=check))
+        run = lab.check("--only", "lb", "--rehearsal-timeout", "3")
+        run.expect("lb", "lb.config", status, says)
+        assert len(run.report["causes"]) == 1, option

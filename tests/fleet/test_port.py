@@ -140,7 +140,7 @@ def test_many_waves_under_a_low_descriptor_limit(lab):
     command = "ulimit -n {}; exec {} check -i hosts.ini --only port --json -"
     narrow = lab.control(["bash", "-c", command.format(64, BINARY)])
     assert "ulimit -n" in narrow.stdout
-    assert narrow.stdout.count('"status": "fail"') == 1 and narrow.stdout.count('"status": "pass"') == 21
+    assert "1 of 11 nodes not ready" in narrow.stdout and narrow.stdout.count('"status": "pass"') == 21
     hopeless = lab.control(["bash", "-c", command.format(40, BINARY)])
     assert hopeless.returncode == 2 and "limit on open files is 40" in hopeless.stdout
 

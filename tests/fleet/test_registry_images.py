@@ -84,7 +84,7 @@ def test_hundreds_of_images_from_a_file(lab, python2):
         run.expect(host, "registry.images", "fail", says="lacks pause:299 ")
     log = (lab.dir / "6000.log").read_text()
     assert 0 < len(set(re.findall(r'remoteaddr="?([\d.:]+)', log))) <= 2 * 5, "connections are kept alive"
-    assert len(set(re.findall(r"/blobs/(sha256:\w+)", log))) == 1, "only the image's configuration is fetched"
+    assert len(set(re.findall(r'"GET \S+/blobs/(sha256:\w+)', log))) == 1, "no layer is downloaded"
     (lab.home / "images.list").unlink()
     assert "lacks pause:299" in lab.gapcheck("replay", "facts.json").stdout
 

@@ -52,8 +52,8 @@ def test_the_terminal_report_groups_causes_and_its_last_line_runs(lab):
     lab.boot(Host("cp", groups=MASTER), *on, Host("dead1", STOP_SSHD), Host("dead2", STOP_SSHD))
     run = lab.check("--only", "ssh,sudo,swap", "--save-facts", "facts")
     assert re.findall(r"^FAIL.*", run.output, re.M) == [
-        "FAIL ssh.connect on dead1, dead2",
-        "FAIL swap.active on on1, on2",
+        "FAIL ssh.connect on dead1, dead2  [1]",
+        "FAIL swap.active on on1, on2  [2]",
     ]
     assert "\x1b" not in run.output
 
@@ -92,7 +92,7 @@ def test_the_page_works_in_a_browser(lab):
         "folded": 0,
         "overflows": False,
         "found": ["swappy"],
-        "blocked": [f"{cp.address} cp {walled.address} walled 10250 tcp kubelet dropped"],
+        "blocked": [f"{cp.address} cp {walled.address} walled 10250 tcp kubelet closed"],
         "broken": 1,
         "unprinted": 0,
     }

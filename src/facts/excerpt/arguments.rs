@@ -12,7 +12,8 @@ const READ: &str = "\
     default-address-pool default-cgroupns-mode default-gateway default-ipc-mode default-runtime default_runtime_name \
     dial_timeout disabled_plugins dns dns-search driver endpoint exec-opt exec-opts fixed-cidr fixed-cidr-v6 graph \
     graphroot host hosts imports insecure insecure-registries insecure-registry insecure_skip_verify key_file level \
-    location log-driver log-level max-file max-size mode mtu no-proxy override_path path prefix registries \
+    location log-driver log-level max-file max-size mode mtu no-proxy override_path path pod-infra-container-image \
+    prefix registries \
     registry-mirror registry-mirrors required_plugins root runtimeType runtime_type sandbox sandbox_image \
     seccomp-profile server skip_verify snapshotter state storage-driver storage-opt storage-opts tlscacert tlscert \
     tlskey userland-proxy-path userns-remap";

@@ -80,3 +80,7 @@ pub fn mounts(text: &str) -> String {
         Some(format!("{mount} - {kind} {} {}", source.split(',').next().unwrap_or_default(), switches.join(",")))
     })
 }
+
+pub fn pause_image(text: &str) -> String {
+    each(text, |line| Some(regex!(r#"^\s*pause_image *= *["'][^"']*["']"#).find(line)?.as_str().to_owned()))
+}

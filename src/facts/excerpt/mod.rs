@@ -28,7 +28,7 @@ type Cut = fn(&str) -> String;
 const WHOLE: Cut = str::to_owned;
 
 /// By path. The first pattern that matches decides.
-const FILES: [(&str, Cut); 12] = [
+const FILES: [(&str, Cut); 13] = [
     ("/proc/cmdline", lines::kernel_arguments),
     ("/proc/self/mountinfo", lines::mounts),
     ("/proc/* /sys/* /etc/machine-id /etc/centos-release /etc/redhat-release *.pid */cpu_manager_state", WHOLE),
@@ -36,6 +36,7 @@ const FILES: [(&str, Cut); 12] = [
     ("*/resolv.conf", lines::resolver),
     ("*/os-release /etc/selinux/config /etc/ufw/ufw.conf */zram-generator.conf*", lines::known_assignments),
     ("/etc/fstab", lines::swap_entries),
+    ("/etc/crio/*", lines::pause_image),
     ("*/rc.local", lines::swapon_commands),
     ("/etc/sysctl.conf /etc/sysctl.d/*", lines::sysctls),
     ("/etc/modprobe.d/*", lines::module_rules),

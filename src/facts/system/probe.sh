@@ -6,7 +6,7 @@ probe_system() {
     if [ -r /proc/sys/kernel/arch ]; then file /proc/sys/kernel/arch; else run arch uname -m; fi
 run processes list_processes
     # mawk exits at a process that ends as it is read. The later reading counts.
-    for _ in 1 2 3; do [ "$code" != 2 ] || run processes list_processes; done
+    [ "$code" != 2 ] || run processes list_processes_with_cat
     run sockets list_sockets
     file /etc/os-release /usr/lib/os-release /etc/centos-release /proc/sys/kernel/hostname /proc/sys/kernel/osrelease \
         /proc/self/mountinfo /proc/net/route /proc/net/ipv6_route /proc/net/fib_trie /proc/net/if_inet6
@@ -17,16 +17,21 @@ run processes list_processes
 
 # Prints "PID PARENT STATE NAME", leaving out kernel threads.
 list_processes() {
-    exec awk 'BEGIN {
-        for (i = 1; i < ARGC; i++) {
-            if ((getline <ARGV[i]) > 0 && match($0, /\(.*\) /)) {
-                split(substr($0, RSTART + RLENGTH), field, " ")
-                if (int(field[7] / 2097152) % 2 == 0) print $1, field[2], field[1], substr($0, RSTART + 1, RLENGTH - 3)
-            }
-            close(ARGV[i])
-        }
+    exec awk "$process_fields"' BEGIN {
+        for (i = 1; i < ARGC; i++) { if ((getline <ARGV[i]) > 0) show(); close(ARGV[i]) }
     }' /proc/[0-9]*/stat
 }
+
+list_processes_with_cat() {
+    cat /proc/[0-9]*/stat 2>/dev/null | awk "$process_fields { show() }"
+}
+
+# shellcheck disable=SC2016
+process_fields='function show() {
+    if ($0 !~ /^[0-9]+ \(/ || !match($0, /\(.*\) /)) return
+    split(substr($0, RSTART + RLENGTH), field, " ")
+    if (int(field[7] / 2097152) % 2 == 0) print $1, field[2], field[1], substr($0, RSTART + 1, RLENGTH - 3)
+}'
 
 # Prints "PROTOCOL ADDRESS:PORT INODE" for each socket that waits for peers, or what ss says of it. To read
 # /proc/net/tcp, which has the listeners first, the kernel walks its whole table of connections; ss spares it that.
