@@ -18,14 +18,18 @@ pub fn read(
     connector: &Connector,
     budget: Budget,
 ) -> Result<Vec<Found>> {
-    let visit = |(node, login): (&NodePlan, &Result<Login, String>)| {
-        let (access, shell) = connector.open(login.as_ref().ok().filter(|_| is_visited(node))?);
+    let visit = |node: &NodePlan, login: &Login| {
+        let (access, shell) = connector.open(login);
         let mut protocol = ShellProtocol::new(shell?, Readings { root: access.is_root(), ..Readings::default() });
         on_node::PROBE.uses.iter().for_each(|probe| protocol.load(probe));
         protocol.start(&Vec::from_iter(on_node::calls(plan, node).iter().map(|call| on_node::PROBE.line(call))));
-        protocol.finish();
-        Some(on_node::found(plan, node, &protocol.close()))
+        Some(protocol.close())
+    };
+    // Where this visit fails and the next works, the files must count as unread, not as absent.
+    let found = |(node, login): (&NodePlan, &Result<Login, String>)| match login {
+        Ok(login) if is_visited(node) => on_node::found(plan, node, &visit(node, login).unwrap_or_default()),
+        _ => Found::default(),
     };
     let nodes = plan.nodes.par_iter().zip(logins).with_max_len(1);
-    Ok(pool(budget.forks.min(plan.nodes.len()))?.install(|| nodes.map(|it| visit(it).unwrap_or_default()).collect()))
+    Ok(pool(budget.forks.min(plan.nodes.len()))?.install(|| nodes.map(found).collect()))
 }

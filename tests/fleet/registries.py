@@ -58,7 +58,7 @@ def token_service(lab: Lab, port: int) -> dict[str, Any]:
     def encoded(data: bytes) -> str:
         return base64.urlsafe_b64encode(data).decode().rstrip("=")
 
-class Handler(BaseHTTPRequestHandler):
+    class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             self.send_error(405)
 

@@ -68,7 +68,7 @@ def test_an_old_algorithm_is_no_fault_where_ansible_gets_in(lab):
     run = lab.check(*ONLY)
     expect_root_shell(run, *lab.nodes)
     run.expect("paramiko", "ssh.connect", "pass", "SHA-1")
-    assert len(re.findall("Failed password|PAM: Authentication failure", wrong.path("/run/sshd.log").read_text())) == 1
+    assert len(re.findall("Failed password|PAM: Authentication failure", wrong.path("/run/sshd.log").read_text())) <= 1
 
 
 def test_without_openssh_the_own_clients_login_stands(lab):

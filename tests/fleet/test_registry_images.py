@@ -128,8 +128,8 @@ def test_nodes_that_only_look_alike_ask_for_themselves(lab):
         Host("first-mirror", firewall("tcp dport 5000 reject", "output"), **mirrored),
     )
     run = lab.check("--only", "registry")
-    for host in ("login", "both-mirrors"):
-        run.expect(host, "registry.images", "pass")
+    run.expect("login", "registry.images", "warn", says="do not use the one that docker login left")
+    run.expect("both-mirrors", "registry.images", "pass")
     for host in ("anonymous", "first-mirror"):
         run.expect(host, "registry.reachable", "pass")
         run.expect(host, "registry.images", "fail", says="no login")

@@ -103,7 +103,7 @@ class Trust(object):
             if not os.access(path, os.R_OK):
                 raise Fault("unreadable" if os.path.exists(path) else "absent-file", shown(path))
         self.own = own
-        self.stray_keys = [path for path in files if path.endswith(b".key") and path[: -len("key")] + b"cert" not in files]
+        self.stray_keys = [path for path in files if path.endswith(b".key") and path[:-3] + b"cert" not in files]
         bundle = [path for path in BUNDLES if os.path.exists(path)][:1]
         self.untried = [own, [on_disk(path) for path in bundle + store], [b"/etc/ssl/certs", b"/etc/pki/tls/certs"]]
         self.strict, self.lax = self.context(ssl.CERT_REQUIRED), self.context(ssl.CERT_NONE)

@@ -75,7 +75,8 @@ def ask(request):
                 working += [session] if request["ignored_from"] is None or position < request["ignored_from"] else []
             unreached.discard(endpoint["authority"])
             later = request["endpoints"][len(attempts) :]
-            if all(state.split(" ")[0] in ("ok", "borrowed") for state in states) and not any(one["authority"] in unreached for one in later):
+            has_all = all(state.split(" ")[0] in ("ok", "borrowed") for state in states)
+            if has_all and not any(one["authority"] in unreached for one in later):
                 break
         except Fault as fault:
             attempt["fault"] = fault.report()
@@ -105,7 +106,8 @@ def main(request):
             # type: (Dict[str, Any]) -> Callable[[], None]
             return lambda: replies.append(ask(one))
 
-        run_together([job(one) for one in request["several"]], scaled(max(one["seconds"] for one in request["several"]) + 6))
+        longest = max(one["seconds"] for one in request["several"])
+        run_together([job(one) for one in request["several"]], scaled(longest + 6))
         print(json.dumps({"several": sorted(replies, key=lambda reply: reply["host"])}))
     else:
         print(json.dumps(ask(request)))

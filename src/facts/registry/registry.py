@@ -115,8 +115,9 @@ class Session(object):
         if challenge["scheme"] != "bearer":
             return "Basic " + basic if basic else None
         # Behind a mirror's path, only the challenge knows the repository's whole name.
-        scopes = sorted(set(challenge.get("scope", "").split() + ["repository:%s:pull" % repository] * bool(repository)))
-        service, realm = [("service", challenge["service"])] if challenge.get("service") else [], challenge.get("realm", "")
+        own = ["repository:%s:pull" % repository] if repository else []
+        scopes, realm = sorted(set(challenge.get("scope", "").split() + own)), challenge.get("realm", "")
+        service = [("service", challenge["service"])] if challenge.get("service") else []
         response = None
         if basic and self.request["runtime"] == "containerd":
             user, _, password = decoded(basic).partition(b":")
