@@ -52,7 +52,7 @@ pub fn naming_slow_nodes<T>(activity: &Activity, plan: &Plan, bar: &ProgressBar,
         let slow = activity.overdue(kind, FIRST_AFTER);
         let nodes = Message::some_of(slow.iter().map(|&index| &plan.nodes[index].name), 5);
         (!slow.is_empty()).then(|| match kind {
-            Wait::Login => msg!("still waiting for the login to {nodes}; -T 10 gives up sooner", nodes),
+            Wait::Login => msg!("still waiting for the login to {nodes}; -T sets how long", nodes),
             Wait::Reply => msg!("still waiting for a command on {nodes}; -v shows which", nodes),
         })
     };

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -70,7 +70,8 @@ impl<'a> NodeConnection<'a> {
         login: Result<&'a Login, &String>,
         probes: Vec<&'static Probe>,
     ) -> Self {
-        let (login, (access, shell)) = match login {
+        let started = Instant::now();
+let (login, (access, shell)) = match login {
             _ if interrupt::requested() => (None, (AccessFacts::interrupted(), None)),
             Ok(login) => (Some(login), job.activity.wait(index, Wait::Login, || job.connector.open(login))),
             Err(why) => (None, (AccessFacts::unusable(why.clone()), None)),
@@ -80,6 +81,8 @@ impl<'a> NodeConnection<'a> {
             job.activity.trace(index, &step("ssh", 0, *login_ms));
             job.activity
                 .trace(index, &step(escalation.method.name(), (!escalation.gave_root()).into(), escalation.took_ms));
+        } else {
+            job.activity.trace(index, &Step { name: "ssh".into(), code: 255, took: Some(started.elapsed()) });
         }
         let readings = Readings {
             root: access.is_root(),

@@ -48,7 +48,7 @@ fn findings(results: &Results, causes: &[Cause]) -> Message {
         count("warn").map(|count| plural!(count, "{count} warning", "{count} warnings")),
     ];
     let mut found =
-        if causes.is_empty() { msg!("nothing wrong found") } else { Message::join(kinds.iter().flatten(), ", ") };
+        kinds.iter().flatten().cloned().reduce(|first, second| msg!("{first}, {second}", first, second)).unwrap_or(msg!("nothing wrong found"));
     if results.snapshot.selection.strict && causes.iter().any(|cause| cause.severity >= Severity::Risk) {
         found = msg!("{found} (--strict)", found);
     }

@@ -2,7 +2,8 @@
 # counts. For anything else curl is asked, so every failure is still curl's own.
 # shellcheck shell=sh disable=SC2154,SC2016
 
-# http_fetch_plain SECONDS READING KEYS CONFIG HOST PORT REQUEST...
+# http_fetch_plain SECONDS READING KEYS CONFIG HOST PORT REQUESTS: an address may hold a token, so they stay out of
+# the process list.
 http_fetch_plain() {
     if [ -z "$http_proxy$all_proxy$ALL_PROXY" ] && find_tool bash; then
         if step 2 "plain $2" http_ask_bash "$@"; then return; fi
@@ -12,10 +13,12 @@ http_fetch_plain() {
 }
 
 http_ask_bash() {
+    export requests="$7"
     exec "$found" -c 'printf -v crlf "\r\n"
-        text= start=$2 keys=$3 server=/dev/tcp/$5/$6
-        shift 6
-        for request; do
+        text= start=$1 keys=$2 server=/dev/tcp/$3/$4
+        while [[ $requests ]]; do
+            request=${requests%%"$crlf$crlf"*}$crlf$crlf
+            requests=${requests:${#request}}
             exec 3<>"$server" && printf %s "$request" >&3 || exit
             IFS= read -r -N 65536 reply <&3
             head=${reply%%"$crlf$crlf"*}
@@ -29,5 +32,5 @@ http_ask_bash() {
             fi
             text+="${crlf:1}@@answered 200 0${crlf:1}"
         done
-        printf "\n%s\n\n@@asked %s\n%s\n%s end 0\n" "$0 begin 0 $start" "$keys" "$text" "$0"' "$nonce" "$@"
+        printf "\n%s\n\n@@asked %s\n%s\n%s end 0\n" "$0 begin 0 $start" "$keys" "$text" "$0"' "$nonce" "$2" "$3" "$5" "$6"
 }

@@ -65,12 +65,14 @@ impl Printer<'_> {
         let topics = columns.iter().map(|&column| grid.topics[column].to_owned());
         let mut lines =
             vec![[String::new()].into_iter().chain(topics).chain([self.results.say(msg!("others"))]).collect()];
-        for (cells, hosts) in rows.iter().take(ROWS_SHOWN) {
+        // A note that one row is left out would take as much room as that row.
+let shown = if rows.len() > ROWS_SHOWN + 1 { ROWS_SHOWN } else { rows.len() };
+for (cells, hosts) in rows.iter().take(shown) {
             let label = shortened(&self.results.say(names::counted_list(hosts, 3)), 24);
             lines.push([label].into_iter().chain(cells.iter().map(|cell| self.cell(cell))).collect());
         }
         aligned(lines).iter().try_for_each(|line| writeln!(self.out, "  {}", line.trim_end()))?;
-        match rows.values().skip(ROWS_SHOWN).map(Vec::len).sum::<usize>() {
+        match rows.values().skip(shown).map(Vec::len).sum::<usize>() {
             0 => Ok(()),
             more => self.detail(msg!("and {more} more; see --html", more)),
         }
