@@ -24,6 +24,7 @@ mod preflight;
 #[cfg(test)]
 mod properties;
 mod registry;
+mod remedies;
 mod repo;
 pub mod site;
 mod ssh;

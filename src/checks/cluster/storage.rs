@@ -43,16 +43,22 @@ fn judge(fleet: &Fleet, classes: &[StorageClass]) -> Fact<Finding> {
             .evidence(existing),
         });
     }
-    let defaults: Vec<&StorageClass> = classes.iter().filter(|class| class.is_default()).collect();
+    let mut defaults: Vec<&StorageClass> = classes.iter().filter(|class| class.is_default()).collect();
+    // Of several, the first stays the default.
+    defaults.sort_by_key(|class| !provisions(class));
     Ok(match (&defaults[..], classes.first()) {
         (_, None) => Finding::fail(
             Cause::StorageClassMissing,
             msg!("the cluster has no StorageClass, so volume claims will stay Pending"),
             msg!("# Install a storage provisioner, and make its StorageClass the default."),
         ),
-        ([], Some(first)) => {
+        ([], Some(_)) => {
             let message = msg!("no StorageClass is the default, so volume claims will stay Pending");
-            Finding::fail(Cause::DefaultStorageClassMissing, message, mark(first, true)).evidence(existing)
+            let remedy = match classes.iter().find(|class| provisions(class)) {
+                Some(class) => Message::verbatim(mark(class, true)),
+                None => msg!("# Install a storage provisioner, and make its StorageClass the default."),
+            };
+            Finding::fail(Cause::DefaultStorageClassMissing, message, remedy).evidence(existing)
         }
         ([StorageClass { metadata, provisioner }], _) => {
             Finding::pass(msg!("the default StorageClass is {name} ({provisioner})", name = metadata.name, provisioner))
@@ -71,6 +77,11 @@ fn judge(fleet: &Fleet, classes: &[StorageClass]) -> Fact<Finding> {
             Finding::fail(Cause::SeveralDefaultStorageClasses, message, remedy).fails_only_if(refuses)
         }
     })
+}
+
+/// A class for volumes that are made by hand leaves new claims Pending.
+fn provisions(class: &StorageClass) -> bool {
+    class.provisioner != "kubernetes.io/no-provisioner"
 }
 
 fn names<'a>(classes: impl Iterator<Item = &'a StorageClass>) -> Message {

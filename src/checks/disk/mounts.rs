@@ -1,4 +1,4 @@
-use crate::checks::{Check, Judge, Need, Node};
+use crate::checks::{Check, Judge, Need, Node, remedies};
 use crate::facts::destinations::{self, Destination, Use};
 use crate::facts::filesystem::{self, Obstacle, PathInfo};
 use crate::facts::system::mounts::Mount;
@@ -109,8 +109,7 @@ fn remount(
     (option, opposite): (&str, &str),
     held: &[&Folder],
 ) -> Finding {
-    let command = format!("mount -o remount,{opposite} {}", quote(&mount.point));
-    let remedy = msg!("{command}\n# Take {option} out of its line in /etc/fstab too.", command, option);
+    let remedy = remedies::remount(&mount.point, option, opposite);
     Finding::fail(cause, message, remedy).about(&mount.point).evidence(held.iter().map(|(_, info)| info.describe()))
 }
 

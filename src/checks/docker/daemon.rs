@@ -192,7 +192,12 @@ fn conflict(planned: PlannedRuntime) -> Fact<Option<Finding>> {
         return Ok(Some(Finding::fail(Cause::DockerIsPodman, message, remedy)));
     }
     let installed = conflicts::packages(planned)?;
-    let (names, remedy) = (installed.join(", "), format!("yum remove -y {}", installed.join(" ")));
+    let names = installed.join(", ");
+    let remedy = msg!(
+        "# If other packages need these, this names them and removes nothing. Add those that you can spare.\n\
+         rpm -e --test {packages} && yum remove -y {packages} --setopt=clean_requirements_on_remove=0",
+        packages = installed.join(" ")
+    );
     // containerd.io replaces runc, which dnf refuses while another package needs it.
     let holds_runc = installed.contains(&"runc") && installed.len() > 1;
     Ok(if wants_docker && (holds_runc || installed.contains(&"podman-docker")) {

@@ -1,10 +1,11 @@
 use super::or_use_docker;
+use crate::checks::remedies::{edit_fstab, remount, then_restart};
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::filesystem::PathInfo;
 use crate::facts::runtime::overlay::{self, Support};
 use crate::facts::runtime::planned::PlannedRuntime;
 use crate::facts::runtime::{Kind, data_root, storage};
-use crate::model::{Fact, Finding, Findings, Grade, Id, causes, msg};
+use crate::model::{Fact, Finding, Findings, Grade, Id, Message, causes, msg};
 use crate::plan::role;
 use crate::util::shell::quote;
 
@@ -66,6 +67,7 @@ fn lacks_quota(planned: PlannedRuntime, kind: Kind, PathInfo { path, mount, .. }
         "# Take {name} out of \"storage-opts\" in daemon.json, or out of dockerd's flags.",
         name = "overlay2.size"
     );
+    let remedy = then_restart(remedy, "docker");
     (!mount.has_project_quota())
         .then(|| Finding::fail(Cause::StorageOptionRefused, message, remedy).about("overlay2.size"))
 }
@@ -74,8 +76,10 @@ fn judge_root(planned: PlannedRuntime, kind: Kind, root: &PathInfo) -> Fact<Find
     let (path, mount, file_system) = (&root.path, &root.mount, root.mount.file_system.as_str());
     let root = msg!("{runtime}'s data root {path}", runtime = kind.name(), path);
     if mount.has_option("ro") {
-        let point = quote(&mount.point);
-        let remedy = msg!("mount -o remount,rw {point}\n# If errors made it read-only, dmesg shows them.", point);
+        let remedy = msg!(
+            "{remount}\n# If errors made it read-only, dmesg shows them.",
+            remount = remount(&mount.point, "ro", "rw")
+        );
         return Ok(Finding::fail(Cause::MountReadOnly, msg!("{root} is read-only", root), remedy).about(&mount.point));
     }
     if let Some(driver) = storage::driver_without_overlayfs(planned, kind, file_system) {
@@ -86,10 +90,7 @@ fn judge_root(planned: PlannedRuntime, kind: Kind, root: &PathInfo) -> Fact<Find
             driver
         )));
     }
-    let replace = msg!(
-        "# Mount a spare local disk there, and add it to /etc/fstab. mkfs erases DEVICE.\n{commands}",
-        commands = format!("mkfs.xfs -n ftype=1 DEVICE && mkdir -p {0} && mount DEVICE {0}", quote(path))
-    );
+    let replace = move_to_new_disk(kind, path);
     let finding = match (overlay::support(planned.readings, mount)?, file_system) {
         (Support::Fit, "xfs") => Finding::pass(msg!("{root} is on XFS with ftype=1", root)),
         (Support::Fit, "tmpfs") => Finding::pass(msg!("{root} is on tmpfs, which a reboot empties", root)),
@@ -120,6 +121,28 @@ fn judge_root(planned: PlannedRuntime, kind: Kind, root: &PathInfo) -> Fact<Find
         }
     };
     Ok(finding.about(path))
+}
+
+/// One line, so that no step runs after one that failed. A second run ends at mkfs, which keeps a file system.
+fn move_to_new_disk(kind: Kind, path: &str) -> Message {
+    let (folder, service, daemon) = (quote(path), kind.service(), kind.daemon());
+    // Its socket would start Docker again.
+    let units = if kind == Kind::Docker { "docker.socket docker" } else { service };
+    let steps = [
+        format!("! grep -F {folder}/ /proc/mounts"),
+        "mkfs.xfs -n ftype=1 DEVICE".to_owned(),
+        format!("{{ systemctl stop {units}; ! grep -qsx {daemon} /proc/[0-9]*/comm; }}"),
+        format!("mkdir -p {folder} && new=$(mktemp -d) && mount DEVICE $new && cp -ax {folder}/. $new && umount $new"),
+        format!("mount DEVICE {folder} && uuid=$(blkid -s UUID -o value DEVICE)"),
+        edit_fstab(path, |start| format!("s/^{start}/#&/")),
+        format!(r"printf '\nUUID=%s %s xfs defaults 0 0\n' $uuid {} >>/etc/fstab", quote(&path.replace(' ', r"\040"))),
+        format!("{{ ! systemctl -q is-enabled {service} || systemctl start {service}; }}"),
+    ];
+    msg!(
+        "# Stop all containers, and put an empty local disk in place of DEVICE. mkfs erases it.\n\
+         # This stops the runtime, copies its data to the disk, and mounts that for good:\n{command}",
+        command = steps.join(" && ")
+    )
 }
 
 #[cfg(test)]

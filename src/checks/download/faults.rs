@@ -31,7 +31,7 @@ pub fn names<'a>(files: impl IntoIterator<Item = &'a File>) -> Message {
 
 fn variables<'a>(files: impl IntoIterator<Item = &'a File>) -> Message {
     let variables: indexmap::IndexSet<_> = files.into_iter().filter_map(|file| file.variable.as_ref()).collect();
-    Message::some_of(variables, NAMES_SHOWN)
+    if variables.is_empty() { msg!("the installer's settings") } else { Message::some_of(variables, NAMES_SHOWN) }
 }
 
 /// What is wrong with a file, if anything.

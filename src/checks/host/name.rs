@@ -1,6 +1,6 @@
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::identity::names::{self, Names, is_localhost};
-use crate::model::{Fact, Finding, Id, Message, ToMessage, causes, msg};
+use crate::model::{Fact, Finding, Id, Message, causes, msg};
 use crate::plan::role;
 use crate::util::shell::quote;
 
@@ -30,6 +30,8 @@ Rename the host in the inventory, or run `hostnamectl set-hostname`, as the find
 
 /// The name is also the value of the label kubernetes.io/hostname.
 const MAX_LENGTH: usize = 63;
+/// Where no name can be suggested.
+const PLACEHOLDER: &str = "NAME";
 
 /// What is wrong with `text`, in a sentence whose subject is `name`.
 fn flaw(text: &str, name: Message) -> Option<Message> {
@@ -49,18 +51,21 @@ fn flaw(text: &str, name: Message) -> Option<Message> {
 fn made_valid(name: &str) -> String {
     let plain: String = name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let short = plain[..plain.len().min(MAX_LENGTH)].trim_matches('-');
-    if short.is_empty() || is_localhost(name) { "NAME".into() } else { short.into() }
+    if short.is_empty() || is_localhost(name) { PLACEHOLDER.into() } else { short.into() }
 }
 
 fn judge(node: &Node) -> Fact<Finding> {
     let names = Names::read(node.plan, node.readings)?;
     let (name, hostname) = (names.node_name(), names.hostname);
-    let rename = |to: &str| format!("hostnamectl set-hostname {}", quote(to));
+    let rename = |to: &str| match to {
+        PLACEHOLDER => msg!("# Give each node a name of its own, in place of NAME:\n#   hostnamectl set-hostname NAME"),
+        _ => Message::verbatim(format!("hostnamectl set-hostname {}", quote(to))),
+    };
     if let Some(flaw) = flaw(&name, msg!("the node name \"{name}\"", name)) {
         let valid = made_valid(&name);
         let remedy = match &names.assigned {
             Some(_) => msg!("# The name comes from the inventory. Change it there, for example to {valid}.", valid),
-            None => rename(&valid).to_message(),
+            None => rename(&valid),
         };
         return Ok(Finding::fail(Cause::NodeNameInvalid, flaw, remedy));
     }
@@ -124,7 +129,7 @@ mod tests {
 
     #[test]
     fn length_and_ends_count() {
-        let flaw = |name: &str| flaw(name, name.to_message());
+        let flaw = |name: &str| flaw(name, Message::verbatim(name));
         for name in ["a-", "a..b", "a.", "", &"a".repeat(64), "节点"] {
             assert!(flaw(name).is_some() && flaw(&made_valid(name).to_lowercase()).is_none(), "{name}");
         }

@@ -2,6 +2,7 @@ use std::collections::HashMap;
 use std::net::IpAddr;
 
 use crate::checks::preflight::uses_kubeadm;
+use crate::checks::remedies::{BACKUP, append_once, sed_literal};
 use crate::checks::{Check, Fleet, Judge, Need, Node};
 use crate::facts::identity::names::{self, Names, is_localhost};
 use crate::facts::resolver::{HOSTS, Resolver};
@@ -73,10 +74,9 @@ fn owners(fleet: &Fleet) -> Owners {
     Owners(owners)
 }
 
-/// The file may lack its last line end.
 fn add_line(address: &str, name: &str) -> Message {
     match address.parse::<IpAddr>() {
-        Ok(_) => format!(r"printf '\n%s\n' {} >>{HOSTS}", quote(&format!("{address} {name}"))).to_message(),
+        Ok(_) => append_once(&quote(&format!("{address} {name}")), HOSTS).to_message(),
         Err(_) => msg!("# Give {name} a line in /etc/hosts, with the node's address.", name),
     }
 }
@@ -86,8 +86,8 @@ fn replace_line(address: &str, name: &str) -> Message {
     if address.parse::<IpAddr>().is_err() {
         return add_line(address, name);
     }
-    let edit = format!(r"/^\s*#/!s/\s{}(\s|$)/\1/gI", regex::escape(name).replace(r"\-", "-").replace('/', r"\/"));
-    let remove = format!("cp {HOSTS} {HOSTS}.bak && sed -r {} {HOSTS}.bak >{HOSTS}", quote(&edit));
+    let edit = format!(r"/^\s*#|^{0} {1}$/!s/\s{1}(\s|$)/\1/gI", sed_literal(address), sed_literal(name));
+    let remove = format!("old={HOSTS}{BACKUP}; cp {HOSTS} $old && sed -r {} $old >{HOSTS}", quote(&edit));
     Message::join([remove.to_message(), add_line(address, name)], "\n")
 }
 
@@ -131,7 +131,13 @@ fn own_name(node: &Node, resolver: &Resolver, is_rewritten: bool) -> Fact<Findin
     let (replace, lacks_own) = (replace_line(address, name), !resolved.iter().any(|address| own.contains(address)));
     if resolver.ignores_hosts_file && lacks_own {
         let message = msg!("the node's own name does not resolve to it: /etc/nsswitch.conf leaves out /etc/hosts");
-        let remedy = Message::join(["sed -i 's/^hosts:/& files/' /etc/nsswitch.conf".to_message(), replace], "\n");
+        let remedy = Message::join(
+            [
+                r"sed -i --follow-symlinks '/^hosts:\s*files/!s/^hosts:/& files/' /etc/nsswitch.conf".to_message(),
+                replace,
+            ],
+            "\n",
+        );
         let leads_elsewhere = !resolved.iter().all(IpAddr::is_loopback);
         return Ok(Finding::fail(Cause::HostsFileIgnored, message, remedy).fails_only_if(leads_elsewhere));
     }
@@ -297,7 +303,7 @@ mod tests {
     #[test]
     fn peers_must_resolve_only_where_they_go_by_name() {
         let verdict = expect(with_hosts("10.0.0.1 a", json!({"needs_peer_names": true})), Warn, "b does not resolve");
-        assert_eq!(verdict.remedy.unwrap(), r"printf '\n%s\n' '10.0.0.2 b' >>/etc/hosts");
+        assert_eq!(verdict.remedy.unwrap(), append_once("'10.0.0.2 b'", "/etc/hosts"));
         expect(with_hosts("10.0.0.1 a\n10.0.0.2 b", json!({"needs_peer_names": true})), Pass, "resolves");
     }
 

@@ -119,7 +119,11 @@ fn mounts_in_the_way(node: &Node) -> Fact<Findings> {
         for point in mounts::all(node.readings)?.into_iter().map(|mount| mount.point) {
             if Path::new(&point).starts_with(&folder) {
                 let message = msg!("{point} is mounted, so the installer cannot remove {folder}", point, folder);
-                let remedy = msg!("umount {point}\n# If /etc/fstab lists it, remove that line.", point = quote(&point));
+                // -R takes the mounts below it first, in whatever order these remedies are pasted.
+                let remedy = msg!(
+                    "! mountpoint -q {point} || umount -R {point}\n# If /etc/fstab lists it, remove that line.",
+                    point = quote(&point)
+                );
                 found.add(Finding::fail(Cause::LeftoverMount, message, remedy).about(point));
             }
         }

@@ -1,8 +1,9 @@
 use crate::checks::preflight::enforced_by_kubeadm;
+use crate::checks::remedies::append_once;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::kernel::cgroups::{self, Version};
 use crate::facts::system::mounts::CGROUP_ROOT;
-use crate::facts::system::os;
+use crate::facts::system::os::{self, Distribution, Family};
 use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
 use crate::plan::{role, setting};
 use crate::util::version::is_older;
@@ -62,7 +63,7 @@ fn missing_controllers(node: &Node, version: Version, minor: Option<u64>) -> Fac
     }
     let arguments: Vec<String> = missing.iter().map(|name| format!("cgroup_enable={name}")).collect();
     let removal = msg!("# Remove any cgroup_disable from the kernel's command line.");
-    let remedy = Message::join([removal, boot_with(&arguments.join(" "))], "\n");
+    let remedy = Message::join([removal, boot_with(node, &arguments.join(" "))], "\n");
     let names = missing.join(", ");
     let message = msg!("cgroup {version} lacks the controllers {names}", version, names);
     Ok(Some(Finding::fail(Cause::CgroupControllersMissing, message, remedy).about(names)))
@@ -101,7 +102,7 @@ fn refused_version(node: &Node, version: Version, minor: Option<u64>) -> Fact<Op
         (Version::V2, Some(minor @ ..19)) => {
             let message =
                 msg!("the node uses cgroup v2, which the kubelet of Kubernetes 1.{minor} does not know", minor);
-            refusal(message, boot_with("systemd.unified_cgroup_hierarchy=0"))
+            refusal(message, boot_with(node, "systemd.unified_cgroup_hierarchy=0"))
         }
         _ => return Ok(None),
     }))
@@ -110,17 +111,21 @@ fn refused_version(node: &Node, version: Version, minor: Option<u64>) -> Fact<Op
 fn way_to_v2(node: &Node) -> Fact<Message> {
     Ok(match is_older(os::kernel_release(node.readings)?, "4.5") {
         true => msg!("# This kernel has no cgroup v2. Install a newer system, or Kubernetes 1.34 or earlier."),
-        false => boot_with("systemd.unified_cgroup_hierarchy=1"),
+        false => boot_with(node, "systemd.unified_cgroup_hierarchy=1"),
     })
 }
 
-fn boot_with(argument: &str) -> Message {
-    msg!(
-        "# Add {argument} to the kernel's command line, and reboot.\n\
-         # On Debian and Ubuntu, add it to GRUB_CMDLINE_LINUX in /etc/default/grub and run update-grub. Elsewhere:\n\
-         grubby --update-kernel=ALL --args='{argument}'",
-        argument
-    )
+fn boot_with(node: &Node, argument: &str) -> Message {
+    let command = match Distribution::read(node.readings).map(|system| system.family()) {
+        Ok(Family::Deb) => {
+            let line = format!("'GRUB_CMDLINE_LINUX=\"$GRUB_CMDLINE_LINUX {argument}\"'");
+            let add = append_once(&line, "/etc/default/grub.d/99-kubernetes.cfg");
+            format!("mkdir -p /etc/default/grub.d\n{add}\nupdate-grub")
+        }
+        Ok(Family::Other) => return msg!("# Add {argument} to the kernel's command line, and reboot.", argument),
+        _ => format!("grubby --update-kernel=ALL --args='{argument}'"),
+    };
+    msg!("# Add {argument} to the kernel's command line, and reboot. With GRUB:\n{command}", argument, command)
 }
 
 #[cfg(test)]

@@ -1,4 +1,5 @@
 use super::reload;
+use crate::checks::remedies::append_once;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::Readings;
 use crate::facts::kernel::sysctl::{self, DISABLE_IPV6, IPV4_KEYS, IPV6_KEYS};
@@ -102,12 +103,9 @@ fn off_now(readings: &Readings, keys: &[&str]) -> Fact<Finding> {
     let needs_module =
         keys.iter().any(|key| key.starts_with("net.bridge.") && sysctl::value(readings, key) == Ok(None));
     let load = "modprobe br_netfilter && echo br_netfilter >/etc/modules-load.d/br_netfilter.conf\n";
-    let lines: Vec<String> = keys.iter().map(|key| format!("{key}=1")).collect();
-    let remedy = format!(
-        "{}printf '%s\\n' {} >>/etc/sysctl.d/99-kubernetes.conf && sysctl --system",
-        if needs_module { load } else { "" },
-        lines.join(" ")
-    );
+    let lines: Vec<String> =
+        keys.iter().map(|key| append_once(&format!("{key}=1"), "/etc/sysctl.d/99-kubernetes.conf")).collect();
+    let remedy = format!("{}{}\nsysctl --system", if needs_module { load } else { "" }, lines.join("\n"));
     Ok(Finding::risk(Cause::SysctlOff, off, remedy)
         .about(keys.join(", "))
         .repaired_if(true)

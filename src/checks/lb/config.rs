@@ -4,12 +4,15 @@ use std::collections::BTreeSet;
 
 use super::balancing::{Balancing, balanced, is_listening};
 use super::health_check;
-use super::route_faults::{self, RESTART, edit, fault_towards, faults_of_the_way, stray_servers, without_backend};
+use super::route_faults::{
+    self, edit, fault_towards, faults_of_the_way, restart, start, stray_servers, without_backend,
+};
 use super::sockets;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::haproxy::Config;
 use crate::facts::haproxy::{self, Validation};
 use crate::facts::system::network::Network;
+use crate::facts::system::os::install_command;
 use crate::model::Code;
 use crate::model::{Fact, Finding, Findings, Grade, Id, Message, causes, msg};
 use crate::plan::endpoint::{HostPort, Provider};
@@ -96,7 +99,7 @@ fn judge(node: &Node) -> Fact<Findings> {
         [sockets::Cause::BindAddressNotLocal, sockets::Cause::SelinuxDeniesHaproxy].map(Code::from).contains(&code)
     };
     if !is_running && !found.iter().filter_map(|finding| finding.code).any(keeps_it_down) {
-        found = Findings::from_iter([not_running(node, &target).into(), found]);
+        found = Findings::from_iter([not_running(node, &target, &path).into(), found]);
     }
     // What the installer is about to rewrite does not stand in its way.
     let is_rewritten = provider == Provider::Installer && !target.is_loopback();
@@ -109,11 +112,10 @@ fn holds_address(node: &Node, target: &HostPort) -> Fact<bool> {
     Ok(Network::read(node.readings)?.real_addresses().any(|own| own == address))
 }
 
-fn not_running(node: &Node, target: &HostPort) -> Finding {
-    let start = Message::verbatim("systemctl enable --now haproxy");
+fn not_running(node: &Node, target: &HostPort, path: &str) -> Finding {
     let remedy = match haproxy::is_installed(node.readings) {
-        Ok(false) => msg!("# Install HAProxy first\n{start}", start),
-        _ => start,
+        Ok(false) => format!("{}\n{}", install_command(node.readings, ["haproxy"; 3]), start(path)),
+        _ => start(path),
     };
     let message = msg!("HAProxy is not running, so nothing listens on {target}", target);
     Finding::fail(Cause::HaproxyNotRunning, message, remedy)
@@ -165,10 +167,10 @@ impl Instance<'_> {
     }
 
     fn socket_faults(&self, config: &Config) -> Findings {
-        let Self { node, pid, .. } = *self;
-        let mut found = Findings::from(sockets::foreign_bind(node, config, self.is_running));
+        let Self { node, pid, path, .. } = *self;
+        let mut found = Findings::from(sockets::foreign_bind(node, config, path, self.is_running));
         let forwards = self.is_running && !Balancing::of(node.fleet).answered.is_empty();
-        found.add(self.route.map(|route| sockets::selinux_denial(node, route, pid, self.is_listening, forwards)));
+        found.add(self.route.map(|route| sockets::selinux_denial(node, route, path, pid, self.is_listening, forwards)));
         found
     }
 
@@ -193,7 +195,7 @@ impl Instance<'_> {
                 msg!("haproxy -c refuses {path}, but lacks the service's environment, which the file draws on", path)
             }
             Validation::Invalid { alerts } => {
-                let remedy = msg!("# Correct the file until this accepts it:\n{command}", command);
+                let remedy = msg!("# Correct the file until this accepts it:\n{command}", command = restart(path));
                 let found = Finding::fail(Cause::HaproxyConfigInvalid, msg!("{path} is invalid", path), remedy);
                 return Ok(Some(found.evidence(alerts)));
             }
@@ -239,7 +241,7 @@ impl Instance<'_> {
         let mut found = Findings::default();
         if self.is_running && !self.is_listening {
             let message = msg!("HAProxy runs but does not listen on port {port}: it has not loaded {path}", port, path);
-            found.add(Finding::fail(Cause::HaproxyConfigNotLoaded, message, RESTART));
+            found.add(Finding::fail(Cause::HaproxyConfigNotLoaded, message, restart(path)));
         }
         let holds_address = holds_address(node, target);
         found.add(faults_of_the_way(route, target, holds_address == Ok(true), path));

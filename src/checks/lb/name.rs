@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 
+use crate::checks::remedies::append_once;
 use crate::checks::{Node, placeholder};
 use crate::facts::resolver::{HOSTS, Resolver};
 use crate::model::{Fact, Finding, Fix, Message, causes, msg};
@@ -25,7 +26,7 @@ pub fn judge(node: &Node) -> Fact<Option<Finding>> {
     let finding = if resolved.is_empty() {
         let message = msg!("the node will connect to the API server as {name}, which does not resolve", name);
         let line = quote(&format!("{address} {name}"));
-        let command = format!(r"grep -qxF {line} {HOSTS} || printf '\n%s\n' {line} >>{HOSTS}");
+        let command = append_once(&line, HOSTS);
         let remedy = match wanted {
             Some(_) => msg!("# Add {name} to the site's DNS, or on every node:\n{command}", name, command),
             None => msg!("# Add {name} to the site's DNS, as another name of {address}.", name, address),

@@ -7,6 +7,7 @@ use crate::facts::haproxy;
 use crate::model::{Code, Finding, Findings, Message, causes, msg};
 use crate::plan::endpoint::HostPort;
 use crate::rehearsal::balancers::{ControlPlane, Route};
+use crate::util::shell::quote;
 
 causes!(
     /// This and the next three are about a control plane, by its name, on whichever host they are seen.
@@ -22,11 +23,18 @@ causes!(
     BalancerSendsProxyHeader,
 );
 
-pub const RESTART: &str = "systemctl restart haproxy";
+/// A restart on a faulty file would stop a balancer that works.
+pub fn restart(path: &str) -> String {
+    format!("haproxy -c -f {} && systemctl restart haproxy", quote(path))
+}
+
+pub fn start(path: &str) -> String {
+    format!("{} && systemctl enable haproxy", restart(path))
+}
 
 /// A failure that `change` to the file puts right.
 pub fn edit(cause: impl Into<Code>, path: &str, message: Message, change: Message) -> Finding {
-    Finding::fail(cause, message, msg!("# In {path}: {change}\n{restart}", path, change, restart = RESTART))
+    Finding::fail(cause, message, msg!("# In {path}: {change}\n{restart}", path, change, restart = restart(path)))
 }
 
 pub fn faults_of_the_way(route: &Route, target: &HostPort, holds_address: bool, path: &str) -> Findings {
@@ -75,7 +83,7 @@ pub fn fault_towards(fleet: &Fleet, route: &Route, plane: &ControlPlane, has_ans
         format!("server {name} {} check", HostPort { host: fleet.address(plane.index).to_owned(), port: api_port });
     let backend = &route.backend.name;
     let remedy = msg!(
-        "# On {balancer}, give the backend {backend} this line, then restart HAProxy:\n#   {line}",
+        "# On {balancer}, give the backend {backend} this line, then restart HAProxy once `haproxy -c` accepts the file:\n#   {line}",
         balancer,
         backend,
         line

@@ -58,10 +58,7 @@ fn cut_off_pods(node: &Node) -> Fact<Option<Finding>> {
         let remedy = match firewall {
             Some(Firewall::Firewalld) => msg!("firewall-cmd --permanent --zone=trusted --add-source={pods}\nfirewall-cmd --reload", pods),
             Some(Firewall::Ufw) => msg!("ufw allow from {pods}\nufw route allow from {pods}", pods),
-            _ if ban.is_of_iptables => {
-                let rule = format!("{chain} -s {pods} -j ACCEPT");
-                msg!("iptables -C {rule} 2>/dev/null || iptables -I {rule}\n# Then save the rules, so that they survive a reboot", rule)
-            }
+            _ if ban.is_of_iptables => firewall::iptables_rules(node.readings, [format!("{chain} -s {pods} -j ACCEPT")]),
             _ => msg!("# In the file of the rules, such as /etc/nftables.conf, put this first in that chain:\n#   ip saddr {pods} accept", pods),
         };
         let message = msg!("the firewall drops what pods ({pods}) send to the API server", pods);

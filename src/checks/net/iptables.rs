@@ -2,7 +2,7 @@ use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::firewall::iptables;
 use crate::facts::packages::manager::Manager;
 use crate::facts::packages::wanted::wanted;
-use crate::facts::system::os::Distribution;
+use crate::facts::system::os::install_command;
 use crate::model::{Fact, Finding, Findings, Id, causes, msg};
 use crate::plan::{role, setting};
 use crate::util::version::is_within;
@@ -58,7 +58,7 @@ fn missing(node: &Node) -> Fact<Finding> {
     {
         return Ok(Finding::pass(msg!("the installer will install iptables")));
     }
-    let remedy = Distribution::read(node.readings)?.family().command("install", "iptables");
+    let remedy = install_command(node.readings, ["iptables"; 3]);
     Ok(Finding::risk(Cause::IptablesMissing, msg!("iptables is missing, so no pod can have a hostPort"), remedy))
 }
 

@@ -1,6 +1,7 @@
 use indexmap::IndexSet;
 
 use crate::checks::preflight::uses_kubeadm;
+use crate::checks::remedies::then_restart;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::proxy::{self, Environment, Environments, Origin};
 use crate::facts::runtime::{self, Runtime};
@@ -100,6 +101,7 @@ fn judge(node: &Node) -> Findings {
 fn judge_environment(node: &Node, environment: &Environment) -> Fact<Option<Finding>> {
     let Some(origin) = environment.proxy_origin() else { return Ok(None) };
     let is_of_login = origin.is_of_every_login();
+    let unit = if let Origin::Unit(service) = origin { Some(*service) } else { None };
     let (subject, origin) = match origin {
         Origin::Login => ("login", msg!("the login's environment")),
         Origin::File(path) => (path.as_str(), path.to_message()),
@@ -121,6 +123,10 @@ fn judge_environment(node: &Node, environment: &Environment) -> Fact<Option<Find
             origin,
             additions = Message::join(&missed, ",")
         );
+        let remedy = match unit {
+            Some(service) => then_restart(remedy, service),
+            None => remedy,
+        };
         let evidence = msg!("no_proxy is \"{list}\", and misses {missed}", list, missed = Message::some_of(missed, 8));
         let finding = match is_of_login && captures_kubeadm(node)? {
             true => Finding::fail(Cause::ProxyCapturesCluster, message, remedy)

@@ -3,6 +3,7 @@
 use crate::checks::{Node, placeholder};
 use crate::facts::kernel::sysctl;
 use crate::facts::reach;
+use crate::facts::system::os::install_command;
 use crate::model::{Fact, Finding, Findings, Message, causes, msg};
 use crate::plan::{Certainty, setting};
 
@@ -46,8 +47,10 @@ pub fn unanswered_ping(node: &Node) -> Fact<Option<Finding>> {
         )
     } else if !reach::has_ping(node.readings)? && leaves_out_ping(node)? {
         let message = msg!("the installer pings the node's address, and neither finds nor installs ping");
-        let remedy =
-            msg!("# Install iputils (on Debian, iputils-ping), or turn the installer's ping off in the inventory.");
+        let remedy = msg!(
+            "{command}\n# Or turn the installer's ping off in the inventory.",
+            command = install_command(node.readings, ["iputils", "iputils-ping", "iputils"])
+        );
         return Ok(Some(Finding::fail(Cause::PingMissing, message, remedy).fails_only_if(certainty == Certainty::Yes)));
     } else {
         return Ok(None);

@@ -99,7 +99,8 @@ impl ServerReply<'_> {
                 path
             ),
             msg!(
-                "# On {server}, export {path} with rw,no_root_squash in /etc/exports, then run: exportfs -ra",
+                "# On {server}, export {path} with rw,no_root_squash in /etc/exports, then run: exportfs -ra\n\
+                 # That makes root on each listed host root of these files, so list only the nodes.",
                 server,
                 path
             ),
@@ -267,7 +268,14 @@ impl ServerReply<'_> {
             subnet.map_or(address.to_string(), |route| route.destination.to_string())
         });
         let (server, line) = (&self.share.server, format!("{path} {client}(rw,sync,no_subtree_check,no_root_squash)"));
-        msg!("# On {server}, put this line in /etc/exports, then run: exportfs -ra\n#   {line}", server, line)
+        msg!(
+            "# On {server}, put this line in /etc/exports, then run: exportfs -ra\n#   {line}\n\
+             # no_root_squash makes root on any host at {client} root of these files.\n\
+             # If that is more than the nodes, list each node instead.",
+            server,
+            line,
+            client
+        )
     }
 }
 

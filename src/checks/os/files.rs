@@ -1,5 +1,6 @@
 use std::collections::HashSet;
 
+use crate::checks::remedies::remount;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::edits::{self, Lock};
 use crate::facts::system::os::{Distribution, Family};
@@ -70,7 +71,7 @@ fn fault(node: &Node, path: &str, edit: &Edit) -> Fact<Option<Finding>> {
 fn locked(node: &Node, path: &str, lock: &Lock) -> Fact<Finding> {
     if let Some(mount) = mounts::holding(node.readings, lock.path)?.filter(|mount| mount.has_option("ro")) {
         let message = msg!("{point} is mounted read-only, and the installer changes {path}", point = mount.point, path);
-        let remedy = format!("mount -o remount,rw {}", quote(&mount.point));
+        let remedy = remount(&mount.point, "ro", "rw");
         return Ok(Finding::fail(Cause::MountReadOnly, message, remedy)
             .about(&mount.point)
             .explained_by([Id::DiskMounts]));

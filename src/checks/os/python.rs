@@ -1,6 +1,6 @@
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::python::{self, Answer};
-use crate::facts::system::os::{self, Distribution, Family};
+use crate::facts::system::os;
 use crate::model::{Fact, Finding, Findings, Fix, Id, Message, causes, msg};
 use crate::plan::setting;
 use crate::util::version::is_older;
@@ -66,8 +66,7 @@ fn interpreter(node: &Node) -> Fact<Finding> {
 }
 
 fn install(node: &Node) -> Message {
-    let family = Distribution::read(node.readings).map_or(Family::Other, |system| system.family());
-    Message::verbatim(family.command("install", "python3"))
+    Message::verbatim(os::install_command(node.readings, ["python3"; 3]))
 }
 
 fn age(node: &Node, interpreter: &str, version: &str) -> Finding {

@@ -1,6 +1,7 @@
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::Readings;
 use crate::facts::selinux::{self, APPARMOR_PARSER, CONFIG, Mode};
+use crate::facts::system::os::install_command;
 use crate::model::{Fact, Finding, Findings, Fix, Id, causes, msg};
 use crate::plan::setting;
 
@@ -85,7 +86,8 @@ fn at_boot(readings: &Readings, is_enforcing_now: bool) -> Fact<Findings> {
 fn apparmor(readings: &Readings) -> Fact<Option<Finding>> {
     Ok(selinux::apparmor_lacks_parser(readings)?.then(|| {
         let message = msg!("AppArmor is on, and {parser} is missing", parser = APPARMOR_PARSER);
-        Finding::risk(Cause::ApparmorParserMissing, message, "apt-get install -y apparmor")
+        let remedy = install_command(readings, ["apparmor-parser", "apparmor", "apparmor-parser"]);
+        Finding::risk(Cause::ApparmorParserMissing, message, remedy)
             .fixes([Fix::InstallPackage { name: "apparmor".into() }])
     }))
 }

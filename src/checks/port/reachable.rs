@@ -218,7 +218,8 @@ fn blocked(node: &Node, firewall: &Fact<Option<Firewall>>, paths: &[&Path], outb
             (Cause::InboundPortBlocked, msg!("{named} cannot be reached from {others} ({how})", named, others, how))
         }
     };
-    let (openings, fixes) = firewall::openings(firewall.as_ref().ok().and_then(Option::as_ref), &ports, outbound);
+    let (openings, fixes) =
+        firewall::openings(node.readings, firewall.as_ref().ok().and_then(Option::as_ref), &ports, outbound);
     let found = if paths.iter().all(|path| matches!(path.outcome, Outcome::AnsweredBy(_))) {
         let variable = fleet.plan.variable_for(setting::ADDRESS);
         let remedy =

@@ -32,7 +32,9 @@ pub fn dead(repository: &AddedRepository, name: &str, reason: Message) -> Findin
 pub fn untried(setup: &PackageSetup) -> Findings {
     let public: Vec<_> = setup.repositories.iter().filter(|repository| repository.address.is_none()).collect();
     let repositories = repositories_named(public.iter().map(|repository| &repository.id));
-    let variables = Message::some_of(public.iter().filter_map(|repository| repository.variable.as_ref()), 6);
+    let variables = Vec::from_iter(public.iter().filter_map(|repository| repository.variable.as_ref()));
+    let variables =
+        if variables.is_empty() { msg!("the installer's settings") } else { Message::some_of(variables, 6) };
     let message = msg!("not tried: the installer will add the {repositories} from the internet", repositories);
     let remedy = msg!("# Unless the nodes reach the internet, give the site's mirror in {variables}.", variables);
     let finding = Finding::unverified(Cause::AddedRepositoryPublic, message).remedy(remedy);

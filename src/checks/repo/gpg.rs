@@ -9,7 +9,7 @@ use crate::facts::packages::manager::Manager;
 use crate::facts::packages::trial::{Download, Outcome, transactions};
 use crate::facts::packages::yum::repository::boolean;
 use crate::facts::packages::{DOWNLOADS, SIGNING_KEYS, unreadable};
-use crate::model::{Fact, Finding, Findings, Id, causes, msg};
+use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg};
 use crate::util::shell::quote;
 
 causes!(MetadataSignatureWeak);
@@ -123,13 +123,33 @@ fn untrusted(source: &Source, why: &Distrust) -> Finding {
         );
         Finding::fail(Cause::MetadataSignatureWeak, message, remedy)
     } else {
-        let remedy = msg!(
-            "# Copy the repository's current public key to this node as KEY, then:\ngpg --dearmor <KEY >{keyring}\nchmod 644 {keyring}",
-            keyring = quote(source.signed_by.as_deref().unwrap_or("/etc/apt/trusted.gpg.d/site.gpg"))
-        );
-        Finding::fail(signing::Cause::MetadataKeyMissing, message, remedy)
+        Finding::fail(signing::Cause::MetadataKeyMissing, message, add_key(source))
     };
     finding.about(name).evidence([source.place()])
+}
+
+/// Replaces no keyring: it may be the distribution's, or serve other sources. apt reads a key by its file's ending.
+fn add_key(source: &Source) -> Message {
+    // signed-by is a list of files and fingerprints.
+    let named = source.signed_by.as_deref().and_then(|list| list.split([',', ' ']).find(|it| it.starts_with('/')));
+    let Some(path) = named else {
+        let command = "install -m 644 KEY /etc/apt/trusted.gpg.d/site-$(cksum <KEY | cut -d' ' -f1).\
+                       $(grep -q 'BEGIN PGP' KEY && echo asc || echo gpg)";
+        return msg!("# Copy the repository's current public key to this node as KEY, then:\n{command}", command);
+    };
+    let keyring = quote(path);
+    let write = match path.ends_with(".asc") {
+        true => format!("grep -q 'BEGIN PGP' KEY && install -D -m 644 KEY {keyring}"),
+        false => format!("gpg --dearmor <KEY >KEY.gpg && install -D -m 644 KEY.gpg {keyring}"),
+    };
+    msg!(
+        "# Copy the repository's current public key, in its text form, to this node as KEY.\n\
+         # If {path} exists, it is kept for other sources: use a new name, below and for signed-by in {file}.\n\
+         {command}",
+        path,
+        file = source.file,
+        command = format!("[ -s {keyring} ] || {{ {write}; }}\nchmod a+r {keyring}")
+    )
 }
 
 #[cfg(test)]

@@ -1,8 +1,10 @@
 //! The findings of `repo.config` about hooks and folders.
 
+use crate::checks::remedies::remount;
 use crate::facts::Readings;
 use crate::facts::packages::hindrances::{self, Hindrance};
-use crate::model::{Fact, Finding, Findings, causes, msg};
+use crate::facts::system::mounts;
+use crate::model::{Fact, Finding, Findings, Message, causes, msg};
 use crate::util::shell::quote;
 
 causes!(AptHookBroken, PackageCacheUnwritable);
@@ -22,13 +24,20 @@ pub fn judge(readings: &Readings) -> Fact<Findings> {
         Hindrance::ClosedFolder(path) => {
             let message =
                 msg!("the package manager's cache or state cannot be written: {path} is read-only or absent", path);
-            let remedy = msg!(
-                "# If it is mounted read-only, take ro out of its line in /etc/fstab too.\n\
+            let read_only = mounts::holding(readings, path).ok().flatten().filter(|mount| mount.has_option("ro"));
+            let remedy = match read_only {
+                Some(mount) => {
+                    let make = Message::verbatim(format!("mkdir -p {}", quote(path)));
+                    Message::join([remount(&mount.point, "ro", "rw"), make], "\n")
+                }
+                None => msg!(
+                    "# If it is mounted read-only, take ro out of its line in /etc/fstab too.\n\
                  mount -o remount,rw \"$(findmnt -no TARGET -T {path})\"\n\
                  mkdir -p {path}\n\
                  chattr -i {path}",
-                path = quote(path)
-            );
+                    path = quote(path)
+                ),
+            };
             Finding::fail(Cause::PackageCacheUnwritable, message, remedy).about(path)
         }
     };

@@ -46,7 +46,7 @@ fn judge(node: &Node, manager: Manager) -> Findings {
             Err(missing) => found.add(Finding::from(missing)),
         }
     }
-    found.add(holder(node.readings, &held));
+    found.add(holder(node.readings, manager, &held));
     let installed = Installed::read_even_if_damaged(node.readings);
     found.add(installed.map(|installed| {
         let mut found = Findings::from(damage(&installed, manager));
@@ -57,7 +57,7 @@ fn judge(node: &Node, manager: Manager) -> Findings {
     found.or_pass(msg!("the package database is readable and no process locks it"))
 }
 
-fn holder(readings: &Readings, held: &[(&str, Option<u32>)]) -> Fact<Option<Finding>> {
+fn holder(readings: &Readings, manager: Manager, held: &[(&str, Option<u32>)]) -> Fact<Option<Finding>> {
     let Some(&(_, first)) = held.first() else { return Ok(None) };
     let running = processes::all(readings)?;
     let name = running.iter().find(|process| Some(process.pid) == first).map(|process| process.name);
@@ -65,7 +65,17 @@ fn holder(readings: &Readings, held: &[(&str, Option<u32>)]) -> Fact<Option<Find
         Some(name) => msg!("{name} holds the package manager's lock", name),
         None => msg!("a process holds the package manager's lock"),
     };
-    let remedy = msg!("# Let it finish. If it is an automatic update, turn those off until the install is done.");
+    let units = match manager {
+        Manager::Apt => "apt-daily.timer apt-daily-upgrade.timer",
+        Manager::Yum => "yum-cron",
+        Manager::Dnf => "dnf-makecache.timer dnf-automatic.timer dnf-automatic-install.timer",
+        Manager::Dnf5 => "dnf-makecache.timer dnf5-automatic.timer",
+    };
+    let remedy = msg!(
+        "# Let it finish. If it is an automatic update, turn those off, and unmask them after the install:\n\
+         #   systemctl mask --now {units}",
+        units
+    );
     let evidence = held.iter().map(|(path, pid)| match pid {
         Some(pid) => msg!("process {pid} holds {path}", pid, path),
         None => msg!("{path} is held", path),

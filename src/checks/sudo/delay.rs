@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use crate::access::Escalation;
 use crate::checks::Node;
+use crate::checks::remedies::append_once;
 use crate::facts::system::network::Network;
 use crate::model::{Finding, Fix, Message, causes, msg};
 use crate::util::shell::quote;
@@ -26,12 +27,12 @@ pub fn finding(node: &Node, escalation: &Escalation, symptom: Message, took: Opt
     let first_address = Network::read(node.readings).ok().and_then(|network| network.real_addresses().next());
     let own_address = address.parse::<IpAddr>().ok();
     // Where it gives the right address, one command serves every node, and the report names the fault once.
-    let line = match own_address {
+    let line: String = match own_address {
         Some(own) if Some(own) != first_address => quote(&format!("{address} {name}")),
         _ => "\"$(hostname -I | cut -d' ' -f1) $(hostname)\"".into(),
     };
     let message = msg!("{symptom}, most likely because the node's own name does not resolve", symptom);
-    Finding::fail(Cause::OwnNameUnresolved, message, format!("printf '\\n%s\\n' {line} >>/etc/hosts"))
+    Finding::fail(Cause::OwnNameUnresolved, message, append_once(&line, "/etc/hosts"))
         .evidence(took)
         .evidence([msg!("{name} is not in /etc/hosts, so each call asks DNS", name)])
         .evidence(lookup.name_servers.iter().map(|server| msg!("name server {server}", server)))

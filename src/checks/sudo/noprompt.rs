@@ -2,6 +2,7 @@ use super::{already_root, delay, escalation, sudoers, tty};
 use crate::access::{Escalation, Method, Outcome};
 use crate::checks::{Check, Judge, Node};
 use crate::control::tools::has_ansible_since;
+use crate::facts::system::os::install_command;
 use crate::model::{Fact, Finding, Id, Message, causes, msg};
 use crate::util::shell::quote;
 
@@ -83,7 +84,7 @@ fn judge(node: &Node) -> Fact<Finding> {
         Outcome::Missing if escalation.evidence.iter().any(|line| line.contains("/bin/bash: ")) => Finding::fail(
             Cause::RootShellMissing,
             msg!("/bin/bash, in which the installer runs every command, is missing"),
-            "yum install -y bash || apt-get install -y bash",
+            install_command(node.readings, ["bash"; 3]),
         ),
         Outcome::GrantedWithPassword
             if escalation.wraps_prompt && !has_ansible_since(&node.fleet.snapshot.control, &[2, 21, 6]) =>
@@ -144,7 +145,7 @@ fn judge(node: &Node) -> Fact<Finding> {
         Outcome::Missing => {
             let package = if is_su { "util-linux" } else { "sudo" };
             let message = msg!("{program} is not installed, or not found on the PATH of {user}", program, user);
-            let remedy = format!("yum install -y {package} || apt-get install -y {package}");
+            let remedy = install_command(node.readings, [package; 3]);
             Finding::fail(Cause::SudoNotInstalled, message, remedy).about(program)
         }
         Outcome::NeedsTty => tty::failure(user, msg!("sudo wants a tty, and the SSH server gives none")),

@@ -1,3 +1,4 @@
+use crate::checks::remedies::BACKUP;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::swap::{self, Activation};
 use crate::model::{Fact, Finding, Findings, Fix, Id, Message, causes, msg};
@@ -26,7 +27,7 @@ Comment out the swap lines of `/etc/fstab`, and `systemctl mask` the units named
     judge: Judge::Node(&judge),
 };
 
-const FSTAB_REMEDY: &str = r"sed -ri.bak 's/^\s*[^#[:space:]]+\s+\S+\s+swap(\s|$)/#&/' /etc/fstab";
+const COMMENT_OUT_SWAP: &str = r"'s/^\s*[^#[:space:]]+\s+\S+\s+swap(\s|$)/#&/'";
 
 fn judge(node: &Node) -> Fact<Findings> {
     if let Some(finding) = super::allowed(node)? {
@@ -40,7 +41,8 @@ fn finding(activation: Activation) -> Finding {
     match activation {
         Activation::Fstab { lines } => {
             let message = msg!("/etc/fstab turns swap on at boot");
-            Finding::risk(Cause::SwapInFstab, message, FSTAB_REMEDY).fixes([Fix::CommentOutFstabSwap]).evidence(lines)
+            let remedy = format!("sed -ri{BACKUP} {COMMENT_OUT_SWAP} /etc/fstab");
+            Finding::risk(Cause::SwapInFstab, message, remedy).fixes([Fix::CommentOutFstabSwap]).evidence(lines)
         }
         Activation::Unit { name, link, own_file } => {
             let message = msg!("the unit {name} turns swap on at boot", name);

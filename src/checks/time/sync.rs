@@ -1,6 +1,7 @@
 use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::system::os::{Distribution, Family, install_command};
 use crate::facts::time::{self, Source};
-use crate::model::{Fact, Finding, Id, Missing, causes, msg};
+use crate::model::{Fact, Finding, Id, Message, Missing, causes, msg};
 use crate::plan::{role, setting};
 
 causes!(TimeDaemonMissing, TimeSourceUnreached, TimeSourceUnknown, SeveralOwnClocks);
@@ -60,7 +61,15 @@ fn judge(node: &Node) -> Fact<Finding> {
          # For chrony, in /etc/chrony.conf or /etc/chrony/chrony.conf: server ADDRESS iburst\n\
          # With no server on the site, give one node the lines \"local stratum 10\" and \"allow\", and name it on the others."
     );
+    let remedy = if matches!(cause, Cause::TimeDaemonMissing) { with_chrony(node, remedy) } else { remedy };
     Ok(Finding::risk(cause, problem, remedy).repaired_if(node.settings.is_on(setting::SETS_UP_TIME_SYNC)?))
+}
+
+fn with_chrony(node: &Node, advice: Message) -> Message {
+    let is_deb = Distribution::read(node.readings).is_ok_and(|system| system.family() == Family::Deb);
+    let start = format!("systemctl enable --now {}", if is_deb { "chrony" } else { "chronyd" });
+    let commands = format!("{}\n{start}", install_command(node.readings, ["chrony"; 3]));
+    Message::join([Message::verbatim(commands), advice], "\n")
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ pub mod pod_traffic;
 mod rules;
 mod syntax;
 
-pub use openings::openings;
+pub use openings::{iptables_rules, openings};
 pub use rules::{Firewall, forwarding_bans, strictly_filtered, unlisted};
 
 use super::{Call, Probe};

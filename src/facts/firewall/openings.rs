@@ -3,10 +3,35 @@
 use std::collections::BTreeSet;
 
 use super::rules::Firewall;
+use crate::facts::Readings;
+use crate::facts::system::os::{Distribution, Family};
 use crate::model::{Fix, Message, Protocol, msg};
 
+/// Puts each rule first unless it is there, and saves them where the system's own service loads them at boot.
+pub fn iptables_rules(readings: &Readings, rules: impl IntoIterator<Item = String>) -> Message {
+    let insert = |rule: String| format!("iptables -C {rule} 2>/dev/null || iptables -I {rule}");
+    let rules = Message::join(rules.into_iter().map(insert), "\n");
+    let (package, program) = match Distribution::read(readings).map(|system| system.family()) {
+        Ok(Family::Deb) => ("iptables-persistent", "netfilter-persistent"),
+        Ok(Family::Rpm) => ("iptables-services", "/usr/libexec/iptables/iptables.init"),
+        _ => return msg!("{rules}\n# Then save the rules, so that they survive a reboot", rules),
+    };
+    msg!(
+        "{rules}\n! command -v {program} || {program} save\n\
+         # Without {package} nothing is saved: add the rules to whatever loads the others at boot.",
+        rules,
+        program,
+        package
+    )
+}
+
 /// The commands that let these ports in, or with `outbound` let them out.
-pub fn openings(firewall: Option<&Firewall>, ports: &BTreeSet<(u16, Protocol)>, outbound: bool) -> (Message, Vec<Fix>) {
+pub fn openings(
+    readings: &Readings,
+    firewall: Option<&Firewall>,
+    ports: &BTreeSet<(u16, Protocol)>,
+    outbound: bool,
+) -> (Message, Vec<Fix>) {
     let each = |separator, line: &dyn Fn(u16, Protocol) -> String| {
         Message::join(ports.iter().map(|&(port, protocol)| line(port, protocol)), separator)
     };
@@ -23,13 +48,8 @@ pub fn openings(firewall: Option<&Firewall>, ports: &BTreeSet<(u16, Protocol)>, 
         }
         (Some(Firewall::Iptables(_)), _) => {
             let chain = if outbound { "OUTPUT" } else { "INPUT" };
-            let rules =
-                each("\n", &|port, protocol| format!("iptables -I {chain} -p {protocol} --dport {port} -j ACCEPT"));
-            msg!(
-                "{rules}\n# Then save the rules, so that they survive a reboot:\n\
-                 # `service iptables save` on RHEL and its like, `netfilter-persistent save` on Debian and Ubuntu",
-                rules
-            )
+            let rules = ports.iter().map(|(port, protocol)| format!("{chain} -p {protocol} --dport {port} -j ACCEPT"));
+            iptables_rules(readings, rules)
         }
         (Some(_), false) => msg!(
             "# Allow {listed} to this node; delete the rule that blocks it by its handle:\nnft --handle list ruleset",

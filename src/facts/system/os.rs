@@ -66,6 +66,18 @@ impl Distribution {
     }
 }
 
+/// Installs a package with the node's own manager, by its names on Red Hat's, Debian's and SUSE's systems.
+pub fn install_command(readings: &Readings, [rpm, deb, suse]: [&str; 3]) -> String {
+    let (yum, apt) = (Family::Rpm.command("install", rpm), Family::Deb.command("install", deb));
+    let zypper = format!("zypper install -y {suse}");
+    match Distribution::read(readings) {
+        Ok(system) if system.family() == Family::Rpm => yum,
+        Ok(system) if system.family() == Family::Deb => apt,
+        Ok(system) if system.id == "sles" || system.like.iter().any(|id| id.contains("suse")) => zypper,
+        _ => format!("{yum} || {apt} || {zypper}"),
+    }
+}
+
 /// The last value of `NAME=value` in a file of shell assignments, without its quotes.
 pub fn assignment<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     let value = text
@@ -137,5 +149,14 @@ mod tests {
         assert_eq!(family("ID=\"openEuler\"\n"), Family::Rpm);
         assert_eq!(family("ID=kylin\nID_LIKE=debian\n"), Family::Deb);
         assert_eq!(family("ID=sles\n"), Family::Other);
+    }
+
+    #[test]
+    fn a_package_is_installed_with_the_systems_manager() {
+        let command =
+            |text: &str| install_command(&Readings::as_root().with_file("/etc/os-release", text), ["r", "d", "s"]);
+        assert_eq!(command("ID=rocky\n"), "yum install -y r");
+        assert_eq!(command("ID=ubuntu\n"), "apt-get install -y d");
+        assert_eq!(command("ID=opensuse-leap\nID_LIKE=suse\n"), "zypper install -y s");
     }
 }

@@ -8,6 +8,7 @@ use super::{combinations, surroundings};
 use super::{edit, keys, syntax_error, values};
 use crate::checks::Node;
 use crate::checks::docker::answer;
+use crate::checks::remedies::then_restart;
 use crate::facts::runtime::planned::{PlannedRuntime, Release};
 use crate::facts::runtime::{DaemonJson, Dockerd, Flag, Kind, daemons};
 use crate::model::{Fact, Finding, Findings, Grade, Message, ToMessage, causes, msg};
@@ -78,6 +79,7 @@ fn set_twice(path: &str, flag: &Flag) -> Finding {
     let message =
         msg!("\"{key}\" is set both in {path} and by dockerd's flag {name}, so it does not start", key, path, name);
     let remedy = msg!("# Keep it in one place: take it out of {path}, or out of the unit.\nsystemctl cat docker", path);
+    let remedy = then_restart(remedy, "docker");
     let failure = Finding::fail(Cause::DockerOptionAlsoFlag, message, remedy).about(key);
     failure.evidence([msg!("flag: {name} {value}", name, value)])
 }
@@ -186,5 +188,6 @@ fn removed_flag(flag: &Flag, release: Release) -> Option<Finding> {
     let message =
         msg!("dockerd's flag {name} is refused from Docker {major} on, and this is {release}", name, major, release);
     let remedy = msg!("# Take it out of the unit or its environment file:\nsystemctl cat docker");
+    let remedy = then_restart(remedy, "docker");
     Some(Finding::fail(Cause::DockerFlagRemoved, message, remedy).about(&flag.key))
 }

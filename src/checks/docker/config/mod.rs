@@ -11,6 +11,7 @@ mod tests;
 mod values;
 
 use super::answer;
+use crate::checks::remedies::then_restart;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::runtime::named;
 use crate::facts::runtime::planned::PlannedRuntime;
@@ -89,14 +90,15 @@ fn unit_faults(planned: PlannedRuntime, kind: Kind) -> Fact<Findings> {
     let Some(unit) = planned.runtime(kind)?.unit()? else { return Ok(found) };
     if let [_, .., (file, _)] = &unit.starts[..] {
         let message = msg!("{service}.service has more than one ExecStart, so systemd refuses to start it", service);
-        let remedy =
-            msg!("# Put a line with only ExecStart= above the command in {file}, then:\nsystemctl daemon-reload", file);
+        let remedy = msg!("# Put a line with only ExecStart= above the command in {file}.", file);
+        let remedy = then_restart(remedy, service);
         let commands = unit.starts.iter().map(|(file, command)| format!("{file}: {command}"));
         found.add(Finding::fail(Cause::RuntimeExecStartRepeated, message, remedy).about(service).evidence(commands));
     }
     let absence = |path: &str| {
         let message = msg!("{service}.service needs the environment file {path}, which does not exist", service, path);
         let remedy = msg!("# Restore it, or take its line out of the unit:\nsystemctl cat {service}", service);
+        let remedy = then_restart(remedy, service);
         let failure = Finding::fail(Cause::RuntimeEnvironmentFileMissing, message, remedy).about(path);
         // Another unit, such as flannel's, writes such a file before this one starts.
         failure.fails_only_if(!path.starts_with("/run/"))

@@ -1,6 +1,7 @@
 //! The storage driver of Docker's next start, and how each version chooses among the classic ones.
 
 use super::{Cause, overlay_fault, snapshotter, use_overlay2};
+use crate::checks::remedies::then_restart;
 use crate::facts::filesystem::PathInfo;
 use crate::facts::runtime::planned::{PlannedRuntime, Release};
 use crate::facts::runtime::{Dockerd, Kind, data_root, overlay, storage};
@@ -66,10 +67,14 @@ impl NextStart<'_> {
         let (gone, earlier): (Vec<&str>, Vec<&str>) =
             data_root::earlier_drivers(self.planned.readings, root)?.into_iter().partition(is_gone);
         let folders = [&gone[..], &earlier[..]].concat().join(" ");
+        // A second run ends at ls, and so spares the images that were loaded since.
         let set_aside = msg!(
             "# Set the old images aside; they must be loaded again.\nsystemctl stop docker\n{commands}\n\
              systemctl start docker",
-            commands = format!("cd {} && mkdir old && mv {folders} image containers old/", quote(root))
+            commands = format!(
+                "cd {} && ls -d {folders} && mv {folders} image containers \"$(mktemp -d old.XXXXXX)\"",
+                quote(root)
+            )
         );
         let found = match earlier[..] {
             [] => {
@@ -207,6 +212,7 @@ impl NextStart<'_> {
     fn option_fault(&self, option: &str) -> Option<Finding> {
         let name = option.split('=').next().unwrap_or(option).trim().to_lowercase();
         let remedy = msg!("# Take {name} out of \"storage-opts\" in daemon.json, or out of dockerd's flags.", name);
+        let remedy = then_restart(remedy, "docker");
         let message = match name.as_str() {
             "overlay2.size" if self.root.mount.has_project_quota() || option.ends_with("=0") => return None,
             "overlay2.size" => {
