@@ -3,7 +3,7 @@
 import pytest
 
 from lab import MIRROR, Host
-from recipes import file, repo, sshd, sudoers
+from recipes import APT_NODE, file, repo, sshd, sudoers
 
 
 def paste(lab, run, host, check):
@@ -100,3 +100,33 @@ def test_advice_follows_what_the_server_or_sudo_said(lab):
     run.expect("maintenance", "ssh.connect", "fail", remedy="/etc/nologin")
     run.expect("no-path", "sudo.noprompt", "fail", says="no root shell", remedy="secure_path")
     run.expect("loose", "sudo.noprompt", "fail", says="no root shell: .*world writable")
+
+
+def test_a_second_paste_changes_nothing_more(lab):
+    def mounted(path, option):
+        line = f"tmpfs {path} tmpfs nosuid,{option} 0 0"
+        return f"mkdir -p {path}; mount -t tmpfs -o {option} tmpfs {path}; echo '{line}' >/etc/fstab"
+
+    faults = {
+        "noexec": (mounted("/opt/cni", "noexec"), "disk.mounts"),
+        "read-only": (mounted("/var/lib/kubelet", "ro"), "disk.mounts"),
+        "swap": ("echo '/dev/a none swap sw 0 0' >/etc/fstab", "swap.persistent"),
+        "stale": ("sed -i '1i 10.77.9.9 stale other' /etc/hosts", "host.resolves"),
+        "no-files": ("echo 'hosts: dns' >/etc/nsswitch.conf", "host.resolves"),
+        "no-key": (APT_NODE + "mv /etc/apt/trusted.gpg.d/lab.gpg /root/KEY", "repo.gpg"),
+    }
+    only = ("--only", ",".join({check for _, check in faults.values()}))
+    state = "cat /etc/{fstab,hosts,nsswitch.conf}; ls /etc/apt/trusted.gpg.d"
+    lab.boot(*(Host(name, setup) for name, (setup, _) in faults.items()))
+    run = lab.check(*only)
+    for name, (_, check) in faults.items():
+        node, remedy = lab.nodes[name], "cd /root\n" + run.expect(name, check, "warn|fail")["remedy"]
+        node.sh(remedy)
+        once = node.sh(state, check=False).stdout
+        node.sh(remedy)
+        assert node.sh(state, check=False).stdout == once, name
+    again = lab.check(*only)
+    for name, (_, check) in faults.items():
+        again.expect(name, check, "pass")
+    lab.nodes["noexec"].sh("grep nosuid,exec /etc/fstab && grep nosuid,noexec /etc/fstab.*.bak")
+    lab.nodes["read-only"].sh("grep nosuid,rw /etc/fstab")
