@@ -71,7 +71,7 @@ impl<'a> NodeConnection<'a> {
         probes: Vec<&'static Probe>,
     ) -> Self {
         let started = Instant::now();
-let (login, (access, shell)) = match login {
+        let (login, (access, shell)) = match login {
             _ if interrupt::requested() => (None, (AccessFacts::interrupted(), None)),
             Ok(login) => (Some(login), job.activity.wait(index, Wait::Login, || job.connector.open(login))),
             Err(why) => (None, (AccessFacts::unusable(why.clone()), None)),

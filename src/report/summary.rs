@@ -47,8 +47,12 @@ fn findings(results: &Results, causes: &[Cause]) -> Message {
         count("error").map(|count| plural!(count, "{count} error", "{count} errors")),
         count("warn").map(|count| plural!(count, "{count} warning", "{count} warnings")),
     ];
-    let mut found =
-        kinds.iter().flatten().cloned().reduce(|first, second| msg!("{first}, {second}", first, second)).unwrap_or(msg!("nothing wrong found"));
+    let mut found = kinds
+        .iter()
+        .flatten()
+        .cloned()
+        .reduce(|first, second| msg!("{first}, {second}", first, second))
+        .unwrap_or(msg!("nothing wrong found"));
     if results.snapshot.selection.strict && causes.iter().any(|cause| cause.severity >= Severity::Risk) {
         found = msg!("{found} (--strict)", found);
     }

@@ -24,19 +24,19 @@ pub struct Lack {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Near {
     Nothing,
-    Version { has: Message, wanted: String },
-    Architecture { has: Message, wanted: String },
+    Version { has: Box<Message>, wanted: String },
+    Architecture { has: Box<Message>, wanted: String },
 }
 
 impl Near {
     pub fn versions<'a>(has: impl IntoIterator<Item = &'a str>, wanted: &str) -> Self {
         let bare = |version: &'a str| version.strip_prefix('v').unwrap_or(version);
         let wanted = wanted.strip_prefix('v').unwrap_or(wanted).to_owned();
-        list(has.into_iter().map(bare)).map_or(Self::Nothing, |has| Self::Version { has, wanted })
+        list(has.into_iter().map(bare)).map_or(Self::Nothing, |has| Self::Version { has: Box::new(has), wanted })
     }
 
     pub fn architectures<'a>(has: impl IntoIterator<Item = &'a str>, wanted: &str) -> Self {
-        list(has).map_or(Self::Nothing, |has| Self::Architecture { has, wanted: wanted.to_owned() })
+        list(has).map_or(Self::Nothing, |has| Self::Architecture { has: Box::new(has), wanted: wanted.to_owned() })
     }
 }
 
@@ -58,12 +58,12 @@ pub fn findings(subject: &str, lacks: Vec<Lack>, advice: &Message) -> Findings {
             }
             Near::Version { has, wanted } => {
                 let message =
-                    msg!("the bundle has {has} of {names}; the inventory asks for {wanted}", has, names, wanted);
+                    msg!("the bundle has {has} of {names}; the inventory asks for {wanted}", has = *has, names, wanted);
                 let remedy = msg!("{advice}\n# Or set the inventory to the version that the bundle has.", advice);
                 Finding::fail(Cause::BundleOtherVersion, message, remedy).about(wanted)
             }
             Near::Architecture { has, wanted } => {
-                let message = msg!("the bundle has {names} for {has}, and not for {wanted}", names, has, wanted);
+                let message = msg!("the bundle has {names} for {has}, and not for {wanted}", names, has = *has, wanted);
                 let remedy = msg!(
                     "{advice}\n# Ask for {wanted}: tools take the architecture of the machine that they run on.",
                     advice,

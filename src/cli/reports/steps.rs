@@ -169,7 +169,7 @@ impl Repeat {
             } else if is_become_password(&name) {
                 self.add("ask_become_pass", "-K", &[]);
             } else {
-                self.lacking.push(msg!("your {name}", name));
+                self.lacking.push(msg!("your {name} with -e", name));
             }
         }
     }

@@ -144,7 +144,8 @@ impl<'a> Fetcher<'a> {
         let keys = Vec::from_iter(batch.iter().map(Request::key)).join(" ");
         let call =
             Call::new("http_fetch_plain").arg(seconds).arg(format!("{ROUND}{keys}")).arg(keys).arg(curl::config(batch));
-        (is_known && is_one_server).then(|| call.arg(host).arg(port).arg(String::from_iter(requests.iter().map(|(.., text)| text.as_str()))))
+        (is_known && is_one_server)
+            .then(|| call.arg(host).arg(port).arg(String::from_iter(requests.iter().map(|(.., text)| text.as_str()))))
     }
 
     /// While the node is probed the policy decides, and afterwards what was asked.

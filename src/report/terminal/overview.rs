@@ -66,8 +66,8 @@ impl Printer<'_> {
         let mut lines =
             vec![[String::new()].into_iter().chain(topics).chain([self.results.say(msg!("others"))]).collect()];
         // A note that one row is left out would take as much room as that row.
-let shown = if rows.len() > ROWS_SHOWN + 1 { ROWS_SHOWN } else { rows.len() };
-for (cells, hosts) in rows.iter().take(shown) {
+        let shown = if rows.len() > ROWS_SHOWN + 1 { ROWS_SHOWN } else { rows.len() };
+        for (cells, hosts) in rows.iter().take(shown) {
             let label = shortened(&self.results.say(names::counted_list(hosts, 3)), 24);
             lines.push([label].into_iter().chain(cells.iter().map(|cell| self.cell(cell))).collect());
         }
