@@ -29,11 +29,8 @@ pub fn note(text: &str) {
 }
 
 pub fn error(error: &anyhow::Error) {
-    let translated = |cause: &dyn std::error::Error| {
+    let translated = |cause: &(dyn std::error::Error + 'static)| {
         Vec::from_iter(cause.to_string().lines().map(|line| language::for_people().own_text(line))).join("\n")
     };
-    to_stderr(&sanitize::commands(format!(
-        "gapcheck: {}",
-        Vec::from_iter(error.chain().map(|it| translated(it))).join(": ")
-    )));
+    to_stderr(&sanitize::commands(format!("gapcheck: {}", Vec::from_iter(error.chain().map(translated)).join(": "))));
 }

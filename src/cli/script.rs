@@ -1,5 +1,6 @@
 //! `gapcheck script`
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use super::exit::{CommandResult, Exit};
@@ -32,8 +33,11 @@ pub fn run(args: &Args) -> CommandResult {
         writeln!(out, "{INTRODUCTION}")?;
         section(out, "login (sh), for every run", &access::listing())?;
         section(out, "prelude (sh)", PRELUDE)?;
-        for probe in checks::all_probes(&catalogue) {
-            let uses_it = |check: &&checks::Check| check.probes().iter().any(|own| own.name == probe.name);
+        let mut printed = HashSet::new();
+        for probe in checks::all_probes(&catalogue).into_iter().filter(|it| printed.insert((it.script, it.python))) {
+            let uses_it = |check: &&checks::Check| {
+                check.probes().iter().any(|own| (own.script, own.python) == (probe.script, probe.python))
+            };
             let users: Vec<&str> = catalogue.iter().filter(uses_it).map(|check| check.id.as_str()).collect();
             let users = if users.is_empty() { "every run".into() } else { users.join(", ") };
             section(out, &format!("{} (sh), for {users}", probe.name), probe.script)?;

@@ -140,7 +140,7 @@ impl<'a> NodeConnection<'a> {
     /// Runs the probes that are the node's own, round by round.
     pub(super) fn probe(&mut self, throttle: &Throttle) {
         let mut probes = self.probes.clone();
-        probes.retain(|probe| !matches!(probe.scope, Scope::PerGroup { .. }));
+        probes.retain(|probe| !matches!(probe.scope, Scope::PerGroup { .. } | Scope::AfterRehearsal));
         for _ in 0..MAX_ROUNDS {
             let has_new = |probe: &&Probe| {
                 self.consult(|it| (probe.calls)(it).iter().any(|call| !self.made.contains(call))) == Some(true)
@@ -167,6 +167,17 @@ impl<'a> NodeConnection<'a> {
                     supply
                 });
             }
+        }
+    }
+
+    pub fn probe_after_rehearsal(&mut self) {
+        let probes = self.probes.clone().into_iter().filter(|probe| matches!(probe.scope, Scope::AfterRehearsal));
+        let (lines, was_open): (Vec<String>, _) =
+            (probes.flat_map(|probe| self.new_lines(probe)).collect(), self.is_open());
+        self.start(&lines);
+        self.finish();
+        if !was_open {
+            self.log_out();
         }
     }
 

@@ -6,33 +6,47 @@ use std::time::{Duration, Instant};
 
 use crate::util::threads::lock;
 
-/// What fits into the accept queue of Python's `http.server`, a common makeshift mirror.
-const WIDTH: usize = 6;
-/// A node that takes longer is waiting for a dead server, not loading a live one, and gives up its place.
-const LEASE: Duration = Duration::from_millis(500);
+/// What fits into the accept queue of Python's `http.server`, a common makeshift mirror, beside a
+/// package manager's own requests.
+const WIDTH: usize = 4;
+/// When no node has finished for this long, they are waiting for a dead server, not loading a live one, and give up
+/// their places.
+const LEASE: Duration = Duration::from_millis(400);
+/// For a node that is stuck while the others get through.
+const LONGEST_STAY: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct Throttle {
-    /// Who is inside, and since when; the earliest first.
-    inside: Mutex<Vec<(usize, Instant)>>,
+    /// The earliest first.
+    inside: Mutex<Vec<Place>>,
     left: Condvar,
+}
+
+struct Place {
+    node: usize,
+    since: Instant,
+    renewed: Instant,
 }
 
 impl Throttle {
     pub fn pass<T>(&self, node: usize, work: impl FnOnce() -> T) -> T {
         let mut inside = lock(&self.inside);
         loop {
-            inside.retain(|(_, since)| since.elapsed() < LEASE);
+            inside.retain(|place| place.renewed.elapsed() < LEASE && place.since.elapsed() < LONGEST_STAY);
             if inside.len() < WIDTH {
                 break;
             }
-            let wait = LEASE.saturating_sub(inside[0].1.elapsed());
+            let wait = LEASE.saturating_sub(inside[0].renewed.elapsed());
             inside = self.left.wait_timeout(inside, wait).unwrap_or_else(PoisonError::into_inner).0;
         }
-        inside.push((node, Instant::now()));
+        inside.push(Place { node, since: Instant::now(), renewed: Instant::now() });
         drop(inside);
         let outcome = work();
-        lock(&self.inside).retain(|(other, _)| *other != node);
+        let mut inside = lock(&self.inside);
+        if let Some(own) = inside.iter().position(|place| place.node == node) {
+            inside.remove(own);
+            inside.iter_mut().for_each(|place| place.renewed = Instant::now());
+        }
         self.left.notify_one();
         outcome
     }

@@ -134,10 +134,12 @@ impl Scanner {
                         self.installer = Some(index);
                     }
                 }
-                Trigger::Symptom(id) if id.kind == Kind::Task => {
-                    if in_heading && CATALOGUE.symptoms[id.symptom].shows(id.pattern, || statement.0) {
-                        self.pending.name_task(id, place, statement.1.split(" **").next().unwrap_or_default());
-                    }
+                Trigger::Symptom(id)
+                    if id.kind == Kind::Task
+                        && in_heading
+                        && CATALOGUE.symptoms[id.symptom].shows(id.pattern, || statement.0) =>
+                {
+                    self.pending.name_task(id, place, statement.1.split(" **").next().unwrap_or_default());
                 }
                 _ if in_heading => {}
                 Trigger::Mark(anchor) => {

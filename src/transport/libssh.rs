@@ -49,7 +49,12 @@ impl Link {
     }
 
     pub fn handshake(&mut self, host_key_algorithms: &str) -> Result<PublicKey, Failure> {
-        let result = self.session.method_pref(MethodType::HostKey, host_key_algorithms);
+        // sshd works out P-256 with OpenSSL, and Curve25519 with slow code of its own.
+        let mut exchanges = self.session.supported_algs(MethodType::Kex).unwrap_or_default();
+        exchanges.sort_by_key(|name| *name != "ecdh-sha2-nistp256");
+        exchanges.retain(|name| !name.starts_with("ext-info") && !name.starts_with("kex-strict"));
+        let result = self.session.method_pref(MethodType::Kex, &exchanges.join(","));
+        let result = result.and_then(|()| self.session.method_pref(MethodType::HostKey, host_key_algorithms));
         let error = match result.and_then(|()| self.session.handshake()) {
             Ok(()) => return Ok(PublicKey(self.session.host_key().ok_or(Stage::Algorithms)?.0.to_vec())),
             Err(error) => error,

@@ -52,12 +52,12 @@ def test_nodes_that_freeze_or_vanish_in_each_phase(lab):
         Host("cp", groups=MASTER),
         "w1",
         Host("drops-in-sudo", before("sudo", "/usr/bin/sudo.real -n " + DROP_LINK) + "chmod u+s /usr/bin/sudo.real"),
-        Host("drops-in-probes", before("date", DROP_LINK)),
-        Host("freezes-in-probes", before("date", FREEZE)),
+        Host("drops-in-probes", before("ss", DROP_LINK)),
+        Host("freezes-in-probes", before("ss", FREEZE)),
         Host("drops-in-rehearsal", before("python3", IN_REHEARSAL + DROP_LINK)),
         Host("freezes-in-rehearsal", before("python3", IN_REHEARSAL + FREEZE), "kube_control_plane"),
         Host("python-dies", before("python3", IN_REHEARSAL + "kill -KILL $$")),
-        Host("floods", before("date", "yes $(printf %09999d 0)")),
+        Host("floods", before("ss", "yes $(printf %09999d 0)")),
     )
     run = lab.check("--only", "ssh,sudo,swap,port")
     run.expect_healthy("cp", "w1")

@@ -44,7 +44,11 @@ reach each other.
 Open the named ports in the firewall that the result names. When the node has none, the packets are lost on the way:
 the HTML report has a table of openings to hand to the network team.",
     roles: role::ANY,
-    needs: &[Need::Rehearsal(rehearsal::Part::Ports), Need::Fact(&firewall::PROBE), Need::Fact(&haproxy::PROBE)],
+    needs: &[
+        Need::Rehearsal(rehearsal::Part::Ports),
+        Need::Fact(&firewall::OF_CLOSED_PATHS),
+        Need::Fact(&haproxy::PROBE),
+    ],
     causes: &[Cause::CODES],
     judge: Judge::Node(&judge),
 };

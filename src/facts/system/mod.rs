@@ -11,12 +11,15 @@ pub mod sockets;
 use network::Network;
 
 use super::{Call, Probe, ProbeContext};
+use crate::model::Id;
 use crate::plan::setting;
 
 pub static PROBE: Probe = Probe::new("system", concat!(include_str!("probe.sh"), include_str!("containers.sh")), calls);
 
 fn calls(context: &ProbeContext) -> Vec<Call> {
-    let mut calls = vec![Call::new("probe_containers"), Call::new("probe_system")];
+    // The clock comes first, since the time that its answer takes is the doubt about it.
+    let mut calls = Vec::from_iter(context.selection.includes(Id::TimeSkew).then(|| Call::new("probe_clock")));
+    calls.extend([Call::new("probe_containers"), Call::new("probe_system")]);
     // An address without a subnet is a /32, or is on an interface that is down.
     if let (Ok(Some(declared)), Ok(network)) =
         (context.node.settings.parsed(setting::ADDRESS), Network::read(context.readings))

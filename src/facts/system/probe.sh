@@ -1,8 +1,11 @@
 # What many checks need: the clock, the system's identity, processes, sockets, addresses and mounts.
 # shellcheck shell=sh disable=SC2154
 
-probe_system() {
+probe_clock() {
     run clock date +%s.%N
+}
+
+probe_system() {
     if [ -r /proc/sys/kernel/arch ]; then file /proc/sys/kernel/arch; else run arch uname -m; fi
 run processes list_processes
     # mawk exits at a process that ends as it is read. The later reading counts.

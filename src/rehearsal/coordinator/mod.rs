@@ -14,6 +14,7 @@ use super::isolation::isolated;
 use super::listener::RunParameters;
 use super::participant::Participant;
 use super::paths::Planner;
+use super::record::PathState;
 use super::record::Record;
 use super::{Options, Part, certificate};
 use crate::collect::{Job, NodeConnection, is_persistent};
@@ -98,7 +99,15 @@ pub fn run(job: &Job, connections: &mut [NodeConnection], options: Options) -> R
     };
     let (persistent, workers) = participants.into_iter().partition(|participant| stays(participant.index()));
     coordinator.run_waves(persistent, workers, all_ports || dials_endpoints);
-    coordinator.record
+    let record = coordinator.record;
+    let doubtful = record.paths.iter().filter(|path| path.state() != PathState::Works);
+    let ends: HashSet<usize> = doubtful.flat_map(|path| [path.from, path.to]).collect();
+    connections
+        .par_iter_mut()
+        .with_max_len(1)
+        .filter(|node| ends.contains(&node.index))
+        .for_each(NodeConnection::probe_after_rehearsal);
+    record
 }
 
 /// Runs one step on every participant, and gives what each returns beside its index.
