@@ -638,3 +638,7 @@
   zh: "{first}，{second}"
 - en: "your {name} with -e"
   zh: "-e {name}=实际值"
+- en: "evidence and remedy"
+  zh: "证据和修复方法"
+- en: "hide"
+  zh: "收起"

@@ -81,7 +81,7 @@ fn cause(results: &Results, cause: &Cause) -> Value {
     let more = results.say(msg!("{count} more, on other hosts", count = variants.len().saturating_sub(open)));
     let variants = variants.iter().map(|((message, evidence, remedy), hosts)| {
         context! {
-            hosts => in_full(hosts),
+            hosts => if variants.len() > 1 { in_full(hosts) } else { String::new() },
             message => if *message == cause.headline() { "" } else { message.as_str() },
             evidence => evidence.join("\n"),
             remedy => remedy.as_deref().filter(|_| shared_remedy.is_none()).unwrap_or_default(),

@@ -156,30 +156,25 @@ fn no_formula(cell: String) -> String {
     }
 }
 
-/// Gathers single nodes' connections to servers outside the inventory into one opening for each server and state.
+/// Gathers single nodes' connections to servers outside the inventory into one opening for each server, and another
+/// for those that are closed.
 #[derive(Default)]
-struct Outbound(IndexMap<(Message, &'static str, String, Message, State), BTreeSet<usize>>);
+struct Outbound(IndexMap<Way, (BTreeSet<usize>, State)>);
+
+/// The server, protocol, port and purpose, and whether it is closed.
+type Way = (Message, &'static str, String, Message, bool);
 
 impl Outbound {
-    fn add(
-        &mut self,
-        node: usize,
-        to: Message,
-        (protocol, port): (&'static str, impl ToString),
-        purpose: Message,
-        state: State,
-    ) {
-        self.0.entry((to, protocol, port.to_string(), purpose, state)).or_default().insert(node);
+    fn add(&mut self, node: usize, to: Message, (protocol, port): (&'static str, impl ToString), purpose: Message, state: State) {
+        let key = (to, protocol, port.to_string(), purpose, state == State::Closed);
+        let (from, worst) = self.0.entry(key).or_insert((BTreeSet::new(), state));
+        from.insert(node);
+        *worst = state.max(*worst);
     }
 
     fn finish(self) -> impl Iterator<Item = Opening> {
-        self.0.into_iter().map(|((to, protocol, port, purpose, state), from)| Opening {
-            from: Party::Nodes(from),
-            to: Party::Other(to),
-            protocol: protocol.into(),
-            port,
-            purpose,
-            state,
+        self.0.into_iter().map(|((to, protocol, port, purpose, _), (from, state))| Opening {
+            from: Party::Nodes(from), to: Party::Other(to), protocol: protocol.into(), port, purpose, state,
         })
     }
 }

@@ -48,7 +48,9 @@ pub fn write(results: &Results, steps: &[Step], screen: Screen, out: &mut dyn Wr
     printer.paragraph(&verdict)?;
     printer.paragraph(&results.say(&summary.extent))?;
     for (label, text) in &summary.gaps {
-        printer.paragraph(&format!("{} {}", screen.paint(STRONG, &results.say(label)), results.say(text)))?;
+        let label = results.say(label);
+        let gap = if label.ends_with('：') { "" } else { " " };
+        printer.paragraph(&format!("{}{gap}{}", screen.paint(STRONG, &label), results.say(text)))?;
     }
     if !steps.is_empty() {
         writeln!(printer.out)?;
