@@ -6,8 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 use super::activity::Step;
 use super::frames::{Decoder, Frame};
 use crate::access::{ChannelError, Shell};
-use crate::facts::Reading;
-use crate::facts::{ClockWindow, PRELUDE, Probe, Readings};
+use crate::facts::{ClockWindow, PRELUDE, Probe, Reading, Readings};
 use crate::util::patience;
 use crate::util::random::random_hex;
 use crate::util::shell::quote;
@@ -178,8 +177,9 @@ impl ShellProtocol {
                 request.running = Some(Command { name, started: Instant::now(), limit });
             }
             Frame::Reading(key, reading) => self.keep(key, reading),
-            // If it was the network that stalled, another command runs by now, and gets a second try.
-            Frame::Stopping(open) if request.running.as_ref().map(|it| &it.name) == request.overdue.as_ref() => {
+            // The overdue command is left out even if it has just ended, or a step that always ends late would be
+            // repeated for ever. Another command that runs by now gets a second try.
+            Frame::Stopping(open) => {
                 request.asked.extend(request.overdue.clone());
                 let hung = open.filter(|(key, _)| Some(key) == request.overdue.as_ref());
                 hung.into_iter().for_each(|(key, reading)| self.keep(key, reading));
