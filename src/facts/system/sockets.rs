@@ -46,9 +46,13 @@ fn parse(line: &str) -> Option<Socket> {
 }
 
 /// An old ss writes `*` for IPv4's any address, and a new one for that of a socket which takes both families.
+/// The state tells the protocol, since some old ones call a UDP socket `tcp`.
 fn parse_from_ss(line: &str) -> Option<Socket> {
-    let [protocol, "LISTEN" | "UNCONN", _, _, local, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else {
-        return None;
+    let [_, state, _, _, local, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+    let protocol = match state {
+        "LISTEN" => Protocol::Tcp,
+        "UNCONN" => Protocol::Udp,
+        _ => return None,
     };
     let (host, port) = local.rsplit_once(':')?;
     let address = match host.split('%').next()?.trim_matches(['[', ']']) {
@@ -57,12 +61,7 @@ fn parse_from_ss(line: &str) -> Option<Socket> {
         address => address,
     };
     let inode = line.split_once(" ino:")?.1.split(' ').next()?.parse().ok()?;
-    Some(Socket {
-        protocol: if protocol == "udp" { Protocol::Udp } else { Protocol::Tcp },
-        address: address.parse::<IpAddr>().ok()?.to_canonical(),
-        port: port.parse().ok()?,
-        inode,
-    })
+    Some(Socket { protocol, address: address.parse::<IpAddr>().ok()?.to_canonical(), port: port.parse().ok()?, inode })
 }
 
 #[cfg(test)]
@@ -75,6 +74,12 @@ mod tests {
         let sockets = listening(&Readings::as_root().with("sockets", 0, text)).unwrap();
         let seen: Vec<String> = sockets.iter().map(|s| format!("{} {} {}", s.protocol, s.address, s.port)).collect();
         assert_eq!(seen, ["tcp 127.0.0.1 6443", "udp ::1 4789"]);
+    }
+
+    #[test]
+    fn an_unconnected_socket_is_udp_whatever_ss_calls_it() {
+        let sockets = parse_all("tcp UNCONN 0 0 *:8472 *:* ino:77 sk:1 <->\n").unwrap();
+        assert_eq!(sockets[0].protocol, Protocol::Udp);
     }
 
     #[test]
