@@ -56,8 +56,7 @@ print_place() {
 
 # locate PATH: sets `_at` to the nearest folder that exists, and `_obstacle`.
 locate() {
-    cd / || return
-    _at=$1
+    case $1 in /*) _at=$1 ;; *) _at=/$1 ;; esac
     _obstacle=
     _links=0
     while [ ! -d "$_at" ]; do
