@@ -6,7 +6,7 @@ use super::{Check, Fleet, Judge};
 use crate::access::AccessFacts;
 use crate::collect::NodeFacts;
 use crate::facts::Readings;
-use crate::model::{Code, Fact, Language, Missing, Status};
+use crate::model::{Code, Fact, Language, Missing, Selection, Status};
 use crate::plan::profile::Profile;
 use crate::plan::{NodePlan, Plan};
 use crate::results::Verdict;
@@ -30,10 +30,7 @@ pub fn snapshot(nodes: Vec<(NodePlan, Readings)>) -> Snapshot {
         started_at: 0,
         seconds: 0.0,
         interrupted: false,
-        selection: crate::model::Selection {
-            checks: super::ids().into_iter().map(String::from).collect(),
-            ..Default::default()
-        },
+        selection: Selection { checks: super::ids().into_iter().map(String::from).collect(), ..Default::default() },
         plan: Plan {
             profile: Profile::sample(),
             nodes: plans,

@@ -23,7 +23,7 @@ use crate::control::cluster::Kubeconfig;
 use crate::facts::{ProbeCache, Readings};
 use crate::input::AccessFlags;
 use crate::model::selection::names;
-use crate::model::{Selection, Status};
+use crate::model::{Language, Selection, Status};
 use crate::plan::{Installer, Plan, role, setting};
 use crate::results::Results;
 use crate::snapshot::Snapshot;
@@ -248,8 +248,5 @@ fn take_snapshot(args: &Args, prepared: Prepared, connector: Connector) -> Resul
 }
 
 fn statuses(snapshot: &Snapshot) -> Vec<(&'static str, Status)> {
-    Results::judge(snapshot, crate::model::Language::En)
-        .all()
-        .map(|(_, result)| (result.check, result.verdict.status))
-        .collect()
+    Results::judge(snapshot, Language::En).all().map(|(_, result)| (result.check, result.verdict.status)).collect()
 }

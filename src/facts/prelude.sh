@@ -1,5 +1,6 @@
 # The functions that every probe is built from. Probes gather text and judge nothing.
-# gapcheck sets two variables first: `nonce` starts every frame of the reply, and `slowness` multiplies a probe's own waits.
+# gapcheck sets three variables first: `nonce` starts every frame of the reply, `scratch_name` names the private
+# folder, and `slowness` multiplies a probe's own waits.
 # shellcheck shell=sh disable=SC2154
 
 LC_ALL=C
@@ -40,7 +41,7 @@ run() {
 # run_for SECONDS KEY COMMAND...: gapcheck keeps the time. When it is up, `give_up` ends the request, which is then
 # made again without what has been asked. Sets `code`. A function that ends in `exec` saves a process.
 run_for() {
-code=254
+    code=254
     announce begin "$1" "$2" || return 0
     shift 2
     ("$@") 2>&1

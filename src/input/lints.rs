@@ -7,6 +7,7 @@ use regex::Regex;
 use super::compiled;
 use super::notes::Remark;
 use super::value::Value;
+use crate::util::secret::remember;
 
 static PASSWORD: LazyLock<Regex> = LazyLock::new(|| compiled("(?i-u)(^|_)(pass|passwd|password|passphrase|pwd)$"));
 static SECOND_ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| compiled(r#"^[^\s"'{]+\s+ansible_[a-z_]+="#));
@@ -101,7 +102,7 @@ fn in_typed_value(name: &str, written: &str, value: &Value, spot: Spot) -> Optio
 pub fn in_host(entry: &str, names: &[String]) -> Option<Remark> {
     // The name goes into every report.
     let assignments = entry.split(' ').filter_map(|word| word.split_once('='));
-    assignments.filter(|(name, _)| is_password(name)).for_each(|(_, value)| crate::util::secret::remember(value));
+    assignments.filter(|(name, _)| is_password(name)).for_each(|(_, value)| remember(value));
     if entry.contains(' ') {
         let remedy = "give each host a line of its own; in YAML write \"name:\", with its variables indented below";
         Some(Remark::fatal("Ansible takes several words as the name of one host", remedy))

@@ -2,10 +2,11 @@ use proptest::prelude::*;
 
 use super::catalogue::Kind;
 use super::*;
+use crate::model::Language;
 
 fn report(log: impl AsRef<[u8]>) -> String {
     let mut out = Vec::new();
-    render(&diagnose(log.as_ref()).unwrap(), crate::model::Language::En, &mut out).unwrap();
+    render(&diagnose(log.as_ref()).unwrap(), Language::En, &mut out).unwrap();
     String::from_utf8(out).unwrap()
 }
 
@@ -291,7 +292,7 @@ proptest! {
         ]).prop_map(|piece| piece.as_bytes().to_vec()),
     ], 0..60)) {
         if let Ok(diagnosis) = diagnose(&pieces.concat()[..]) {
-            render(&diagnosis, crate::model::Language::En, &mut io::sink()).unwrap();
+            render(&diagnosis, Language::En, &mut io::sink()).unwrap();
         }
     }
 }

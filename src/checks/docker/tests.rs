@@ -6,6 +6,7 @@ use super::sample;
 use crate::checks::testing::snapshot;
 use crate::facts::runtime::{DAEMON_JSON, Kind};
 use crate::facts::{Reading, Readings};
+use crate::model::Language;
 use crate::model::Status::{self, Error, Fail, Skip, Warn};
 use crate::plan::NodePlan;
 use crate::plan::profile::Level;
@@ -23,7 +24,7 @@ fn run(checks: &[&str], runtime: Kind, readings: Readings) -> Snapshot {
 }
 
 fn outcome(run: &Snapshot, check: &str) -> (Status, Option<&'static str>) {
-    let results = Results::judge(run, crate::model::Language::En);
+    let results = Results::judge(run, Language::En);
     let (_, result) = results.all().find(|(_, result)| result.check == check).unwrap();
     (result.verdict.status, result.blocked_by)
 }

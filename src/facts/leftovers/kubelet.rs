@@ -1,7 +1,7 @@
 //! What a new kubelet would inherit from an earlier one: drop-ins, extra flags and the state of its CPU policy.
 
 use crate::facts::runtime::{Unit, unit};
-use crate::facts::{Call, Probe, ProbeContext, Readings};
+use crate::facts::{Call, Probe, ProbeContext, Readings, filesystem};
 use crate::model::Fact;
 use crate::plan::{Settings, setting};
 
@@ -61,7 +61,7 @@ pub fn flags(readings: &Readings) -> Fact<Vec<(String, &str)>> {
 pub fn saved_cpu_policy(settings: &Settings, readings: &Readings) -> Fact<Option<(String, String)>> {
     let root = settings.required(setting::KUBELET_ROOT)?;
     let path = format!("{}{CPU_STATE}", root.trim_end_matches('/'));
-    if !crate::facts::filesystem::guarded(readings, &format!("leftovers:{root}"), &root)?.contains(&path) {
+    if !filesystem::guarded(readings, &format!("leftovers:{root}"), &root)?.contains(&path) {
         return Ok(None);
     }
     let state =

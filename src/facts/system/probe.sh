@@ -7,7 +7,7 @@ probe_clock() {
 
 probe_system() {
     if [ -r /proc/sys/kernel/arch ]; then file /proc/sys/kernel/arch; else run arch uname -m; fi
-run processes list_processes
+    run processes list_processes
     # mawk exits at a process that ends as it is read. The later reading counts.
     [ "$code" != 2 ] || run processes list_processes_with_cat
     run sockets list_sockets
@@ -39,7 +39,7 @@ process_fields='function show() {
 # Prints "PROTOCOL ADDRESS:PORT INODE" for each socket that waits for peers, or what ss says of it. To read
 # /proc/net/tcp, which has the listeners first, the kernel walks its whole table of connections; ss spares it that.
 list_sockets() {
-if find_tool ss && ! is_unloaded net/ipv4/tcp_diag && ! is_unloaded net/ipv4/udp_diag; then
+    if find_tool ss && ! is_unloaded net/ipv4/tcp_diag && ! is_unloaded net/ipv4/udp_diag; then
         if ss -ltune 2>/dev/null; then return; fi
     fi
     exec awk 'BEGIN {

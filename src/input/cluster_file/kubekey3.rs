@@ -11,7 +11,7 @@ use super::field::Field;
 use super::file::File;
 use super::login::{Access, in_home};
 use super::member::{Member, map, text};
-use crate::input::value::Value;
+use crate::input::value::{Map, Value};
 use crate::util::secret::Secret;
 use crate::util::suggest::did_you_mean;
 
@@ -30,7 +30,7 @@ pub fn read<'a>(documents: &[Document<'a>]) -> Result<(&'a File, Vec<Member>)> {
     document.top().get("metadata").get("name").required()?;
     let spec = document.top().get("spec").mapping()?;
     let sections = SECTIONS.into_iter().map(|name| Ok((name.into(), spec.get(name).mapping()?.data(KEYS))));
-    let mut settings: crate::input::value::Map = sections.collect::<Result<_>>()?;
+    let mut settings: Map = sections.collect::<Result<_>>()?;
     settings.retain(|_, section| *section != Value::Null);
     spec.get("kubernetes").get("version").strict_text()?;
     spec.get("controlPlaneEndpoint").get("port").strict_number()?;

@@ -4,6 +4,7 @@ use super::outline::Outline;
 use super::*;
 use crate::checks;
 use crate::facts::Reading;
+use crate::model::Id;
 use crate::plan::profile::Level;
 
 const SITE_CHECK: &str = "site_checks:\n  ca:\n    title: CA\n    command: test -f /ca\n    remedy: copy it\n";
@@ -35,8 +36,8 @@ fn a_profile_builds_on_the_default_and_keeps_its_own_name() {
     assert!(profile.ports["scheduler"].is_none());
     let profile = own("extends: kubespray\nlevels: {swap.active: default}\n").unwrap();
     assert!(profile.recognised_by.is_empty());
-    assert_eq!(profile.level_of(crate::model::Id::SwapActive), Level::Default);
-    assert_eq!(profile.level_of(crate::model::Id::SwapPersistent), Level::InstallerRepairs);
+    assert_eq!(profile.level_of(Id::SwapActive), Level::Default);
+    assert_eq!(profile.level_of(Id::SwapPersistent), Level::InstallerRepairs);
 }
 
 #[test]
@@ -44,7 +45,7 @@ fn a_file_extends_its_neighbour_and_can_drop_what_it_inherits() {
     let base = format!("format: 1\n{SITE_CHECK}levels: {{swap: off}}\n");
     let top = b"format: 1\nextends: base.yaml\nsite_checks: {ca: null}\n";
     let profile = load_files(&[("top.yaml", top), ("base.yaml", base.as_bytes())]).unwrap();
-    assert_eq!((profile.level_of(crate::model::Id::SwapActive), profile.site_checks.len()), (Level::Off, 0));
+    assert_eq!((profile.level_of(Id::SwapActive), profile.site_checks.len()), (Level::Off, 0));
 }
 
 #[test]

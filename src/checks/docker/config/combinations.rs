@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::facts::runtime::Dockerd;
 use crate::facts::runtime::planned::Release;
 use crate::model::{Fact, Message, msg};
+use crate::util::suggest::nearest;
 
 const LOG_DRIVERS: &str = "json-file local journald syslog gelf fluentd awslogs splunk gcplogs logentries none";
 const JSON_FILE_OPTIONS: &str = "compress env env-regex labels labels-regex max-buffer-size max-file max-size mode tag";
@@ -108,8 +109,7 @@ fn logging(dockerd: &Dockerd) -> Fact<Faults> {
         faults.extend(lacks_mode.then(|| msg!("max-buffer-size needs the mode non-blocking")));
     }
     // A plug-in can have any name, so only a near miss of a built-in one is certain.
-    let meant =
-        crate::util::suggest::nearest(driver, LOG_DRIVERS.split(' ')).or((driver == "json").then_some("json-file"));
+    let meant = nearest(driver, LOG_DRIVERS.split(' ')).or((driver == "json").then_some("json-file"));
     let misspelt = meant.filter(|_| !LOG_DRIVERS.split(' ').any(|known| known == driver));
     let misspelt = misspelt.map(|meant| {
         ("log-driver", msg!("there is no log driver \"{driver}\"; did you mean \"{meant}\"?", driver, meant))
