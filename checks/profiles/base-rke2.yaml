@@ -29,6 +29,7 @@ settings:
   bin_dir: {default: "{{ _data }}"}
   program_folders: {default: "{{ [_data, '/opt/cni/bin', _runs_from] | select | list }}"}
   network_plugin: {from: [], called: cni, default: "{{ 'cni' if _plugin == 'none' else _plugin }}"}
+  balanced_ports: {default: ["9345"]}
   calico_backend: {from: [], default: vxlan}
 
 ports:

@@ -87,6 +87,7 @@ settings:
 
   kubernetes_version: {from: [], called: spec.k0s.version, default: "{{ _version | regex_replace('[+-].*', '') }}"}
   swap_forbidden: {from: [], default: false}
+  balanced_ports: {default: "{{ [_join_port | string] + ([_tunnel_port | string] if _has_tunnel else []) }}"}
   network_plugin:
     called: spec.network.provider
     default: "{{ {'kuberouter': 'kube-router', 'calico': 'calico'}.get(_provider, 'cni') }}"

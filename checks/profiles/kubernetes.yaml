@@ -207,7 +207,8 @@ settings:
   network_plugin: {from: [kube_network_plugin]}
   calico_version: {from: [calico_version, calico_ver]}
   cilium_version: {from: [cilium_version, cilium_ver]}
-  # These three are for the firewall request.
+  # These four are for the firewall request.
+  balanced_ports: {}
   node_ports: {from: [kube_apiserver_node_port_range, NODE_PORT_RANGE], default: 30000-32767}
   uses_keepalived: {default: "{{ lb_mode | default('') in ['haproxy', 'keepalived'] and lb_kube_apiserver_ip is defined }}"}
   # Where the network plugin routes by BGP.

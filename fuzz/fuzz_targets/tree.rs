@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = gapcheck::fuzzing::tree(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    gapcheck::fuzzing::tree(bytes);
+});

@@ -90,6 +90,7 @@ fn inventory(args: &Args) -> Result<String> {
 }
 
 fn address(text: &str) -> Result<HostPort> {
+    ensure!(!text.contains('，'), "{text:?} has a full-width comma; write a plain one");
     let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:[]".contains(c));
     HostPort::parse(text, API_PORT)
         .ok()

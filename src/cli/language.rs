@@ -34,10 +34,17 @@ pub fn say(message: Message) -> String {
 }
 
 pub fn translate_help(command: Command) -> Command {
-    let language = for_people();
-    if language == Language::En {
+    if for_people() == Language::En {
         return command;
     }
+    // clap adds its `help` subcommand only now.
+    let mut command = translated(command);
+    command.build();
+    command.mut_subcommand("help", |help| help.about(say(msg!("Print help"))))
+}
+
+fn translated(command: Command) -> Command {
+    let language = for_people();
     let own = |text: &dyn ToString| language.exactly(&text.to_string()).to_owned();
     let translate = |argument: Arg| {
         let usual = if argument.is_positional() { msg!("Arguments") } else { msg!("Options") };
@@ -61,5 +68,5 @@ pub fn translate_help(command: Command) -> Command {
         .arg(help)
         .args(has_version.then_some(version))
         .mut_args(translate)
-        .mut_subcommands(translate_help)
+        .mut_subcommands(translated)
 }

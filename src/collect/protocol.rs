@@ -111,7 +111,9 @@ impl ShellProtocol {
                 continue;
             }
             let Some(request) = &mut self.request else { break };
-            if let Some(command) = request.running.as_ref().filter(|_| request.overdue.is_none()) {
+            // One that runs although it was to be left out would hang at every try.
+            let is_new = |command: &&Command| request.overdue.is_none() && !request.asked.contains(&command.name);
+            if let Some(command) = request.running.as_ref().filter(is_new) {
                 (request.overdue, request.deadline) = (Some(command.name.clone()), frozen_at());
                 self.send("give_up\n");
             } else {

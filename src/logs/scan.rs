@@ -141,6 +141,7 @@ impl Scanner {
                 {
                     self.pending.name_task(id, place, statement.1.split(" **").next().unwrap_or_default());
                 }
+                Trigger::Symptom(id) if id.kind == Kind::Task => {}
                 _ if in_heading => {}
                 Trigger::Mark(anchor) => {
                     let Some(mark) = structure::read(anchor, &self.window, self.cursor) else { continue };

@@ -94,7 +94,18 @@ impl Template {
             arguments.push(argument);
             rest = after;
         }
-        Some(arguments.into_iter().chain([rest]).collect())
+        arguments.push(rest);
+        // A number is one, and only an argument that is set off can hold a whole `place: cause` or several sentences.
+        let fits = |((name, before), text): ((&String, &String), &&str)| match name.as_str() {
+            "line" | "count" | "more" => text.bytes().all(|byte| byte.is_ascii_digit()),
+            _ => {
+                before.ends_with([':', '(', '"', '\n'])
+                    || before.ends_with(": ")
+                    || !(text.contains(": ") || text.contains("; "))
+                    || text.contains('\n')
+            }
+        };
+        self.names.iter().zip(&self.pieces).zip(&arguments).all(fits).then_some(arguments)
     }
 }
 
@@ -146,9 +157,11 @@ impl Language {
         })
     }
 
-    /// Whole, or else on either side of a colon, as in `place: cause`.
+    /// As a list of sentences, whole, or else on either side of a colon, as in `place: cause`.
     fn matched(self, text: &str, letters: usize) -> Option<String> {
-        self.matched_whole(text, letters).or_else(|| {
+        let each = || text.split("; ").map(|part| self.matched_whole(part, letters)).collect::<Option<Vec<_>>>();
+        let listed = text.contains("; ").then(each).flatten().map(|parts| parts.join("；"));
+        listed.or_else(|| self.matched_whole(text, letters)).or_else(|| {
             let (place, cause) = text.split_once(": ").filter(|_| !text.contains('\n'))?;
             let cause = self.matched(cause, letters)?;
             Some(format!("{}：{cause}", self.matched_whole(place, FEWEST_LETTERS).as_deref().unwrap_or(place)))
@@ -167,7 +180,7 @@ impl Language {
         let Template { pieces, names } = Template::parse(chinese);
         let argument = |name: &String| {
             let text = english.names.iter().position(|own| own == name).map_or("", |position| arguments[position]);
-            text.contains(' ').then(|| self.matched(text, letters)).flatten().unwrap_or_else(|| text.to_owned())
+            text.contains(' ').then(|| self.matched(text, FEWEST_LETTERS)).flatten().unwrap_or_else(|| text.to_owned())
         };
         Some(
             pieces
@@ -205,5 +218,11 @@ mod tests {
         let said = Language::Zh.any_text("SSH authentication as deploy failed on 10.0.0.1").unwrap();
         assert!(said.contains("deploy") && said.contains("10.0.0.1") && !said.contains("failed"), "{said}");
         assert_eq!(Language::Zh.any_text("Failed to connect to bus: Host is down"), None);
+    }
+
+    #[test]
+    fn a_template_does_not_reach_across_a_place_and_its_cause() {
+        let said = Language::Zh.own_text("b.ini, line 1: a host range has no closing \"]\"");
+        assert!(said.starts_with("b.ini 第 1 行：") && !said.contains("range"), "{said}");
     }
 }

@@ -128,7 +128,7 @@ impl Message {
             Form::Template(english, arguments) => {
                 let mut rest = language.exactly(english);
                 while let Some(brace) = rest.find(['{', '}']) {
-                    out.push_str(&rest[..brace]);
+                    append(out, &rest[..brace], language);
                     rest = &rest[brace..];
                     let named = rest[1..].split_once('}').and_then(|(name, after)| {
                         arguments.iter().find(|(own, _)| *own == name).map(|(_, argument)| (argument, after))
@@ -142,10 +142,18 @@ impl Message {
                         rest = rest[1..].strip_prefix(&rest[..1]).unwrap_or(&rest[1..]);
                     }
                 }
-                out.push_str(rest);
+                append(out, rest, language);
             }
         }
     }
+}
+
+/// A translation sets an argument off with spaces, which Chinese on both sides does not want.
+fn append(out: &mut String, own_words: &str, language: Language) {
+    let is_wide = |letter: Option<char>| letter.is_some_and(|letter| letter >= '\u{3000}');
+    let bare =
+        own_words.strip_prefix(' ').filter(|rest| is_wide(out.chars().next_back()) && is_wide(rest.chars().next()));
+    out.push_str(bare.filter(|_| language == Language::Zh).unwrap_or(own_words));
 }
 
 #[cfg(test)]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from lab import MIRROR, Host
-from recipes import APT_NODE, file, repo, sshd, sudoers
+from lab import MASTER, MIRROR, Host
+from recipes import APT_NODE, file, firewall, repo, sshd, sudoers
 
 
 def paste(lab, run, host, check):
@@ -130,3 +130,13 @@ def test_a_second_paste_changes_nothing_more(lab):
         again.expect(name, check, "pass")
     lab.nodes["noexec"].sh("grep nosuid,exec /etc/fstab && grep nosuid,noexec /etc/fstab.*.bak")
     lab.nodes["read-only"].sh("grep nosuid,rw /etc/fstab")
+
+
+def test_each_closed_node_is_one_cause_and_its_rule_opens_it(lab):
+    closed = {"rejects": "tcp dport 10250 reject", "drops": "udp dport 4789 drop"}
+    lab.boot(Host("cp", groups=MASTER), "open", *(Host(name, firewall(rule)) for name, rule in closed.items()))
+    run = lab.check("--only", "port.reachable,net.firewall")
+    assert [len({seen["host"] for seen in cause["results"]}) for cause in run.report["causes"]] == [1, 1]
+    for name in closed:
+        paste(lab, run, name, "port.reachable")
+    assert lab.check("--only", "port.reachable", "--strict").code == 0

@@ -10,6 +10,7 @@ use crate::model::{Fact, Finding, Findings, Id, Message, Missing, Protocol, caus
 use crate::plan::{role, setting};
 use crate::rehearsal::record::{Listener, Outcome, Path, PathState};
 use crate::rehearsal::{self, blame};
+use indexmap::IndexSet;
 
 causes!(
     InboundPortBlocked,
@@ -207,7 +208,12 @@ fn reverse_path_filter(node: &Node) -> Option<Message> {
 
 fn blocked(node: &Node, firewall: &Fact<Option<Firewall>>, paths: &[&Path], outbound: bool) -> Option<Finding> {
     let fleet = node.fleet;
-    let how = how(fleet, &paths.first()?.outcome);
+    // A datagram that is rejected looks like one that is dropped, so only connections tell how.
+    let telling = paths
+        .iter()
+        .filter(|path| path.protocol == Protocol::Tcp || paths.iter().all(|it| it.protocol == Protocol::Udp));
+    let ways: IndexSet<Message> = telling.map(|path| how(fleet, &path.outcome)).collect();
+    let how = Message::join(Some(ways).filter(|ways| !ways.is_empty())?.into_iter().take(2), "; ");
     let by_port: BTreeMap<(u16, Protocol), &Path> =
         paths.iter().map(|path| ((path.port, path.protocol), *path)).collect();
     let named = Message::some_of(by_port.values().map(|path| with_purpose(fleet, path)), 6);

@@ -6,6 +6,7 @@ use super::rules::Firewall;
 use crate::facts::Readings;
 use crate::facts::system::os::{Distribution, Family};
 use crate::model::{Fix, Message, Protocol, msg};
+use crate::util::shell::quote;
 
 /// Puts each rule first unless it is there, and saves them where the system's own service loads them at boot.
 pub fn iptables_rules(readings: &Readings, rules: impl IntoIterator<Item = String>) -> Message {
@@ -51,14 +52,29 @@ pub fn openings(
             let rules = ports.iter().map(|(port, protocol)| format!("{chain} -p {protocol} --dport {port} -j ACCEPT"));
             iptables_rules(readings, rules)
         }
-        (Some(_), false) => msg!(
-            "# Allow {listed} to this node; delete the rule that blocks it by its handle:\nnft --handle list ruleset",
-            listed
-        ),
-        (Some(_), true) => msg!(
-            "# Allow {listed} from this node; delete the rule that blocks it by its handle:\nnft --handle list ruleset",
-            listed
-        ),
+        (Some(Firewall::Nftables(rules)), _) => {
+            let all: BTreeSet<&str> = rules.iter().filter_map(|rule| Some(rule.split_once(": ")?.0)).collect();
+            let fitting = || all.iter().filter(|chain| chain.to_lowercase().contains("out") == outbound);
+            let chains = all.iter().filter(|chain| fitting().next().is_none() || fitting().any(|it| it == *chain));
+            let commands = chains.map(|chain| {
+                let chain = Vec::from_iter(chain.split(' ').map(quote)).join(" ");
+                each("\n", &|port, protocol| {
+                    let rule = format!("{protocol} dport {port} accept");
+                    format!("nft list chain {chain} | grep -q '{rule}' || nft insert rule {chain} {rule}")
+                })
+            });
+            msg!(
+                "{commands}\n# To last past a reboot, the same rules go first in that chain in /etc/nftables.conf \
+                 (on Red Hat's systems, /etc/sysconfig/nftables.conf).",
+                commands = Message::join(commands, "\n")
+            )
+        }
+        (Some(Firewall::Firewalld), true) => {
+            msg!(
+                "# Allow {listed} from this node; this lists the policies and rules that can block it:\nfirewall-cmd --list-all-policies; firewall-cmd --direct --get-all-rules",
+                listed
+            )
+        }
         (None, false) => {
             msg!("# Ask the network team to allow {listed} to this node (firewall, security group or ACL)", listed)
         }

@@ -30,6 +30,7 @@ settings! {
     SETS_UP_TIME_SYNC: bool = "sets_up_time_sync";
     PYTHON: String = "python";
     NEEDS_NAME_SERVER: bool = "needs_name_server";
+    BALANCED_PORTS: Vec<String> = "balanced_ports";
     TIME_SERVERS: Vec<String> = "time_servers";
     UPSTREAM_DNS_SERVERS: Vec<String> = "upstream_dns_servers";
     DOCKER_SEARCH_DOMAINS: Vec<String> = "docker_search_domains";

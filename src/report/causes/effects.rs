@@ -1,14 +1,16 @@
 //! Which findings are the effect of a cause that another check, or another host, has named.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
-use super::{Cause, Severity};
+use indexmap::IndexMap;
+
+use super::{Cause, Member, Severity};
 use crate::model::Code;
 use crate::model::selection::names;
 
 #[derive(Clone, Copy)]
 enum Place {
-    /// Every host that has the effect must have the cause.
+    /// The host that has the effect must have the cause.
     SameHosts,
     AnyHost,
 }
@@ -40,6 +42,7 @@ const RULES: [(&str, &str, &str, Place); 15] = [
 
 /// `causes` has the gravest first.
 pub fn fold(causes: Vec<Cause<'_>>) -> Vec<Cause<'_>> {
+    let causes: Vec<Cause> = causes.iter().flat_map(|cause| by_explanation(cause, &causes)).collect();
     let direct: Vec<Option<usize>> = (0..causes.len()).map(|position| explanation(&causes, position)).collect();
     let root = |start: usize| {
         std::iter::successors(Some(start), |&at| direct[at]).take(RULES.len()).find(|&at| direct[at].is_none())
@@ -54,37 +57,57 @@ pub fn fold(causes: Vec<Cause<'_>>) -> Vec<Cause<'_>> {
     slots.into_iter().flatten().collect()
 }
 
+fn rules_for(effect: &Cause) -> impl Iterator<Item = (&'static str, Place)> {
+    let rules = RULES.iter().filter(|(code, start, ..)| *code == effect.code.0 && effect.subject.starts_with(start));
+    rules.map(|(_, _, terms, place)| (*terms, *place))
+}
+
+fn is_named_failure(cause: &Cause, terms: &str) -> bool {
+    let is_named = |term| term == cause.code.0 || cause.checks.iter().any(|check| names(term, check));
+    cause.severity == Severity::Failure && terms.split(' ').any(is_named)
+}
+
+/// One finding can be the effect of one cause on one host, of another on the next, and of none on a third.
+fn by_explanation<'a>(effect: &Cause<'a>, causes: &[Cause]) -> Vec<Cause<'a>> {
+    let Some((terms, _)) = rules_for(effect).find(|(_, place)| matches!(place, Place::SameHosts)) else {
+        return vec![effect.clone()];
+    };
+    let failures = causes.iter().enumerate().rev().filter(|(_, cause)| is_named_failure(cause, terms));
+    let first: HashMap<&str, usize> =
+        failures.flat_map(|(at, cause)| cause.hosts().into_iter().map(move |host| (host, at))).collect();
+    let mut parts: IndexMap<Option<&usize>, Vec<Member>> = IndexMap::new();
+    effect
+        .members
+        .iter()
+        .for_each(|member| parts.entry(first.get(&*member.host.name)).or_default().push(member.clone()));
+    parts.into_values().map(|members| Cause { members, ..effect.clone() }).collect()
+}
+
 fn explanation(causes: &[Cause], position: usize) -> Option<usize> {
     let effect = &causes[position];
     let is_same_fault = |cause: &Cause| {
         cause.code != Code::FACT_MISSING && (cause.code, cause.subject) == (effect.code, effect.subject)
     };
-    let rules = RULES.iter().filter(|(code, start, ..)| *code == effect.code.0 && effect.subject.starts_with(start));
     let by_rule = || {
-        rules.into_iter().find_map(|(_, _, terms, place)| {
-            let is_named = |cause: &Cause| {
-                terms.split(' ').any(|term| term == cause.code.0 || cause.checks.iter().any(|check| names(term, check)))
+        rules_for(effect).find_map(|(terms, place)| {
+            let is_there = |cause: &Cause| {
+                matches!(place, Place::AnyHost) || cause.hosts().contains(&&*effect.members[0].host.name)
             };
-            let failures = causes
-                .iter()
-                .enumerate()
-                .filter(|(at, it)| *at != position && it.severity == Severity::Failure && is_named(it));
-            let mut failures: Vec<_> = failures.collect();
-            if let Place::SameHosts = place {
-                let (own, covered): (HashSet<&str>, HashSet<&str>) = (
-                    effect.hosts().into_iter().collect(),
-                    failures.iter().flat_map(|(_, cause)| cause.hosts()).collect(),
-                );
-                failures.retain(|(_, cause)| {
-                    own.is_subset(&covered) && cause.hosts().iter().any(|host| own.contains(host))
-                });
-            }
-            failures.first().map(|(at, _)| *at)
+            (0..causes.len())
+                .find(|&at| at != position && is_named_failure(&causes[at], terms) && is_there(&causes[at]))
         })
+    };
+    // What keeps one check from telling may keep the others from it too, in the same words.
+    let repeats = |cause: &Cause| {
+        effect.code == Code::FACT_MISSING && cause.headline() == effect.headline() && cause.hosts() == effect.hosts()
     };
     // Lesser findings of one fault come after its gravest, so only those before it are looked at.
     let graver = causes.partition_point(|cause| cause.severity < effect.severity);
-    causes[..graver].iter().position(is_same_fault).or_else(by_rule)
+    causes[..graver]
+        .iter()
+        .position(is_same_fault)
+        .or_else(by_rule)
+        .or_else(|| causes[..position].iter().position(repeats))
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::{Opening, Outbound, Party, Site, State};
 use crate::access::Stage;
@@ -96,15 +96,28 @@ fn closed_paths(site: &Site) -> Vec<Opening> {
 
 /// To the balancer, and on from one that is not in the inventory.
 fn endpoints(site: &Site) -> Vec<Opening> {
-    let (mut outbound, mut balancers) = (Outbound::default(), IndexMap::new());
+    let (mut outbound, mut balancers) = (Outbound::default(), IndexSet::new());
     for (index, node) in site.nodes().filter(|(_, node)| node.runs_kubelet()) {
         let Ok(Endpoint::Balanced { target, .. }) = node.endpoint() else { continue };
         if !target.is_loopback() {
-            let state = site.state(index, Id::LbReachable, &target.host, &["endpoint-blocked"]);
+            let state = site.state(index, Id::LbReachable, (&target.host, target.port), &["endpoint-blocked"]);
             outbound.add(index, Message::verbatim(&target.host), ("tcp", target.port), msg!("API endpoint"), state);
             let is_foreign =
                 node.virtual_address().ok().flatten().is_none() && site.with_role(&[role::BALANCER]).is_empty();
-            balancers.extend(node.api_port().ok().filter(|_| is_foreign).map(|port| (target.host, port)));
+            balancers.extend(node.api_port().ok().filter(|_| is_foreign).map(|port| (target.host.clone(), port)));
+            for port in node
+                .settings
+                .get(setting::BALANCED_PORTS)
+                .ok()
+                .flatten()
+                .iter()
+                .flatten()
+                .filter_map(|it| it.parse::<u16>().ok())
+            {
+                let purpose = msg!("a further port that the balancer passes on to the control planes");
+                outbound.add(index, Message::verbatim(&target.host), ("tcp", port), purpose, State::Unverified);
+                balancers.extend(is_foreign.then(|| (target.host.clone(), port)));
+            }
         }
     }
     let planes = site.with_role(&[role::CONTROL_PLANE]);
@@ -112,7 +125,7 @@ fn endpoints(site: &Site) -> Vec<Opening> {
         .into_iter()
         .filter(|(host, _)| !planes.iter().any(|&plane| site.address(plane) == *host))
         .map(|(host, port)| {
-            let purpose = msg!("from the balancer to the API servers");
+            let purpose = msg!("from the balancer to the control planes");
             opening(Party::Other(Message::verbatim(host)), Party::Nodes(planes.clone()), Protocol::Tcp, port, purpose)
         });
     outbound.finish().chain(onward).collect()

@@ -91,7 +91,7 @@ impl<'a> Site<'a> {
     }
 
     /// What a check says of a node's way to `server`. Only a finding that names it and has one of `codes` means closed.
-    fn state(&self, node: usize, check: Id, server: &str, codes: &[&str]) -> State {
+    fn state(&self, node: usize, check: Id, (server, port): (&str, u16), codes: &[&str]) -> State {
         let hosts = self.results.map_or(&[][..], |results| &results.hosts);
         // `(control)` comes first, and `--limit` leaves nodes out.
         let host = hosts.iter().take(node + 2).rfind(|host| host.node == Some(node));
@@ -101,7 +101,7 @@ impl<'a> Site<'a> {
         let mut findings =
             result.verdict.findings.iter().filter(|it| it.code.is_some_and(|code| codes.contains(&code.0)));
         let is_blocked = |text: String| {
-            text.contains(server)
+            names_server(&text, server, port)
                 && regex::regex!("refused|timed out|rejec|no route|No route|unreachable").is_match(&text)
         };
         match result.verdict.status {
@@ -165,7 +165,14 @@ struct Outbound(IndexMap<Way, (BTreeSet<usize>, State)>);
 type Way = (Message, &'static str, String, Message, bool);
 
 impl Outbound {
-    fn add(&mut self, node: usize, to: Message, (protocol, port): (&'static str, impl ToString), purpose: Message, state: State) {
+    fn add(
+        &mut self,
+        node: usize,
+        to: Message,
+        (protocol, port): (&'static str, impl ToString),
+        purpose: Message,
+        state: State,
+    ) {
         let key = (to, protocol, port.to_string(), purpose, state == State::Closed);
         let (from, worst) = self.0.entry(key).or_insert((BTreeSet::new(), state));
         from.insert(node);
@@ -174,18 +181,39 @@ impl Outbound {
 
     fn finish(self) -> impl Iterator<Item = Opening> {
         self.0.into_iter().map(|((to, protocol, port, purpose, _), (from, state))| Opening {
-            from: Party::Nodes(from), to: Party::Other(to), protocol: protocol.into(), port, purpose, state,
+            from: Party::Nodes(from),
+            to: Party::Other(to),
+            protocol: protocol.into(),
+            port,
+            purpose,
+            state,
         })
     }
 }
 
+/// With that port, or with none.
+fn names_server(text: &str, server: &str, port: u16) -> bool {
+    let mut named = regex::regex!(r"(\[[\w:]+\]|[\w-]+(?:\.[\w-]+)*)(?:(?::| port )(\d+))?").captures_iter(text);
+    named.any(|found| found[1] == *server && found.get(2).is_none_or(|own| own.as_str() == port.to_string()))
+}
+
 #[cfg(test)]
 mod tests {
+    use super::{names_server, no_formula};
     #[test]
     fn no_cell_is_taken_for_a_formula() {
-        assert_eq!(
-            [" =1+1", "@x", "10.0.0.1"].map(|cell| super::no_formula(cell.into())),
-            ["' =1+1", "'@x", "10.0.0.1"]
-        );
+        assert_eq!([" =1+1", "@x", "10.0.0.1"].map(|cell| no_formula(cell.into())), ["' =1+1", "'@x", "10.0.0.1"]);
+    }
+
+    #[test]
+    fn another_port_or_a_longer_address_is_another_server() {
+        let texts = [
+            "to 10.0.0.1 port 80: refused",
+            "10.0.0.1:80 is silent",
+            "10.0.0.1 is silent",
+            "10.0.0.1:8080 refused",
+            "10.0.0.11:80",
+        ];
+        assert_eq!(texts.map(|text| names_server(text, "10.0.0.1", 80)), [true, true, true, false, false]);
     }
 }

@@ -48,7 +48,7 @@ impl Host<'_, '_> {
         if host == "localhost" || host.starts_with("127.") {
             return false;
         }
-        let state = self.site.state(self.index, check, host, codes);
+        let state = self.site.state(self.index, check, (host, port), codes);
         self.all.add(self.index, Message::verbatim(host), ("tcp", port), purpose, state);
         true
     }
@@ -119,7 +119,7 @@ impl Host<'_, '_> {
 
     fn nfs(&mut self) {
         let Ok(Some(Share { server, .. })) = self.node.settings.parsed(setting::NFS) else { return };
-        let state = self.site.state(self.index, Id::NfsExport, &server, &["nfs-server-unreachable"]);
+        let state = self.site.state(self.index, Id::NfsExport, (&server, 2049), &["nfs-server-unreachable"]);
         self.all.add(self.index, Message::verbatim(&server), ("tcp", 2049), Message::verbatim("NFS"), state);
         for way in [("tcp", 111), ("udp", 111), ("tcp", 20048)] {
             self.all.add(

@@ -9,11 +9,13 @@ use textwrap::core::display_width;
 use super::Printer;
 use crate::model::msg;
 use crate::report::causes::Cause;
+use crate::report::causes::Severity;
 use crate::report::grid::{self, Cell, Mark};
 use crate::report::names;
 use crate::report::screen::{BAD, DOUBTFUL, GOOD, STRONG, Screen};
 
-const CAUSES_SHOWN: usize = 12;
+/// More, as far as the second number, rather than hide a failure.
+const CAUSES_SHOWN: (usize, usize) = (12, 24);
 const ROWS_SHOWN: usize = 8;
 const WIDTH_IN_A_PIPE: usize = 120;
 
@@ -29,11 +31,16 @@ impl Printer<'_> {
                 if display_width(&hosts) > 24 { self.results.say(names::nodes(cause.hosts().len())) } else { hosts };
             vec![format!("{number:>2}"), self.label(cause.severity), hosts]
         };
-        let starts = aligned(causes.iter().zip(1..).take(CAUSES_SHOWN).map(line).collect());
+        let shown = causes
+            .iter()
+            .filter(|cause| cause.severity <= Severity::Error)
+            .count()
+            .clamp(CAUSES_SHOWN.0, CAUSES_SHOWN.1);
+        let starts = aligned(causes.iter().zip(1..).take(shown).map(line).collect());
         for (start, cause) in starts.iter().zip(causes) {
             writeln!(self.out, "{start}{}", shortened(cause.headline(), width.saturating_sub(display_width(start))))?;
         }
-        if let Some(more) = causes.len().checked_sub(CAUSES_SHOWN).filter(|more| *more > 0) {
+        if let Some(more) = causes.len().checked_sub(shown).filter(|more| *more > 0) {
             self.detail(msg!("and {more} more above", more))?;
         }
         writeln!(self.out)?;
