@@ -1,5 +1,5 @@
 # Where a path leads, and how much room there is. Each path has its own deadline: a dead mount costs one fact.
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2034,SC2154
 
 counts_format='%S %b %a %c %d'
 wanted_places=

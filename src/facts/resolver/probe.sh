@@ -19,6 +19,7 @@ probe_name_servers() {
     tool bash
     # shellcheck disable=SC2086
     if [ -z "$found" ] || [ -z "$_servers" ]; then emit name-servers 0 '' && return; fi
+    # shellcheck disable=SC2086
     run_for 5 name-servers ask_name_servers "$found" $_servers
 }
 
