@@ -82,7 +82,8 @@ def test_a_hung_command_is_killed_with_its_children_and_is_left_out_of_the_next_
 def test_a_hung_command_may_clean_up_after_itself(sh, tmp_path):
     # Longer pauses make the time for that ample on a busy machine too.
     sh.send("sleep() { env sleep 1; }")
-    tidy = f'trap "rm {tmp_path}/socket; exit" TERM; touch {tmp_path}/socket; sleep 600 & wait'
+    # Without the loop it could end with its child, before its own signal comes.
+    tidy = f'trap "rm {tmp_path}/socket; exit" TERM; touch {tmp_path}/socket; while :; do sleep 600 & wait; done'
     sh.send(f"requested() {{ run hung sh -c '{tidy}'; }}; request")
     wait_until((tmp_path / "socket").exists)
     sh.give_up()
