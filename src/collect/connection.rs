@@ -149,7 +149,8 @@ impl<'a> NodeConnection<'a> {
             let index = self.index;
             // The calls are chosen after the wait, in which other nodes may have learnt something.
             let mut round = || {
-                let lines: Vec<String> = probes.iter().flat_map(|probe| self.new_lines(probe)).collect();
+                let due = probes.iter().filter(|probe| is_throttled || !matches!(probe.scope, Scope::Throttled));
+                let lines: Vec<String> = due.flat_map(|probe| self.new_lines(probe)).collect();
                 self.start(&lines);
                 self.finish();
                 lines.is_empty()

@@ -41,19 +41,32 @@ run() {
 # run_for SECONDS KEY COMMAND...: gapcheck keeps the time. When it is up, `give_up` ends the request, which is then
 # made again without what has been asked. Sets `code`. A function that ends in `exec` saves a process.
 run_for() {
+    _seconds=$1 _reading=$2
+    shift 2
+    run_here "$_seconds" "$_reading" in_subshell "$@"
+}
+
+in_subshell() {
+    ("$@")
+}
+
+# run_here SECONDS KEY COMMAND...: as run_for, and cheaper by a fork, for what runs on every node. The command must
+# leave the shell's folder, options and environment as they were, and must not `exec`.
+run_here() {
     code=254
     announce begin "$1" "$2" || return 0
     shift 2
-    ("$@") 2>&1
+    "$@" 2>&1
     code=$?
     pending="$newline$nonce end $code$newline"
 }
 
-# step SECONDS NAME FUNCTION...: a function that prints several readings by itself. Fails if it has hung before.
+# step SECONDS NAME FUNCTION...: as run_here, for a function that prints several readings by itself. Fails if it has
+# hung before.
 step() {
     announce step "$1" "$2" || return
     shift 2
-    ("$@")
+    "$@"
 }
 
 announce() {
@@ -95,14 +108,11 @@ find_living_descendants() {
 # Succeeds when a folder above PATH is closed to us, so that not finding PATH proves nothing.
 hidden() {
     _above=$1
-    while [ -n "$_above" ] && [ "$_above" != "${_above%/*}" ]; do
-        _above=${_above%/*}
-        if [ -d "$_above/" ]; then
-            [ ! -x "$_above/" ] || { [ "$2" = pattern ] && [ ! -r "$_above/" ]; }
-            return
-        fi
+    while case $_above in */*) _above=${_above%/*} ;; *) return 1 ;; esac; do
+        [ ! -d "$_above/" ] || break
     done
-    return 1
+    [ -x "$_above/" ] || return 0
+    case $2 in pattern) [ ! -r "$_above/" ] ;; *) return 1 ;; esac
 }
 
 # file PATH...: the files' text, read together at the end of the request.
@@ -152,14 +162,11 @@ files() {
 
 # shellcheck disable=SC2086
 print_wanted_files() {
-    set -f
-    IFS=$newline
     print_files $wanted_files && return
     # mawk exits at a file that opens and then cannot be read, which must not cost the files after it.
     for _path in $wanted_files; do
         print_files "$_path" || emit "file:$_path" 13 ''
     done
-    flush
 }
 
 print_files() {
@@ -240,9 +247,10 @@ find_rpmdb() {
     return 1
 }
 
-# query_rpm ARGUMENT...: even a query by root writes to the database's side files, so "nobody" asks first.
+# query_rpm ARGUMENT...: even a query by root writes to the database's side files, so "nobody" asks first. The
+# plus signs spare the search for users and groups of that name.
 query_rpm() {
-    _answer=$(chroot --userspec=65534:65534 / rpm "$@" 2>&1)
+    _answer=$(chroot --userspec=+65534:+65534 --groups=+65534 / rpm "$@" 2>&1)
     _code=$?
     case $_code:$_answer in
     127:* | *error:* | *chroot:*)
@@ -278,9 +286,12 @@ request() {
     answer_request </dev/null 2>/dev/null &
 }
 
-# A probe may name in `at_end` a function that serves several of its calls at once.
+# A probe may name in `at_end` a function that serves several of its calls at once. There, an unquoted variable splits
+# into its lines and nothing else.
 answer_request() {
     requested
+    set -f
+    IFS=$newline
     $at_end
     [ -z "$wanted_files" ] || step 5 files print_wanted_files
     pending="$pending$newline$nonce done$newline"

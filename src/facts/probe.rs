@@ -82,8 +82,8 @@ impl Probe {
     pub fn line(&self, call: &Call) -> String {
         assert!(self.owner(call).is_some(), "the probe {} cannot call {:?}", self.name, call.target);
         let mut words = Vec::new();
-        if let Some((seconds, key)) = &call.reading {
-            words.extend(["run_for".to_owned(), seconds.to_string(), quote(key)]);
+        if let Some((runner, seconds, key)) = &call.reading {
+            words.extend([runner.to_string(), seconds.to_string(), quote(key)]);
         }
         match call.target {
             Target::Function(name) => {
@@ -182,8 +182,8 @@ enum Target {
 pub struct Call {
     target: Target,
     arguments: Vec<String>,
-    /// The deadline in seconds and the key, unless the function emits its own readings.
-    reading: Option<(u32, String)>,
+    /// The prelude's function that runs it, the deadline in seconds and the key, unless it emits its own readings.
+    reading: Option<(&'static str, u32, String)>,
 }
 
 impl Call {
@@ -194,7 +194,12 @@ impl Call {
 
     /// A function whose output and exit code become the reading `key`. The key is saved, so it must hold no secret.
     pub fn run(seconds: u32, key: &str, function: &'static str) -> Self {
-        Self { reading: Some((seconds, key.replace('\n', " "))), ..Self::new(function) }
+        Self { reading: Some(("run_for", seconds, key.replace('\n', " "))), ..Self::new(function) }
+    }
+
+    /// As `run`, without a subshell. The prelude's `run_here` says what the function must not do.
+    pub fn run_here(seconds: u32, key: &'static str, function: &'static str) -> Self {
+        Self { reading: Some(("run_here", seconds, key.to_owned())), ..Self::new(function) }
     }
 
     /// As `run`, for the `main(arguments)` of a probe's Python program.

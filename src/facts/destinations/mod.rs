@@ -85,7 +85,7 @@ impl Destination {
 fn calls(context: &ProbeContext) -> Vec<Call> {
     let known =
         all(context.plan, context.node, context.readings).into_iter().flatten().map(|destination| destination.path);
-    let likely = PlannedRuntime::of(context).likely_root().filter(|_| context.node.runs_kubelet());
+    let likely = PlannedRuntime::of(context).likely_roots().into_iter().filter(|_| context.node.runs_kubelet());
     known.chain(likely).map(|path| PathInfo::call(&path)).collect()
 }
 

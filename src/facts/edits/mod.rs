@@ -28,7 +28,8 @@ fn calls(context: &ProbeContext) -> Vec<Call> {
     };
     let edits = planned(context.plan, context.node).into_iter().flatten();
     let arguments: Vec<String> = edits.flat_map(triple).collect();
-    let mut calls = Vec::from_iter((!arguments.is_empty()).then(|| Call::run(5, KEY, "print_edits").args(arguments)));
+    let mut calls =
+        Vec::from_iter((!arguments.is_empty()).then(|| Call::run_here(5, KEY, "print_edits").args(arguments)));
     if let Ok(Some(zone)) = context.node.settings.get(setting::TIME_ZONE) {
         calls.push(Call::new("listing").args([zone_file("UTC"), zone_file(&zone)]));
     }

@@ -1,5 +1,6 @@
 //! systemd's units and environment files: how a daemon is started, and the variables that bear on a check.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use regex::regex;
@@ -16,7 +17,7 @@ const READ: [&str; 4] = ["PATH", "DOCKER_DRIVER", "SSL_CERT_FILE", "SSL_CERT_DIR
 pub fn variables_in_use(readings: &Readings) -> HashSet<String> {
     let units = readings.items.iter().filter(|(key, _)| key.starts_with("file:") && key.contains("/systemd/system/"));
     let lines = units.flat_map(|(_, unit)| joined_lines(&unit.text)).filter(|line| line.starts_with("ExecStart"));
-    let in_line = |line: String| {
+    let in_line = |line: Cow<str>| {
         let uses = regex!(r"-([\w-]+)[= ][^\s$]*\$\{?(\w+)").captures_iter(&line);
         uses.filter(|found| arguments::is_read_flag(found[1].trim_matches('-')))
             .map(|it| it[2].to_owned())
@@ -61,7 +62,7 @@ pub fn unit(text: &str, in_use: &HashSet<String>) -> String {
     };
     // An empty unit is a masked one.
     let start = if text.trim().is_empty() { "\n" } else { lines::NOTHING };
-    joined_lines(text).into_iter().filter_map(keep).fold(start.to_owned(), |all, line| all + &line + "\n")
+    joined_lines(text).map(Cow::into_owned).filter_map(keep).fold(start.to_owned(), |all, line| all + &line + "\n")
 }
 
 pub fn environment_file(text: &str, in_use: &HashSet<String>) -> String {

@@ -12,12 +12,9 @@ path_info() {
 # All at once if that works, and else one by one.
 # shellcheck disable=SC2086
 read_places() {
-    set -f
-    _ifs=$IFS IFS=$newline
     set -- $wanted_places
-    set +f
-    IFS=$_ifs
-    if [ $# -gt 2 ] && step 2 places print_places "$@"; then return; fi
+    if [ $# -gt 1 ] && step 2 places print_places "$@"; then set --; fi
+    cd / || return
     for _place; do
         run "place:$_place" print_place "$_place"
     done
@@ -25,8 +22,7 @@ read_places() {
 
 # shellcheck disable=SC2086
 print_places() {
-    set -f
-    IFS=$newline _folders=
+    _folders=
     for _place; do
         locate "$_place" && cd -P "$_at" || return
         _folders=$_folders$_at$newline
@@ -37,7 +33,6 @@ print_places() {
         emit "place:$1" 0 "$PWD$newline$_obstacle$newline$_line$newline"
         shift
     done
-    flush
 }
 
 # Prints the nearest folder that exists without links, what stands in the path's way, and the file system's counts.

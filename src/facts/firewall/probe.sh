@@ -3,7 +3,7 @@
 
 probe_firewall() {
     file /etc/ufw/ufw.conf
-    run firewall-rules list_firewall_rules
+    run_here 5 firewall-rules list_firewall_rules
     _modes=
     for _filter in /proc/sys/net/ipv4/conf/*/rp_filter; do
         read -r _mode <"$_filter" && _filter=${_filter%/*} && _modes="$_modes${_filter##*/} $_mode$newline"

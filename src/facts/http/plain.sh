@@ -13,8 +13,7 @@ http_fetch_plain() {
 }
 
 http_ask_bash() {
-    export requests="$7"
-    exec "$found" -c 'printf -v crlf "\r\n"
+    requests=$7 "$found" -c 'printf -v crlf "\r\n"
         text= start=$1 keys=$2 server=/dev/tcp/$3/$4
         while [[ $requests ]]; do
             request=${requests%%"$crlf$crlf"*}$crlf$crlf

@@ -25,7 +25,7 @@ const HELD: &str = "inotify-instances";
 fn calls(context: &ProbeContext) -> Vec<Call> {
     let keys = NAMESPACES.iter().chain(&[INSTANCES, WATCHES]);
     let mut calls =
-        vec![Call::new("file").args(keys.map(|key| path_of(key))), Call::run(5, HELD, "list_inotify_instances")];
+        vec![Call::new("file").args(keys.map(|key| path_of(key))), Call::run_here(5, HELD, "list_inotify_instances")];
     let daemons = Runtime::installed(context.readings).into_iter().flatten().filter_map(|runtime| runtime.process);
     calls.extend(daemons.map(|daemon| Call::new("file").arg(limits_of(daemon.pid))));
     calls

@@ -65,8 +65,9 @@ const MODULES_DISABLED: &str = "/proc/sys/kernel/modules_disabled";
 fn calls(_: &ProbeContext) -> Vec<Call> {
     let (modules, of_modules): (Vec<&str>, Vec<&str>) = MODULES.into_iter().unzip();
     let options = [REQUIRED_OPTIONS.concat(), of_modules, vec![CGROUP_V2_OPTION], CILIUM_OPTIONS.to_vec()].concat();
+    let options: Vec<String> = options.iter().map(|name| format!("CONFIG_{name}=")).collect();
     vec![
-        Call::new("probe_kernel_modules").arg(modules.join("|")).arg(options.join("|")),
+        Call::new("probe_kernel_modules").arg(modules.join("|")).arg(options.join("\n")),
         Call::new("listing").args(modules.iter().map(|name| format!("/sys/module/{name}"))).arg(BRIDGE_SYSCTL),
     ]
 }

@@ -1,14 +1,14 @@
 # What the running kernel has built in, has loaded and could load.
 # shellcheck shell=sh
 
-# probe_kernel_modules MODULES OPTIONS: each a list of names with "|" between them.
+# probe_kernel_modules MODULES OPTIONS: names with "|" between them, and lines of "CONFIG_NAME=".
 probe_kernel_modules() {
     read -r _release </proc/sys/kernel/osrelease
     _folder=/lib/modules/$_release
     emit module-folder 0 "$_folder"
     listing "$_folder/modules.dep"
     if [ -f "$_folder/modules.dep" ]; then
-        run module-index grep -sHoE "/($1)\\.ko" "$_folder/modules.builtin" "$_folder/modules.dep"
+        run_here 5 module-index grep -sHoE "/($1)\\.ko" "$_folder/modules.builtin" "$_folder/modules.dep"
     fi
     # The places where kubeadm looks.
     for _config in "/boot/config-$_release" "$_folder/config" /proc/config.gz "/usr/src/linux-$_release/.config" \
@@ -17,14 +17,14 @@ probe_kernel_modules() {
         [ ! -f "$_config" ] || break
     done
     emit kernel-config-path 0 "$_config"
-    [ -z "$_config" ] || run kernel-config print_kernel_options "^CONFIG_($2)=" "$_config"
+    [ -z "$_config" ] || run_here 5 kernel-config print_kernel_options "$2" "$_config"
     file /proc/cmdline /proc/sys/kernel/modules_disabled
     files '/etc/modprobe.d/*.conf'
 }
 
 print_kernel_options() {
     case $2 in
-    *.gz) gzip -dc "$2" | grep -E "$1" ;;
-    *) exec grep -E "$1" "$2" ;;
+    *.gz) gzip -dc "$2" | grep -F "$1" ;;
+    *) grep -F "$1" "$2" ;;
     esac
 }

@@ -6,11 +6,12 @@
 leftovers() {
     _key=$1
     shift
-    run "leftovers:$_key" print_leftovers "$@"
+    _ifs=$IFS IFS=$newline
+    run_here 5 "leftovers:$_key" print_leftovers "$@"
+    IFS=$_ifs
 }
 
 print_leftovers() {
-    IFS=$newline
     for _pattern; do
         _seen=0
         for _match in $_pattern; do

@@ -33,7 +33,7 @@ repo_probe_apt() {
     run repo:apt-syntax apt-get indextargets --no-release-info --format ' ' -o Dir::Cache::pkgcache= \
         -o Dir::Cache::srcpkgcache= -o Dir::State::Lists=/nonexistent -o Dir::State::status=/dev/null \
         -o APT::Output-Version=0
-    run_for 20 repo:installed repo_list_debs "$1"
+    run_here 20 repo:installed repo_list_debs "$1"
     run repo:apt-hindrances repo_apt_hindrances
     repo_lock_inodes /var/lib/dpkg/lock-frontend /var/lib/dpkg/lock /var/lib/apt/lists/lock /var/cache/apt/archives/lock
 }
@@ -87,7 +87,7 @@ repo_probe_yum() {
     repo_variables /etc/yum/vars /etc/dnf/vars
     repo_interpreter "$2"
     repo_lock_inodes /var/lib/rpm/.rpm.lock /run/dnf/rpmtransaction.lock /var/lib/dnf/system-repo.lock
-    if find_rpmdb; then run_for 20 repo:installed repo_list_rpms "$1"; else emit repo:installed 0 'exit 0'; fi
+    if find_rpmdb; then run_here 20 repo:installed repo_list_rpms "$1"; else emit repo:installed 0 'exit 0'; fi
     [ -f /etc/dnf/vars/releasever ] || [ -f /etc/yum/vars/releasever ] || probe_repo_release
 }
 
@@ -139,7 +139,7 @@ repo_lock_inodes() {
         if [ -e "$repo_file" ]; then set -- "$@" "$repo_file"; fi
     done
     [ $# -gt 0 ] || { emit repo:lock-inodes 0 '' && return; }
-    run repo:lock-inodes stat -L -c '%i %n' "$@"
+    run_here 5 repo:lock-inodes stat -L -c '%i %n' "$@"
     file /proc/locks
 }
 

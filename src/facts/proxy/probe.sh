@@ -2,7 +2,7 @@
 # shellcheck shell=sh
 
 probe_proxy() {
-    run proxy-lines print_proxy_lines /etc/environment /etc/profile /etc/profile.d/*.sh /etc/bashrc \
+    run_here 5 proxy-lines print_proxy_lines /etc/environment /etc/profile /etc/profile.d/*.sh /etc/bashrc \
         /etc/bash.bashrc "$HOME/.bash_profile" "$HOME/.bashrc" \
         /etc/systemd/system.conf /etc/systemd/system.conf.d/*.conf
 }
@@ -14,7 +14,7 @@ print_proxy_lines() {
     for _file; do
         if [ -f "$_file" ] && [ ! -r "$_file" ]; then printf '%s\t?\n' "$_file"; fi
     done
-    exec awk 'function masked(word) {
+    awk 'function masked(word) {
         gsub(/[\t\n]/, " ", word)
         if (tolower(word) ~ /^https?_proxy=.*[^"\047;]/) sub(/=.*/, "=set", word)
         return word

@@ -11,7 +11,7 @@ pub static PROBE: Probe = Probe::new("python", include_str!("probe.sh"), calls);
 const VERSION: &str = "python-version";
 
 fn calls(context: &ProbeContext) -> Vec<Call> {
-    let ask = |command: String| Call::run(5, VERSION, "python_version").args(command.split_whitespace());
+    let ask = |command: String| Call::run_here(5, VERSION, "python_version").args(command.split_whitespace());
     interpreter(&context.node.settings, context.readings).into_iter().flatten().map(ask).collect()
 }
 

@@ -3,6 +3,5 @@
 
 # python_version WORD...: the words are the inventory's interpreter, or the one that find_python found.
 python_version() {
-    case $#:$1 in 1:/*) exec "$1" -V ;; esac
-    exec env "$@" -V
+    case $#:$1 in 1:/*) "$1" -V ;; *) env "$@" -V ;; esac
 }

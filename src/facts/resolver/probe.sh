@@ -20,7 +20,7 @@ probe_name_servers() {
     # shellcheck disable=SC2086
     if [ -z "$found" ] || [ -z "$_servers" ]; then emit name-servers 0 '' && return; fi
     # shellcheck disable=SC2086
-    run_for 5 name-servers ask_name_servers "$found" $_servers
+    run_here 5 name-servers ask_name_servers "$found" $_servers
 }
 
 # ask_name_servers BASH ADDRESS...: prints "ADDRESS CODE" for each: 0 for an answer, above 128 for silence.
@@ -30,17 +30,17 @@ ask_name_servers() {
     _bash=$1
     shift
     # shellcheck disable=SC2016
-    exec "$_bash" -c 'query="gc\0\0\0\1\0\0\0\0\0\0\11localhost\0\0\1\0\1"
-    for server; do
-        {
-            for wait in 0.2 0.2 0.4 "$0"; do
-                { printf "$query" >&0 && read -r -n 1 -t "$wait"; } <>"/dev/udp/$server/53"
-                code=$?
-                [ "$code" -gt 128 ] || break
-            done
-            echo "$server $code"
-        } 2>/dev/null &
-    done
+    "$_bash" -c 'query="gc\0\0\0\1\0\0\0\0\0\0\11localhost\0\0\1\0\1"
+    ask() {
+        for wait in 0.2 0.2 0.4 "$0"; do
+            { printf "$query" >&0 && read -r -n 1 -t "$wait"; } <>"/dev/udp/$1/53"
+            code=$?
+            [ "$code" -gt 128 ] || break
+        done
+        echo "$1 $code"
+    } 2>/dev/null
+    for server in "${@:2}"; do ask "$server" & done
+    ask "$1"
     wait' "$((slowness * 4 / 10)).$((slowness * 4 % 10))" "$@"
 }
 

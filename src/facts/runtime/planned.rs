@@ -73,8 +73,7 @@ impl<'a> PlannedRuntime<'a> {
     /// The planned runtime and, where the inventory names none, a Docker that is installed.
     pub fn kinds(self) -> Fact<Vec<Kind>> {
         let planned = Kind::planned(self.settings)?;
-        let is_named = matches!(self.settings.value(setting::NAMED_RUNTIME), Ok(Some(_)));
-        let may_be_docker = planned != Kind::Docker && !is_named && self.runtime(Kind::Docker)?.is_installed();
+        let may_be_docker = planned != Kind::Docker && !self.is_named() && self.runtime(Kind::Docker)?.is_installed();
         Ok(may_be_docker.then_some(Kind::Docker).into_iter().chain([planned]).collect())
     }
 
@@ -169,8 +168,13 @@ impl<'a> PlannedRuntime<'a> {
     }
 
     /// What can be asked about before anything is known of the node.
-    pub fn likely_root(self) -> Option<String> {
-        self.planned_root(Kind::planned(self.settings).ok()?).ok()
+    pub fn likely_roots(self) -> Vec<String> {
+        let kinds = Kind::planned(self.settings).into_iter().chain((!self.is_named()).then_some(Kind::Docker));
+        kinds.flat_map(|kind| self.planned_root(kind)).collect()
+    }
+
+    fn is_named(self) -> bool {
+        matches!(self.settings.value(setting::NAMED_RUNTIME), Ok(Some(_)))
     }
 
     /// Each folder that will hold images, with the runtime that owns it.

@@ -15,7 +15,7 @@ pub static PROBE: Probe = Probe {
 fn calls(context: &ProbeContext) -> Vec<Call> {
     let (planned, readings) = (PlannedRuntime::of(context), context.readings);
     let mut calls = vec![Call::new("probe_docker_storage")];
-    calls.extend(planned.likely_root().map(|root| PathInfo::call(&root)));
+    calls.extend(planned.likely_roots().iter().map(|root| PathInfo::call(root)));
     for (kind, root) in planned.roots().into_iter().flatten() {
         calls.push(PathInfo::call(&root));
         let Ok(PathInfo { mount, .. }) = data_root::read(readings, kind, &root) else { continue };

@@ -1,5 +1,6 @@
 //! A systemd service as its files define it, so that it can be judged while it is stopped.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use regex::{Captures, regex};
@@ -125,15 +126,21 @@ pub fn words(text: &str) -> Vec<String> {
 }
 
 /// Lines without comments, continued after a backslash.
-pub fn joined_lines(text: &str) -> Vec<String> {
-    let kept: Vec<&str> = text.lines().map(str::trim).filter(|line| !line.starts_with(['#', ';'])).collect();
-    (kept.join("\n") + "\n").replace("\\\n", " ").lines().map(|line| line.trim().to_owned()).collect()
+pub fn joined_lines(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let mut kept = text.lines().map(str::trim).filter(|line| !line.starts_with(['#', ';']));
+    std::iter::from_fn(move || {
+        let mut line = Cow::from(kept.next()?);
+        while let Some(start) = line.strip_suffix('\\') {
+            line = format!("{start} {}", kept.next().unwrap_or_default()).into();
+        }
+        Some(if line.trim() == line { line } else { line.trim().to_owned().into() })
+    })
 }
 
 /// The variables of an environment file. A quoted value may span lines.
 pub fn assignments(text: &str) -> Vec<(String, String)> {
     let mut found = Vec::new();
-    let mut lines = joined_lines(text).into_iter();
+    let mut lines = joined_lines(text);
     while let Some(line) = lines.next() {
         let Some((name, value)) = line.split_once('=') else { continue };
         let mut value = value.trim().to_owned();

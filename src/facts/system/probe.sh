@@ -2,15 +2,15 @@
 # shellcheck shell=sh disable=SC2154
 
 probe_clock() {
-    run clock date +%s.%N
+    run_here 5 clock date +%s.%N
 }
 
 probe_system() {
-    if [ -r /proc/sys/kernel/arch ]; then file /proc/sys/kernel/arch; else run arch uname -m; fi
-    run processes list_processes
+    if [ -r /proc/sys/kernel/arch ]; then file /proc/sys/kernel/arch; else run_here 5 arch uname -m; fi
+    run_here 5 processes list_processes
     # mawk exits at a process that ends as it is read. The later reading counts.
     [ "$code" != 2 ] || run processes list_processes_with_cat
-    run sockets list_sockets
+    run_here 5 sockets list_sockets
     file /etc/os-release /usr/lib/os-release /etc/centos-release /proc/sys/kernel/hostname /proc/sys/kernel/osrelease \
         /proc/self/mountinfo /proc/net/route /proc/net/ipv6_route /proc/net/fib_trie /proc/net/if_inet6
     listing /etc/kubernetes/kubelet.conf /run/systemd/system
@@ -20,7 +20,7 @@ probe_system() {
 
 # Prints "PID PARENT STATE NAME", leaving out kernel threads.
 list_processes() {
-    exec awk "$process_fields"' BEGIN {
+    awk "$process_fields"' BEGIN {
         for (i = 1; i < ARGC; i++) { if ((getline <ARGV[i]) > 0) show(); close(ARGV[i]) }
     }' /proc/[0-9]*/stat
 }
@@ -42,7 +42,7 @@ list_sockets() {
     if find_tool ss && ! is_unloaded net/ipv4/tcp_diag && ! is_unloaded net/ipv4/udp_diag; then
         if ss -ltune 2>/dev/null; then return; fi
     fi
-    exec awk 'BEGIN {
+    awk 'BEGIN {
         for (i = 1; i < ARGC; i++) {
             path = "/proc/net/" ARGV[i]
             if ((getline <path) <= 0 && i == 1) exit 1

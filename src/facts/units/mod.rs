@@ -8,7 +8,7 @@ use crate::util::version;
 
 pub static PROBE: Probe = Probe::new("units", include_str!("probe.sh"), |context| {
     let units = context.node.settings.get(setting::STARTED_UNITS).ok().flatten();
-    let masked = units.map(|units| Call::run(5, MASKED, "print_masked").args(units));
+    let masked = units.map(|units| Call::run_here(5, MASKED, "print_masked").args(units));
     let release = (is_el7(context.readings) == Ok(true)).then(|| Call::run(5, RELEASE, "print_systemd_release"));
     masked.into_iter().chain(release).collect()
 });
