@@ -41,13 +41,11 @@ run() {
 # run_for SECONDS KEY COMMAND...: gapcheck keeps the time. When it is up, `give_up` ends the request, which is then
 # made again without what has been asked. Sets `code`. A function that ends in `exec` saves a process.
 run_for() {
-    _seconds=$1 _reading=$2
+    code=254
+    announce begin "$1" "$2" || return 0
     shift 2
-    run_here "$_seconds" "$_reading" in_subshell "$@"
-}
-
-in_subshell() {
-    ("$@")
+    ("$@") 2>&1
+    end_reading $?
 }
 
 # run_here SECONDS KEY COMMAND...: as run_for, and cheaper by a fork, for what runs on every node. The command must
@@ -57,8 +55,11 @@ run_here() {
     announce begin "$1" "$2" || return 0
     shift 2
     "$@" 2>&1
-    code=$?
-    pending="$newline$nonce end $code$newline"
+    end_reading $?
+}
+
+end_reading() {
+    code=$1 pending="$newline$nonce end $1$newline"
 }
 
 # step SECONDS NAME FUNCTION...: as run_here, for a function that prints several readings by itself. Fails if it has

@@ -115,3 +115,12 @@ def test_hanging_up_spares_a_process_that_has_inherited_the_id_of_a_finished_req
     sh.hang_up()
     bystander.stdin.close()
     assert bystander.wait() == 0
+
+
+def test_a_command_without_a_subshell_is_read_and_given_up_like_any_other(sh):
+    calls = "run_here 5 hung sleep 603; run_here 5 next sh -c 'echo out; echo err >&2; ls /proc/$$/fd; exit 3'"
+    sh.send(f"requested() {{ {calls}; }}; request")
+    wait_until(lambda: running("sleep 603"))
+    sh.give_up()
+    assert not running("sleep 603")
+    assert sh.ask(calls, asked="\nhung\n") == {"next": (3, "out\nerr\n0\n1\n2\n")}
