@@ -71,3 +71,15 @@ fn a_part_of_a_bundle_says_what_was_not_compared() {
     site.plan("--bundle b/images --bundle b/layout").expect(0, &[("bundle-uncompared", "none of the files")]);
     assert_eq!(site.run("plan -i hosts.ini --bundle absent").0, 2);
 }
+
+#[test]
+fn the_images_that_the_user_lists_are_listed_and_looked_for() {
+    let (site, own) = (whole(), "-e gapcheck_images=own.txt");
+    let list = format!("plan -i hosts.ini --installer-dir tree --list images {own}");
+    let (code, _, notes) = site.run(&list);
+    assert!(code == 2 && notes.contains("cannot read own.txt"), "{notes}");
+    let (_, out, _) = site.write("own.txt", "team/app:1\nhub.site:5000/k8s/pause:3.10\n").run(&list);
+    assert!(out.lines().count() == 6 && out.contains("team/app:1\n"), "{out}");
+    site.plan(&format!("{BUNDLE} {own}")).expect(1, &[("bundle-item-missing", "app")]);
+    site.write("b/images/own.tar", tar(&saved("team/app:1", "amd64"))).plan(&format!("{BUNDLE} {own}")).expect(0, &[]);
+}

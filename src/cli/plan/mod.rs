@@ -1,5 +1,6 @@
 //! `gapcheck plan`
 
+mod listed;
 mod system;
 
 use std::io::{self, Write};
@@ -55,10 +56,12 @@ pub fn run(args: &Args) -> CommandResult {
     if matches!(args.list, Some(List::Packages)) && args.system.distribution().is_none() {
         return Err(anyhow::anyhow!("--list packages needs the nodes' system, as in --os rocky:9.4").into());
     }
-    let (profile, selection) = (args.installer.profile()?, args.installer.selection()?);
+    let (profile, mut selection) = (args.installer.profile()?, args.installer.selection()?);
+    selection.inventories = args.sources.inventory.iter().map(|path| path.display().to_string()).collect();
     let Planned { plan, installer, notes, .. } =
         args.installer.plan(profile, &args.sources, &AccessFlags::default(), None)?;
     notes.iter().for_each(|note| output::note(note));
+    let listed = listed::images(&plan, &selection)?;
 
     let in_cluster = (0..plan.nodes.len()).into_par_iter().filter(|&index| is_visited(&plan.nodes[index]));
     let (supplies, architectures): (Vec<(usize, Supply)>, Vec<String>) = in_cluster
@@ -67,7 +70,7 @@ pub fn run(args: &Args) -> CommandResult {
             ((index, installer.supply(&plan, index, &facts)), AssumedSystem::architecture(&facts).to_owned())
         })
         .unzip();
-    let mut needs = Needs::new(&plan, args.system.describe(), &supplies, language::for_people());
+    let mut needs = Needs::new(&plan, args.system.describe(), &supplies, &listed, language::for_people());
 
     let own: Vec<&Supply> = supplies.iter().map(|(_, supply)| supply).collect();
     let bundle = progress::of_bytes(|bar| Bundle::list(&plan, &selection, &own, bar)).map_err(Stop::Internal)?;
@@ -76,7 +79,7 @@ pub fn run(args: &Args) -> CommandResult {
             name: &plan.nodes[*index].name,
             is_member: plan.nodes[*index].has_any(role::MEMBERS),
             supply,
-            further_images: Vec::new(),
+            further_images: listed[*index].iter().map(|image| image.reference.clone()).collect(),
             settings: &plan.nodes[*index].settings,
             architecture,
             system: args.system.distribution(),

@@ -42,8 +42,14 @@ struct Needed<T> {
 }
 
 impl<'a> Needs<'a> {
-    /// `supplies` are by index into the plan.
-    pub fn new(plan: &'a Plan, system: String, supplies: &'a [(usize, Supply)], language: Language) -> Self {
+    /// `supplies`, and the images that the user has `listed`, are by index into the plan.
+    pub fn new(
+        plan: &'a Plan,
+        system: String,
+        supplies: &'a [(usize, Supply)],
+        listed: &'a [Vec<Image>],
+        language: Language,
+    ) -> Self {
         let all = || supplies.iter().map(|(index, supply)| (*index, supply));
         let files = all().flat_map(|(index, supply)| {
             supply
@@ -53,7 +59,9 @@ impl<'a> Needs<'a> {
                 .map(move |file| (&file.url, file, (!file.is_for_others).then_some(index)))
         });
         let images = all().flat_map(|(index, supply)| {
-            supply.images.iter().map(move |image| (&image.reference, image, (!image.is_for_others).then_some(index)))
+            let is_further = |image: &&Image| supply.images.iter().all(|own| own.reference != image.reference);
+            let images = supply.images.iter().chain(listed[index].iter().filter(is_further));
+            images.map(move |image| (&image.reference, image, (!image.is_for_others).then_some(index)))
         });
         let packages =
             all().flat_map(|(index, supply)| supply.packages.iter().map(move |it| (&it.spec, it, Some(index))));
