@@ -58,6 +58,7 @@ run_here() {
     end_reading $?
 }
 
+# shellcheck disable=SC2034
 end_reading() {
     code=$1 pending="$newline$nonce end $1$newline"
 }
