@@ -158,7 +158,7 @@ fn select(args: &Args, catalogue: &[Check]) -> Result<(Selection, Vec<Check>)> {
     let checks: Vec<Check> = catalogue.iter().filter(is_selected).copied().collect();
     ensure!(!checks.is_empty(), "--only and --skip leave no check to run");
     let selection = Selection {
-        inventories: args.sources.inventory.iter().map(|path| path.display().to_string()).collect(),
+        inventories: args.sources.names(),
         limit: args.sources.limit.clone(),
         adding: args.adding.clone(),
         checks: checks.iter().map(|check| check.id.to_string()).collect(),

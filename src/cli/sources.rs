@@ -30,6 +30,11 @@ pub struct Sources {
 }
 
 impl Sources {
+    /// The inventories, as a `Selection` keeps them.
+    pub fn names(&self) -> Vec<String> {
+        self.inventory.iter().map(|path| path.display().to_string()).collect()
+    }
+
     /// Reads the whole inventory or fails: a file that is passed over would shrink the run.
     pub fn load(&self) -> Result<Box<dyn Input>> {
         if let Some(file) = ClusterFile::load(&self.inventory, &self.extra_vars)? {

@@ -13,7 +13,7 @@ mod tests;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
 use super::{Check, Node, placeholder};
 use crate::facts::Readings;
@@ -48,8 +48,7 @@ pub fn ensure_image_lists(plan: &Plan, selection: &Selection, control: &Readings
     let mut seen = HashSet::new();
     for node in plan.nodes.iter().filter(|node| node.in_scope && needs_list(node, plan, selection)) {
         if matches!(node.settings.value(setting::IMAGES), Ok(Some(value)) if seen.insert(value)) {
-            list::images(plan, &node.settings, control)
-                .map_err(|missing| anyhow!("{} (for the host {})", missing.message.english(), node.name))?;
+            list::usable_images(plan, node, control)?;
         }
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! The images that the user lists, which a bundle needs beside the installer's own.
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
 use crate::control;
 use crate::facts::Readings;
@@ -17,8 +17,7 @@ pub fn images(plan: &Plan, selection: &Selection) -> Result<Vec<Vec<Image>>> {
         if !node.in_scope || !node.runs_kubelet() || !matches!(node.settings.value(setting::IMAGES), Ok(Some(_))) {
             return Ok(Vec::new());
         }
-        let listed = list::images(plan, &node.settings, &files)
-            .map_err(|missing| anyhow!("{} (for the host {})", missing.message.english(), node.name))?;
+        let listed = list::usable_images(plan, node, &files)?;
         Ok(listed.into_iter().map(|image| Image { reference: image.name, ..Image::default() }).collect())
     };
     plan.nodes.iter().map(of_node).collect()

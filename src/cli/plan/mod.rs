@@ -57,7 +57,7 @@ pub fn run(args: &Args) -> CommandResult {
         return Err(anyhow::anyhow!("--list packages needs the nodes' system, as in --os rocky:9.4").into());
     }
     let (profile, mut selection) = (args.installer.profile()?, args.installer.selection()?);
-    selection.inventories = args.sources.inventory.iter().map(|path| path.display().to_string()).collect();
+    selection.inventories = args.sources.names();
     let Planned { plan, installer, notes, .. } =
         args.installer.plan(profile, &args.sources, &AccessFlags::default(), None)?;
     notes.iter().for_each(|note| output::note(note));

@@ -1,11 +1,12 @@
 //! The `images` setting: names, or a file of names on the control machine.
 
+use anyhow::anyhow;
 use serde_json::Value;
 
 use super::name::{Image, Registry};
 use crate::facts::{Reading, Readings};
 use crate::model::{Fact, Message, Missing, msg};
-use crate::plan::{Plan, Settings, setting};
+use crate::plan::{NodePlan, Plan, Settings, setting};
 
 pub const LARGEST_FILE_MIB: u64 = 4;
 /// EFBIG
@@ -56,6 +57,12 @@ pub fn images(plan: &Plan, settings: &Settings, control: &Readings) -> Fact<Vec<
     Some(images.collect::<Fact<Vec<_>>>()?)
         .filter(|images| !images.is_empty())
         .ok_or_else(|| Missing::new(msg!("{variable}: {file} lists no image", variable, file)))
+}
+
+/// As `images`, before a run, where a list that cannot be used is bad input.
+pub fn usable_images(plan: &Plan, node: &NodePlan, control: &Readings) -> anyhow::Result<Vec<Image>> {
+    images(plan, &node.settings, control)
+        .map_err(|missing| anyhow!("{} (for the host {})", missing.message.english(), node.name))
 }
 
 /// The `registry` setting, or else the one registry that every listed image names.
