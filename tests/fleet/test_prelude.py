@@ -59,6 +59,8 @@ def test_a_reading_has_both_streams_and_the_code(sh):
         run killed sh -c 'kill -s KILL $$'
         run descriptors sh -c 'ls /proc/$$/fd; :'
     """) == {"both": (3, "out\nerr\n"), "killed": (137, ""), "descriptors": (0, "0\n1\n2\n")}
+    here = "run_here 5 here sh -c 'echo out; echo err >&2; ls /proc/$$/fd; exit 3'"
+    assert sh.ask(here) == {"here": (3, "out\nerr\n0\n1\n2\n")}
 
 
 def test_a_hang_up_at_the_start_of_the_exit_trap_leaves_no_folder(sh):
@@ -70,8 +72,9 @@ def test_a_hang_up_at_the_start_of_the_exit_trap_leaves_no_folder(sh):
     assert not folder.exists()
 
 
-def test_a_hung_command_is_killed_with_its_children_and_is_left_out_of_the_next_try(sh):
-    calls = "run hung sh -c 'trap \"\" TERM; setsid sleep 601 & sleep 601'; run next echo fine"
+@pytest.mark.parametrize("run", ["run", "run_here 5"])
+def test_a_hung_command_is_killed_with_its_children_and_is_left_out_of_the_next_try(sh, run):
+    calls = f"{run} hung sh -c 'trap \"\" TERM; setsid sleep 601 & sleep 601'; {run} next echo fine"
     sh.send(f"requested() {{ {calls}; }}; request")
     wait_until(lambda: running("sleep 601"))
     sh.give_up()
@@ -115,12 +118,3 @@ def test_hanging_up_spares_a_process_that_has_inherited_the_id_of_a_finished_req
     sh.hang_up()
     bystander.stdin.close()
     assert bystander.wait() == 0
-
-
-def test_a_command_without_a_subshell_is_read_and_given_up_like_any_other(sh):
-    calls = "run_here 5 hung sleep 603; run_here 5 next sh -c 'echo out; echo err >&2; ls /proc/$$/fd; exit 3'"
-    sh.send(f"requested() {{ {calls}; }}; request")
-    wait_until(lambda: running("sleep 603"))
-    sh.give_up()
-    assert not running("sleep 603")
-    assert sh.ask(calls, asked="\nhung\n") == {"next": (3, "out\nerr\n0\n1\n2\n")}
