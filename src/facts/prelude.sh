@@ -22,9 +22,11 @@ wanted_files=
 at_end=
 may_be_busy=
 
-# emit KEY CODE TEXT: a reading that the shell already has. Replies are batched, to save packets.
+# emit KEY CODE TEXT: a reading that the shell already has. Replies are batched to save packets, but the batch stays
+# small, since each addition copies it.
 emit() {
     pending="$pending$newline$nonce begin 0 $1$newline$3$newline$nonce end $2$newline"
+    [ "${#pending}" -lt 2000 ] || flush
 }
 
 flush() {
@@ -122,12 +124,12 @@ file() {
     for _path; do
         if [ -f "$_path" ]; then
             wanted_files=$wanted_files$_path$newline
-        elif [ -d "$_path" ] || hidden "$_path" name; then
+        elif [ ! -e "$_path" ]; then
+            if hidden "$_path" name; then emit "file:$_path" 13 ''; else emit "file:$_path" 2 ''; fi
+        elif [ -d "$_path" ]; then
             emit "file:$_path" 13 ''
-        elif [ -e "$_path" ]; then
-            emit "file:$_path" 0 ''
         else
-            emit "file:$_path" 2 ''
+            emit "file:$_path" 0 ''
         fi
     done
 }

@@ -36,8 +36,8 @@ process_fields='function show() {
     if (int(field[7] / 2097152) % 2 == 0) print $1, field[2], field[1], substr($0, RSTART + 1, RLENGTH - 3)
 }'
 
-# Prints "PROTOCOL ADDRESS:PORT INODE" for each socket that waits for peers, or what ss says of it. To read
-# /proc/net/tcp, which has the listeners first, the kernel walks its whole table of connections; ss spares it that.
+# Prints "PROTOCOL ADDRESS:PORT INODE" for each socket that waits for peers, or what ss says of it. To print
+# /proc/net/tcp, which has the listeners first, takes the kernel several times as long as to answer ss.
 list_sockets() {
     if find_tool ss && ! is_unloaded net/ipv4/tcp_diag && ! is_unloaded net/ipv4/udp_diag; then
         if ss -ltune 2>/dev/null; then return; fi

@@ -26,6 +26,11 @@ fn compact(code: &str) -> String {
     regex!(r"(?m)^ *(#.*)?\n").replace_all(&code, "").into_owned()
 }
 
+/// With a form feed before each class, where `run_listener` divides it.
+fn in_parts(code: &str) -> String {
+    code.replace("\nclass ", "\n\x0cclass ")
+}
+
 /// Calls nothing while the node is probed; the listener is started with its first jobs.
 pub static PROBE: Probe =
     Probe { python: Some(PROGRAM), ..Probe::new("rehearsal", include_str!("start.sh"), |_| Vec::new()) };
@@ -41,7 +46,7 @@ pub struct RunParameters {
 pub fn start_line(parameters: &RunParameters, prefix: &str, index: usize, first_jobs: &str) -> String {
     let RunParameters { token, silence } = parameters;
     static PARTS: LazyLock<[String; 2]> =
-        LazyLock::new(|| [&PROGRAM[..PROGRAM.len() - ON_DEMAND.len()], ON_DEMAND].map(compact));
+        LazyLock::new(|| [in_parts(&compact(&PROGRAM[..PROGRAM.len() - ON_DEMAND.len()])), compact(ON_DEMAND)]);
     let [code, on_demand] = &*PARTS;
     let policy = format!("POLICY.update(slowness={}, tries={})", patience::slowness(), patience::TRIES);
     let arguments = format!("{prefix:?}, {token:?}, '{index}', {}, {first_jobs:?}, {on_demand:?}", silence.as_secs());
