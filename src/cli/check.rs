@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use super::exit::{CommandResult, Stop};
 use super::installer::{InstallerFlags, Planned};
@@ -27,7 +27,7 @@ use crate::model::{Language, Selection, Status};
 use crate::plan::{Installer, Plan, role, setting};
 use crate::results::Results;
 use crate::snapshot::Snapshot;
-use crate::util::{interrupt, patience};
+use crate::util::{interrupt, patience, threads};
 use crate::{checks, collect, control, rehearsal, snapshot};
 
 #[derive(clap::Args)]
@@ -173,9 +173,11 @@ fn select(args: &Args, catalogue: &[Check]) -> Result<(Selection, Vec<Check>)> {
 fn take_snapshot(args: &Args, prepared: Prepared, connector: Connector) -> Result<Snapshot> {
     let Prepared { mut plan, mut installer, logins, selection, checks, kubeconfig, control, budget } = prepared;
     let (started_at, started) = (now() as u64, Instant::now());
+    threads::try_starting(budget.forks.min(plan.nodes.iter().filter(|node| collect::is_visited(node)).count()))
+        .context("cannot start enough threads; lower --forks")?;
     let progress = progress::of_nodes()?;
     if !plan.profile.on_node.is_empty() {
-        let found = collect::on_node::read(&plan, &logins, &connector, budget)?;
+        let found = collect::on_node::read(&plan, &logins, &connector, budget);
         installer.refine(&mut plan, found);
     }
     let probes_for = &|node: &_| checks::probes_for(&checks, &plan, node);
@@ -201,14 +203,13 @@ fn take_snapshot(args: &Args, prepared: Prepared, connector: Connector) -> Resul
         timeout: Duration::from_secs(args.rehearsal_timeout),
     };
     let mut control = control.clone();
-    let collected = std::thread::scope(|scope| {
+    let (nodes, rehearsal) = std::thread::scope(|scope| {
         scope.spawn(|| {
             control::gather(&checks::control_parts(&checks), &plan, &selection, kubeconfig.as_ref(), &mut control)
         });
         let work = || collect::collect(&job, |connections| rehearsal::run(&job, connections, options));
         progress::naming_slow_nodes(&activity, &plan, &progress, work)
     });
-    let (nodes, rehearsal) = collected.inspect_err(|_| progress.finish_and_clear())?;
     let fetching: Vec<Check> =
         checks.iter().filter(|check| matches!(check.judge, Judge::Fetcher(_))).copied().collect();
     let control_fetcher =

@@ -4,11 +4,10 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
 use indexmap::IndexMap;
-use rayon::prelude::*;
 
 use super::NodeConnection;
 use crate::facts::{Probe, Readings, Scope};
-use crate::util::threads::lock;
+use crate::util::threads::{self, lock};
 
 /// How many members of a group are tried before the last one's answer stands.
 const MAX_ATTEMPTS: usize = 3;
@@ -49,12 +48,12 @@ impl Groups {
     }
 
     /// Waits for the answers, and tells each node who answers for it.
-    pub fn settle(self, nodes: &mut [NodeConnection]) {
+    pub fn settle(self, nodes: &mut [NodeConnection], forks: usize) {
         for groups in self.0.into_inner().unwrap_or_else(PoisonError::into_inner).values() {
             let mut by_index: HashMap<_, _> = nodes.iter_mut().map(|node| (node.index, node)).collect();
             let members =
                 groups.members.values().map(|group| group.iter().filter_map(|i| by_index.remove(i)).collect());
-            members.collect::<Vec<Vec<_>>>().into_par_iter().for_each(|members| groups.settle(members));
+            threads::map(forks, members, |members| groups.settle(members));
         }
     }
 }

@@ -12,12 +12,10 @@ mod throttle;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::{Context, Result};
 pub use connection::{NodeConnection, NodeFacts};
 use descriptors::Budget;
 use groups::Groups;
 use indicatif::ProgressBar;
-use rayon::prelude::*;
 use throttle::Throttle;
 
 use crate::access::{Connector, Login};
@@ -56,18 +54,10 @@ pub fn is_persistent(plan: &Plan, node: &NodePlan) -> bool {
         || dialled.any(|rule| beyond_worker(&rule.roles) || beyond_worker(&rule.from))
 }
 
-fn pool(size: usize) -> Result<rayon::ThreadPool> {
-    let builder = rayon::ThreadPoolBuilder::new().num_threads(size.max(1)).stack_size(threads::STACK);
-    builder.build().context("cannot start enough threads; lower --forks")
-}
-
-/// `between` runs on the pool once every node is probed and before any persistent node is logged out of.
-pub fn collect<T: Send>(
-    job: &Job,
-    between: impl FnOnce(&mut [NodeConnection]) -> T + Send,
-) -> Result<(Vec<Option<NodeFacts>>, T)> {
+/// `between` runs once every node is probed and before any persistent node is logged out of.
+pub fn collect<T>(job: &Job, between: impl FnOnce(&mut [NodeConnection]) -> T) -> (Vec<Option<NodeFacts>>, T) {
     let indices: Vec<usize> = (0..job.plan.nodes.len()).filter(|&index| is_visited(&job.plan.nodes[index])).collect();
-    let pool = pool(job.budget.forks.min(indices.len()))?;
+    let forks = job.budget.forks;
     let (groups, throttle, held) = (Groups::default(), Throttle::default(), AtomicUsize::new(0));
     job.progress.set_length(indices.len() as u64);
     let probe = |&index: &usize| {
@@ -80,16 +70,12 @@ pub fn collect<T: Send>(
         job.progress.inc(1);
         node
     };
-    let mut nodes: Vec<NodeConnection> = pool.install(|| indices.par_iter().with_max_len(1).map(probe).collect());
+    let mut nodes = threads::map(forks, indices.iter(), probe);
+    let outcome = between(&mut nodes);
+    groups.settle(&mut nodes, forks);
     let mut facts = vec![None; job.plan.nodes.len()];
-    let outcome = pool.install(|| {
-        let outcome = between(&mut nodes);
-        groups.settle(&mut nodes);
-        let closed = nodes.into_par_iter().with_max_len(1).map(|node| (node.index, node.close()));
-        for (index, node) in closed.collect::<Vec<_>>() {
-            facts[index] = Some(node);
-        }
-        outcome
-    });
-    Ok((facts, outcome))
+    for (index, node) in threads::map(forks, nodes.into_iter(), |node| (node.index, node.close())) {
+        facts[index] = Some(node);
+    }
+    (facts, outcome)
 }

@@ -1,23 +1,16 @@
 //! A first, short visit to each node, for a profile whose settings depend on what is there. Its readings are not saved.
 
-use anyhow::Result;
-use rayon::prelude::*;
-
 use super::descriptors::Budget;
+use super::is_visited;
 use super::protocol::ShellProtocol;
-use super::{is_visited, pool};
 use crate::access::{Connector, Login};
 use crate::facts::{Readings, on_node};
 use crate::plan::on_node::Found;
 use crate::plan::{NodePlan, Plan};
+use crate::util::threads;
 
 /// In the order of the plan's nodes.
-pub fn read(
-    plan: &Plan,
-    logins: &[Result<Login, String>],
-    connector: &Connector,
-    budget: Budget,
-) -> Result<Vec<Found>> {
+pub fn read(plan: &Plan, logins: &[Result<Login, String>], connector: &Connector, budget: Budget) -> Vec<Found> {
     let visit = |node: &NodePlan, login: &Login| {
         let (access, shell) = connector.open(login);
         let mut protocol = ShellProtocol::new(shell?, Readings { root: access.is_root(), ..Readings::default() });
@@ -30,6 +23,5 @@ pub fn read(
         Ok(login) if is_visited(node) => on_node::found(plan, node, &visit(node, login).unwrap_or_default()),
         _ => Found::default(),
     };
-    let nodes = plan.nodes.par_iter().zip(logins).with_max_len(1);
-    Ok(pool(budget.forks.min(plan.nodes.len()))?.install(|| nodes.map(found).collect()))
+    threads::map(budget.forks, plan.nodes.iter().zip(logins), found)
 }

@@ -7,8 +7,6 @@ mod stand_ins;
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
-
 use super::endpoints::Endpoints;
 use super::isolation::isolated;
 use super::listener::RunParameters;
@@ -25,6 +23,7 @@ use crate::plan::endpoint::{HostPort, Provider};
 use crate::plan::{NodePlan, role};
 use crate::util::patience;
 use crate::util::random::random_hex;
+use crate::util::threads;
 
 /// Enough for a connection, a greeting and a large packet to time out in turn.
 const STEP: Duration = Duration::from_secs(14);
@@ -102,11 +101,8 @@ pub fn run(job: &Job, connections: &mut [NodeConnection], options: Options) -> R
     let record = coordinator.record;
     let doubtful = record.paths.iter().filter(|path| path.state() != PathState::Works);
     let ends: HashSet<usize> = doubtful.flat_map(|path| [path.from, path.to]).collect();
-    connections
-        .par_iter_mut()
-        .with_max_len(1)
-        .filter(|node| ends.contains(&node.index))
-        .for_each(NodeConnection::probe_after_rehearsal);
+    let to_ask = Vec::from_iter(connections.iter_mut().filter(|node| ends.contains(&node.index)));
+    threads::map(job.budget.forks, to_ask.into_iter(), NodeConnection::probe_after_rehearsal);
     record
 }
 
@@ -115,11 +111,8 @@ fn each<T: Send + Default>(
     participants: &mut [&mut Participant],
     step: impl Fn(&mut Participant) -> T + Sync,
 ) -> Vec<(usize, T)> {
-    participants
-        .par_iter_mut()
-        .with_max_len(1)
-        .map(|participant| (participant.index(), participant.step(&step)))
-        .collect()
+    let forks = participants.first().map_or(1, |first| first.connection.job.budget.forks);
+    threads::map(forks, participants.iter_mut(), |participant| (participant.index(), participant.step(&step)))
 }
 
 impl<'a> Coordinator<'a> {
