@@ -98,6 +98,8 @@
   zh: "{count} 个归档包含有所需内容"
 - en: "the node has no archive of the cluster's images and no registry, so they would come from the internet"
   zh: "节点上没有集群镜像的归档包，也未配置镜像仓库，镜像将从互联网拉取"
+- en: "the archive at {url} was not read, and counts only by its name"
+  zh: "未读取 {url} 处的归档包，仅凭其名称判断"
 - en: "archives: {names}"
   zh: "归档包：{names}"
 - en: "the bundle lacks {names}"

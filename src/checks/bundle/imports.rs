@@ -57,12 +57,23 @@ pub fn judge(node: &Node) -> Fact<Findings> {
     let lacks = lacks(&stock, &host);
     let told: Vec<Finding> = lacks.into_iter().filter(|it| !found.contains(it)).collect();
     found.add(told);
+    stock.names.iter().filter(|name| is_address(name)).for_each(|url| found.add(not_read(url)));
     Ok(match stock.names.len() {
         0 if found.is_empty() => Finding::not_applicable(msg!("the node imports no archive")).into(),
         count => {
             found.or_pass(plural!(count, "{count} archive has what is needed", "{count} archives have what is needed"))
         }
     })
+}
+
+fn is_address(name: &str) -> bool {
+    name.contains("://")
+}
+
+/// `download.files` shows that it can be had, but nothing looks into it.
+fn not_read(url: &str) -> Finding {
+    let message = msg!("the archive at {url} was not read, and counts only by its name", url);
+    Finding::unverified(lack::Cause::BundleUnread, message).about(url)
 }
 
 /// For `plan`, which knows no node's own archives.
@@ -76,7 +87,7 @@ fn brought<'a>(bundle: Option<&'a Bundle>, host: &Host) -> Fact<Stock<'a>> {
     let (mut stock, own) = (Stock::default(), bundle.and_then(|bundle| bundle.own.as_ref()));
     for name in host.settings.get(setting::IMAGE_ARCHIVES)?.unwrap_or_default() {
         let is_there = own.is_some_and(|own| own.files.iter().any(|file| is_within(&file.path, &name)));
-        stock.is_short |= !name.contains("://") && (!is_there || own.is_some_and(|own| own.fault_of(&name).is_some()));
+        stock.is_short |= !is_address(&name) && (!is_there || own.is_some_and(|own| own.fault_of(&name).is_some()));
         stock.images.extend(own.iter().flat_map(|own| &own.images).filter(|image| is_within(&image.archive, &name)));
         stock.names.push(name);
     }
@@ -106,6 +117,7 @@ fn lacks(stock: &Stock, host: &Host) -> Findings {
         let is_named = |path: &String| archives.iter().any(|pattern| WildMatch::new(pattern).matches(base_name(path)));
         match outcome {
             Ok(doubt) => found.add(doubt),
+            // An archive that is known to hold the image may be unread, or have it under another name.
             Err(Lack { near: Near::Nothing, .. }) if stock.names.iter().any(is_named) => {}
             Err(lack) => {
                 is_any_there |= lack.near != Near::Nothing;
@@ -137,4 +149,34 @@ fn lacks(stock: &Stock, host: &Host) -> Findings {
         }
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::checks::Fleet;
+    use crate::checks::testing::snapshot;
+    use crate::facts::Readings;
+    use crate::model::Grade;
+    use crate::plan::NodePlan;
+
+    /// On a node that needs one image, and to which the installer brings this archive.
+    fn grades(archive: &str) -> Vec<Grade> {
+        let plan = NodePlan::sample("n", &["worker"], json!({"image_archives": [archive]}));
+        let mut run = snapshot(vec![(plan, Readings::as_root().with_file("/proc/sys/kernel/arch", "x86_64\n"))]);
+        let items = json!({"Ok": [["rancher/rke2-runtime:v1.33.1-rke2r1", "rke2-images-core.*"]]});
+        let need = json!({"name": "core", "kind": "imported-image", "items": items, "warn_only": false, "remedy": ""});
+        let supply = serde_json::from_value(json!({"shipped": {"needs": [need]}})).unwrap();
+        run.nodes[0].as_mut().unwrap().supply = Some(supply);
+        let fleet = Fleet::new(&run);
+        let found = judge(&fleet.node(0).unwrap()).unwrap();
+        found.iter().map(|finding| finding.grade).collect()
+    }
+
+    #[test]
+    fn an_address_with_the_right_name_is_no_pass() {
+        assert_eq!(grades("http://files.example/rke2-images-core.linux-amd64.tar.zst"), [Grade::Unverified]);
+    }
 }
