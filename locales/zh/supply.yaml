@@ -100,6 +100,8 @@
   zh: "节点上没有集群镜像的归档包，也未配置镜像仓库，镜像将从互联网拉取"
 - en: "the archive at {url} was not read, and counts only by its name"
   zh: "未读取 {url} 处的归档包，仅凭其名称判断"
+- en: "not all of the archives that the node will import could be read"
+  zh: "节点将导入的归档包未能全部读取"
 - en: "archives: {names}"
   zh: "归档包：{names}"
 - en: "the bundle lacks {names}"

@@ -15,7 +15,7 @@ use crate::control::bundle::names::base_name;
 use crate::facts::archive::Image;
 use crate::facts::imports::{self, Archive, Content};
 use crate::facts::registry::name::Image as Name;
-use crate::model::{Fact, Finding, Findings, Message, causes, msg, plural};
+use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg, plural};
 use crate::plan::setting;
 use crate::plan::supply::shipped::Kind;
 
@@ -27,7 +27,7 @@ struct Stock<'a> {
     /// The paths or addresses of the archives.
     names: Vec<String>,
     images: Vec<&'a Image>,
-    /// One is absent or torn, which is a finding of its own.
+    /// One is absent or torn. That is a finding of its own, on `(control)` unless the archive lies on the node.
     is_short: bool,
 }
 
@@ -58,6 +58,11 @@ pub fn judge(node: &Node) -> Fact<Findings> {
     let told: Vec<Finding> = lacks.into_iter().filter(|it| !found.contains(it)).collect();
     found.add(told);
     stock.names.iter().filter(|name| is_address(name)).for_each(|url| found.add(not_read(url)));
+    if stock.is_short && found.is_empty() {
+        let message = msg!("not all of the archives that the node will import could be read");
+        let unknown = Finding::unverified(demand::Cause::BundleUncompared, message).about("imports");
+        found.add(unknown.explained_by([Id::BundleImages, Id::BundleFiles]));
+    }
     Ok(match stock.names.len() {
         0 if found.is_empty() => Finding::not_applicable(msg!("the node imports no archive")).into(),
         count => {
@@ -99,7 +104,8 @@ fn given(bundle: Option<&Bundle>) -> Stock<'_> {
     let Some(given) = bundle.and_then(|bundle| bundle.given.as_ref()) else { return Stock::default() };
     let mut names: Vec<String> = given.images.iter().map(|image| image.archive.clone()).collect();
     names.dedup();
-    Stock { names, images: given.images.iter().collect(), is_short: !given.faults.is_empty() }
+    let is_short = given.faults.iter().any(|fault| fault.holds != Holds::Packages);
+    Stock { names, images: given.images.iter().collect(), is_short }
 }
 
 fn lacks(stock: &Stock, host: &Host) -> Findings {
@@ -178,5 +184,10 @@ mod tests {
     #[test]
     fn an_address_with_the_right_name_is_no_pass() {
         assert_eq!(grades("http://files.example/rke2-images-core.linux-amd64.tar.zst"), [Grade::Unverified]);
+    }
+
+    #[test]
+    fn an_absent_archive_is_no_pass() {
+        assert_eq!(grades("/srv/images.tar"), [Grade::Unverified]);
     }
 }
