@@ -67,7 +67,10 @@ pub fn broken_asserts(plan: &Plan) -> Findings {
 fn broken_assert(plan: &Plan, name: &str, assert: &Assert) -> Fact<Option<Finding>> {
     let setting = Assert::setting(name);
     let members = || plan.nodes.iter().filter(|node| node.has_any(role::MEMBERS));
-    let broken: Vec<&NodePlan> = members().filter(|node| node.settings.values.contains_key(&setting)).collect();
+    let mut broken: Vec<&NodePlan> = members().filter(|node| node.settings.values.contains_key(&setting)).collect();
+    // `warn_if` can hold on some hosts only, and the first host gives the grade.
+    let is_warning = |value: &serde_json::Value| value.as_str().is_some_and(|text| text.starts_with(Assert::WARNS));
+    broken.sort_by_key(|node| node.settings.values.get(&setting).is_some_and(is_warning));
     let Some(first) = broken.first() else {
         return Ok(members().find_map(|node| node.settings.unusable.get(&setting)).map(|why| {
             let cause = why.split_once(": ").map_or(why.as_str(), |(_, cause)| cause);
@@ -84,4 +87,27 @@ fn broken_assert(plan: &Plan, name: &str, assert: &Assert) -> Fact<Option<Findin
         AssertKind::Site | AssertKind::Skippable => enforced_by_assert(&first.settings, failure)?,
         AssertKind::Fixed | AssertKind::Unasserted => failure,
     }))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::checks::testing::snapshot;
+    use crate::facts::Readings;
+    use crate::model::Grade;
+
+    #[test]
+    fn a_host_that_only_warns_hides_none_that_fails() {
+        let grade = |messages: [&str; 2]| {
+            let node =
+                |text: &str| (NodePlan::sample("n", &["worker"], json!({"assert:own": text})), Readings::as_root());
+            let plan = snapshot(Vec::from(messages.map(node))).plan;
+            let assert: Assert = serde_json::from_value(json!({"that": "", "message": "", "remedy": ""})).unwrap();
+            broken_assert(&plan, "own", &assert).unwrap().unwrap().grade
+        };
+        assert_eq!(grade(["warning: odd", "warning: odd"]), Grade::Risk);
+        assert_eq!(grade(["warning: odd", "odd"]), Grade::Fail);
+    }
 }
