@@ -85,7 +85,7 @@ fn ipv6_disabled() -> Finding {
 
 fn off_at_boot(readings: &Readings, key: &str) -> Fact<Option<Finding>> {
     Ok(sysctl::turned_off_in(readings, key)?.map(|path| {
-        let remedy = format!("sed -i --follow-symlinks '/^[^#]*{key}/s/=.*/= 1/' {}", quote(path));
+        let remedy = format!(r"sed -i --follow-symlinks '/^[^#]*{key}\s*=/s/=.*/= 1/' {}", quote(path));
         Finding::risk(Cause::SysctlOffAtBoot, msg!("{path} sets {key} to 0 at boot", path, key), remedy).about(key)
     }))
 }
@@ -151,6 +151,12 @@ mod tests {
         };
         expect(boot("#net.ipv4.ip_forward=1\n"), Warn, "10-a.conf sets net.ipv4.ip_forward to 0");
         expect(boot("net.ipv4.ip_forward=1\n"), Pass, "on");
+    }
+
+    #[test]
+    fn the_remedy_spares_a_key_with_a_longer_name() {
+        let verdict = judge(&CHECK, json!({}), ready().with_file(MAIN_FILE, "net.ipv4.ip_forward=0\n"));
+        assert!(verdict.unwrap().remedy.unwrap().contains(r"net.ipv4.ip_forward\s*=/"));
     }
 
     #[test]
