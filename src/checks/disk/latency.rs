@@ -40,7 +40,9 @@ fn judge(node: &Node) -> Fact<Finding> {
         }
         Some(Unsampled::InMemory) => {
             let message = msg!("etcd's data would be in memory, and lost at the next boot");
-            return Ok(Finding::risk(Cause::EtcdInMemory, message, remedy).evidence([folder.describe()]));
+            // With the subject that `disk.mounts` gives it, so that the two are one cause.
+            let risk = Finding::risk(Cause::EtcdInMemory, message, remedy).about(&folder.path);
+            return Ok(risk.evidence([folder.describe()]));
         }
         Some(Unsampled::NoPython) => {
             let message = msg!("without Python, the disk cannot be timed");
@@ -98,7 +100,8 @@ mod tests {
 
     #[test]
     fn some_disks_are_not_timed() {
-        expect(judge(&CHECK, json!({}), disk("tmpfs none rw", "")), Warn, "in memory");
+        let in_memory = expect(judge(&CHECK, json!({}), disk("tmpfs none rw", "")), Warn, "in memory");
+        assert_eq!(in_memory.findings[0].subject, "/var/lib/etcd");
         let live = disk("xfs /dev/a rw", "").with("processes", 0, "1 0 S systemd\n9 1 S etcd\n");
         expect(judge(&CHECK, json!({}), live), Skip, "left alone");
         let read_only = disk("xfs /dev/a ro", "").with("fsync", 1, "Read-only file system");
