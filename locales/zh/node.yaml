@@ -136,8 +136,6 @@
     把该节点调整到与其他节点一致。若差异是有意的，把 `fleet.drift` 加入该节点的 `gapcheck_skip`。
 - en: "no other node of its role was read"
   zh: "未采集到同角色的其他节点"
-- en: "it has no role"
-  zh: "该节点没有角色"
 - en: "{name}: unlike {count} nodes of the role {role}"
   zh: "{name}：与 {role} 角色的 {count} 个节点不同"
 - en: "{name} varies within the role {role}; here it is {value}"

@@ -89,7 +89,7 @@ fn judge(node: &Node) -> Findings {
         return alone();
     }
     let all = node.fleet.once(|| FleetAttributes::read(node.fleet));
-    let Some(own) = all.of_node.get(&node.index) else { return Finding::not_applicable(msg!("it has no role")).into() };
+    let Some(own) = all.of_node.get(&node.index) else { return alone() };
     let shared_roles: Vec<&str> =
         roles(node).filter(|role| all.members.get(role).is_some_and(|count| *count > 1)).collect();
     if shared_roles.is_empty() {
