@@ -3,6 +3,9 @@
 use crate::model::{Fact, Finding, msg};
 use crate::plan::{Settings, setting};
 
+/// kubeadm's check of the kernel's release, its options and its cgroups.
+pub const SYSTEM_VERIFICATION: &str = "SystemVerification";
+
 pub fn uses_kubeadm(settings: &Settings) -> Fact<bool> {
     Ok(settings.get(setting::USES_KUBEADM)? != Some(false))
 }

@@ -1,4 +1,4 @@
-use crate::checks::preflight::enforced_by_kubeadm;
+use crate::checks::preflight::{SYSTEM_VERIFICATION, enforced_by_kubeadm};
 use crate::checks::remedies::append_once;
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::kernel::cgroups::{self, Version};
@@ -33,7 +33,6 @@ Change the kernel's command line as the finding says, and reboot.",
     judge: Judge::Node(&judge),
 };
 
-const PREFLIGHT: &str = "SystemVerification";
 const V2_CONTROLLERS: [&str; 4] = ["cpu", "cpuset", "memory", "pids"];
 const V1_CONTROLLERS: [&str; 7] = ["cpu", "cpuacct", "cpuset", "devices", "freezer", "memory", "pids"];
 
@@ -75,7 +74,10 @@ fn missing_freezer(node: &Node, minor: Option<u64>) -> Fact<Option<Finding>> {
     }
     let message = msg!("cgroup v2 lacks the freezer, which came with Linux 5.2");
     let failure = Finding::fail(Cause::CgroupControllersMissing, message, msg!("# Install and boot a newer kernel."));
-    Ok(Some(enforced_by_kubeadm(node.settings, PREFLIGHT, failure.about("freezer"))?.fails_only_if(minor.is_some())))
+    Ok(Some(
+        enforced_by_kubeadm(node.settings, SYSTEM_VERIFICATION, failure.about("freezer"))?
+            .fails_only_if(minor.is_some()),
+    ))
 }
 
 fn refused_version(node: &Node, version: Version, minor: Option<u64>) -> Fact<Option<Finding>> {
@@ -89,7 +91,7 @@ fn refused_version(node: &Node, version: Version, minor: Option<u64>) -> Fact<Op
         (Version::V1, Some(minor @ 35..)) => {
             let message =
                 msg!("the node uses cgroup v1, which kubeadm 1.{minor} refuses unless it is told not to", minor);
-            enforced_by_kubeadm(node.settings, PREFLIGHT, refusal(message, way_to_v2(node)?))?
+            enforced_by_kubeadm(node.settings, SYSTEM_VERIFICATION, refusal(message, way_to_v2(node)?))?
         }
         (Version::V1, None) if node.settings.is_on(setting::DEFAULTS_TO_NEW_KUBERNETES)? => {
             let variable = node.fleet.plan.variable_for(setting::KUBERNETES_VERSION);

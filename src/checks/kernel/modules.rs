@@ -1,6 +1,6 @@
 use indexmap::IndexMap;
 
-use crate::checks::preflight::{enforced_by_kubeadm, uses_kubeadm};
+use crate::checks::preflight::{SYSTEM_VERIFICATION, enforced_by_kubeadm, uses_kubeadm};
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::kernel::cgroups::{self, Version};
 use crate::facts::kernel::modules::{
@@ -180,7 +180,7 @@ fn extra_modules(node: &Node) -> Message {
 }
 
 fn options(node: &Node) -> Fact<Option<Finding>> {
-    let enforced = |failure| enforced_by_kubeadm(node.settings, "SystemVerification", failure).map(Some);
+    let enforced = |failure| enforced_by_kubeadm(node.settings, SYSTEM_VERIFICATION, failure).map(Some);
     let Some(config) = Config::read(node.readings)? else {
         if !uses_kubeadm(node.settings)? {
             return Ok(None);

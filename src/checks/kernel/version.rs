@@ -1,5 +1,5 @@
 use super::plugin_floor;
-use crate::checks::preflight::{enforced_by_assert, enforced_by_kubeadm, uses_kubeadm};
+use crate::checks::preflight::{SYSTEM_VERIFICATION, enforced_by_assert, enforced_by_kubeadm, uses_kubeadm};
 use crate::checks::{Check, Judge, Node};
 use crate::facts::system::os;
 use crate::model::{Fact, Finding, Findings, Grade, Id, Missing, causes, msg};
@@ -88,7 +88,7 @@ fn as_kubeadm_judges(node: &Node, release: &str) -> Fact<Option<Finding>> {
         let message =
             msg!("kubeadm 1.{minor}.{patch} refuses kernel {release}", minor, patch = patch.unwrap_or(0), release);
         let failure = Finding::fail(Cause::KernelRefusedByKubeadm, message, remedy);
-        return enforced_by_kubeadm(node.settings, "SystemVerification", failure).map(Some);
+        return enforced_by_kubeadm(node.settings, SYSTEM_VERIFICATION, failure).map(Some);
     }
     Ok((minor >= 32 && is_older(release, "4.19")).then(|| {
         let message = msg!("Kubernetes 1.{minor} no longer supports kernel {release}", minor, release);

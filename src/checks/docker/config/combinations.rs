@@ -4,15 +4,14 @@ use ipnet::IpNet;
 use regex::regex;
 use serde_json::Value;
 
+use super::values::Faults;
 use crate::facts::runtime::Dockerd;
 use crate::facts::runtime::planned::Release;
-use crate::model::{Fact, Message, msg};
+use crate::model::{Fact, msg};
 use crate::util::suggest::nearest;
 
 const LOG_DRIVERS: &str = "json-file local journald syslog gelf fluentd awslogs splunk gcplogs logentries none";
 const JSON_FILE_OPTIONS: &str = "compress env env-regex labels labels-regex max-buffer-size max-file max-size mode tag";
-
-type Faults = Vec<(&'static str, Message)>;
 
 pub fn refused(dockerd: &Dockerd, release: Release) -> Fact<Faults> {
     let keys = dockerd.keys()?;

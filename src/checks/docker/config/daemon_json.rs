@@ -4,8 +4,7 @@ use ipnet::IpNet;
 use serde_json::{Map, Value};
 
 use super::keys::Type;
-use super::{combinations, surroundings};
-use super::{edit, keys, syntax_error, values};
+use super::{combinations, edit, keys, surroundings, syntax_error, values};
 use crate::checks::Node;
 use crate::checks::docker::answer;
 use crate::checks::remedies::then_restart;

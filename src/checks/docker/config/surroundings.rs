@@ -3,13 +3,12 @@
 use ipnet::IpNet;
 use serde_json::Value;
 
+use super::values::Faults;
 use crate::checks::Node;
 use crate::facts::runtime::{Dockerd, named};
 use crate::facts::system::network::Network;
 use crate::model::{Fact, Message, msg};
 use crate::plan::ranges::Ranges;
-
-type Faults = Vec<(&'static str, Message)>;
 
 pub fn refused(node: &Node, dockerd: &Dockerd) -> Fact<Faults> {
     let (readings, mut faults) = (node.readings, tls(node, dockerd)?);

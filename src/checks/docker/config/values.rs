@@ -14,8 +14,10 @@ const LOG_LEVELS: [&str; 8] = ["trace", "debug", "info", "warn", "warning", "err
 /// A key, the test for each of its values, and what they should be.
 type Rule<'a> = (&'static str, &'a dyn Fn(&str) -> bool, Message);
 
-/// The key, and what is wrong with its value.
-pub fn refused(dockerd: &Dockerd, docker: &Runtime, release: Release) -> Fact<Vec<(&'static str, Message)>> {
+/// Each is a key, and what is wrong with its value.
+pub type Faults = Vec<(&'static str, Message)>;
+
+pub fn refused(dockerd: &Dockerd, docker: &Runtime, release: Release) -> Fact<Faults> {
     let takes_path = !release.before(24, 0) && !docker.is_before(&[24, 0, 8]);
     let mirror = |value: &str| Url::parse(value).is_ok_and(|url| is_mirror(&url) && (url.path() == "/" || takes_path));
     let log_level =

@@ -6,8 +6,7 @@ use crate::facts::filesystem::PathInfo;
 use crate::facts::runtime::planned::{PlannedRuntime, Release};
 use crate::facts::runtime::{Dockerd, Kind, data_root, overlay, storage};
 use crate::facts::system::os;
-use crate::model::Id;
-use crate::model::{Fact, Finding, Findings, Grade, Message, msg};
+use crate::model::{Fact, Finding, Findings, Grade, Id, Message, msg};
 use crate::plan::setting;
 use crate::util::shell::quote;
 
