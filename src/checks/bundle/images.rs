@@ -79,11 +79,11 @@ pub fn compare(bundle: &Bundle, hosts: &[Host]) -> Findings {
         let takes_any_tag = hosts.iter().any(|host| host.supply.images.iter().any(is_loose));
         let path = if pushes { base_name(&name.path) } else { &name.path };
         let name = &Name { path: path.to_owned(), ..name.clone() };
-        match if takes_any_tag {
-            index.look_for_any_tag(name, architecture)
-        } else {
-            index.look_for(name, architecture)
-        } {
+        let outcome = match takes_any_tag {
+            true => index.look_for_any_tag(name, architecture),
+            false => index.look_for(name, architecture),
+        };
+        match outcome {
             Ok(doubt) => {
                 found += usize::from(doubt.is_none());
                 findings.add(doubt);

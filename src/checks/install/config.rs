@@ -69,7 +69,7 @@ fn of_need(node: &Node, Wanted { need, is_repaired, .. }: &Wanted, item: &str) -
         NeedKind::Path => {
             (!needs::has_path(node.readings, item)?).then(|| (Cause::PathMissing, msg!("{item} is missing", item)))
         }
-        NeedKind::Listener => silence(node, item)?.map(|message| (Cause::ListenerUnreachable, message)),
+        NeedKind::Listener => dial_fault(node, item)?.map(|message| (Cause::ListenerUnreachable, message)),
     };
     Ok(lack.map(|(cause, lack)| {
         let message = msg!("{lack}; {because}", lack, because = need.because);
@@ -91,7 +91,7 @@ fn other_value(node: &Node, item: &str) -> Fact<Option<Message>> {
 }
 
 /// Nothing listens yet on a control plane, whose ports `port.reachable` rehearses.
-fn silence(node: &Node, item: &str) -> Fact<Option<Message>> {
+fn dial_fault(node: &Node, item: &str) -> Fact<Option<Message>> {
     let target = needs::target(item)?;
     let dialled = needs::dialled(node.readings, &target)?;
     let is_known_as = |index: usize| {

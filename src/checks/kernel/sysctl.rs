@@ -37,6 +37,7 @@ Set the values in a file under `/etc/sysctl.d`, and remove the lines that turn t
 fn judge(node: &Node) -> Findings {
     let readings = node.readings;
     let (mut found, mut keys) = (Findings::default(), IPV4_KEYS.to_vec());
+    // A kernel that was booted without IPv6 lacks the key.
     match uses_ipv6(node.settings).and_then(|uses| uses.then(|| sysctl::value(readings, DISABLE_IPV6)).transpose()) {
         Ok(None) => {}
         Ok(Some(Some(0))) => keys.extend(IPV6_KEYS),
