@@ -11,6 +11,7 @@ use crate::facts::registry::{
 };
 use crate::model::{Fact, Finding, Findings, Grade, Id, Message, Missing, causes, msg, plural};
 use crate::plan::{Certainty, setting};
+use crate::util::credentials::masked_proxy;
 
 causes!(ImageNameMalformed, ImageListShort);
 
@@ -184,11 +185,18 @@ fn ensure_accepted(contact: &Contact) -> Fact<()> {
 
 fn malformed(name: &Malformed) -> Finding {
     let variable = name.variable.map_or_else(|| msg!("the inventory"), Message::verbatim);
-    let message = msg!("{variable} gives {text}, which is no image's name", variable, text = name.text);
+    let text = without_login(name.text);
+    let message = msg!("{variable} gives {text}, which is no image's name", variable, text);
     let remedy = msg!("# Write the repository as host:port/folder in lower case, with no http:// and no login.");
     Finding::fail(Cause::ImageNameMalformed, message, remedy)
-        .about(name.variable.unwrap_or(name.text))
+        .about(name.variable.unwrap_or(&text))
         .explained_by([Id::InventoryRoles])
+}
+
+/// A login is masked in the snapshot only where a scheme comes before it, and an image's name has none.
+fn without_login(image: &str) -> String {
+    let (name, digest) = image.split_at(image.rfind("@sha256:").unwrap_or(image.len()));
+    format!("{}{digest}", masked_proxy(name))
 }
 
 fn with_asker(node: &Node, found: Findings) -> Findings {
@@ -196,4 +204,22 @@ fn with_asker(node: &Node, found: Findings) -> Findings {
     let other = Some(&representative.plan.name).filter(|_| representative.index != node.index);
     let asked_by = other.map(|name| msg!("asked on {name}, which reaches the registry in the same way", name));
     found.map(|finding| finding.evidence(&asked_by))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_malformed_name_is_shown_without_its_login() {
+        for (text, shown) in [
+            ("bob:hunter2@hub:5000/pause:3.9", "***@hub:5000/pause:3.9"),
+            ("bob:hunter2@hub/pause@sha256:ab", "***@hub/pause@sha256:ab"),
+            ("hub:5000/Pause@sha256:ab", "hub:5000/Pause@sha256:ab"),
+        ] {
+            let found = malformed(&Malformed { text, variable: None });
+            assert_eq!(found.subject, shown);
+            assert!(found.message.english().contains(&format!("gives {shown},")), "{found:?}");
+        }
+    }
 }
