@@ -40,6 +40,8 @@
   zh: "# 将 {server} 加入负载均衡器的后端，然后重新加载\n# 如果它已配置为备用后端，或健康检查较慢，请把负载均衡器加入 inventory 的 haproxy 组"
 - en: "no connection to {target} arrived here; the balancer may pin each client to one backend"
   zh: "发往 {target} 的连接都没有到达本节点；负载均衡器可能把每个客户端固定到了一个后端"
+- en: "HAProxy's configuration on {balancers} was not read, and may leave this node out; see lb.config"
+  zh: "未能读取 {balancers} 上的 HAProxy 配置，其中可能漏掉了本节点；请参见 lb.config"
 - en: "the API endpoint \"{text}\" is malformed"
   zh: "API 入口“{text}”格式有误"
 - en: "HAProxy runs, and is configured for this cluster"

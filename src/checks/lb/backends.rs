@@ -3,13 +3,13 @@
 use super::balancing::{Balancing, balanced};
 use super::route_faults::Cause::BackendMissing;
 use super::route_faults::{self, fault_towards};
-use crate::checks::{Check, Judge, Need, Node};
+use crate::checks::{Check, Fleet, Judge, Need, Node};
 use crate::facts::haproxy;
-use crate::model::{Fact, Finding, Findings, Id, Message, Missing, causes, msg};
+use crate::model::{Fact, Finding, Findings, Grade, Id, Message, Missing, causes, msg};
 use crate::plan::endpoint::{HostPort, Provider};
 use crate::plan::role;
 use crate::rehearsal;
-use crate::rehearsal::balancers::{ControlPlane, Route};
+use crate::rehearsal::balancers::{ControlPlane, Route, endpoint_of};
 use crate::rehearsal::record::{Path, PathState};
 
 causes!(InboundPortBlocked, RehearsalTurnedOff, NoBackendAnswered, BackendUnproved);
@@ -61,7 +61,33 @@ fn judge(node: &Node) -> Fact<Findings> {
     }
     let routes = balancing.routes_to(&target, node.index);
     let faults: Findings = routes.iter().map(|route| fault_towards(fleet, route, plane, has_answered)).collect();
-    Ok(if faults.is_empty() { as_rehearsed(node, plane, &target, &routes).into() } else { faults })
+    if !faults.is_empty() {
+        return Ok(faults);
+    }
+    let found = as_rehearsed(node, plane, &target, &routes)?;
+    let unread = unread_balancers(fleet, &target);
+    // A connection that arrives speaks for a lone balancer. Of several, it went through only one.
+    if found.grade == Grade::Pass && !unread.is_empty() && routes.len() + unread.len() > 1 {
+        let message = msg!(
+            "HAProxy's configuration on {balancers} was not read, and may leave this node out; see lb.config",
+            balancers = Message::some_of(unread, 3)
+        );
+        return Ok(Finding::unverified(Cause::BackendUnproved, message).into());
+    }
+    Ok(found.into())
+}
+
+/// The names of this endpoint's balancers whose configuration is not known. A loopback endpoint passes through none.
+fn unread_balancers<'a>(fleet: &'a Fleet, target: &HostPort) -> Vec<&'a str> {
+    let is_unread = |other: &Node| {
+        let withheld =
+            || haproxy::instance_for(other.readings, target.port).map(|pid| haproxy::is_withheld(other.readings, pid));
+        other.plan.has(role::BALANCER)
+            && !target.is_loopback()
+            && endpoint_of(other.plan).as_ref() == Some(target)
+            && (withheld() == Ok(true) || haproxy::ensure_config_was_read(other.readings, target.port).is_err())
+    };
+    fleet.nodes().filter(is_unread).map(|other| fleet.name(other.index)).collect()
 }
 
 /// What the dials show, where no configuration is at fault.

@@ -7,6 +7,7 @@ use crate::checks::testing::{codes, expect, judge_in, snapshot};
 use crate::facts::{Reading, Readings};
 use crate::model::{Id, Status};
 use crate::plan::NodePlan;
+use crate::rehearsal::record::EndpointDial;
 use crate::snapshot::Snapshot;
 
 const BALANCER: usize = 2;
@@ -24,9 +25,15 @@ fn balancer(config: &str) -> Readings {
 }
 
 fn behind(balancer: Readings) -> Snapshot {
+    behind_all(vec![("lb", balancer)])
+}
+
+fn behind_all(balancers: Vec<(&'static str, Readings)>) -> Snapshot {
     let node = |name, role| NodePlan::sample(name, &[role], json!({"api_endpoint": "10.0.0.9:8443"}));
     let plane = |name, address| (node(name, "control-plane"), Readings::as_root().with_network(address));
-    snapshot(vec![plane("m1", "10.0.0.1"), plane("m2", "10.0.0.2"), (node("lb", "balancer"), balancer)])
+    let mut nodes = vec![plane("m1", "10.0.0.1"), plane("m2", "10.0.0.2")];
+    nodes.extend(balancers.into_iter().map(|(name, readings)| (node(name, "balancer"), readings)));
+    snapshot(nodes)
 }
 
 #[test]
@@ -84,4 +91,19 @@ fn a_standby_whose_configuration_was_not_read_is_not_passed_over() {
     let mut snapshot = behind(balancer(BOTH).with_network("10.0.0.8").with("haproxy-config:50", 254, ""));
     snapshot.plan.nodes[BALANCER].roles = vec!["worker".into()];
     assert!(judge_in(&config::CHECK, &snapshot, BALANCER).is_err());
+}
+
+#[test]
+fn a_connection_through_one_balancer_does_not_vouch_for_another_that_was_not_read() {
+    let judge = |balancers| {
+        let mut snapshot = behind_all(balancers);
+        snapshot.rehearsal.endpoint_dials.insert(0, EndpointDial { answers: vec![0, 1], ..Default::default() });
+        judge_in(&backends::CHECK, &snapshot, 1)
+    };
+    expect(judge(vec![("lb", balancer(BOTH)), ("standby", balancer(BOTH))]), Status::Pass, "arrive here");
+    for code in [Reading::TIMED_OUT, 13] {
+        let unread = || balancer("").with("haproxy-config:50", code, "");
+        expect(judge(vec![("lb", unread())]), Status::Pass, "arrive here");
+        expect(judge(vec![("lb", balancer(BOTH)), ("standby", unread())]), Status::Warn, "on standby was not read");
+    }
 }
