@@ -44,11 +44,11 @@ struct Cluster {
 }
 
 fn cluster(fleet: &Fleet) -> Cluster {
-    let with_roles = |roles| fleet.plan.nodes.iter().enumerate().filter(move |(_, node)| node.has_any(roles));
-    let members = with_roles(role::MEMBERS).filter_map(|(index, _)| Some((fleet.address(index).parse().ok()?, index)));
-    let mut addresses: Vec<(IpAddr, usize)> = members.collect();
+    let members = fleet.plan.nodes.iter().enumerate().filter(|(_, node)| node.has_any(role::MEMBERS));
+    let mut addresses: Vec<(IpAddr, usize)> =
+        members.filter_map(|(index, _)| Some((fleet.address(index).parse().ok()?, index))).collect();
     addresses.sort_unstable();
-    Cluster { kubelets: with_roles(role::KUBELETS).count(), addresses }
+    Cluster { kubelets: fleet.plan.nodes.iter().filter(|node| node.runs_kubelet()).count(), addresses }
 }
 
 fn judge(node: &Node) -> Fact<Findings> {
@@ -186,6 +186,14 @@ mod tests {
         ] {
             expect(judge(json!({}), &[route], process), status, words);
         }
+    }
+
+    #[test]
+    fn a_control_plane_without_a_kubelet_takes_no_block() {
+        let node = |role, settings| (NodePlan::sample("n", &[role], settings), Readings::as_root());
+        let controller = node("control-plane", json!({"control_planes_run_kubelet": false}));
+        let snapshot = snapshot(vec![controller, node("worker", json!({}))]);
+        assert_eq!(cluster(&Fleet::new(&snapshot)).kubelets, 1);
     }
 
     #[test]
