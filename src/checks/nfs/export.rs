@@ -6,6 +6,7 @@ use crate::facts::nfs::{self, Share, contains, folders};
 use crate::facts::system::network::Network;
 use crate::facts::system::os;
 use crate::model::{Fact, Finding, Grade, Id, Message, Missing, causes, msg};
+use crate::plan::endpoint::HostPort;
 use crate::plan::{role, setting};
 use crate::util::shell::quote;
 
@@ -232,8 +233,7 @@ impl ServerReply<'_> {
     }
 
     fn address(&self, port: u16) -> String {
-        let server = &self.share.server;
-        if server.contains(':') { format!("[{server}]:{port}") } else { format!("{server}:{port}") }
+        HostPort { host: self.share.server.clone(), port }.to_string()
     }
 
     fn not_exported(&self, exports: &[Export]) -> Finding {

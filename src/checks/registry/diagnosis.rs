@@ -51,9 +51,14 @@ pub fn explain(node: &Node, contact: &Contact) -> Fact<Finding> {
 
 /// As `explain`, for a check that leaves the failure to `registry.reachable`.
 pub fn without_contact(node: &Node, contact: &Contact) -> Fact<Finding> {
-    match explain(node, contact)? {
-        cause if cause.grade == Grade::Fail => Err(Missing::new(cause.message).explained_by(Id::RegistryReachable)),
-        cause => Ok(cause),
+    left_to_reachable(explain(node, contact)?)
+}
+
+/// A failure becomes a missing fact, which `registry.reachable` explains.
+pub fn left_to_reachable(cause: Finding) -> Fact<Finding> {
+    match cause.grade {
+        Grade::Fail => Err(Missing::new(cause.message).explained_by(Id::RegistryReachable)),
+        _ => Ok(cause),
     }
 }
 

@@ -155,10 +155,7 @@ fn extent(node: &Node, pulls: &Pulls, held: Option<Message>) -> Finding {
 fn judge_source(node: &Node, pulls: &Pulls, source: &Source, platform: &str) -> Fact<Findings> {
     let contact = pulls.contact(source)?;
     if contact.working().is_none() {
-        return match pulls::explain(node, pulls, source, &contact)? {
-            cause if cause.grade == Grade::Fail => Err(Missing::new(cause.message).explained_by(Id::RegistryReachable)),
-            cause => Ok(cause.into()),
-        };
+        return Ok(diagnosis::left_to_reachable(pulls::explain(node, pulls, source, &contact)?)?.into());
     }
     ensure_accepted(&contact)?;
     let answers = answers_from(&source.host, node.representative(&IMAGES).readings, source.images.len())?;

@@ -1,4 +1,4 @@
-//! What both checks make of the installer's own list of images: who pulls them, and registries that are still public.
+//! What the checks make of the installer's own list of images: who pulls them, and registries that are still public.
 
 use super::diagnosis;
 use crate::checks::Node;
@@ -13,7 +13,7 @@ pub fn of<'a>(node: &'a Node) -> Option<Pulls<'a>> {
     Pulls::of(node.fleet.plan, node.plan, node.readings, node.supply())
 }
 
-pub fn variables(source: &Source) -> Message {
+fn variables(source: &Source) -> Message {
     match source.variables.is_empty() {
         true => msg!("the installer's image repository"),
         false => Message::some_of(&source.variables, 3),

@@ -6,7 +6,7 @@ use crate::model::{Message, msg};
 use crate::plan::{Plan, setting};
 use crate::util::shell::quote;
 
-pub fn name_config_path() -> Message {
+fn name_config_path() -> Message {
     msg!(
         "# In /etc/containerd/config.toml, the CRI plugin's registry table needs: config_path = \"/etc/containerd/certs.d\"\n\
          # containerd reads that line only when it starts."

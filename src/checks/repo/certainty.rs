@@ -11,7 +11,7 @@ use crate::facts::packages::apt::output::{Failure, State};
 use crate::facts::packages::apt::sources::{self, Source};
 use crate::facts::packages::apt::update;
 use crate::facts::packages::manager::Manager;
-use crate::facts::packages::yum::repository::Repository;
+use crate::facts::packages::yum::reachability::RepositoryStatus;
 use crate::util::location::{authority_of, without_port};
 
 /// An air gap is as likely to drop the packets for these as to have no name for them.
@@ -52,13 +52,8 @@ fn is_gone(node: &Node, address: &str, kind: FaultKind) -> bool {
     }
 }
 
-pub fn yum_is_gone(node: &Node, repository: &Repository) -> bool {
-    let Ok(all) = Manager::read(node.readings).and_then(|it| yum_repositories(node, it.unwrap_or(Manager::Dnf))) else {
-        return false;
-    };
-    let Some(status) = all.repositories.iter().find(|each| each.repository.owner == repository.owner) else {
-        return false;
-    };
+pub fn yum_is_gone(node: &Node, status: &RepositoryStatus) -> bool {
+    let repository = &status.repository;
     let mut kinds = status.failure().into_iter().chain(&status.failed_addresses).map(|failure| failure.kind);
     // Behind a proxy, the fault may be the proxy's.
     let is_direct = repository.option("proxy").is_none_or(|proxy| proxy == "_none_");

@@ -10,6 +10,7 @@ use crate::facts::packages::apt::sources::Source;
 use crate::facts::packages::apt::update;
 use crate::facts::packages::manager::Manager;
 use crate::facts::packages::trial::{Outcome, Trial};
+use crate::facts::packages::yum::reachability::RepositoryStatus;
 use crate::facts::packages::yum::repository::Repository;
 use crate::facts::packages::{TRIAL, repositories_named};
 use crate::model::{Fact, Finding, Findings, Fix, Id, Message, Missing, ToMessage, causes, msg};
@@ -56,7 +57,7 @@ fn judge(node: &Node, manager: Manager) -> Fact<Findings> {
 
 fn judge_yum(node: &Node, manager: Manager) -> Fact<Findings> {
     let (all, trials) = (yum_repositories(node, manager)?, made_trials(node));
-    let mut dead: IndexMap<(bool, Message), Vec<&Repository>> = IndexMap::new();
+    let mut dead: IndexMap<(bool, Message), Vec<&RepositoryStatus>> = IndexMap::new();
     let (mut found, mut alive) = (Findings::default(), Vec::new());
     for each in &all.repositories {
         let repository = &each.repository;
@@ -66,7 +67,7 @@ fn judge_yum(node: &Node, manager: Manager) -> Fact<Findings> {
                 let finding = added::dead(own, &repository.id, reason).evidence(repository.addresses());
                 found.add(finding.fails_only_if(!repository.is_optional()));
             }
-            (Some(reason), _) => dead.entry((repository.is_optional(), reason)).or_default().push(repository),
+            (Some(reason), _) => dead.entry((repository.is_optional(), reason)).or_default().push(each),
             (None, Err(FetchError::Unread(missing))) => found.add(Finding::from(missing.clone())),
             (None, _) => alive.push(&repository.id),
         }
@@ -117,22 +118,24 @@ fn did_not_finish(manager: Manager) -> Missing {
 /// One finding for each. Those that fail for one reason share their words, so that the result says it once.
 fn dead_yum_repositories(
     node: &Node,
-    dead: &[&Repository],
+    dead: &[&RepositoryStatus],
     reason: &Message,
     is_optional: bool,
     others_work: bool,
 ) -> Findings {
-    let repositories = repositories_named(dead.iter().map(|repository| &repository.id));
+    let repositories = repositories_named(dead.iter().map(|each| &each.repository.id));
     let message = match is_optional {
         true => msg!("{repositories} will be skipped: {reason}", repositories, reason),
         false => msg!("{repositories} cannot be read: {reason}", repositories, reason),
     };
-    let advice = match dead.iter().flat_map(|repository| repository.addresses()).all(|url| url.starts_with("file:")) {
+    let advice = match dead.iter().flat_map(|each| each.repository.addresses()).all(|url| url.starts_with("file:")) {
         true => msg!("Mount the disc or copy the repository there"),
         false => msg!("Point it at the site's mirror"),
     };
-    let remedy = repair_or_disable(advice, dead.iter().map(|each| each.command_to_disable()).collect(), others_work);
-    let finding = |repository: &&Repository| {
+    let commands = dead.iter().map(|each| each.repository.command_to_disable()).collect();
+    let remedy = repair_or_disable(advice, commands, others_work);
+    let finding = |each: &&RepositoryStatus| {
+        let repository = &each.repository;
         let Repository { id, file, section, .. } = repository;
         // A dead server is one fault, however many repositories it has.
         Finding::fail(Cause::RepositoryUnreachable, message.clone(), &remedy)
@@ -140,7 +143,7 @@ fn dead_yum_repositories(
             .fails_only_if(!is_optional)
             .evidence(repository.addresses().map(|url| format!("{file}: [{id}] {url}")))
             .fixes(
-                (others_work && certainty::yum_is_gone(node, repository))
+                (others_work && certainty::yum_is_gone(node, each))
                     .then(|| Fix::DisableYumRepository { file: file.clone(), id: section.clone() }),
             )
     };
