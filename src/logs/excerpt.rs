@@ -15,10 +15,12 @@ const CHARACTERS_AFTER: usize = 160;
 static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r#"(?xi)(
-            (?:pass(?:word|wd|phrase)?|pwd|token|secret|(?:access|secret|private|api)[_-]?key)\b ["'”]? (?:=|:\x20?)
-            | --(?:password|token|certificate-key|creds) [=\x20] | \b(?:sshpass|login\b.*?)\x20-p\x20?
-            | \b(?:curl|ctr)\b.*?\x20(?:-u|--user)\x20 | authorization["']?:\x20?["']?(?:bearer|basic)\x20
-        )("[^"]*"|'[^']*'|“[^”]*”|[^\s&]+)"#,
+            (?:pass(?:word|wd|phrase)?|pwd|token|secret|(?:access|secret|private|api)[_-]?key)\b
+                ["'”]? (?:=|\x20=\x20|:\x20?)
+            | "auth":\x20? | authorization["']?:\x20?["']?(?:bearer|basic)\x20
+            | --(?:[a-z]+-)*(?:passw(?:or)?d|token|certificate-key|creds) [=\x20]
+            | \b(?:sshpass|login\b.*?)\x20-p\x20? | \b(?:curl|ctr|nerdctl)\b.*?\x20(?:-u|--user)\x20
+        )("[^"]*"|u?'[^']*'|“[^”]*”|[^\s&]+)"#,
     )
     .expect("the pattern is valid")
 });

@@ -269,6 +269,23 @@ fn the_report_shows_no_secret_and_no_control_character() {
 }
 
 #[test]
+fn the_installers_own_flags_and_files_are_masked() {
+    for text in [
+        "sealos run --passwd hunter2",
+        "kubeadm join --discovery-token hunter2",
+        "nerdctl pull --user me:hunter2",
+        "password = \"x hunter2\"",
+        "{\"auth\": \"hunter2\"}",
+        "{u'password': u'x hunter2'}",
+    ] {
+        let report = report(format!("{text} {SWAP}"));
+        assert!(report.contains(SWAP) && !report.contains("hunter2"), "{report}");
+    }
+    let public = "--discovery-token-ca-cert-hash sha256:00";
+    assert!(report(format!("{public} {SWAP}")).contains(public));
+}
+
+#[test]
 fn a_match_is_found_once_wherever_the_stream_is_cut() {
     let chunk = 128 * 1024;
     for filler in ["x", "好", "x\n"] {
