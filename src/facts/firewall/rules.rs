@@ -37,6 +37,8 @@ impl Firewall {
                 ["table", ..] => table = table_name(line),
                 ["chain", name, ..] => (chain, guards_the_node) = (name, false),
                 [":INPUT" | ":OUTPUT", ..] | ["-A", "INPUT" | "OUTPUT", ..] if drops => iptables.push(line.to_owned()),
+                // The lines of iptables-save follow those of nft, and belong to none of its chains.
+                _ if line.starts_with([':', '-']) => {}
                 _ => {
                     guards_the_node |= ["input", "output", "prerouting", "ingress"]
                         .iter()
@@ -150,6 +152,13 @@ mod tests {
             [bans("-A FORWARD -j REJECT --reject-with icmp-host-prohibited"), bans(":FORWARD DROP [0:0]")],
             [1, 0]
         );
+    }
+
+    #[test]
+    fn legacy_rules_are_no_part_of_the_last_chain_of_nftables() {
+        let nft = "table inet filter {\nchain output {\ntype filter hook output priority filter; policy accept;\n";
+        let of_docker = ":FORWARD DROP [0:0]\n-A DOCKER-ISOLATION-STAGE-2 -o docker0 -j DROP\n";
+        assert_eq!(Firewall::from_rules(&format!("{nft}{of_docker}")), None);
     }
 
     #[test]
