@@ -60,7 +60,8 @@ pub fn has_path(readings: &Readings, pattern: &str) -> Fact<bool> {
 /// Of `host:port` or a URL.
 pub fn target(item: &str) -> Fact<HostPort> {
     let malformed = |why| Missing::new(msg!("{item} is no address: {why}", item, why));
-    HostPort::parse(authority_of(item), 443).map_err(malformed)
+    let default_port = if item.starts_with("http://") { 80 } else { 443 };
+    HostPort::parse(authority_of(item), default_port).map_err(malformed)
 }
 
 #[derive(Deserialize)]
@@ -72,4 +73,15 @@ pub struct Dialled {
 
 pub fn dialled(readings: &Readings, target: &HostPort) -> Fact<Dialled> {
     dial::answer(readings, &format!("listener:{target}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::target;
+
+    #[test]
+    fn a_url_without_a_port_has_that_of_its_scheme() {
+        let items = ["http://db/health", "https://db/health", "http://db:81", "db"];
+        assert_eq!(items.map(|item| target(item).unwrap().port), [80, 443, 81, 443]);
+    }
 }
