@@ -1,5 +1,6 @@
 //! The keys that `sysctl -p` will meet when the installer reloads its file, and whether the kernel has them.
 
+use super::sysctl::path_of;
 use crate::facts::{Call, Probe, ProbeContext, Readings};
 use crate::model::Fact;
 use crate::plan::setting;
@@ -23,17 +24,6 @@ pub fn keys_in<'a>(readings: &'a Readings, file: &str) -> Fact<Vec<&'a str>> {
     Ok(keys
         .filter(|key| !key.is_empty() && !key.starts_with(['#', ';', '-']) && !key.contains(['*', '?', '[']))
         .collect())
-}
-
-/// Where the first separator is a dot, a slash stands for a dot in a name, as in `net.ipv4.conf.eth0/100.rp_filter`.
-fn path_of(key: &str) -> String {
-    let is_dotted = key.chars().find(|letter| matches!(letter, '.' | '/')) == Some('.');
-    let swap = |letter| match letter {
-        '.' if is_dotted => '/',
-        '/' if is_dotted => '.',
-        other => other,
-    };
-    format!("/proc/sys/{}", key.chars().map(swap).collect::<String>())
 }
 
 pub fn exists(readings: &Readings, key: &str) -> Fact<bool> {

@@ -16,8 +16,15 @@ pub const ARP_IGNORE: [&str; 2] = ["net.ipv4.conf.all.arp_ignore", "net.ipv4.con
 pub const MAIN_FILE: &str = "/etc/sysctl.conf";
 pub const DROP_INS: &str = "/etc/sysctl.d/*.conf";
 
+/// Where the first separator is a dot, a slash stands for a dot in a name, as in `net.ipv4.conf.eth0/100.rp_filter`.
 pub fn path_of(key: &str) -> String {
-    format!("/proc/sys/{}", key.replace('.', "/"))
+    let is_dotted = key.chars().find(|letter| matches!(letter, '.' | '/')) == Some('.');
+    let swap = |letter| match letter {
+        '.' if is_dotted => '/',
+        '/' if is_dotted => '.',
+        other => other,
+    };
+    format!("/proc/sys/{}", key.chars().map(swap).collect::<String>())
 }
 
 /// `None` when the kernel lacks the parameter, as it does until its module is loaded.
@@ -47,4 +54,16 @@ pub fn lasting_change(key: &str, value: i64) -> String {
         "sed -i --follow-symlinks '/^[[:space:]]*{key}[[:space:]]*=/d' {MAIN_FILE} {DROP_INS} 2>/dev/null\n\
          echo '{key} = {value}' >>/etc/sysctl.d/99-kubernetes.conf && sysctl -w {key}={value}"
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::path_of;
+
+    #[test]
+    fn an_interface_may_have_a_dot_in_its_name() {
+        for key in ["net.ipv4.conf.eth0/100.rp_filter", "net/ipv4/conf/eth0.100/rp_filter"] {
+            assert_eq!(path_of(key), "/proc/sys/net/ipv4/conf/eth0.100/rp_filter");
+        }
+    }
 }
