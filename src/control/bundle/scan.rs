@@ -47,9 +47,9 @@ impl<'a> Scanner<'a> {
         }
         let allowed = Cell::new(LARGEST_HEADER);
         let mut archive = tar::Archive::new(Bounded(input, &allowed));
-        let result = self.members(path, archive.entries_with_seek()?, &allowed, size);
+        self.members(path, archive.entries_with_seek()?, &allowed, size);
         self.list(self.describe(path, size));
-        result
+        Ok(())
     }
 
     fn file(&mut self, path: &str, size: u64, input: &mut dyn Read) {
@@ -120,7 +120,7 @@ impl<'a> Scanner<'a> {
             self.is_in_download |= self.wanted.is_download(base_name(path));
             let allowed = Cell::new(LARGEST_HEADER);
             let mut archive = tar::Archive::new(Bounded(&mut input, &allowed));
-            let result = archive.entries().and_then(|entries| self.members(path, entries, &allowed, u64::MAX));
+            let result = archive.entries().map(|entries| self.members(path, entries, &allowed, u64::MAX));
             self.is_in_download = was_in_download;
             result?;
         } else if !is_named_as_tar(path) {
@@ -130,14 +130,8 @@ impl<'a> Scanner<'a> {
         drain(&mut input).map(drop)
     }
 
-    /// `length` is the archive's, where seeking could pass its end unnoticed.
-    fn members<R: Read>(
-        &mut self,
-        path: &str,
-        entries: tar::Entries<R>,
-        allowed: &Cell<u64>,
-        length: u64,
-    ) -> io::Result<()> {
+    /// An error becomes a fault in the listing. `length` is the archive's, where seeking could pass its end unnoticed.
+    fn members<R: Read>(&mut self, path: &str, entries: tar::Entries<R>, allowed: &Cell<u64>, length: u64) {
         let (mut members, mut last, memory) = (Members::default(), None, self.memory);
         self.depth += 1;
         let result = entries.into_iter().try_for_each(|entry| {
@@ -173,7 +167,6 @@ impl<'a> Scanner<'a> {
                 self.fault(path, if has_blobs { Content::Images } else { content_by_name(path) }, &error);
             }
         }
-        Ok(())
     }
 
     /// tar stores the second of two names of one file as a link to the first.
