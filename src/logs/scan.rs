@@ -1,4 +1,4 @@
-//! Slides a window over the text, and tells the pending of every mark and symptom in order.
+//! Slides a window over the text, and tells `PendingMatches` of every mark and symptom in order.
 //!
 //! One search of the folded text finds all anchors, so neither the number of patterns nor the way in which the log is
 //! broken into lines matters.
@@ -65,7 +65,7 @@ pub struct Scanner {
     folded: Folded,
     /// How much text has left the window.
     dropped: u64,
-    /// How far into the window the pending has been told, and the line feeds up to there.
+    /// How far into the window `pending` has been told, and the line feeds up to there.
     cursor: usize,
     line_feeds: u64,
     /// Where the name of the current task ends.

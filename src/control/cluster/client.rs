@@ -1,7 +1,6 @@
 //! GET requests to the API server.
 
-use std::io::{BufRead, BufReader};
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::time::Duration;
 
@@ -9,8 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use openssl::asn1::Asn1Time;
 use openssl::ssl::{HandshakeError, SslStream};
 use openssl::x509::X509VerifyResult;
-use percent_encoding::percent_decode_str;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use url::{Position, Url};

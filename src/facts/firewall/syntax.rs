@@ -106,7 +106,7 @@ fn of_iptables<'a>(text: &'a str, words: &[&'a str], packet: &Packet) -> Option<
             "--dport" | "--dports" => packet.goes_to(&values),
             "--state" | "--ctstate" => Some(values.contains(&"NEW") || values.contains(&"DNAT")),
             "--dst-type" => Some(false).filter(|_| values.iter().all(|kind| kind.ends_with("CAST"))),
-            "-d" => Some(false).filter(|_| packet.is_no_nodes(&values)),
+            "-d" => Some(false).filter(|_| packet.excludes_nodes(&values)),
             _ if option.starts_with('-') => None,
             _ => return None,
         };
@@ -153,7 +153,7 @@ fn of_nft<'a>(text: &'a str, packet: &Packet) -> Option<Rule<'a>> {
             ("", "iif") => packet.comes_in_on(&values),
             ("tcp", "dport") => packet.goes_to(&values),
             ("ip", "saddr") => packet.comes_from(&values),
-            ("ip", "daddr") => Some(false).filter(|_| packet.is_no_nodes(&values)),
+            ("ip", "daddr") => Some(false).filter(|_| packet.excludes_nodes(&values)),
             ("ip", "protocol") | ("meta", "l4proto") => Some(values.contains(&"tcp")),
             ("ct", "state") => Some(values.contains(&"new")),
             ("ct", "status") => values.contains(&"dnat").then_some(true),
@@ -173,7 +173,7 @@ fn vmap<'a>(text: &'a str, rest: &[&str], mut parts: Vec<Matches>) -> Option<Rul
     rule(text, &parts, Action::Accept)
 }
 
-/// True if one is, and false if all are.
+/// True if one is true, and false if all are false.
 fn any(parts: impl Iterator<Item = Matches>) -> Matches {
     let parts: Vec<Matches> = parts.collect();
     if parts.contains(&Some(true)) { Some(true) } else { Some(false).filter(|_| !parts.contains(&None)) }
@@ -191,7 +191,8 @@ impl Packet<'_> {
         any(networks.iter().map(|text| holds(network(text)?)))
     }
 
-    fn is_no_nodes(&self, networks: &[&str]) -> bool {
+    /// Whether none of them can hold a node's address.
+    fn excludes_nodes(&self, networks: &[&str]) -> bool {
         networks
             .iter()
             .all(|text| network(text).is_some_and(|net| net.addr().is_loopback() || net.addr().is_multicast()))

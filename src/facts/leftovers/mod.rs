@@ -89,7 +89,7 @@ const RULES: [(Kind, Harm, &[&str]); 11] = [
     ),
 ];
 
-const KUBEADMS: [Kind; 4] = [Kind::Manifests, Kind::Kubeconfigs, Kind::Certificates, Kind::KubeletCertificates];
+const OF_KUBEADM: [Kind; 4] = [Kind::Manifests, Kind::Kubeconfigs, Kind::Certificates, Kind::KubeletCertificates];
 
 /// Below the kubelet's folder.
 const KUBELET_RULES: [(Kind, Harm, &[&str]); 2] = [
@@ -136,7 +136,7 @@ fn rule_sets(plan: &Plan, node: &NodePlan) -> Fact<[(String, Vec<Rule>); 2]> {
     let (mut general, mut kubelet) = (expand(&RULES, ""), expand(&KUBELET_RULES, &below_root));
     let is_plain = node.settings.has_plain_kubelet()?;
     // The other distributions keep these elsewhere, and never look at kubeadm's.
-    let is_unused = |rule: &&mut Rule| !is_plain && KUBEADMS.contains(&rule.kind);
+    let is_unused = |rule: &&mut Rule| !is_plain && OF_KUBEADM.contains(&rule.kind);
     general.iter_mut().chain(&mut kubelet).filter(is_unused).for_each(|rule| rule.harm = Risk);
     for pattern in &plan.profile.requirements.leftovers {
         let rules = if pattern.starts_with(&below_root) { &mut kubelet } else { &mut general };

@@ -1,4 +1,4 @@
-//! What `registry.py` met on the ways to a registry.
+//! What `ask.py` met on the ways to a registry.
 
 use std::collections::BTreeMap;
 

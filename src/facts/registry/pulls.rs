@@ -68,7 +68,7 @@ impl<'a> Pulls<'a> {
     pub fn of(plan: &'a Plan, node: &'a NodePlan, readings: &'a Readings, supply: Option<&'a Supply>) -> Option<Self> {
         let supply = supply.filter(|_| !has_own_list(node))?;
         let mut pulls = Self { supply, sources: Vec::new(), malformed: Vec::new(), loaded: 0, plan, node, readings };
-        pulls.sort();
+        pulls.group_by_registry();
         // Without the tree a public registry is only a guess at a default, unless the site shows that it has its own.
         let is_offline = || {
             matches!(node.settings.value(setting::REGISTRY), Ok(Some(_)))
@@ -84,7 +84,7 @@ impl<'a> Pulls<'a> {
         (supply.is_complete || !supply.images.is_empty() || !supply.registries.is_empty()).then_some(pulls)
     }
 
-    fn sort(&mut self) {
+    fn group_by_registry(&mut self) {
         let (supply, held) = (self.supply, loaded::names(self.readings));
         let mut sources: IndexMap<String, Source> = IndexMap::new();
         let mut add = |host: &str, variable: &Option<String>, image: Option<Image>| {

@@ -1,4 +1,4 @@
-//! What `registry.py` is asked.
+//! What `ask.py` is asked.
 
 use std::sync::LazyLock;
 

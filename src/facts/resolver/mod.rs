@@ -5,10 +5,8 @@ pub mod search;
 use std::collections::HashMap;
 use std::net::IpAddr;
 
-use crate::facts::ProbeContext;
-use crate::facts::{Call, Probe, Readings};
-use crate::model::Id;
-use crate::model::{Fact, Message, Missing, msg};
+use crate::facts::{Call, Probe, ProbeContext, Readings};
+use crate::model::{Fact, Id, Message, Missing, msg};
 
 pub static PROBE: Probe = Probe::new("names", include_str!("probe.sh"), calls);
 

@@ -157,8 +157,8 @@ impl Route {
             let address = node.settings.value(setting::ADDRESS);
             node.name == host || node.login.address == host || matches!(address, Ok(Some(own)) if own == host)
         };
-        let has_own_list = self.proxy_is_planned && settings.value(setting::NO_PROXY) == Ok(None);
-        if has_own_list && plan.nodes.iter().any(|node| is_host(node) && node.has_any(role::MEMBERS)) {
+        let uses_installers_list = self.proxy_is_planned && settings.value(setting::NO_PROXY) == Ok(None);
+        if uses_installers_list && plan.nodes.iter().any(|node| is_host(node) && node.has_any(role::MEMBERS)) {
             self.proxy.exempt = format!("{},{host}", self.proxy.exempt);
         }
     }
