@@ -41,7 +41,7 @@ pub struct Planned {
     pub logins: Vec<Result<Login, String>>,
     /// For standard error, once it is clear that the run goes on.
     pub notes: Vec<String>,
-    /// What the input was taken for, where that chose the profile.
+    /// What chose the profile, where the input did or was overruled by `--installer-dir`.
     pub recognised: Option<String>,
 }
 
@@ -92,19 +92,24 @@ impl InstallerFlags {
     ) -> Result<Planned> {
         let input = sources.load()?;
         let mut notes = Vec::new();
-        let is_chosen = self.profile.is_some() || self.installer_dir.is_some();
         let mut recognised = None;
-        match (!is_chosen).then(|| profile_file::recognise(&*input)).flatten() {
-            Some(Recognised::Hinted(name)) => notes.push(format!(
+        match self.profile.is_none().then(|| profile_file::recognise(&*input)).flatten() {
+            Some(Recognised::Hinted(name)) if self.installer_dir.is_none() => notes.push(format!(
                 "this looks like an inventory for {name}; --profile {name} knows what that installer repairs and refuses"
             )),
             Some(Recognised::Selected(name, sign)) => {
-                profile = profile_file::load(name, &checks::ids_and_codes())?;
                 let what = input.description().map_or_else(|| format!("an inventory that has {sign}"), String::from);
-                notes.push(format!("this is {what}, so the profile is {name}; --profile names another"));
-                recognised = Some(what);
+                if self.installer_dir.is_none() {
+                    profile = profile_file::load(name, &checks::ids_and_codes())?;
+                    notes.push(format!("this is {what}, so the profile is {name}; --profile names another"));
+                    recognised = Some(what);
+                } else if profile.name != name {
+                    let implied = &profile.name;
+                    notes.push(format!("--installer-dir selects the profile {implied} in place of {name}, although this is {what}"));
+                    recognised = Some(format!("the folder given with --installer-dir, although this is {what}"));
+                }
             }
-            None => {}
+            _ => {}
         }
         let folder = self.installer_dir.clone().or_else(|| {
             let folder = nearby(&sources.inventory).find(|folder| profile.tree.fits(folder))?;
@@ -126,4 +131,26 @@ fn nearby(inventories: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
     let real = inventories.iter().filter_map(|path| path.canonicalize().ok());
     let above = real.flat_map(|path| path.ancestors().map(Path::to_owned).collect::<Vec<_>>());
     std::env::current_dir().into_iter().chain(above)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tree_that_overrules_a_cluster_file_is_said_aloud() {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let flags = InstallerFlags {
+            profile: None,
+            installer_dir: Some(root.join("tests/data/tree")),
+            bundle: Vec::new(),
+            no_checksums: false,
+            hash_layers: false,
+        };
+        let sources =
+            Sources { inventory: vec![root.join("inventory/kubekey/config-sample.yaml")], ..Sources::default() };
+        let planned = flags.plan(flags.profile().unwrap(), &sources, &AccessFlags::default(), None).unwrap();
+        assert!(planned.notes[0].contains("kubespray in place of kubekey"), "{:?}", planned.notes);
+        assert!(planned.recognised.unwrap().ends_with("although this is a cluster file of KubeKey 3"));
+    }
 }
