@@ -1,7 +1,7 @@
 //! `gapcheck init`
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::IndexSet;
@@ -51,7 +51,13 @@ pub fn run(args: &Args) -> CommandResult {
     Ok(Exit::Success)
 }
 
-/// With kubespray's group names, which the default profile knows too.
+/// Whether a file starts with the comment that `init` writes, in any language.
+pub fn wrote(path: &Path) -> bool {
+    let is_ours = |line: &str| line.starts_with('#') && line.contains("gapcheck init");
+    path.is_file() && std::fs::read_to_string(path).is_ok_and(|text| text.lines().next().is_some_and(is_ours))
+}
+
+/// With kubespray's group names: the default profile knows them too, and kubespray's playbooks know no others.
 fn inventory(args: &Args) -> Result<String> {
     let planes = &args.control_plane;
     let or_planes = |own| if Vec::is_empty(own) { planes } else { own };
@@ -96,4 +102,30 @@ fn address(text: &str) -> Result<HostPort> {
         .ok()
         .filter(|_| is_plain)
         .ok_or_else(|| anyhow!("{text:?} is not a host name or an address"))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    #[derive(Parser)]
+    struct Line {
+        #[command(flatten)]
+        args: Args,
+    }
+
+    fn written(flags: &str) -> Result<String> {
+        inventory(&Line::parse_from(["init"].into_iter().chain(flags.split(' '))).args)
+    }
+
+    #[test]
+    fn its_own_inventory_is_known_again() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for (text, is_ours) in [(written("--control-plane a").unwrap(), true), ("[etcd]\na\n".to_owned(), false)] {
+            std::fs::write(file.path(), text).unwrap();
+            assert_eq!(wrote(file.path()), is_ours);
+        }
+    }
 }

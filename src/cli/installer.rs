@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
+use super::init;
 use super::sources::Sources;
 use crate::access::Login;
 use crate::checks;
@@ -94,6 +95,8 @@ impl InstallerFlags {
         let mut notes = Vec::new();
         let mut recognised = None;
         match self.profile.is_none().then(|| profile_file::recognise(&*input)).flatten() {
+            // The group names that `init` chose tell nothing of the user's installer.
+            Some(Recognised::Hinted(_)) if sources.inventory.first().is_some_and(|path| init::wrote(path)) => {}
             Some(Recognised::Hinted(name)) if self.installer_dir.is_none() => notes.push(format!(
                 "this looks like an inventory for {name}; --profile {name} knows what that installer repairs and refuses"
             )),
