@@ -72,6 +72,8 @@
   zh: "由 gapcheck init 生成。主机地址后可跟 SSH 端口，如 192.0.2.1:2222。"
 - en: "{user:?} is not a user name"
   zh: "{user} 不是有效的用户名"
+- en: "{host} is given with two SSH ports; for two hosts at one address, write an inventory with ansible_host"
+  zh: "{host} 带有两个不同的 SSH 端口；若同一地址上有两台主机，请自行编写 inventory 并使用 ansible_host"
 - en: "several balancers share one address; give it with --endpoint"
   zh: "多个负载均衡器要共用一个地址；请用 --endpoint 指定"
 - en: "{text:?} is not a host name or an address"

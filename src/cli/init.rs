@@ -1,5 +1,6 @@
 //! `gapcheck init`
 
+use std::collections::HashMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,7 @@ use crate::plan::endpoint::HostPort;
 use crate::util::shell::quote;
 
 const API_PORT: u16 = 6443;
+const SSH_PORT: u16 = 22;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -71,9 +73,18 @@ fn inventory(args: &Args) -> Result<String> {
         "# {}\n",
         say(msg!("Written by gapcheck init. A host's SSH port may follow its address, as in 192.0.2.1:2222."))
     );
+    let mut ports: HashMap<String, u16> = HashMap::new();
     for (group, hosts) in groups.into_iter().filter(|(_, hosts)| !hosts.is_empty()) {
         let hosts: IndexSet<&str> = hosts.iter().map(|host| host.trim()).collect();
-        hosts.iter().try_for_each(|host| address(host).map(drop))?;
+        for written in &hosts {
+            // Ansible knows a host by its address alone, and keeps the port with which it first sees it.
+            let HostPort { host, port } = address(written, SSH_PORT)?;
+            let first = *ports.entry(host.clone()).or_insert(port);
+            ensure!(
+                address(written, first)?.port == first,
+                "{host} is given with two SSH ports; for two hosts at one address, write an inventory with ansible_host"
+            );
+        }
         text += &format!("\n[{group}]\n{}\n", Vec::from_iter(hosts).join("\n"));
     }
     text += "\n[all:vars]\n";
@@ -82,8 +93,8 @@ fn inventory(args: &Args) -> Result<String> {
         text += &format!("ansible_user={user}\n");
     }
     let endpoint = match (&args.endpoint, &args.balancer[..]) {
-        (Some(endpoint), _) => Some(address(endpoint)?),
-        (None, [only]) => Some(HostPort { port: API_PORT, ..address(only)? }),
+        (Some(endpoint), _) => Some(address(endpoint, API_PORT)?),
+        (None, [only]) => Some(HostPort { port: API_PORT, ..address(only, SSH_PORT)? }),
         (None, balancers) => {
             ensure!(balancers.is_empty(), "several balancers share one address; give it with --endpoint");
             None
@@ -95,10 +106,10 @@ fn inventory(args: &Args) -> Result<String> {
     Ok(text)
 }
 
-fn address(text: &str) -> Result<HostPort> {
+fn address(text: &str, default_port: u16) -> Result<HostPort> {
     ensure!(!text.contains('，'), "{text:?} has a full-width comma; write a plain one");
     let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:[]".contains(c));
-    HostPort::parse(text, API_PORT)
+    HostPort::parse(text, default_port)
         .ok()
         .filter(|_| is_plain)
         .ok_or_else(|| anyhow!("{text:?} is not a host name or an address"))
@@ -118,6 +129,14 @@ mod tests {
 
     fn written(flags: &str) -> Result<String> {
         inventory(&Line::parse_from(["init"].into_iter().chain(flags.split(' '))).args)
+    }
+
+    #[test]
+    fn a_port_that_the_inventory_would_lose_is_refused() {
+        for flags in ["--control-plane a:2201,a:2202", "--control-plane a --worker a:2202"] {
+            assert!(written(flags).unwrap_err().to_string().contains("two SSH ports"), "{flags}");
+        }
+        assert!(written("--control-plane a:2201 --worker a,b:2202").is_ok());
     }
 
     #[test]
