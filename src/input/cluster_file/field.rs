@@ -141,8 +141,13 @@ impl<'a> Field<'a> {
 
     /// A port or a number of seconds. 0 counts as absent, as it does in Go.
     pub fn number(&self) -> Result<Option<u16>> {
+        self.number_from(self.text()?)
+    }
+
+    /// As `number`, from the text that the field has once its template is filled in.
+    pub fn number_from(&self, text: Option<String>) -> Result<Option<u16>> {
         let parse = |text: String| text.trim().parse().map_err(|_| self.fault("is not a number up to 65535"));
-        Ok(self.text()?.map(parse).transpose()?.filter(|number| *number != 0))
+        Ok(text.map(parse).transpose()?.filter(|number| *number != 0))
     }
 
     /// For a reader that takes no text in the place of a number.

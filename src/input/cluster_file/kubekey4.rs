@@ -14,6 +14,7 @@ use super::login::{Access, in_home, is_own_address};
 use super::member::Member;
 use crate::input::notes::{Notes, Remark, Remarks};
 use crate::input::value::{Hashes, Map, Value};
+use crate::util::secret::Secret;
 use crate::util::suggest::did_you_mean;
 
 const LOCALHOST: &str = "localhost";
@@ -118,7 +119,7 @@ fn access(name: &str, layers: &[Field], vars: &Map) -> Result<Access> {
     let address = text("host")?.unwrap_or_else(|| name.to_owned());
     let is_this_machine = || nix::unistd::gethostname().is_ok_and(|own| own == address.as_str());
     let kind = text("type")?;
-    let (password, inline_key) = (field("password").secret()?, field("private_key_content").secret()?);
+    let (password, inline_key) = (text("password")?.map(Secret::new), text("private_key_content")?.map(Secret::new));
     let templated = CONNECTOR_KEYS.into_iter().find(|key| matches!(text(key), Ok(Some(text)) if text.contains("{{")));
     let usual = ["id_ed25519", "id_ecdsa", "id_rsa"].map(|key| in_home(&format!("~/.ssh/{key}")));
     Ok(Access {
@@ -131,7 +132,7 @@ fn access(name: &str, layers: &[Field], vars: &Map) -> Result<Access> {
             (_, Some(kind)) => Some(format!("connector.type is {kind:?}; gapcheck speaks ssh and local")),
             _ => None,
         },
-        port: if templated == Some("port") { None } else { field("port").number()? },
+        port: field("port").number_from(text("port")?.filter(|port| !port.contains("{{")))?,
         user: text("user")?,
         // KubeKey does not expand `~`, and OpenSSH would.
         key_files: text("private_key")?.iter().map(|path| Path::new(".").join(path).display().to_string()).collect(),
@@ -152,4 +153,22 @@ fn filled(text: &str, name: &str, vars: &Map) -> String {
         value.or_else(|| (&found[1] == "inventory_hostname").then(|| name.to_owned())).unwrap_or(found[0].to_owned())
     };
     regex!(r"\{\{-? *\.([\w.]+) *-?\}\}").replace_all(text, value).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_connectors_password_and_port_may_name_variables() {
+        let text = "kind: Inventory\nspec:\n  vars: {word: sesame, door: 2222}\n  hosts:\n    \
+                    a: {connector: {type: ssh, password: '{{ .word }}', port: '{{ .door }}'}}\n";
+        let files = [File { path: "c.yaml".into(), name: "c.yaml".into(), text: text.into(), legacy: None }];
+        let mut notes = Notes::default();
+        let parsed = documents::of_all(&files, false, &mut notes).unwrap();
+        let (_, members) = read(&parsed, &mut notes).unwrap();
+        let access = &members[0].access;
+        assert_eq!(access.password.as_ref().map(Secret::expose), Some("sesame"));
+        assert_eq!((access.port, access.obstacle.as_deref()), (Some(2222), None));
+    }
 }
