@@ -148,6 +148,9 @@ impl Repeat {
         if selection.checksums_off {
             repeat.add("no_checksums", "--no-checksums", &[]);
         }
+        if selection.hashes_layers {
+            repeat.add("hash_layers", "--hash-layers", &[]);
+        }
         repeat
     }
 
@@ -172,5 +175,18 @@ impl Repeat {
                 self.lacking.push(msg!("your {name} with -e", name));
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_replay_advises_a_check_as_thorough_as_the_saved_one() {
+        let saved = Path::new(env!("CARGO_MANIFEST_DIR")).join("samples/broken-fleet.facts.json");
+        let mut snapshot = Snapshot::read(&saved).unwrap();
+        snapshot.selection.hashes_layers = true;
+        assert!(Repeat::of_snapshot(&snapshot).arguments.iter().any(|argument| argument.flag == "--hash-layers"));
     }
 }
