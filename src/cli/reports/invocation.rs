@@ -9,7 +9,7 @@ use clap::parser::ValueSource;
 use crate::cli::Cli;
 
 /// The flags that name a file which gapcheck reads, some of them after an `@`.
-const INPUTS: [&str; 11] = [
+const INPUTS: [&str; 13] = [
     "connection_password_file",
     "become_password_file",
     "inventory",
@@ -17,6 +17,8 @@ const INPUTS: [&str; 11] = [
     "kubeconfig",
     "private_key",
     "vault_password_file",
+    "vault_id",
+    "bundle",
     "extra_vars",
     "limit",
     "adding",
@@ -79,7 +81,24 @@ impl Invocation {
     /// The files that the command reads, with every link resolved.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let arguments = self.arguments.iter().filter(|argument| INPUTS.contains(&argument.id.as_str()));
-        let path = |value: &String| std::fs::canonicalize(value.strip_prefix('@').unwrap_or(value)).ok();
-        arguments.flat_map(|argument| &argument.values).filter_map(path).collect()
+        let values = arguments.flat_map(|argument| &argument.values);
+        let names = values.flat_map(|value| [Some(value.as_str()), value.split_once('@').map(|(_, file)| file)]);
+        names.flatten().filter_map(|name| std::fs::canonicalize(name).ok()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bundle_and_the_file_of_a_vault_id_are_inputs() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let path = file.path().canonicalize().unwrap();
+        for (flag, prefix) in [("--bundle", ""), ("--vault-id", "site@"), ("-e", "@")] {
+            let value = format!("{prefix}{}", path.display());
+            let invocation = Invocation::parse(["gapcheck", "check", flag, value.as_str()].map(OsString::from).into());
+            assert_eq!(invocation.inputs(), std::slice::from_ref(&path), "{flag}");
+        }
     }
 }
