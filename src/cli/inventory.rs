@@ -6,6 +6,7 @@ use super::output::{to_stderr, to_stdout};
 use super::sources::Sources;
 use crate::input::ClusterFile;
 use crate::model::msg;
+use crate::util::sanitize;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,26 +30,27 @@ struct View {
     list_hosts: bool,
 }
 
-fn tell(is_warning: bool, english: impl ToString) {
+/// For standard error. It may quote names from the inventory.
+fn remark(is_warning: bool, english: impl ToString) -> String {
     let text = for_people().own_text(&english.to_string());
-    to_stderr(&say(if is_warning { msg!("warning: {text}", text) } else { msg!("note: {text}", text) }));
+    sanitize::commands(say(if is_warning { msg!("warning: {text}", text) } else { msg!("note: {text}", text) }))
 }
 
 pub fn run(args: &Args) -> CommandResult {
     ClusterFile::refuse(&args.sources.inventory)?;
     let inventory = args.sources.load_as_ansible()?;
     for problem in inventory.unread() {
-        tell(true, problem);
+        to_stderr(&remark(true, problem));
     }
     for note in inventory.notes() {
-        tell(note.fatal, note);
+        to_stderr(&remark(note.fatal, note));
     }
     let (hosts, unmatched) = match &args.sources.limit {
         Some(pattern) => inventory.limit_leniently(pattern)?,
         None => (inventory.host_names(), Vec::new()),
     };
     for problem in unmatched {
-        tell(true, problem);
+        to_stderr(&remark(true, problem));
     }
     if hosts.is_empty() && args.sources.limit.is_some() {
         return Err(anyhow::anyhow!("--limit leaves no host").into());
@@ -59,4 +61,13 @@ pub fn run(args: &Args) -> CommandResult {
         _ => hosts.iter().try_for_each(|host| writeln!(out, "{host}")),
     })?;
     Ok(Exit::Success)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_remark_shows_no_escape_code_and_no_login() {
+        let shown = super::remark(true, "\u{1b}[2J http://me:sesame@mirror/");
+        assert!(!shown.contains('\u{1b}') && !shown.contains("sesame"), "{shown}");
+    }
 }
