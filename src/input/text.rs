@@ -38,6 +38,11 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded, Fault> {
     Decoded::new(bytes).map_err(|error: NotText| Fault::new(error.line, error))
 }
 
+/// `read` and `decode`, for a file that no vault can hold.
+pub fn read_decoded(path: &Path) -> Result<Decoded> {
+    decode(&read(path)?).map_err(|fault| fault.in_file(&path.display().to_string()))
+}
+
 impl Decoded {
     /// The remarks for a format that Ansible reads only as UTF-8 without a byte order mark.
     pub fn remarks_on_marks(&self) -> Remarks {

@@ -96,7 +96,7 @@ impl Tree {
 
     /// A template, or any other file of text.
     pub fn text(&self, path: &Path) -> Result<String> {
-        Ok(text::decode(&text::read(path)?).map_err(|fault| fault.in_file(&path.display().to_string()))?.text)
+        Ok(text::read_decoded(path)?.text)
     }
 
     /// A file of variables.

@@ -84,7 +84,7 @@ fn terms(limit: &str) -> Result<Vec<String>> {
     for term in written {
         match term.strip_prefix('@') {
             Some(path) => {
-                let file = text::decode(&text::read(Path::new(path))?).map_err(|fault| fault.in_file(path))?;
+                let file = text::read_decoded(Path::new(path))?;
                 terms.extend(file.text.lines().map(|line| line.trim().to_owned()));
             }
             None => terms.push(term.to_owned()),

@@ -145,14 +145,14 @@ impl Inventory {
         data.vars_dirs.read_groups(&data.graph, &mut data.reader)
     }
 
-    /// Reads a YAML file beside an inventory source as a play's `vars_files`. False if there is none.
-    fn add_vars_file(&mut self, file_name: &str) -> Result<bool> {
+    /// Reads a YAML file beside an inventory source as a play's `vars_files`, if there is one.
+    fn add_vars_file(&mut self, file_name: &str) -> Result<()> {
         let found = self.data.vars_dirs.beside_sources().map(|dir| dir.join(file_name)).find(|path| path.is_file());
-        let Some(path) = found else { return Ok(false) };
+        let Some(path) = found else { return Ok(()) };
         let data = self.edit();
         let vars = data.reader.variables(&path)?;
         data.vars_files.push(vars);
-        Ok(true)
+        Ok(())
     }
 
     /// Sets the installer's role defaults, which everything else overrides.

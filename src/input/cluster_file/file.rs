@@ -15,7 +15,7 @@ pub struct File {
 impl File {
     /// `None` for whatever is no readable text; the reader of Ansible's inventories will say why.
     pub fn read(path: &Path) -> Option<Self> {
-        let decoded = text::decode(&text::read(Some(path).filter(|path| path.is_file())?).ok()?).ok()?;
+        let decoded = path.is_file().then(|| text::read_decoded(path))?.ok()?;
         let legacy = decoded.legacy_lines.first().map(|line| (*line, decoded.legacy_encoding));
         Some(Self { path: path.into(), name: path.display().to_string(), text: decoded.text, legacy })
     }

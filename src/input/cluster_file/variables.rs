@@ -72,7 +72,6 @@ impl Variables for OfHost {
     }
 
     fn file(&self, name: &str) -> Option<anyhow::Result<Decoded>> {
-        let decode = |bytes: Vec<u8>| files::decode(&bytes).map_err(|fault| fault.in_file(name));
-        Path::new(name).is_file().then(|| files::read(name.as_ref()).and_then(decode))
+        Path::new(name).is_file().then(|| files::read_decoded(Path::new(name)))
     }
 }

@@ -114,7 +114,8 @@ fn the_installers_variables_take_their_place_in_the_order() {
     assert_eq!(get(&inventory, "h", "d"), "(not set)");
     inventory.derive_group("never", &["absent"]).unwrap();
     inventory.derive_group("k8s_cluster", &["kube_node", "absent"]).unwrap();
-    assert!(inventory.add_vars_file("common.yaml").unwrap() && !inventory.add_vars_file("absent.yaml").unwrap());
+    inventory.add_vars_file("common.yaml").unwrap();
+    inventory.add_vars_file("absent.yaml").unwrap();
     inventory.set_defaults(json!({"a": "default", "g": "default"}).as_object().unwrap());
 
     let values = ["a", "b", "c", "d", "e", "f"].map(|name| get(&inventory, "h", name));
