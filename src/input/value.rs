@@ -79,6 +79,18 @@ impl Value {
         }
     }
 
+    /// The same value, with none of its text a template.
+    pub fn without_templates(&self) -> Self {
+        match self {
+            Self::Text(text) => Self::Unsafe(text.clone()),
+            Self::List(items) => Self::List(items.iter().map(Self::without_templates).collect()),
+            Self::Map(map) => {
+                Self::Map(Arc::new(map.iter().map(|(key, it)| (key.clone(), it.without_templates())).collect()))
+            }
+            other => other.clone(),
+        }
+    }
+
     pub fn text(text: &str) -> Self {
         Self::Text(text.into())
     }

@@ -84,7 +84,8 @@ fn spaced_json(json: &serde_json::Value) -> String {
 fn from_yaml(state: &State, value: Jinja) -> Result<Jinja, Error> {
     let Some(text) = defined(&value)?.as_str() else { return Ok(value) };
     let document = yaml::parse(text).map_err(|_| invalid("from_json or from_yaml cannot read its input"))?;
-    Ok(Scope::of(state)?.realise(&document.value))
+    // The text is rendered already, or is data, such as a file's.
+    Ok(Scope::of(state)?.realise(&document.value.without_templates()))
 }
 
 fn url_split(url: Jinja, name: Option<&str>) -> Result<Jinja, Error> {

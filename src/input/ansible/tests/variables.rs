@@ -75,6 +75,12 @@ fn a_template_that_cannot_be_rendered_says_why() {
 }
 
 #[test]
+fn parsing_data_does_not_make_it_a_template() {
+    let vars = json!({"x": "{{ y | from_yaml }}", "y": {"__ansible_unsafe": "a: ['b{#c', '{{ 1 }}']"}});
+    assert_eq!(render(vars), Ok(Some(json!({"a": ["b{#c", "{{ 1 }}"]}))));
+}
+
+#[test]
 fn a_password_that_looks_like_a_template_is_not_shown() {
     let (inventory, _folder) = load(&[("hosts", "h ansible_password=ab{{hunter}}2")], &[]);
     let error = inventory.vars("h").get("ansible_password").unwrap_err().to_string();
