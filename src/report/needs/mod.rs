@@ -4,6 +4,7 @@ mod json;
 mod text;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 pub use json::write as write_json;
@@ -47,7 +48,7 @@ impl<'a> Needs<'a> {
         plan: &'a Plan,
         system: String,
         supplies: &'a [(usize, Supply)],
-        listed: &'a [Vec<Image>],
+        listed: &'a [Arc<[Image]>],
         language: Language,
     ) -> Self {
         let all = || supplies.iter().map(|(index, supply)| (*index, supply));
