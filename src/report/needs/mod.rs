@@ -1,6 +1,8 @@
 //! What the whole fleet needs, for `gapcheck plan`.
 
 mod json;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::collections::BTreeSet;
@@ -121,11 +123,14 @@ impl<'a> Needs<'a> {
     }
 }
 
-/// One item for each key, in the order of first mention.
+/// One item for each key, in the order of first mention. The mentions of one host must stand together.
 fn merged<K: std::hash::Hash + Eq, T>(items: impl Iterator<Item = (K, T, Option<usize>)>) -> Vec<Needed<T>> {
     let mut all = IndexMap::new();
     for (key, item, host) in items {
-        all.entry(key).or_insert(Needed { item, hosts: Vec::new() }).hosts.extend(host);
+        let hosts = &mut all.entry(key).or_insert(Needed { item, hosts: Vec::new() }).hosts;
+        if hosts.last() != host.as_ref() {
+            hosts.extend(host);
+        }
     }
     all.into_values().collect()
 }

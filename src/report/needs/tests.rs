@@ -1,0 +1,23 @@
+use serde_json::{Value, json};
+
+use super::*;
+use crate::report::openings::Site;
+use crate::report::testing::Sample;
+
+/// The JSON plan of the sample's first node, and whether it is sound.
+fn planned(sample: &Sample, supply: Supply, listed: &[&str]) -> (Value, bool) {
+    let (plan, supplies) = (&sample.0.plan, [(0, supply)]);
+    let image = |name: &&str| Image { reference: (*name).to_owned(), ..Image::default() };
+    let listed: [Arc<[Image]>; 1] = [listed.iter().map(image).collect()];
+    let needs = Needs::new(plan, String::new(), &supplies, &listed, Language::En);
+    let mut out: Vec<u8> = Vec::new();
+    write_json(&needs, &Site::planned(plan, &supplies), Language::En, &mut out).unwrap();
+    (serde_json::from_slice(&out).unwrap(), needs.is_sound())
+}
+
+#[test]
+fn an_image_that_is_listed_twice_names_its_host_once() {
+    let (plan, is_sound) = planned(&Sample::of(1), Supply::default(), &["a:1", "b:2", "a:1"]);
+    assert_eq!(plan["images"], json!([{"name": "a:1", "hosts": ["n1"]}, {"name": "b:2", "hosts": ["n1"]}]));
+    assert!(is_sound);
+}
