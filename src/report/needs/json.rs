@@ -29,7 +29,10 @@ pub fn write(needs: &Needs, site: &Site, language: Language, out: &mut dyn Write
         let images = needs.images.iter().filter(|image| image.item.is_later == is_later);
         Value::from_iter(images.map(|it| json!({"name": redact(&it.item.reference), "hosts": needs.names(&it.hosts)})))
     };
-    let packages = needs.packages.iter().map(|it| json!({"name": it.item.spec, "hosts": needs.names(&it.hosts)}));
+    let packages = needs
+        .packages
+        .iter()
+        .map(|it| json!({"name": sanitize::commands(&it.item.spec), "hosts": needs.names(&it.hosts)}));
     let findings = needs.findings.iter().map(|finding| {
         json!({
             "code": finding.item.code.map(|code| code.0),

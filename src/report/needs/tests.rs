@@ -21,3 +21,10 @@ fn an_image_that_is_listed_twice_names_its_host_once() {
     assert_eq!(plan["images"], json!([{"name": "a:1", "hosts": ["n1"]}, {"name": "b:2", "hosts": ["n1"]}]));
     assert!(is_sound);
 }
+
+#[test]
+fn a_package_at_an_address_loses_its_login() {
+    let packages = vec![Package::parse("http://bob:hunter2@mirror/a.rpm", false)];
+    let (plan, _) = planned(&Sample::of(1), Supply { packages, ..Supply::default() }, &[]);
+    assert_eq!(plan["packages"][0]["name"], "http://mirror/a.rpm");
+}
