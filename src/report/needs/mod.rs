@@ -16,8 +16,8 @@ use crate::checks::download::gaps;
 use crate::checks::{broken_asserts, objections, package_gap};
 use crate::model::{Finding, Findings, Grade};
 use crate::model::{Language, Message, ToMessage};
-use crate::plan::Plan;
 use crate::plan::supply::{Fetcher, File, Image, Package, Supply};
+use crate::plan::{NodePlan, Plan, setting};
 use crate::util::sanitize;
 
 pub struct Needs<'a> {
@@ -87,7 +87,8 @@ impl<'a> Needs<'a> {
         };
         needs.add_findings(all().flat_map(|(index, supply)| {
             let of_packages = supply.package_gaps.iter().map(package_gap);
-            gaps::findings(&supply.gaps, plan).into_iter().chain(of_packages).map(move |finding| (finding, Some(index)))
+            let found = gaps::findings(&supply.gaps, plan).into_iter().chain(of_packages);
+            found.chain(unusable_lists(&plan.nodes[index], supply)).map(move |finding| (finding, Some(index)))
         }));
         // An inventory is often unfinished when its bundle is made, and the lists hold all the same.
         let objections = if plan.takes_no_tree { broken_asserts(plan) } else { objections::to_inventory(plan) };
@@ -121,6 +122,13 @@ impl<'a> Needs<'a> {
     fn names(&self, hosts: &[usize]) -> Vec<&'a str> {
         hosts.iter().map(|&index| self.plan.nodes[index].name.as_str()).collect()
     }
+}
+
+/// The user's own lists that cannot be rendered, and whose items the plan therefore lacks.
+fn unusable_lists(node: &NodePlan, supply: &Supply) -> Vec<Finding> {
+    let images = node.settings.value(setting::IMAGES).err().filter(|_| node.runs_kubelet());
+    let packages = node.settings.get(setting::PACKAGES).err().filter(|_| supply.package_setup.format.is_some());
+    images.into_iter().chain(packages).map(Finding::from).collect()
 }
 
 /// One item for each key, in the order of first mention. The mentions of one host must stand together.

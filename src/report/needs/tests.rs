@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::plan::supply::PackageFormat;
 use crate::report::openings::Site;
 use crate::report::testing::Sample;
 
@@ -27,4 +28,16 @@ fn a_package_at_an_address_loses_its_login() {
     let packages = vec![Package::parse("http://bob:hunter2@mirror/a.rpm", false)];
     let (plan, _) = planned(&Sample::of(1), Supply { packages, ..Supply::default() }, &[]);
     assert_eq!(plan["packages"][0]["name"], "http://mirror/a.rpm");
+}
+
+#[test]
+fn a_list_of_the_users_that_cannot_be_rendered_is_an_error() {
+    for name in [setting::IMAGES.name(), setting::PACKAGES.name()] {
+        let (mut sample, mut supply) = (Sample::of(1), Supply::default());
+        sample.0.plan.nodes[0].settings.unusable.insert(name.to_owned(), "undefined".to_owned());
+        supply.package_setup.format = Some(PackageFormat::Rpm);
+        let (plan, is_sound) = planned(&sample, supply, &[]);
+        assert_eq!(plan["findings"][0]["status"], "error", "{name}");
+        assert!(!is_sound, "{name}");
+    }
 }
