@@ -10,7 +10,7 @@ use super::list;
 use crate::model::{Message, msg};
 use crate::plan::role;
 use crate::report::names;
-use crate::report::openings::{Opening, Party, Site, State};
+use crate::report::openings::{Opening, Party, Site, State, whole_line};
 use crate::results::Results;
 use crate::util::sanitize;
 
@@ -38,9 +38,10 @@ pub fn of(results: &Results) -> Value {
         let party = |party: &Party| match party {
             Party::Nodes(nodes) if *state == State::Closed => in_full(nodes),
             Party::Nodes(nodes) => {
-                context! { words => results.say(by_role(&site, &roles, nodes, purpose.english().contains("etcd"))) }
+                let words = by_role(&site, &roles, nodes, purpose.english().contains("etcd"));
+                context! { words => whole_line(&words, results.language) }
             }
-            Party::Other(words) => context! { words => results.say(words) },
+            Party::Other(words) => context! { words => whole_line(words, results.language) },
         };
         let (class, now) = match state {
             State::Open => ("open", msg!("open")),

@@ -123,7 +123,7 @@ impl<'a> Site<'a> {
         let address = |&node: &usize| sanitize::line(self.address(node));
         match party {
             Party::Nodes(nodes) => Vec::from_iter(nodes.iter().map(address).collect::<IndexSet<_>>()).join(" "),
-            Party::Other(words) => sanitize::line(words.render(language)),
+            Party::Other(words) => whole_line(words, language),
         }
     }
 
@@ -146,6 +146,11 @@ impl<'a> Site<'a> {
         }
         csv.flush()
     }
+}
+
+/// Safe to print, and not cut however many addresses it has.
+pub fn whole_line(words: &Message, language: Language) -> String {
+    sanitize::commands(words.render(language)).replace('\n', " ")
 }
 
 fn no_formula(cell: String) -> String {
@@ -199,7 +204,9 @@ fn names_server(text: &str, server: &str, port: u16) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::{names_server, no_formula};
+    use super::*;
+    use crate::report::testing::Sample;
+
     #[test]
     fn no_cell_is_taken_for_a_formula() {
         assert_eq!([" =1+1", "@x", "10.0.0.1"].map(|cell| no_formula(cell.into())), ["' =1+1", "'@x", "10.0.0.1"]);
@@ -215,5 +222,16 @@ mod tests {
             "10.0.0.11:80",
         ];
         assert_eq!(texts.map(|text| names_server(text, "10.0.0.1", 80)), [true, true, true, false, false]);
+    }
+
+    #[test]
+    fn a_long_list_of_login_addresses_stays_whole() {
+        let mut sample = Sample::of(250);
+        for (index, node) in sample.0.plan.nodes.iter_mut().enumerate() {
+            node.settings.values.insert("access_address".to_owned(), format!("192.0.2.{index}").into());
+        }
+        let rows = Site::planned(&sample.0.plan, &[]).rows(Language::En);
+        let ssh = rows.iter().find(|row| row.port == "22").unwrap();
+        assert_eq!(ssh.to.split(' ').count(), 250);
     }
 }
