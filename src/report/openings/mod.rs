@@ -196,10 +196,13 @@ impl Outbound {
     }
 }
 
-/// With that port, or with none.
+/// With that port, or with none. An IPv6 `server` may lack the brackets that the text has.
 fn names_server(text: &str, server: &str, port: u16) -> bool {
     let mut named = regex::regex!(r"(\[[\w:]+\]|[\w-]+(?:\.[\w-]+)*)(?:(?::| port )(\d+))?").captures_iter(text);
-    named.any(|found| found[1] == *server && found.get(2).is_none_or(|own| own.as_str() == port.to_string()))
+    let server = server.trim_matches(['[', ']']);
+    named.any(|found| {
+        found[1].trim_matches(['[', ']']) == server && found.get(2).is_none_or(|own| own.as_str() == port.to_string())
+    })
 }
 
 #[cfg(test)]
@@ -233,5 +236,11 @@ mod tests {
         let rows = Site::planned(&sample.0.plan, &[]).rows(Language::En);
         let ssh = rows.iter().find(|row| row.port == "22").unwrap();
         assert_eq!(ssh.to.split(' ').count(), 250);
+    }
+
+    #[test]
+    fn an_ipv6_server_is_found_with_or_without_brackets() {
+        let text = "[fd00::9]:6443 timed out";
+        assert_eq!(["fd00::9", "[fd00::9]", "fd00::1"].map(|it| names_server(text, it, 6443)), [true, true, false]);
     }
 }
