@@ -6,8 +6,7 @@ use crate::model::{Finding, Findings, Grade, Id, msg};
 
 /// `judged` holds the findings of one host, and `failed_for_all` the checks that failed on `(control)`.
 pub fn apply(judged: &mut [(Id, Findings)], failed_for_all: &[Id]) {
-    let failures = failed_for_all.iter().map(|&check| (check, Some((Grade::Fail, check)))).collect();
-    let mut host = Host { failures, judged };
+    let mut host = Host { judged, failed_for_all, failures: HashMap::new() };
     for position in 0..host.judged.len() {
         host.failure_behind(host.judged[position].0);
     }
@@ -18,6 +17,7 @@ type Failure = (Grade, Id);
 
 struct Host<'a> {
     judged: &'a mut [(Id, Findings)],
+    failed_for_all: &'a [Id],
     failures: HashMap<Id, Option<Failure>>,
 }
 
@@ -46,7 +46,10 @@ impl Host<'_> {
     /// A fault that was seen is not explained by a check that merely could not look.
     fn blocker(&mut self, finding: &Finding) -> Option<Id> {
         let candidates = finding.explained_by.iter().filter(|_| finding.grade < Grade::Blocked);
-        let mut failures = candidates.filter_map(|&other| self.failure_behind(other));
+        let mut failures = candidates.filter_map(|&other| match self.failed_for_all.contains(&other) {
+            true => Some((Grade::Fail, other)),
+            false => self.failure_behind(other),
+        });
         failures.find(|(grade, _)| *grade == Grade::Fail || finding.grade == Grade::Unknown).map(|(_, check)| check)
     }
 }

@@ -99,3 +99,12 @@ fn a_check_that_could_not_look_explains_a_missing_fact_but_no_failure() {
     assert_eq!(chain(hung()), (Status::Skip, Some("docker.daemon")));
     assert_eq!(chain(full()), (Status::Fail, None));
 }
+
+#[test]
+fn a_check_that_fails_on_the_control_machine_blocks_others_and_can_be_blocked_on_a_node() {
+    let found = [(A, hung().explained_by([B])), (B, full()), (C, hung().explained_by([A]))];
+    let mut found = found.map(|(check, finding)| (check, Findings::from(finding)));
+    blocking::apply(&mut found, &[A]);
+    let seen = found.map(|(_, findings)| (findings[0].grade, findings[0].explained_by.first().copied()));
+    assert_eq!(seen, [(Grade::Blocked, Some(B)), (Grade::Fail, None), (Grade::Blocked, Some(A))]);
+}
