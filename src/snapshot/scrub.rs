@@ -74,7 +74,9 @@ fn cut_package_setup(facts: &mut NodeFacts) {
 
 /// Only the variables that the profile names become settings, and some of those carry a login.
 fn cut_setting(name: &str, value: &mut Value) {
-    let is_secret = secret::kind_by_name(name).is_some();
+    // These are named after a rule of the profile, which says nothing of what they hold.
+    let is_of_rule = regex!("^(assert|edit|need|repairs|files):").is_match(name);
+    let is_secret = !is_of_rule && secret::kind_by_name(name).is_some();
     match value {
         Value::Number(_) if is_secret => *value = MASK.into(),
         Value::String(text) if is_secret && !(name.ends_with("key") && text.contains("://")) => *text = MASK.into(),
@@ -161,5 +163,12 @@ mod tests {
         let mut saved = snapshot(vec![(NodePlan::sample("n", &["worker"], json!({})), readings)]);
         saved.scrub().unwrap();
         assert_eq!(saved.nodes[0].as_ref().unwrap().readings.items["repo:trial"].text, "*** at http://m/Folder-9.4/");
+    }
+
+    #[test]
+    fn the_name_of_a_rule_makes_no_secret_of_its_message() {
+        let mut value = json!("warning: it is off");
+        cut_setting("assert:oidc_auth", &mut value);
+        assert_eq!(value, "warning: it is off");
     }
 }
