@@ -42,6 +42,7 @@ impl Snapshot {
             redact(plan)
         })?;
         redact_readings(&mut self.control);
+        self.plan.tree.iter_mut().try_for_each(|tree| redact(&mut tree.review))?;
         redact(&mut self.plan.profile).and(redact(&mut self.plan.syntax_notes))?;
         redact(&mut self.selection).and(redact(&mut self.rehearsal.absent))
     }
@@ -136,6 +137,8 @@ mod tests {
 
     use super::*;
     use crate::checks::testing::snapshot;
+    use crate::plan::TreeSummary;
+    use crate::plan::tasks::Review;
 
     #[test]
     fn settings_lose_logins_and_headers() {
@@ -170,5 +173,14 @@ mod tests {
         let mut value = json!("warning: it is off");
         cut_setting("assert:oidc_auth", &mut value);
         assert_eq!(value, "warning: it is off");
+    }
+
+    #[test]
+    fn the_review_of_the_playbook_is_masked_too() {
+        let mut saved = snapshot(Vec::new());
+        let review = Review::unread("cluster.yml", "http://bob:hunter2@mirror/");
+        saved.plan.tree = Some(TreeSummary { path: String::new(), release: None, review });
+        saved.scrub().unwrap();
+        assert_eq!(saved.plan.review().unwrap().objections[0].doubt.as_deref(), Some("http://***@mirror/"));
     }
 }
