@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::rules::Rules;
 use super::step::{Certainty, Gap, Interest, Step, Walk};
 use crate::plan::supply::Objection;
-use crate::util::secret;
+use crate::util::{credentials, secret};
 
 pub static ASSERTIONS: Interest =
     Interest { name: "assertions", wants: |module, _| matches!(module, "assert" | "fail") };
@@ -35,20 +35,34 @@ fn of_step(step: &Step, rules: &Rules, has_facts: bool) -> Option<Objection> {
         Certainty::Possible { why, .. } => Some(why.to_string()),
     };
     let message = ["fail_msg", "msg"].iter().find_map(|name| step.arguments.get(*name)?.as_ref().ok()).map(words);
-    let value = |(name, value): &(String, Json)| {
-        let is_secret = value.is_string() && regex!("pass|secret|token|key|auth|credential").is_match(name);
-        (name.clone(), if is_secret { secret::MASK.to_owned() } else { one_line(&value.to_string()) })
-    };
     Some(Objection {
         place: step.place.to_string(),
         message: one_line(&message.unwrap_or_else(|| step.name.to_string())),
         condition: one_line(&refusal.condition),
         is_reversed: &*step.module == "fail",
-        values: refusal.values.iter().map(value).collect(),
+        values: refusal.values.iter().map(|(name, value)| (name.clone(), shown(name, value))).collect(),
         doubt,
         judged_by,
         hosts: Vec::new(),
     })
+}
+
+/// A variable's value, for the evidence.
+fn shown(name: &str, value: &Json) -> String {
+    let kind = secret::kind_by_name(name);
+    let is_secret = match value {
+        Json::String(_) => kind.is_some() || regex!("pass|secret|token|key|auth|credential").is_match(name),
+        // YAML makes a number of an unquoted password of digits.
+        Json::Number(_) => kind == Some(secret::Kind::Password),
+        _ => false,
+    };
+    match value.as_str() {
+        _ if is_secret => secret::MASK.to_owned(),
+        Some(address) if name.ends_with("proxy") => {
+            one_line(&Json::from(&*credentials::masked_proxy(address)).to_string())
+        }
+        _ => one_line(&value.to_string()),
+    }
 }
 
 fn of_gap(gap: &Gap) -> Objection {
@@ -65,4 +79,25 @@ fn words(message: &Json) -> String {
 
 fn one_line(text: &str) -> String {
     secret::redact(&text.split_whitespace().collect::<Vec<_>>().join(" ")).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_values_of_a_false_assertion_hold_no_secret() {
+        for (name, value, expected) in [
+            ("harbor_pw", json!("hunter2"), "***"),
+            ("adminPassword", json!("hunter2"), "***"),
+            ("db_password", json!(123_456), "***"),
+            ("https_proxy", json!("bob:hunter2@proxy:3128"), r#""***@proxy:3128""#),
+            ("key_size", json!(2048), "2048"),
+            ("uses_password", json!(true), "true"),
+        ] {
+            assert_eq!(shown(name, &value), expected);
+        }
+    }
 }
