@@ -220,8 +220,8 @@ impl SiteCheck {
 }
 
 impl PortRule {
-    /// The default variable that holds a port's `if`.
+    /// The default variable that holds a port's `if`. It has no dot, which would make a path of it.
     pub(super) fn condition_variable(port: &str) -> String {
-        format!("_if_of_port_{port}")
+        format!("_if_of_port_{}", port.replace('.', ":"))
     }
 }

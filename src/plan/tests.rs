@@ -104,3 +104,12 @@ fn no_built_in_setting_default_overrides_a_variables() {
         }
     }
 }
+
+#[test]
+fn a_rule_with_a_dot_in_its_name_applies() {
+    let port = "ports: {a.b: {port: 7001, purpose: x, roles: [worker], if: 'true'}}";
+    let edit = "requirements: {edits: {a.conf: {path: /etc/a.conf, if: 'true'}}}";
+    let plan = plan(chain(&[port, edit]), &[("w", "worker", json!({}))]);
+    assert!(plan.nodes[0].ports().unwrap().iter().any(|port| port.number == 7001));
+    assert_eq!(plan.nodes[0].settings.values["edit:a.conf"], "/etc/a.conf");
+}

@@ -35,8 +35,9 @@ pub(super) fn defaults(profile: &Profile) -> Map<String, Value> {
     profile.defaults.clone().into_iter().chain(of_settings).chain(conditions).collect()
 }
 
+/// It has no dot, which would make a path of it.
 fn default_variable(setting: &str) -> String {
-    format!("_default_of_{setting}")
+    format!("_default_of_{}", setting.replace('.', ":"))
 }
 
 pub(super) fn refuse_unknown_variables(host: &Host, profile: &Profile) -> Result<()> {
