@@ -9,9 +9,9 @@ use std::hash::Hash;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::names;
 use crate::facts::system::network::cluster_address;
-use crate::model::{Code, Finding, Grade};
-use crate::model::{Message, msg};
+use crate::model::{Code, Finding, Grade, Message, msg};
 use crate::results::{CheckResult, HostResults, Results, Verdict};
 
 /// In the order of the reports.
@@ -119,6 +119,23 @@ impl<'a> Cause<'a> {
 
     pub fn headline(&self) -> &str {
         self.message.as_deref().unwrap_or(&self.members[0].verdict.message)
+    }
+
+    /// `swap.active on n1, n2`
+    fn place(&self, hosts_shown: usize) -> Message {
+        let (checks, hosts) = (Message::some_of(&self.checks, 3), names::counted_list(&self.hosts(), hosts_shown));
+        msg!("{checks} on {hosts}", checks, hosts)
+    }
+
+    /// Its checks and hosts, and what the status alone does not say.
+    pub fn heading(&self, hosts_shown: usize) -> Message {
+        let place = self.place(hosts_shown);
+        self.severity.remark().map_or(place.clone(), |remark| msg!("{place} ({remark})", place, remark))
+    }
+
+    /// Its line beneath the cause whose effect it is.
+    pub fn as_effect(&self, hosts_shown: usize) -> Message {
+        msg!("Also seen as {place}: {message}", place = self.place(hosts_shown), message = self.headline())
     }
 
     /// Each distinct value of one part of the findings, with the hosts that have it.

@@ -16,8 +16,7 @@ use super::causes::Cause;
 use super::grid::{self, Grid, Mark, Row};
 use super::summary::Summary;
 use super::{causes, names};
-use crate::model::Status;
-use crate::model::{Message, msg};
+use crate::model::{Status, msg};
 use crate::results::Results;
 
 const PAGE: &str = include_str!("page.html");
@@ -69,11 +68,6 @@ fn cause(results: &Results, cause: &Cause) -> Value {
     let hosts = cause.hosts();
     // Not `say`, which cuts a long line.
     let in_full = |hosts: &[&str]| names::list(hosts, usize::MAX).render(results.language);
-    let place = |cause: &Cause| {
-        let (checks, hosts) =
-            (Message::some_of(&cause.checks, 3), names::counted_list(&cause.hosts(), HOSTS_IN_HEADING));
-        msg!("{checks} on {hosts}", checks, hosts)
-    };
     let variants = cause.variants(|verdict| Some((&verdict.message, &verdict.evidence, &verdict.remedy)));
     let remedies = cause.remedies();
     let shared_remedy = remedies.first().filter(|_| remedies.len() == 1).map(|(remedy, _)| *remedy);
@@ -87,17 +81,14 @@ fn cause(results: &Results, cause: &Cause) -> Value {
             remedy => remedy.as_deref().filter(|_| shared_remedy.is_none()).unwrap_or_default(),
         }
     });
-    let effects = cause
-        .effects
-        .iter()
-        .map(|it| msg!("Also seen as {place}: {message}", place = place(it), message = it.headline()));
+    let effects = cause.effects.iter().map(|effect| effect.as_effect(HOSTS_IN_HEADING));
     let (count, checks) = (names::checks(cause.blocked.len()), cause.blocked.join(", "));
     let blocks = (!cause.blocked.is_empty()).then(|| msg!("It blocks {count}: {checks}.", count, checks));
     let is_cut = names::list(&hosts, usize::MAX) != names::list(&hosts, HOSTS_IN_HEADING);
     context! {
         status => cause.severity.status(),
         label => results.say(cause.severity.label()),
-        place => results.say(cause.severity.remark().map_or(place(cause), |remark| msg!("{place} ({remark})", place = place(cause), remark))),
+        place => results.say(cause.heading(HOSTS_IN_HEADING)),
         message => cause.headline(),
         is_example => cause.message.is_none(),
         all_hosts => if is_cut { in_full(&hosts) } else { String::new() },

@@ -82,14 +82,8 @@ impl Printer<'_> {
         self.screen.paint(style, &self.results.say(severity.label()))
     }
 
-    fn place(cause: &Cause, hosts_shown: usize) -> Message {
-        let (checks, hosts) = (Message::some_of(&cause.checks, 3), names::counted_list(&cause.hosts(), hosts_shown));
-        msg!("{checks} on {hosts}", checks, hosts)
-    }
-
     fn cause(&mut self, cause: &Cause, number: usize) -> io::Result<()> {
-        let place = Self::place(cause, HOSTS_SHOWN);
-        let place = cause.severity.remark().map_or(place.clone(), |remark| msg!("{place} ({remark})", place, remark));
+        let place = cause.heading(HOSTS_SHOWN);
         let heading = format!(
             "{} {}  [{number}]",
             self.label(cause.severity),
@@ -100,11 +94,7 @@ impl Printer<'_> {
         self.message(cause)?;
         self.evidence(cause)?;
         for effect in &cause.effects {
-            self.detail(msg!(
-                "Also seen as {place}: {message}",
-                place = Self::place(effect, 3),
-                message = effect.headline()
-            ))?;
+            self.detail(effect.as_effect(3))?;
         }
         if !cause.blocked.is_empty() {
             let (count, checks) = (names::checks(cause.blocked.len()), Message::some_of(&cause.blocked, 3));
