@@ -33,7 +33,7 @@ impl Installer {
         if let Some((tree, file)) = tree.as_ref().zip(profile.tree.playbook.as_ref()) {
             let roles: Vec<&[String]> = plan.nodes.iter().map(|node| &node.roles[..]).collect();
             match Tasks::read(tree, file, &profile.tasks, &profile.roles, hosts, &roles) {
-                Ok(read) => review = tasks.insert(read).review(hosts, &AnsibleFacts::default()),
+                Ok(read) => review = tasks.insert(read).review(hosts),
                 Err(cause) => review = Review::unread(file, &cause),
             }
         }

@@ -12,6 +12,8 @@ use crate::input::HostVars;
 use crate::model::selection::names;
 use crate::model::{Fact, Message, Missing, Protocol};
 
+const SSH_PORT: u16 = 22;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NodePlan {
     /// The inventory name.
@@ -45,12 +47,16 @@ pub struct LoginSummary {
 }
 
 impl LoginSummary {
+    pub fn ssh_port(&self) -> u16 {
+        self.port.unwrap_or(SSH_PORT)
+    }
+
     /// Equal for two names of one machine.
     pub fn machine(&self) -> String {
-        match self.port {
+        match self.ssh_port() {
             _ if self.local => "this machine (ansible_connection=local)".to_owned(),
-            None | Some(22) => self.address.to_lowercase(),
-            Some(port) => format!("{} port {port}", self.address.to_lowercase()),
+            SSH_PORT => self.address.to_lowercase(),
+            port => format!("{} port {port}", self.address.to_lowercase()),
         }
     }
 

@@ -61,8 +61,9 @@ impl Tasks {
         objections(&self.walk(&ASSERTIONS, index, facts), &self.follower.rules, true)
     }
 
-    /// `facts` are those that are taken to hold for every host.
-    pub fn review(&self, hosts: &[Host], facts: &AnsibleFacts) -> Review {
+    /// With only the facts that hold for every host.
+    pub fn review(&self, hosts: &[Host]) -> Review {
+        let facts = &AnsibleFacts::default();
         let Follower { playbook, rules, .. } = &self.follower;
         let of_host = |index| objections(&self.walk(&ASSERTIONS, index, facts), rules, false);
         let each: Vec<_> = (0..hosts.len()).into_par_iter().map(of_host).collect();

@@ -4,22 +4,21 @@ use std::io::{self, Write};
 
 use serde_json::{Map, Value, json};
 
-use super::{Needs, status};
+use super::Needs;
 use crate::model::Language;
+use crate::report::causes::Severity;
 use crate::report::openings::Site;
 use crate::util::sanitize;
 use crate::util::secret::redact;
 
 const SCHEMA: u32 = 1;
-const SSH_PORT: u16 = 22;
 
 pub fn write(needs: &Needs, site: &Site, language: Language, out: &mut dyn Write) -> io::Result<()> {
     let plan = needs.plan;
     let hosts = plan.nodes.iter().filter(|node| node.in_scope).map(|node| {
         let login = &node.login;
         let (address, user) = (redact(&login.address), login.user.as_deref().map(redact));
-        let host =
-            json!({"address": address, "port": login.port.unwrap_or(SSH_PORT), "user": user, "roles": node.roles});
+        let host = json!({"address": address, "port": login.ssh_port(), "user": user, "roles": node.roles});
         (node.name.clone(), host)
     });
     let files = needs.files.iter().map(|file| {
@@ -36,7 +35,7 @@ pub fn write(needs: &Needs, site: &Site, language: Language, out: &mut dyn Write
     let findings = needs.findings.iter().map(|finding| {
         json!({
             "code": finding.item.code.map(|code| code.0),
-            "status": status(finding.item.grade),
+            "status": Severity::of(&finding.item).unwrap_or(Severity::Risk).status(),
             "message": sanitize::line(finding.item.message.render(language)),
             "evidence": Value::from_iter(finding.item.evidence.iter().map(|line| sanitize::line(line.render(language)))),
             "remedy": finding.item.remedy.as_ref().map(|remedy| sanitize::commands(remedy.render(language))),

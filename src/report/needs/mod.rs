@@ -14,8 +14,7 @@ pub use text::{List, write as write_text, write_findings, write_list};
 
 use crate::checks::download::gaps;
 use crate::checks::{broken_asserts, objections, package_gap};
-use crate::model::{Finding, Findings, Grade};
-use crate::model::{Language, Message, ToMessage};
+use crate::model::{Finding, Findings, Grade, Language, Message, ToMessage};
 use crate::plan::supply::{Fetcher, File, Image, Package, Supply};
 use crate::plan::{NodePlan, Plan, setting};
 use crate::util::sanitize;
@@ -141,12 +140,4 @@ fn merged<K: std::hash::Hash + Eq, T>(items: impl Iterator<Item = (K, T, Option<
         }
     }
     all.into_values().collect()
-}
-
-fn status(grade: Grade) -> &'static str {
-    match grade {
-        Grade::Fail => "fail",
-        Grade::Unknown => "error",
-        _ => "warn",
-    }
 }

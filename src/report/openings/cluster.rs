@@ -11,8 +11,6 @@ use crate::plan::endpoint::Endpoint;
 use crate::plan::{NodePlan, Port, role, setting};
 use crate::rehearsal::record::{Outcome, Path, PathState};
 
-const SSH_PORT: u16 = 22;
-
 pub fn openings(site: &Site) -> Vec<Opening> {
     [ssh(site), ports(site), closed_paths(site), endpoints(site), node_ports(site), without_ports(site)].concat()
 }
@@ -32,7 +30,7 @@ fn ssh(site: &Site) -> Vec<Opening> {
             _ => State::Unverified,
         };
         let tried = access.map(|access| &access.target).filter(|target| target.port != 0);
-        let port = tried.map(|target| target.port).or(node.login.port).unwrap_or(SSH_PORT);
+        let port = tried.map_or(node.login.ssh_port(), |target| target.port);
         groups.entry((port, tried.and_then(|target| target.via.as_ref()), state)).or_default().insert(index);
     }
     let row = |((port, via, state), nodes): ((u16, Option<&String>, State), BTreeSet<usize>)| {

@@ -18,7 +18,6 @@ use super::recheck::is_plain;
 use super::{causes, names};
 use crate::model::{Id, Message, Status, msg};
 use crate::results::{CheckResult, HostResults, Results, Verdict};
-use crate::util::humanize::some_of;
 
 /// Ansible cannot work on a host where one of these fails.
 const NEEDED_BY_ANSIBLE: [Id; 4] = [Id::SshConnect, Id::SudoNoprompt, Id::SudoTty, Id::OsPython];
@@ -102,7 +101,7 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
 /// The tag goes on flat lists and maps: on a lone "1", Ansible 2.19 gives a number, and older ones lose what is nested.
 fn write_assignment(repairs: &[&Repair], hosts: &[&str], out: &mut dyn Write) -> io::Result<()> {
     let rows: Vec<String> =
-        hosts.chunks(6).map(|row| some_of(row.iter().map(|name| quoted(name)), row.len())).collect();
+        hosts.chunks(6).map(|row| Vec::from_iter(row.iter().map(|name| quoted(name))).join(", ")).collect();
     writeln!(out, "      - hosts: !unsafe [{}]", rows.join(",\n          "))?;
     for of_kind in repairs.chunk_by(|one, next| one.kind == next.kind) {
         let (variable, _) = of_kind[0].kind.parts();
