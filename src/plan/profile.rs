@@ -22,6 +22,7 @@ pub struct Profile {
     pub format: u32,
     pub name: String,
     pub description: String,
+    /// `profile_file` reads this and the next two from the text. They stand here so that their keys and types are known.
     #[serde(skip_serializing)]
     pub extends: Option<String>,
     /// Groups and variables that only this installer's inventories have.
@@ -132,7 +133,7 @@ pub enum PortNumber {
 pub enum Level {
     /// The check's own level, whatever the extended profile says.
     Default,
-    /// A risk becomes a failure.
+    /// A risk becomes a failure, and so does a fault that the installer repairs.
     Fail,
     /// A failure becomes a risk.
     Warn,

@@ -30,6 +30,7 @@ impl Verdict {
     }
 
     /// The gravest findings give the status and the message. The lesser ones become evidence, but for passes.
+    /// No finding at all, which is what a judge that panics leaves, gives an error.
     pub fn join(found: Findings, language: Language) -> Self {
         let mut findings: Vec<Finding> = Vec::with_capacity(found.len());
         for finding in found {

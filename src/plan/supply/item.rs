@@ -19,7 +19,7 @@ pub struct Supply {
     /// The image repositories that the profile knows to be in use, also where no image is known.
     pub registries: Vec<Repository>,
     pub fetcher: Fetcher,
-    /// True when the lists come from the installer's tree. Otherwise they hold what the inventory alone tells.
+    /// True when the tree or the profile gives the whole lists. Otherwise they hold what the inventory alone tells.
     pub is_complete: bool,
     /// The variables for the addresses of files that the inventory leaves to the installer. Empty with a tree.
     pub unset_addresses: Vec<String>,

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use serde_json::Value as Json;
 
-use super::lens::{Known, Lens, Traced, Version};
 use super::subject::Subject;
+use super::variables::{Known, TaskVariables, Traced, Version};
 use super::view::{Assigned, Doubt, Ground, Guard, History, Truth, View};
 use crate::input::jinja::{KNOWN_LATER, RenderErrorKind, is_template};
 use crate::input::value::Value;
@@ -83,9 +83,9 @@ impl Evaluator {
         work: impl Fn(&HostVars) -> Result<T, RenderError>,
     ) -> Result<T, Doubt> {
         loop {
-            let lens = Lens { known: self.known.clone(), view: view.clone(), notes: Arc::default() };
-            let notes = lens.notes.clone();
-            let outcome = work(&HostVars::new(&self.known.subject.groups.engine, lens));
+            let variables = TaskVariables { known: self.known.clone(), view: view.clone(), notes: Arc::default() };
+            let notes = variables.notes.clone();
+            let outcome = work(&HostVars::new(&self.known.subject.groups.engine, variables));
             let notes = std::mem::take(&mut *lock(&notes));
             if let Some(version) = notes.awaited {
                 self.resolve(version);

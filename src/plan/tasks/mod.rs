@@ -10,7 +10,6 @@ mod assertions;
 mod evaluator;
 mod follower;
 mod groups;
-mod lens;
 mod playbook;
 mod recording;
 mod review;
@@ -18,6 +17,7 @@ mod rules;
 mod step;
 mod subject;
 mod task;
+mod variables;
 mod view;
 mod walker;
 

@@ -10,8 +10,8 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::Value as Json;
 
 use super::evaluator::Evaluator;
-use super::lens::ALL_NAMES;
 use super::subject::{Own, Subject};
+use super::variables::ALL_NAMES;
 use super::view::{Doubt, Guard, History, Truth, View};
 use crate::input::value::Value;
 

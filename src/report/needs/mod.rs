@@ -31,7 +31,7 @@ pub struct Needs<'a> {
     in_bundle: IndexSet<Message>,
     /// The hosts that fetch for the others.
     fetchers: BTreeSet<&'a str>,
-    /// True when the lists are the tree's own, and lack nothing.
+    /// True when the tree or the profile gives the whole lists, and they have no gap.
     is_complete: bool,
     /// What will stop the installer, and what could not be worked out.
     findings: Vec<Needed<Finding>>,

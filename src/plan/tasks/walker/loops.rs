@@ -8,9 +8,9 @@ use serde_json::{Value as Json, json};
 use super::{Context, Walker};
 use crate::input::jinja::RenderErrorKind;
 use crate::input::value::{Map, Value};
-use crate::plan::tasks::lens::unknown;
 use crate::plan::tasks::playbook::normalised;
 use crate::plan::tasks::task::{Action, Loop, Task, listed};
+use crate::plan::tasks::variables::unknown;
 use crate::plan::tasks::view::{Doubt, Ground, Truth, View};
 
 impl Walker<'_> {

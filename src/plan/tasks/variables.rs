@@ -44,7 +44,7 @@ pub struct Notes {
 }
 
 #[derive(Clone)]
-pub struct Lens {
+pub struct TaskVariables {
     pub known: Arc<Known>,
     pub view: View,
     pub notes: Arc<Mutex<Notes>>,
@@ -59,7 +59,7 @@ fn last(maps: &[Arc<Map>], name: &str) -> Option<Value> {
     maps.iter().rev().find_map(|map| map.get(name)).cloned()
 }
 
-impl Lens {
+impl TaskVariables {
     fn doubted(&self, name: &str, doubt: Doubt) -> Value {
         lock(&self.notes).doubt.get_or_insert(doubt);
         unknown(name)
@@ -91,7 +91,7 @@ impl Lens {
     }
 }
 
-impl Variables for Lens {
+impl Variables for TaskVariables {
     fn written(&self, name: &str) -> Option<Value> {
         lock(&self.notes).reads.insert(name.into());
         let layers = &self.view.layers;
@@ -115,7 +115,7 @@ impl Variables for Lens {
     }
 
     fn of_host(&self, name: &str) -> Option<Arc<dyn Variables>> {
-        Some(Arc::new(OtherHost { lens: self.clone(), variables: self.known.subject.variables.of_host(name)? }))
+        Some(Arc::new(OtherHost { task: self.clone(), variables: self.known.subject.variables.of_host(name)? }))
     }
 
     fn groups(&self) -> Vec<&str> {
@@ -137,7 +137,7 @@ impl Variables for Lens {
 
 /// A host in `hostvars`, which holds no role's defaults. Its facts, and what tasks set on it, are not known here.
 struct OtherHost {
-    lens: Lens,
+    task: TaskVariables,
     variables: Arc<dyn Variables>,
 }
 
@@ -147,8 +147,8 @@ impl Variables for OtherHost {
             || name.starts_with("inventory_")
             || name == GROUP_NAMES;
         let is_fact = !is_own && name.starts_with("ansible_") && !name.ends_with("_host");
-        if is_fact || lock(&self.lens.known.history.assignments).contains_key(name) {
-            return Some(self.lens.doubted(name, Doubt::of_result(name)));
+        if is_fact || lock(&self.task.known.history.assignments).contains_key(name) {
+            return Some(self.task.doubted(name, Doubt::of_result(name)));
         }
         self.variables.written(name).filter(|_| is_own)
     }
