@@ -108,7 +108,7 @@ impl<'a> Needs<'a> {
         self.findings.sort_by_key(|finding| finding.item.grade);
     }
 
-    /// False when the install will stop, or a tree's lists could not be worked out in full.
+    /// False when the install will stop, or a tree's lists or the user's could not be worked out in full.
     pub fn is_sound(&self) -> bool {
         let has_gaps = self.plan.tree.is_some() && self.plan.profile.supply.table.is_some() && !self.is_complete;
         !has_gaps && self.findings.iter().all(|finding| finding.item.grade > Grade::Unknown)
