@@ -17,13 +17,20 @@ const READ: [&str; 4] = ["PATH", "DOCKER_DRIVER", "SSL_CERT_FILE", "SSL_CERT_DIR
 pub fn variables_in_use(readings: &Readings) -> HashSet<String> {
     let units = readings.items.iter().filter(|(key, _)| key.starts_with("file:") && key.contains("/systemd/system/"));
     let lines = units.flat_map(|(_, unit)| joined_lines(&unit.text)).filter(|line| line.starts_with("ExecStart"));
-    let in_line = |line: Cow<str>| {
-        let uses = regex!(r"-([\w-]+)[= ][^\s$]*\$\{?(\w+)").captures_iter(&line);
-        uses.filter(|found| arguments::is_read_flag(found[1].trim_matches('-')))
-            .map(|it| it[2].to_owned())
-            .collect::<Vec<_>>()
-    };
-    lines.flat_map(in_line).collect()
+    lines.flat_map(|line| variables_of_read_flags(&line)).collect()
+}
+
+/// Without those in the login or the query of an address.
+fn variables_of_read_flags(command: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    // A word that starts with a dash is the next flag, and not the value of a switch.
+    for flag in regex!(r#"-([\w-]+)(?:=|\s+)(["']?[^\s"'-]\S*)"#).captures_iter(command) {
+        if arguments::is_read_flag(flag[1].trim_matches('-')) {
+            let text = credentials::removed(&flag[2]);
+            names.extend(regex!(r"\$\{?(\w+)").captures_iter(&text).map(|found| found[1].to_owned()));
+        }
+    }
+    names
 }
 
 fn value(name: &str, text: &str, in_use: &HashSet<String>) -> String {

@@ -92,6 +92,16 @@ fn a_unit_starts_its_daemon_as_before() {
 }
 
 #[test]
+fn each_variable_of_a_read_flag_is_in_use_but_a_login() {
+    let text = "[Service]\nExecStart=/usr/bin/dockerd --debug --data-root=${BASE}/${NAME} --log-opt $TOKEN -s \\\n $DRIVER \
+        --registry-mirror=https://me:${PASSWORD}@${HUB} $MORE\n";
+    let readings = Readings::as_root().with_file("/etc/systemd/system/docker.service", text);
+    let mut names = Vec::from_iter(service::variables_in_use(&readings));
+    names.sort();
+    assert_eq!(names, ["BASE", "DRIVER", "HUB", "NAME"]);
+}
+
+#[test]
 fn only_the_yum_variables_in_use_keep_their_values() {
     let key = "repo:variables:/etc/dnf/vars";
     let readings = Readings::as_root()
