@@ -47,8 +47,9 @@ pub fn words(all: &[impl AsRef<str>]) -> Vec<String> {
             return format!("{}{}", &word[..word.len() - attached.len()], value_or_variable(name, attached));
         }
         match option {
-            // The argument of `sh -c` is a command line of its own.
+            // The argument of `sh -c` is a command line of its own. That of `containerd -c` is its file.
             _ if word.contains(" -") => MASK.to_owned(),
+            Some(name) if name == "c" && word.contains(' ') && !word.ends_with(".toml") => MASK.to_owned(),
             Some(name) if !name.is_empty() => value_or_variable(&name, word),
             _ if position == 0 || regex!(r"^(/[\w./-]+|[\w./-]+\.cfg|[a-z]*dockerd|containerd)$").is_match(word) => {
                 word.into()

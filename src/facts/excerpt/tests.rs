@@ -51,6 +51,11 @@ fn a_secret_goes_from_every_file_and_what_is_read_stays() {
             "[host.a.header]\nX = [\n'SECRET', \"\"\"SEC\nRET\"\"\"] # SECRET\nca = 'kept'",
             "ca = 'kept'",
         ),
+        (
+            "/etc/systemd/system/docker.service",
+            "[Service]\nExecStart=/bin/sh -c 'TOKEN=SECRET exec /usr/bin/dockerd $OPTIONS'",
+            "/bin/sh -c ***",
+        ),
         ("/etc/anything", "SECRET", "#"),
     ] {
         let kept = of_file(path, text);
