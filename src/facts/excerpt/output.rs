@@ -30,6 +30,8 @@ pub fn haproxy_alerts(text: &str) -> String {
     kept.collect()
 }
 
+/// iptables-save puts a backslash before a quote in a text. To nft a backslash is a character like any other.
 pub fn firewall_rules(text: &str) -> String {
-    regex!(r#"(comment|prefix|string) +("[^"\n]*"|[^\s-]\S*)"#).replace_all(text, r#"$1 "***""#).into_owned()
+    let free_text = regex!(r#"(comment|prefix|string) +("(?:[^"\\\n]|\\.)*"|"[^"\n]*"|[^\s-]\S*)"#);
+    free_text.replace_all(text, r#"$1 "***""#).into_owned()
 }

@@ -64,6 +64,16 @@ fn a_secret_goes_from_every_file_and_what_is_read_stays() {
 }
 
 #[test]
+fn a_firewall_comment_goes_whole() {
+    for (rule, kept) in [
+        (r#"-A INPUT --comment "key \"SECRET\"" -j DROP"#, r#"-A INPUT --comment "***" -j DROP"#),
+        (r#"drop comment "a SECRET\""#, r#"drop comment "***""#),
+    ] {
+        assert_eq!(output::firewall_rules(rule), kept);
+    }
+}
+
+#[test]
 fn broken_json_and_toml_stay_broken_at_the_same_line() {
     for text in [
         "{\n\"a\": \"C:\\path\"\n}",
