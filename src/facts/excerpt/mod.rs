@@ -45,10 +45,11 @@ const FILES: [(&str, Cut); 13] = [
 ];
 
 /// What programs print, by the start of the key. The scripts of the others print only fields of our choosing.
-const OUTPUTS: [(&str, Cut); 9] = [
+const OUTPUTS: [(&str, Cut); 10] = [
     ("command-line:", arguments::one_a_line),
     ("runtime-environment:", service::process_environment),
     ("docker-info", output::docker_info),
+    ("kubelet-cgroup-driver", lines::without_comments),
     ("unit-log:", runtime::unit_state::excerpt_of_log),
     ("haproxy-config:", haproxy::excerpt),
     ("haproxy-validation:", output::haproxy_alerts),
