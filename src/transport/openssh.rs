@@ -37,9 +37,13 @@ const COMPLAINTS: [(&str, Stage); 25] = [
     ("Session open refused by peer", Stage::Dropped),
 ];
 
+/// How ssh starts a remark on a key file, after which it goes on. Its "invalid format" is not about the server.
+const KEY_REMARKS: [&str; 3] = ["Load key ", "load pubkey ", "key_load_public: "];
+
 pub fn complaint(lines: &[String]) -> Option<Failure> {
+    let is_key_remark = |line: &str| KEY_REMARKS.iter().any(|start| line.starts_with(start));
     COMPLAINTS.iter().find_map(|&(words, stage)| {
-        let line = lines.iter().find(|line| line.contains(words))?;
+        let line = lines.iter().find(|line| line.contains(words) && !is_key_remark(line))?;
         Some(Failure::because(stage, format!("ssh: {}", line.trim_start_matches("ssh: ").trim_matches(['@', ' ']))))
     })
 }
@@ -81,5 +85,19 @@ pub fn dump_options(program: &str, args: &SshArgs, host: &str, deadline: Instant
         Ok((_, _, errors)) => Err(Failure::new(Stage::Options, errors.into_iter().take(2))),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(Failure::cannot(&format!("run {program} -G"), &error)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_key_is_not_blamed_on_the_server() {
+        let stage = |text: &str| complaint(&Vec::from_iter(text.lines().map(String::from))).map(|it| it.stage);
+        let refusal = "Load key \"/k\": invalid format\nme@n1: Permission denied (publickey).";
+        assert_eq!(stage(refusal), Some(Stage::Authentication));
+        assert_eq!(stage("load pubkey \"/k\": invalid format"), None);
+        assert_eq!(stage("banner exchange: Connection to 192.0.2.1 port 22: invalid format"), Some(Stage::NotSsh));
     }
 }
