@@ -160,18 +160,18 @@ fn reach(
     fetcher: &mut Fetcher,
     errors: &mut Vec<FetchError>,
 ) -> Option<Reached> {
-    let named = |kind: &str, urls: Vec<String>| -> Vec<(String, String)> {
+    let named = |kind: &str, urls: Vec<String>, errors: &mut Vec<FetchError>| -> Vec<(String, String)> {
+        // The manager tries them all, so only it can tell that none answers.
+        errors.extend((urls.len() > MAX_MIRRORS).then_some(FetchError::Unsupported));
         urls.into_iter().take(MAX_MIRRORS).enumerate().map(|(number, url)| (format!("{kind}{number}"), url)).collect()
     };
-    let mut bases = named("base", repository.base_urls.clone());
+    let mut bases = named("base", repository.base_urls.clone(), errors);
     if let Some(url) = &repository.mirror_list {
         let list = fetcher.fetch(request(repository, variables.manager, "list", url, Body));
         match list.map(|list| metadata::mirrors(&list.text)) {
             Ok(mirrors) if mirrors.is_empty() => errors.push(unfit(msg!("{url} lists no mirror", url))),
             Ok(mirrors) => {
-                // The manager tries them all.
-                errors.extend((mirrors.len() > MAX_MIRRORS).then_some(FetchError::Unsupported));
-                bases.extend(named("mirror", mirrors.iter().map(|url| variables.expand(url)).collect()));
+                bases.extend(named("mirror", mirrors.iter().map(|url| variables.expand(url)).collect(), errors));
             }
             Err(error) => errors.push(error),
         }
@@ -241,4 +241,20 @@ fn unfit(reason: Message) -> FetchError {
 fn join(base: &str, path: &str) -> String {
     let (folder, query) = base.split_at(base.find('?').unwrap_or(base.len()));
     format!("{}/{path}{query}", folder.trim_end_matches('/'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::facts::packages::samples::yum_node;
+
+    #[test]
+    fn a_repository_with_an_untried_address_is_left_to_the_manager() {
+        for (count, is_dead) in [(MAX_MIRRORS, true), (MAX_MIRRORS + 1, false)] {
+            let file = format!("[a]\nbaseurl={}\n", "no-url ".repeat(count));
+            let node = yum_node("dnf", "", &[file.as_str()]);
+            let all = Reachability::read(&node, Manager::Dnf, &PackageSetup::default()).unwrap();
+            assert_eq!((all.repositories[0].failure().is_some(), all.needs_own_trial()), (is_dead, !is_dead));
+        }
+    }
 }
