@@ -1013,7 +1013,7 @@
 - en: "this login needs OpenSSH's client, and {program} is not installed"
   zh: "此次登录需要 OpenSSH 客户端，但未安装 {program}"
 - en: "addkeystoagent casignaturealgorithms checkhostip ciphers compression connectionattempts controlmaster controlpath controlpersist forwardx11 forwardx11trusted gssapiauthentication gssapidelegatecredentials gssapikexalgorithms gssapikeyexchange hashknownhosts hostbasedacceptedalgorithms hostkeyalgorithms ipqos kexalgorithms loglevel macs protocol pubkeyacceptedalgorithms pubkeyacceptedkeytypes requesttty requiredrsasize sendenv serveralivecountmax serveraliveinterval tcpkeepalive updatehostkeys visualhostkey"
-- en: "addressfamily batchmode certificatefile challengeresponseauthentication connecttimeout numberofpasswordprompts forwardagent globalknownhostsfile hostkeyalias hostname identitiesonly identityagent identityfile kbdinteractiveauthentication passwordauthentication port preferredauthentications proxycommand proxyjump pubkeyauthentication stricthostkeychecking user userknownhostsfile"
+- en: "addressfamily batchmode certificatefile challengeresponseauthentication connecttimeout forwardagent globalknownhostsfile hostkeyalias hostname identitiesonly identityagent identityfile kbdinteractiveauthentication numberofpasswordprompts passwordauthentication port preferredauthentications proxycommand proxyjump pubkeyauthentication stricthostkeychecking user userknownhostsfile"
 - en: "bindaddress bindinterface canonicalizehostname hostbasedauthentication knownhostscommand nohostauthenticationforlocalhost pkcs11provider proxyusefdpass revokedhostkeys verifyhostkeydns"
 - en: "{port:?} is not a port"
   zh: "{port} 不是有效端口"

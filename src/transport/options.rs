@@ -17,9 +17,10 @@ const IMMATERIAL: &str = "addkeystoagent casignaturealgorithms checkhostip \
     pubkeyacceptedalgorithms pubkeyacceptedkeytypes requesttty requiredrsasize sendenv serveralivecountmax \
     serveraliveinterval tcpkeepalive updatehostkeys visualhostkey";
 /// Options that gapcheck applies by itself.
-const UNDERSTOOD: &str = "addressfamily batchmode certificatefile challengeresponseauthentication connecttimeout numberofpasswordprompts forwardagent globalknownhostsfile hostkeyalias \
-    hostname identitiesonly identityagent identityfile kbdinteractiveauthentication passwordauthentication port \
-    preferredauthentications proxycommand proxyjump pubkeyauthentication stricthostkeychecking user userknownhostsfile";
+const UNDERSTOOD: &str = "addressfamily batchmode certificatefile challengeresponseauthentication connecttimeout \
+    forwardagent globalknownhostsfile hostkeyalias hostname identitiesonly identityagent identityfile \
+    kbdinteractiveauthentication numberofpasswordprompts passwordauthentication port preferredauthentications \
+    proxycommand proxyjump pubkeyauthentication stricthostkeychecking user userknownhostsfile";
 /// Options that, once switched on, only OpenSSH can honour.
 const OPENSSH_ONLY: &str = "bindaddress bindinterface canonicalizehostname hostbasedauthentication knownhostscommand \
     nohostauthenticationforlocalhost pkcs11provider proxyusefdpass revokedhostkeys verifyhostkeydns";

@@ -2,6 +2,7 @@
 
 use regex::regex;
 
+use crate::facts::runtime::unit;
 use crate::util::credentials;
 use crate::util::secret::MASK;
 
@@ -78,7 +79,6 @@ pub fn one_a_line(text: &str) -> String {
 
 /// As a shell or systemd would split it.
 pub fn in_text(text: &str) -> String {
-    let all = shlex::split(text).unwrap_or_else(|| text.split_whitespace().map(String::from).collect());
     let quoted = |word: String| if word.is_empty() || word.contains(' ') { format!("'{word}'") } else { word };
-    words(&all).into_iter().map(quoted).collect::<Vec<_>>().join(" ")
+    words(&unit::words(text)).into_iter().map(quoted).collect::<Vec<_>>().join(" ")
 }

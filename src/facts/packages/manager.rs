@@ -1,4 +1,4 @@
-//! Which package manager a node has, and what it will be asked to install.
+//! Which package manager a node has.
 
 use std::fmt;
 

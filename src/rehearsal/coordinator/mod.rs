@@ -12,8 +12,7 @@ use super::isolation::isolated;
 use super::listener::RunParameters;
 use super::participant::Participant;
 use super::paths::Planner;
-use super::record::PathState;
-use super::record::Record;
+use super::record::{PathState, Record};
 use super::{Options, Part, certificate};
 use crate::collect::{Job, NodeConnection, is_persistent};
 use crate::facts::system::network::cluster_address;
@@ -135,7 +134,7 @@ impl<'a> Coordinator<'a> {
         let certificate = needs_tls.then(|| certificate::generate(self.token).ok()).flatten();
         let certificate = certificate
             .map(|[certificate, key]| format!("certificate {} {}", hex::encode(certificate), hex::encode(key)));
-        let mut waves = workers.chunks_mut(wave_size).filter(|_| dials).peekable();
+        let mut waves = workers.chunks_mut(wave_size).peekable();
         let mut deadline = None;
         while dials && (deadline.is_none() || waves.peek().is_some()) {
             let wave = waves.next().unwrap_or_default();

@@ -71,6 +71,7 @@ impl Coordinator<'_> {
 
     /// Asks each listener which datagrams it heard, and ends it.
     pub(super) fn stop_listeners(&mut self, participants: &mut [&mut Participant]) {
+        // A path's label is "SENDER:PORT", and that of its full-size datagram ends in ":large".
         let labels_each = if self.size == "large" { 2 } else { 1 };
         let reports = each(participants, |participant| {
             let question =

@@ -34,7 +34,7 @@ impl Repomd {
         loop {
             match reader.read_event() {
                 Ok(Event::Start(tag) | Event::Empty(tag)) => {
-                    element = name_of(tag.local_name().as_ref());
+                    element = text_of(tag.local_name().as_ref());
                     match (element.as_str(), files.last_mut()) {
                         ("data", _) => files.push(Data { kind: attribute(&tag, "type"), ..Data::default() }),
                         ("location", Some(data)) => {
@@ -44,11 +44,11 @@ impl Repomd {
                     }
                 }
                 Ok(Event::Text(content)) => match (element.as_str(), files.last_mut()) {
-                    ("size", Some(data)) => data.size = name_of(&*content).trim().parse().ok(),
-                    ("checksum", Some(data)) => data.checksum = name_of(&*content),
+                    ("size", Some(data)) => data.size = text_of(&*content).trim().parse().ok(),
+                    ("checksum", Some(data)) => data.checksum = text_of(&*content),
                     _ => {}
                 },
-                Ok(Event::End(tag)) if name_of(tag.local_name().as_ref()) == "repomd" => return Ok(Self(files)),
+                Ok(Event::End(tag)) if text_of(tag.local_name().as_ref()) == "repomd" => return Ok(Self(files)),
                 Ok(Event::Eof) | Err(_) => return Err(msg!("{url} is cut short or damaged", url)),
                 Ok(_) => element.clear(),
             }
@@ -68,12 +68,12 @@ impl Repomd {
     }
 }
 
-fn name_of(bytes: &(impl AsRef<[u8]> + ?Sized)) -> String {
+fn text_of(bytes: &(impl AsRef<[u8]> + ?Sized)) -> String {
     String::from_utf8_lossy(bytes.as_ref()).into_owned()
 }
 
 fn attribute(tag: &BytesStart, name: &str) -> String {
-    tag.try_get_attribute(name).ok().flatten().map(|attribute| name_of(&*attribute.value)).unwrap_or_default()
+    tag.try_get_attribute(name).ok().flatten().map(|attribute| text_of(&*attribute.value)).unwrap_or_default()
 }
 
 /// The base URLs in a metalink or a mirror list.
