@@ -48,6 +48,20 @@ def test_a_firewall_fails_only_where_a_pod_really_cannot_connect(lab):
     lab.check("--only", "net.firewall").expect("only-ssh", "net.firewall", "warn")
 
 
+def test_a_drop_counts_in_a_chain_that_input_jumps_to(lab):
+    site = "iptables -N site; iptables -A site -p tcp --dport 23 -j DROP; "
+    nft = "nft add table inet lab; nft add chain inet lab site; nft add rule inet lab site tcp dport 23 drop; "
+    lab.boot(
+        Host("iptables", site + "iptables -A INPUT -j site"),
+        Host("nft", nft + firewall("jump site")),
+        Host("forwarded", site + "iptables -A FORWARD -j site"),
+    )
+    run = lab.check("--only", "net.firewall")
+    run.expect("iptables", "net.firewall", "warn", says=r"active \(iptables")
+    run.expect("nft", "net.firewall", "warn", says="input: site: tcp dport 23 drop")
+    run.expect("forwarded", "net.firewall", "pass")
+
+
 def test_iptables(lab):
     accept = "{} -A INPUT -p tcp --dport 80 -j ACCEPT; ".format
     legacy = lab.boot(

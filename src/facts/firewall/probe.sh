@@ -1,4 +1,5 @@
-# The rules that can drop a packet. A tool is run only where that cannot load a kernel module.
+# The rules that can drop a packet, or send it to another chain. A tool is run only where that cannot load a kernel
+# module.
 # shellcheck shell=sh disable=SC2154
 
 probe_firewall() {
@@ -58,7 +59,9 @@ list_firewall_rules() {
     [ -z "$_rules" ] || printf '%s\n' "$_rules" | awk '
         $1 == "chain" && /KUBE-|cali-|CILIUM/ { skipping = 1; next }
         $1 == "chain" || /^[^ \t]/ { skipping = 0 }
-        !skipping && !/KUBE-|cali-|CILIUM/ && tolower($0) ~ /^table |chain |hook |drop|reject/'
+        /^:/ { declared[substr($1, 2)] = 1 }
+        skipping || /KUBE-|cali-|CILIUM/ { next }
+        tolower($0) ~ /^table |^[*]|chain |hook |drop|reject|jump |goto / || ($1 == "-A" && ($NF in declared))'
 }
 
 # The filter rules in full: those of iptables in its own words, then those of nftables. Only for a node on which

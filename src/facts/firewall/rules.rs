@@ -1,5 +1,7 @@
 //! Which firewall is active, and which of its rules drop packets.
 
+use indexmap::{IndexMap, IndexSet};
+
 use crate::facts::Readings;
 use crate::facts::system::os::assignment;
 use crate::facts::system::processes;
@@ -10,10 +12,14 @@ use crate::plan::{Settings, setting};
 pub enum Firewall {
     Firewalld,
     Ufw,
-    /// The rules that drop or reject, each after its chain's name.
+    /// The rules that drop or reject, each after the name of the hooked chain that leads to it.
     Nftables(Vec<String>),
     Iptables(Vec<String>),
 }
+
+/// How the chains of runtimes and network plugins start, and those of fail2ban, which shuts out only whom it has
+/// banned. The script leaves out those of kube-proxy, Calico and Cilium.
+const FOREIGN_CHAINS: [&str; 8] = ["DOCKER", "CNI-", "NETAVARK", "WEAVE", "ANTREA", "OVN-", "f2b-", "fail2ban-"];
 
 impl Firewall {
     pub fn read(readings: &Readings) -> Fact<Option<Self>> {
@@ -27,30 +33,24 @@ impl Firewall {
     }
 
     fn from_rules(text: &str) -> Option<Self> {
-        let (mut nftables, mut iptables) = (Vec::new(), Vec::new());
-        let (mut table, mut chain, mut guards_the_node) = ("", "", false);
-        for line in text.lines().map(str::trim) {
-            let words: Vec<&str> = line.split([' ', ';']).collect();
-            let drops =
-                words.iter().any(|word| ["drop", "reject"].contains(&word.trim_matches('"').to_lowercase().as_str()));
-            match words[..] {
-                ["table", ..] => table = table_name(line),
-                ["chain", name, ..] => (chain, guards_the_node) = (name, false),
-                [":INPUT" | ":OUTPUT", ..] | ["-A", "INPUT" | "OUTPUT", ..] if drops => iptables.push(line.to_owned()),
-                // The lines of iptables-save follow those of nft, and belong to none of its chains.
-                _ if line.starts_with([':', '-']) => {}
-                _ => {
-                    guards_the_node |= ["input", "output", "prerouting", "ingress"]
-                        .iter()
-                        .any(|hook| line.contains(&format!("hook {hook} ")));
-                    // Docker guards its bridges' addresses in the raw table.
-                    if drops
-                        && guards_the_node
-                        && !table.ends_with(" raw")
-                        && !table.contains("docker")
-                        && !table.contains("kube-proxy")
-                    {
-                        nftables.push(format!("{table} {chain}: {line}"));
+        let (chains, mut nftables, mut iptables) = (chains(text), Vec::new(), Vec::new());
+        for (&(table, first), _) in chains.iter().filter(|((table, name), lines)| guards_the_node(table, name, lines)) {
+            let (mut reached, mut next) = (IndexSet::from([first]), 0);
+            while let Some(&chain) = reached.get_index(next) {
+                next += 1;
+                for &line in chains.get(&(table, chain)).into_iter().flatten() {
+                    let words: Vec<&str> = line.split([' ', ';']).collect();
+                    let jumps = words.windows(2).filter(|pair| matches!(pair[0], "-j" | "-g" | "jump" | "goto"));
+                    let targets = jumps.map(|pair| pair[1].trim_end_matches(','));
+                    reached.extend(targets.filter(|name| !FOREIGN_CHAINS.iter().any(|start| name.starts_with(start))));
+                    if !words.iter().any(|word| matches!(&*word.trim_matches('"').to_lowercase(), "drop" | "reject")) {
+                        continue;
+                    } else if table.starts_with('*') {
+                        iptables.push(line.to_owned());
+                    } else if chain == first {
+                        nftables.push(format!("{table} {first}: {line}"));
+                    } else {
+                        nftables.push(format!("{table} {first}: {chain}: {line}"));
                     }
                 }
             }
@@ -84,6 +84,36 @@ impl Firewall {
             Self::Firewalld | Self::Ufw => &[],
         }
     }
+}
+
+/// The lines of each chain, by its table and name. A table of iptables-save starts with `*`.
+fn chains(text: &str) -> IndexMap<(&str, &str), Vec<&str>> {
+    let mut chains = IndexMap::<_, Vec<_>>::new();
+    // Older snapshots do not name the tables of iptables.
+    let (mut of_nft, mut of_iptables) = (("", ""), "*");
+    for line in text.lines().map(str::trim) {
+        match line.split(' ').collect::<Vec<_>>()[..] {
+            ["table", ..] => of_nft = (table_name(line), ""),
+            ["chain", name, ..] => of_nft.1 = name,
+            _ if line.starts_with('*') => of_iptables = line,
+            ["-A", name, ..] => chains.entry((of_iptables, name)).or_default().push(line),
+            [name, ..] if name.starts_with(':') => chains.entry((of_iptables, &name[1..])).or_default().push(line),
+            _ => chains.entry(of_nft).or_default().push(line),
+        }
+    }
+    chains
+}
+
+fn guards_the_node(table: &str, chain: &str, lines: &[&str]) -> bool {
+    if table.starts_with('*') {
+        return matches!(chain, "INPUT" | "OUTPUT");
+    }
+    let hooks = ["hook input ", "hook output ", "hook prerouting ", "hook ingress "];
+    // Docker guards its bridges' addresses in the raw table.
+    lines.iter().any(|line| hooks.iter().any(|hook| line.contains(hook)))
+        && !table.ends_with(" raw")
+        && !table.contains("docker")
+        && !table.contains("kube-proxy")
 }
 
 /// Rules that drop whatever the node forwards, pod traffic included. A DROP policy of iptables does not count: Docker
@@ -176,5 +206,25 @@ mod tests {
             Firewall::from_rules("-A INPUT -j REJECT --reject-with icmp-host-prohibited\n").unwrap().name(),
             "iptables"
         );
+    }
+
+    #[test]
+    fn a_drop_counts_in_a_chain_to_which_the_nodes_packets_are_sent() {
+        let site = "-A site -g inner\n-A inner -j site\n-A inner -j DROP\n";
+        let found = Firewall::from_rules(&format!("*filter\n-A INPUT -j site\n{site}"));
+        assert_eq!(found, Some(Firewall::Iptables(vec!["-A inner -j DROP".into()])));
+        for harmless in [
+            format!("*filter\n-A FORWARD -j site\n{site}"),
+            format!("*nat\n-A OUTPUT -j site\n*filter\n{site}"),
+            "*filter\n-A INPUT -j f2b-sshd\n-A f2b-sshd -s 192.0.2.1/32 -j REJECT\n".to_owned(),
+        ] {
+            assert_eq!(Firewall::from_rules(&harmless), None, "{harmless}");
+        }
+        let nft = |hook: &str| {
+            let first = format!("type filter hook {hook} priority 0;\niif vmap {{ 1 : jump site, 2 : accept }}");
+            Firewall::from_rules(&format!("table inet lab {{\nchain site {{\ndrop\nchain first {{\n{first}\n"))
+        };
+        assert_eq!(nft("input"), Some(Firewall::Nftables(vec!["inet lab first: site: drop".into()])));
+        assert_eq!(nft("forward"), None);
     }
 }
