@@ -169,4 +169,18 @@ mod tests {
             assert!(!drops(&text, Hook::Forward));
         }
     }
+
+    #[test]
+    fn the_script_cuts_a_comment_whole() {
+        let stubs = r#"is_unloaded() { false; }; find_tool() { [ "$1" = nft ]; }; nft() { printf '%s\n' "$RULE"; }"#;
+        let script = format!("{}\n{stubs}\nlist_filter_rules", super::super::PROBE.script);
+        for (rule, kept) in [
+            (r#"-A INPUT -m comment --comment "a \"SECRET\" \\" -j DROP"#, "-A INPUT  -j DROP\n"),
+            ("-A INPUT -m comment --comment SECRET -j DROP", "-A INPUT  -j DROP\n"),
+            (r#"drop comment "a SECRET\""#, "drop \n"),
+        ] {
+            let output = std::process::Command::new("sh").args(["-c", &script]).env("RULE", rule).output().unwrap();
+            assert_eq!(String::from_utf8_lossy(&output.stdout), kept);
+        }
+    }
 }

@@ -75,5 +75,6 @@ list_filter_rules() {
         if read -r _ </proc/net/ip_tables_names && { find_tool iptables-legacy-save || find_tool iptables-save; }; then
             "$found"
         fi
-    } 2>/dev/null | sed -e '/KUBE-/d' -e '/cali-/d' -e 's/\(-m comment --\)*comment "[^"]*"//' -e 's/-m comment --comment [^ ]*//'
+    } 2>/dev/null | sed -e '/KUBE-/d' -e '/cali-/d' -e 's/-m comment --comment "[^"\\]*\(\\.[^"\\]*\)*"//g' \
+        -e 's/-m comment --comment [^ ]*//g' -e 's/comment "[^"]*"//'
 }
