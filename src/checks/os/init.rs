@@ -112,5 +112,10 @@ mod tests {
         expect(verdict(json!({"kubelet_cgroup_driver": "cgroupfs"}), old), Pass, "is running");
         expect(verdict(json!({}), old), Warn, "TasksAccounting");
         assert!(verdict(json!({}), "error: rpmdb open failed").is_err());
+        let closed = "error: cannot open Packages database\npackage systemd is not installed\n";
+        let without_database = "error: cannot open Packages database\npackage systemd is not installed\nno\n";
+        assert!(verdict(json!({}), closed).is_err());
+        expect(verdict(json!({}), without_database), Pass, "is running");
+        expect(verdict(json!({}), "package systemd is not installed\n"), Pass, "is running");
     }
 }

@@ -135,4 +135,13 @@ mod tests {
     fn a_comment_after_the_mode_changes_nothing() {
         expect(judge(&CHECK, json!({}), selinux("0", "SELINUX=Enforcing # audit\n")), Warn, "next boot");
     }
+
+    #[test]
+    fn a_broken_rpm_database_says_nothing_of_the_policy() {
+        let has_policy = |said: &str| selinux::has_policy(&Readings::as_root().with("selinux-policy", 0, said));
+        let absent = "package k3s-selinux is not installed\n";
+        assert_eq!([has_policy("yes\n"), has_policy("no\n"), has_policy(absent)], [Ok(true), Ok(false), Ok(false)]);
+        let broken = has_policy(&format!("error: cannot open Packages database\n{absent}"));
+        assert_eq!(broken.unwrap_err().blocker, Some(Id::RepoLock));
+    }
 }

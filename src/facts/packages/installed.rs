@@ -1,8 +1,8 @@
 //! What the rpm or dpkg database says.
 
 use super::manager::Manager;
-use crate::facts::Readings;
-use crate::model::{Fact, Id, Message, Missing, msg};
+use crate::facts::{Reading, Readings};
+use crate::model::{Fact, Id, Message, Missing, ToMessage, msg};
 use crate::plan::supply;
 use crate::util::version;
 
@@ -140,4 +140,15 @@ impl<'a> Installed<'a> {
         let is_newer = pinned.is_some_and(|pinned| version::is_older(pinned, found));
         wanted.accepts(found) || (is_newer && !wanted.spec.contains('='))
     }
+}
+
+/// Of a query that has not found its package. rpm also says "is not installed" when it cannot open its database, so a
+/// script adds `no` on a node that has none.
+pub fn ensure_rpm_is_absent(readings: &Readings, what: impl ToMessage, answer: &Reading) -> Fact<()> {
+    let last = answer.last_line();
+    if last == "no" || (last.ends_with("is not installed") && !answer.text.contains("error:")) {
+        return Ok(());
+    }
+    let blocker = if readings.root { Id::RepoLock } else { Id::SudoNoprompt };
+    Err(Missing::garbled(what, &answer.text).explained_by(blocker))
 }

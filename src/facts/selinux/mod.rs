@@ -1,5 +1,6 @@
 //! SELinux, now and at the next boot, and AppArmor, which takes its place on other distributions.
 
+use super::packages::installed::ensure_rpm_is_absent;
 use super::system::os::assignment;
 use super::{Call, Probe, Readings};
 use crate::model::{Fact, Missing};
@@ -38,10 +39,10 @@ pub fn mode(readings: &Readings) -> Fact<Mode> {
 
 /// Whether the policy of the `selinux_package` setting is there. Asked only where SELinux is enforcing.
 pub fn has_policy(readings: &Readings) -> Fact<bool> {
-    match readings.output(POLICY)?.trim() {
+    let answer = readings.command(POLICY)?;
+    match answer.last_line() {
         "yes" => Ok(true),
-        "no" => Ok(false),
-        other => Err(Missing::garbled(POLICY, other)),
+        _ => ensure_rpm_is_absent(readings, POLICY, answer).map(|()| false),
     }
 }
 

@@ -6,5 +6,5 @@ print_policy() {
     for _module in "/usr/share/selinux/packages/${1%-selinux}".pp*; do
         if [ -e "$_module" ]; then echo yes && return; fi
     done
-    if query_rpm -q "$1" >/dev/null; then echo yes; else echo no; fi
+    query_rpm -q --qf 'yes\n' "$1" || find_rpmdb || echo no
 }

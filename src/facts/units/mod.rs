@@ -1,8 +1,9 @@
 //! Whether the systemd units that the installer starts are masked, and whether systemd itself is too old.
 
+use super::packages::installed::ensure_rpm_is_absent;
 use super::system::os::{Distribution, Family};
 use super::{Call, Probe, Readings};
-use crate::model::{Fact, Id, Missing, msg};
+use crate::model::{Fact, msg};
 use crate::plan::setting;
 use crate::util::version;
 
@@ -31,10 +32,10 @@ pub fn release_without_task_accounting(readings: &Readings) -> Fact<Option<&str>
     if !is_el7(readings)? {
         return Ok(None);
     }
-    let answer = readings.command(RELEASE)?.last_line();
-    match version::numbers(answer)[..] {
-        [number, release, ..] => Ok(((number, release) < (219, 37)).then_some(answer)),
-        _ if answer.ends_with("is not installed") => Ok(None),
-        _ => Err(Missing::garbled(msg!("the release of systemd"), answer).explained_by(Id::RepoLock)),
+    let answer = readings.command(RELEASE)?;
+    let last = answer.last_line();
+    match version::numbers(last)[..] {
+        [number, release, ..] => Ok(((number, release) < (219, 37)).then_some(last)),
+        _ => ensure_rpm_is_absent(readings, msg!("the release of systemd"), answer).map(|()| None),
     }
 }

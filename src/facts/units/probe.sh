@@ -9,5 +9,5 @@ print_masked() {
 }
 
 print_systemd_release() {
-    query_rpm -q --qf '%{VERSION}-%{RELEASE}\n' systemd
+    query_rpm -q --qf '%{VERSION}-%{RELEASE}\n' systemd || find_rpmdb || echo no
 }
