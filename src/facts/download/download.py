@@ -38,7 +38,7 @@ class Downloader(Client):
         # type: (Dict[str, Any]) -> None
         trust = question["trust"]
         Client.__init__(self, question["proxy"], PythonTrust(trust, [], True), trust["verifies"])
-        self.deadline = time.time() + scaled(question["seconds"])
+        self.deadline = question["deadline"]
         self.algorithm = None  # type: Optional[str]
         self.digest = None  # type: Optional[str]
         self.listings = {}  # type: Dict[str, Optional[List[str]]]
@@ -177,7 +177,7 @@ def main(question):
     if not hasattr(ssl, "SSLContext"):
         sys.exit("this Python is too old to check a certificate")
     deadline, outcomes, held = time.time() + scaled(question["seconds"]), {}, []
-    question["idle"] = []
+    question.update(idle=[], deadline=deadline)
 
     def way_to(file):
         # type: (Dict[str, Any]) -> Callable[[], None]
