@@ -30,3 +30,10 @@ def test_a_download_after_a_fault_keeps_the_first_deadline(capsys):
     download["main"]({"seconds": 540, "ways_only": False, "files": files, "proxy": {}, "trust": {"verifies": True}})
     assert deadlines == [540, 540]
     assert list(json.loads(capsys.readouterr().out)["outcomes"]) == ["0", "1"]
+
+
+def test_docker_hubs_login_is_stored_under_the_name_of_its_index(tmp_path):
+    stored_login, path = program("registry/registry.py")["stored_login"], tmp_path / "config.json"
+    path.write_text(json.dumps({"auths": {"https://index.docker.io/v1/": {"auth": "YTpi"}}}))
+    assert stored_login("registry-1.docker.io", [path]) == {"origin": path, "basic": "YTpi"}
+    assert stored_login("hub.example", [path]) == {}

@@ -47,18 +47,24 @@ def document(body):
 def stored_login(authority, paths):
     # type: (str, List[str]) -> Dict[str, str]
     """What `docker login` left. It has no `basic` when a helper program holds the password."""
+    names = [authority] + ["index.docker.io"] * (authority == "registry-1.docker.io")
+
+    def is_meant(name):
+        # type: (str) -> bool
+        return name.split("://")[-1].split("/")[0] in names
+
     for path in paths:
         try:
             with open(path, "rb") as file:
                 config = document(file.read())
             for name, entry in (config.get("auths") or {}).items():
-                if name.split("://")[-1].split("/")[0] == authority:
+                if is_meant(name):
                     pair = "%s:%s" % (entry.get("username", ""), entry.get("password", ""))
                     basic = entry.get("auth") or (
                         base64.b64encode(pair.encode("utf-8")).decode() if pair != ":" else ""
                     )
                     return {"origin": path, "basic": "" if entry.get("identitytoken") else basic}
-            if authority in (config.get("credHelpers") or {}):
+            if any(is_meant(name) for name in config.get("credHelpers") or {}):
                 return {"origin": path}
         except (EnvironmentError, AttributeError, TypeError):
             continue
