@@ -25,8 +25,13 @@ pub fn calls(plan: &Plan, node: &NodePlan) -> Vec<Call> {
 
 pub fn found(plan: &Plan, node: &NodePlan, readings: &Readings) -> Found {
     let (rules, mut found) = (&plan.profile.on_node, Found::default());
-    let runs = |name: &&String| processes::named(readings, &[name]).is_ok_and(|all| !all.is_empty());
-    found.running = rules.running.iter().filter(runs).cloned().collect();
+    for name in &rules.running {
+        let Ok(running) = processes::named(readings, &[name]) else {
+            found.summary.push(NodeFile { path: "/proc".into(), state: FileState::Unreadable });
+            break;
+        };
+        found.running.extend(running.first().map(|_| name.clone()));
+    }
     for name in rules.files.keys() {
         let mut files = Vec::new();
         for pattern in patterns(node, name) {
@@ -87,5 +92,17 @@ mod tests {
         let Err(FileState::Malformed { line, cause }) = parse("token: Hunter-2222\n\tcni: a\n") else { panic!() };
         assert!(line == 2 && !cause.contains("Hunter"), "{line}: {cause}");
         assert!(parse("token=x").is_err());
+    }
+
+    #[test]
+    fn an_unread_list_of_processes_is_noted() {
+        let node = NodePlan::sample("n", &["worker"], json!({}));
+        let mut plan = crate::checks::testing::snapshot(Vec::new()).plan;
+        plan.profile.on_node.running = vec!["dockerd".into(), "containerd".into()];
+        let read = found(&plan, &node, &Readings::as_root().with("processes", 0, "1 0 S systemd\n9 1 S dockerd\n"));
+        assert_eq!(read.running, ["dockerd"]);
+        assert!(read.summary.is_empty());
+        let unread = found(&plan, &node, &Readings::as_root());
+        assert_eq!(unread.summary, [NodeFile { path: "/proc".into(), state: FileState::Unreadable }]);
     }
 }
