@@ -48,14 +48,42 @@ fn in_pid_file<'a>(readings: &Readings, manager: Manager, path: &'a str) -> Fact
 
 fn in_kernel(readings: &Readings) -> Fact<Vec<Lock<'_>>> {
     let mut held = Vec::new();
-    for (inode, path) in readings.output("repo:lock-inodes")?.lines().filter_map(|line| line.split_once(' ')) {
+    for (identity, path) in readings.output("repo:lock-inodes")?.lines().filter_map(|line| line.split_once(' ')) {
         for line in readings.required_file("/proc/locks")?.lines() {
             if let [_, _, _, "WRITE", pid, file, ..] = line.split_whitespace().collect::<Vec<_>>()[..]
-                && file.rsplit(':').next() == Some(inode)
+                && is_same_file(identity, file)
             {
                 held.push(Lock::Held { path, pid: pid.parse().ok() });
             }
         }
     }
     Ok(held)
+}
+
+/// Compares stat's `INODE:DEVICE` with the kernel's `MAJOR:MINOR:INODE`. Older snapshots lack the device. On btrfs and
+/// overlayfs, whose major number is 0, the two name different ones.
+fn is_same_file(identity: &str, locked: &str) -> bool {
+    let (inode, device) = identity.split_once(':').unwrap_or((identity, ""));
+    let device: u64 = device.parse().unwrap_or(0);
+    let (major, minor) = ((device >> 8) & 0xfff, (device & 0xff) | ((device >> 12) & 0xfff00));
+    locked.ends_with(&format!(":{inode}")) && (major == 0 || locked.starts_with(&format!("{major:02x}:{minor:02x}:")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_same_inode_on_another_disk_is_another_file() {
+        for (identity, locked, is_same) in [
+            ("131:64768", "fd:00:131", true),
+            ("131:1114924", "103:12c:131", true),
+            ("131:64768", "00:19:131", false),
+            ("131:64768", "fd:00:1131", false),
+            ("131:45", "00:1f:131", true),
+            ("131", "fd:00:131", true),
+        ] {
+            assert_eq!(is_same_file(identity, locked), is_same, "{identity} {locked}");
+        }
+    }
 }

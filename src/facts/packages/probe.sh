@@ -132,14 +132,14 @@ repo_interpreter() {
     emit repo:interpreter 0 "$repo_lines"
 }
 
-# /proc/locks names a file by its inode.
+# /proc/locks names a file by its device and inode.
 repo_lock_inodes() {
     for repo_file; do
         shift
         if [ -e "$repo_file" ]; then set -- "$@" "$repo_file"; fi
     done
     [ $# -gt 0 ] || { emit repo:lock-inodes 0 '' && return; }
-    run_here 5 repo:lock-inodes stat -L -c '%i %n' "$@"
+    run_here 5 repo:lock-inodes stat -L -c '%i:%d %n' "$@"
     file /proc/locks
 }
 
