@@ -13,7 +13,8 @@ const YUM_OPTIONS: &str = "baseurl cachedir distroverpkg enabled exclude exclude
 
 /// Whatever makes yum or dnf refuse a line stays: its indentation, a missing `=`, a byte that is no UTF-8.
 pub fn yum(text: &str) -> String {
-    if text.contains('\0') {
+    // UTF-16. Without this mark, its lines start with a NUL.
+    if text.starts_with("\u{fffd}\u{fffd}") {
         return text.chars().take(2).collect();
     }
     let hidden = |text: &str| if text.contains('\u{fffd}') { "\u{fffd}" } else { MASK };
@@ -26,7 +27,7 @@ pub fn yum(text: &str) -> String {
             is_read = false;
             regex!("([#;]).*").replace(content, "$1").into_owned()
         } else if let Some(setting) =
-            regex!(r"^([^\s=:]*)(\s*[=:]\s*)(.*)").captures(content).filter(|_| !line.starts_with([' ', '\t']))
+            regex!(r"^([^\s=:]*)(\s*[=:]\s*)(.*)").captures(content).filter(|_| !line.starts_with([' ', '\t', '\0']))
         {
             let (key, value) = (setting[1].to_lowercase(), &setting[3]);
             is_read = YUM_OPTIONS.split(' ').any(|known| known == key);

@@ -124,3 +124,11 @@ fn only_the_yum_variables_in_use_keep_their_values() {
         .with(key, 0, "who=u:SECRET\nhost=mirror\ntoken=SECRET\nother=SECRET\n");
     assert_eq!(cut(readings).output(key), Ok("who=***\nhost=mirror\ntoken=***\nother=***\n"));
 }
+
+#[test]
+fn a_nul_costs_a_repository_file_no_other_line() {
+    assert_eq!(yum_file("# \0\n[a]\nenabled=1\n\0\0"), "#\n[a]\nenabled=1\n***\n");
+    let wide: String = "#\n#SECRET: x\npassword=SECRET".chars().flat_map(|letter| [letter, '\0']).collect();
+    assert_eq!(yum_file(&wide), "#\n***\n***=\n");
+    assert_eq!(yum_file(&format!("\u{fffd}\u{fffd}{wide}")), "\u{fffd}\u{fffd}");
+}
