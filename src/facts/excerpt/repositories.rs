@@ -38,7 +38,7 @@ pub fn yum(text: &str) -> String {
             };
             format!("{}{}{value}", &setting[1], &setting[2])
         } else if content.trim().is_empty()
-            || (is_read && regex!(r"^(\w+:/\S*\s*)+$|^[\w*.+, -]+$").is_match(content) && !start.is_empty())
+            || (is_read && regex!(r"^((\w+:/|[$/])\S*\s*)+$|^[\w*.+, -]+$").is_match(content) && !start.is_empty())
         {
             content.to_owned()
         } else {

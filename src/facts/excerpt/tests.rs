@@ -132,3 +132,10 @@ fn a_nul_costs_a_repository_file_no_other_line() {
     assert_eq!(yum_file(&wide), "#\n***\n***=\n");
     assert_eq!(yum_file(&format!("\u{fffd}\u{fffd}{wide}")), "\u{fffd}\u{fffd}");
 }
+
+#[test]
+fn a_further_address_may_start_with_a_variable_or_be_a_path() {
+    let text = "[a]\nbaseurl=http://m/\n  $mirror/os ${spare}/os\n  /mnt/dvd\n";
+    assert_eq!(yum_file(text), text);
+    assert_eq!(yum_file("[a]\npassword=\n $SECRET\n"), "[a]\npassword=\n ***\n");
+}
