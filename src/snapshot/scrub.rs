@@ -26,8 +26,9 @@ impl Snapshot {
         hosts.par_iter_mut().for_each(|(plan, facts)| {
             if let Some(facts) = facts {
                 site::cut_outputs(&self.plan.profile, &mut facts.readings);
-                excerpt::apply(&mut facts.readings, &plan.settings);
                 cut_package_setup(facts);
+                let package_setup = json(&facts.supply.as_ref().map(|supply| &supply.package_setup));
+                excerpt::apply(&mut facts.readings, &plan.settings, &package_setup);
             }
             plan.settings.values.iter_mut().for_each(|(name, value)| cut_setting(name, value));
         });

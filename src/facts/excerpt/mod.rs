@@ -58,7 +58,8 @@ const OUTPUTS: [(&str, Cut); 10] = [
     ("repo:fetch ", http::excerpt),
 ];
 
-pub fn apply(readings: &mut Readings, settings: &Settings) {
+/// `package_setup` is what the installer will add to the package manager's configuration, as any text.
+pub fn apply(readings: &mut Readings, settings: &Settings, package_setup: &str) {
     let formats: HashMap<String, FileFormat> = runtime::named_files(readings).into_iter().collect();
     let sysctl_file = settings.get(setting::RELOADED_SYSCTL_FILE).ok().flatten();
     let variables = service::variables_in_use(readings);
@@ -79,7 +80,7 @@ pub fn apply(readings: &mut Readings, settings: &Settings) {
         };
         reading.text = credentials::masked(&kept).into_owned();
     }
-    repositories::cut_variables(readings);
+    repositories::cut_variables(readings, package_setup);
 }
 
 fn format_by_name(path: &str) -> Option<FileFormat> {

@@ -63,10 +63,12 @@ pub fn apt(text: &str) -> String {
     })
 }
 
-/// Keeps the values of the yum variables that the excerpts still use, and has a token among them masked everywhere.
-pub fn cut_variables(readings: &mut Readings) {
+/// Keeps the values of the yum variables that the excerpts or the `planned` text still use, and has a token among them
+/// masked everywhere.
+pub fn cut_variables(readings: &mut Readings, planned: &str) {
     let files = readings.items.iter().filter(|(key, _)| key.starts_with("file:") || key.starts_with("repo:fetch "));
-    let uses = files.flat_map(|(_, file)| regex!(r"\$\{?(\w+)").captures_iter(&file.text));
+    let texts = files.map(|(_, file)| file.text.as_str()).chain([planned]);
+    let uses = texts.flat_map(|text| regex!(r"\$\{?(\w+)").captures_iter(text));
     let mut used: Vec<String> = uses.map(|found| found[1].to_lowercase()).collect();
     used.extend(["releasever", "basearch", "arch"].map(String::from));
     let is_list = |key: &str| key.starts_with("repo:variables:") || key == "repo:environment";

@@ -5,7 +5,7 @@ use crate::facts::runtime::Unit;
 use crate::plan::NodePlan;
 
 fn cut(mut readings: Readings) -> Readings {
-    apply(&mut readings, &NodePlan::sample("n", &["worker"], json!({})).settings);
+    apply(&mut readings, &NodePlan::sample("n", &["worker"], json!({})).settings, "baseurl=http://m/$added/");
     readings
 }
 
@@ -121,8 +121,8 @@ fn only_the_yum_variables_in_use_keep_their_values() {
     let key = "repo:variables:/etc/dnf/vars";
     let readings = Readings::as_root()
         .with_file("/etc/yum.repos.d/a.repo", "[a]\nbaseurl=http://$who@$host/$token/\n")
-        .with(key, 0, "who=u:SECRET\nhost=mirror\ntoken=SECRET\nother=SECRET\n");
-    assert_eq!(cut(readings).output(key), Ok("who=***\nhost=mirror\ntoken=***\nother=***\n"));
+        .with(key, 0, "who=u:SECRET\nhost=mirror\ntoken=SECRET\nother=SECRET\nadded=el\n");
+    assert_eq!(cut(readings).output(key), Ok("who=***\nhost=mirror\ntoken=***\nother=***\nadded=el\n"));
 }
 
 #[test]
