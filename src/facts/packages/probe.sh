@@ -179,7 +179,9 @@ repo_digest() {
 # What $releasever is taken from: "PACKAGE VERSION CAPABILITY ITS-VERSION" lines.
 repo_release_packages() {
     repo_own=
-    if [ "$repo_manager" = yum ]; then repo_own=$(sed -n 's/^distroverpkg *= *//p' /etc/yum.conf); fi
+    if [ "$repo_manager" = yum ]; then
+        repo_own=$(sed -n -e 'y/,/ /' -e 's/^distroverpkg *[=:]//p' /etc/yum/yum.conf /etc/yum.conf 2>/dev/null)
+    fi
     # shellcheck disable=SC2086
     repo_query_rpm -q --qf '[= %{=NAME} %{=VERSION} %{PROVIDENAME} %{PROVIDEVERSION}\n]' --whatprovides $repo_own \
         'system-release(releasever)' system-release 'distribution-release(releasever)' distribution-release \

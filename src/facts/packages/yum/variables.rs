@@ -141,4 +141,19 @@ mod tests {
         assert_eq!(release_version(provides, &["redhat-release"]), Some("10"));
         assert_eq!(release_version(provides, &["other"]), None);
     }
+
+    #[test]
+    fn the_script_asks_for_the_distroverpkg_of_either_main_file() {
+        for name in ["yum.conf", "yum/yum.conf"] {
+            let folder = tempfile::tempdir().unwrap();
+            std::fs::create_dir(folder.path().join("yum")).unwrap();
+            std::fs::write(folder.path().join(name), "[main]\ndistroverpkg = a,b\n").unwrap();
+            let script = crate::facts::packages::LOCAL.script.replace("/etc/", "./");
+            let script =
+                script + "\nrepo_query_rpm() { shift 3; echo = \"$@\"; }; repo_manager=yum; repo_release_packages";
+            let output = std::process::Command::new("sh").args(["-c", &script]).current_dir(folder.path()).output();
+            let asked = String::from_utf8(output.unwrap().stdout).unwrap();
+            assert!(asked.contains("--whatprovides a b "), "{name}: {asked}");
+        }
+    }
 }
