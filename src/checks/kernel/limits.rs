@@ -65,7 +65,8 @@ fn inotify(node: &Node, pods: i64) -> Fact<Findings> {
         Finding::risk(Cause::InotifyLimitLow, message, lasting_change(key, advised)).about(key)
     };
     let mut found = Findings::from(used_up(node, instances));
-    if found.is_empty() && (instances < STOCK_INSTANCES || (instances == STOCK_INSTANCES && pods > STOCK_PODS)) {
+    let is_used_up = found.iter().any(|finding| finding.code == Some(Cause::InotifyUsedUp.into()));
+    if !is_used_up && (instances < STOCK_INSTANCES || (instances == STOCK_INSTANCES && pods > STOCK_PODS)) {
         found.add(low(INSTANCES, instances, 8192));
     }
     found.add((watches < STOCK_WATCHES).then(|| low(WATCHES, watches, 524_288)));
@@ -182,5 +183,11 @@ mod tests {
         expect(verdict(json!({}), 1_073_741_816), Warn, "1073741816 open files");
         expect(verdict(json!({}), 1024), Pass, "inotify");
         expect(verdict(json!({"rewrites_runtime_config": true}), 1_073_741_816), Pass, "inotify");
+    }
+
+    #[test]
+    fn a_low_limit_needs_no_count() {
+        let uncounted = stock().with("inotify-instances", 0, "").with_file(&path_of(INSTANCES), "32");
+        expect(judge(&CHECK, json!({}), uncounted), Warn, "instances is 32");
     }
 }
