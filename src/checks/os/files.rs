@@ -5,7 +5,7 @@ use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::edits::{self, Lock};
 use crate::facts::system::os::{Distribution, Family};
 use crate::facts::system::{mounts, processes};
-use crate::model::{Fact, Finding, Findings, Id, causes, msg, plural};
+use crate::model::{Code, Fact, Finding, Findings, Id, causes, msg, plural};
 use crate::plan::requirements::Edit;
 use crate::plan::setting;
 use crate::util::shell::quote;
@@ -47,7 +47,10 @@ fn judge(node: &Node) -> Findings {
     let mut found = Vec::from_iter(found);
     found.sort_by_key(|finding| finding.grade);
     let mut said = HashSet::new();
-    found.retain(|finding| said.insert((finding.code, finding.subject.clone())));
+    found.retain(|finding| {
+        let missing = (finding.code == Some(Code::FACT_MISSING)).then(|| finding.message.clone());
+        said.insert((finding.code, finding.subject.clone(), missing))
+    });
     Findings::from(found).or_pass(seen)
 }
 
@@ -161,5 +164,12 @@ mod tests {
         expect(with(&["x"], &[]), Fail, "no time zone Asia/Beijing");
         expect(with(&["x"], &["x"]), Pass, "paths");
         expect(with(&[], &[]), Pass, "paths");
+    }
+
+    #[test]
+    fn each_missing_fact_is_named_once() {
+        let edits = json!({"a": {"path": "/etc/a"}, "b": {"path": "/etc/b"}, "c": {"path": "/etc/c"}});
+        let found = verdict(edits, json!({"time_zone": "UTC"}), node("/etc/a\tabsent\tlocked\t/etc\t\n"));
+        assert_eq!(codes(found), ["file-immutable", "fact-missing", "fact-missing"]);
     }
 }
