@@ -1,5 +1,7 @@
 //! The listener's replies -> outcomes.
 
+use std::collections::HashSet;
+
 use super::record::{EndpointDial, EndpointOutcome, Outcome};
 
 /// Of a dial to the node `to`, in a plan of `count` nodes. No reply means that it did not end in time.
@@ -21,6 +23,12 @@ pub fn outcome(reply: Option<&str>, to: usize, count: usize) -> Outcome {
         ("unresolved", ..) => Outcome::Unresolved,
         _ => Outcome::Untried,
     }
+}
+
+/// The labels of the datagrams that a listener heard. `None` when it gave no reply, or the words of an error.
+pub fn heard(reply: Option<&str>) -> Option<HashSet<&str>> {
+    let words: HashSet<&str> = reply?.split_whitespace().collect();
+    words.iter().all(|word| word.contains(':') || *word == "overflow").then_some(words)
 }
 
 pub fn endpoint_dial(reply: Option<&str>, count: usize) -> EndpointDial {
@@ -62,5 +70,14 @@ mod tests {
         let dial = endpoint_dial(Some("untried ImportError('no ssl')"), 5);
         assert_eq!(dial.other, Some(EndpointOutcome::Untried("ImportError('no ssl')".into())));
         assert_eq!(endpoint_dial(Some("2,0 1 closed"), 5).answers, [0, 2]);
+    }
+
+    #[test]
+    fn a_listener_that_cannot_say_what_it_heard_has_not_heard_nothing() {
+        assert_eq!(heard(Some("")), Some(HashSet::new()));
+        assert_eq!(heard(Some("1:4789:large overflow")), Some(HashSet::from(["1:4789:large", "overflow"])));
+        for reply in [None, Some("rejected Permission denied"), Some("untried IndexError('a: b')")] {
+            assert_eq!(heard(reply), None);
+        }
     }
 }

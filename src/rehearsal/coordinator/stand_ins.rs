@@ -1,7 +1,5 @@
 //! Opens the stand-ins, and ends them.
 
-use std::collections::HashSet;
-
 use super::{Coordinator, STEP, each};
 use crate::facts::system::sockets;
 use crate::model::Protocol;
@@ -9,6 +7,7 @@ use crate::plan::ApiServer;
 use crate::rehearsal::listener::word;
 use crate::rehearsal::participant::Participant;
 use crate::rehearsal::record::{Listener, Outcome, Record};
+use crate::rehearsal::replies;
 
 impl Coordinator<'_> {
     /// The sockets that this node may stand in on, and whether each is its API port.
@@ -76,17 +75,16 @@ impl Coordinator<'_> {
         let reports = each(participants, |participant| {
             let question =
                 self.unconfirmed.get(&participant.index()).map(|sent| format!("heard {}", sent.len() * labels_each));
-            participant
-                .stop_listener(question.into_iter().collect(), STEP)
-                .into_iter()
-                .next()
-                .flatten()
-                .unwrap_or_default()
+            participant.stop_listener(question.into_iter().collect(), STEP).into_iter().next().flatten()
         });
-        for (index, heard) in reports {
-            let heard: HashSet<&str> = heard.split(' ').collect();
+        for (index, reply) in reports {
+            let heard = replies::heard(reply.as_deref());
             for position in self.unconfirmed.remove(&index).unwrap_or_default() {
                 let path = &mut self.record.paths[position];
+                let Some(heard) = &heard else {
+                    path.outcome = Outcome::Untried;
+                    continue;
+                };
                 let label = format!("{}:{}", path.from, path.port);
                 if heard.contains(format!("{label}:large").as_str())
                     || (labels_each == 1 && heard.contains(label.as_str()))
