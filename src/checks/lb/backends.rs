@@ -122,11 +122,16 @@ fn as_rehearsed(node: &Node, plane: &ControlPlane, target: &HostPort, routes: &[
     let has_no_turn = routes.iter().any(|route| route.working_server(plane).is_some() && !route.gives_a_turn_to(plane));
     let mut servers = routes.iter().filter_map(|route| route.working_server(plane));
     let is_slow = servers.any(|server| server.seconds_to_rise() + 2 > record.timeout_seconds);
-    Ok(match record.endpoint_dials.values().find(|dial| dial.rotation_settled) {
+    // Each node's loopback is another proxy.
+    let has_same_way = |other: usize| {
+        other == node.index || (!target.is_loopback() && endpoint_of(&fleet.plan.nodes[other]).as_ref() == Some(target))
+    };
+    let settled = record.endpoint_dials.iter().find(|(other, dial)| dial.rotation_settled && has_same_way(**other));
+    Ok(match settled {
         _ if has_no_turn && direct.iter().any(|path| path.state() == PathState::Works) => Finding::pass(msg!(
             "the balancer lists this node and reaches it, but gives it no turn while the others are up"
         )),
-        Some(witness) if !has_no_turn && !is_slow => {
+        Some((_, witness)) if !has_no_turn && !is_slow => {
             let others = Message::some_of(witness.answers.iter().map(|&other| fleet.name(other)), 5);
             let message = msg!("{target} rotates over {others} and leaves this node out", target, others);
             let remedy = msg!(

@@ -107,3 +107,25 @@ fn a_connection_through_one_balancer_does_not_vouch_for_another_that_was_not_rea
         expect(judge(vec![("lb", balancer(BOTH)), ("standby", unread())]), Status::Warn, "on standby was not read");
     }
 }
+
+/// The dials of m1 settle on m1 alone, although both control planes listen.
+fn rotating_past_m2(mut snapshot: Snapshot) -> Snapshot {
+    let record = &mut snapshot.rehearsal;
+    (record.listeners_allowed, record.api_stand_ins) = (true, vec![0, 1]);
+    record.endpoint_dials.insert(0, EndpointDial { answers: vec![0], rotation_settled: true, other: None });
+    snapshot
+}
+
+#[test]
+fn only_a_rotation_through_the_same_balancer_leaves_a_node_out() {
+    let found = |endpoints: [&str; 2]| {
+        let plane = |(name, endpoint): (&str, &str)| {
+            (NodePlan::sample(name, &["control-plane"], json!({"api_endpoint": endpoint})), Readings::as_root())
+        };
+        let planes = ["m1", "m2"].into_iter().zip(endpoints).map(plane).collect();
+        codes(judge_in(&backends::CHECK, &rotating_past_m2(snapshot(planes)), 1))
+    };
+    assert_eq!(found(["10.0.0.9:8443"; 2]), ["backend-missing"]);
+    assert_eq!(found(["10.0.0.8:8443", "10.0.0.9:8443"]), ["backend-unproved"]);
+    assert_eq!(found(["127.0.0.1:8443"; 2]), ["backend-unproved"]);
+}
