@@ -23,7 +23,8 @@ No API server runs before the install, so gapcheck opens a short-lived test list
 when a connection to the endpoint reaches that listener. Fails only on positive evidence: the node is absent from a
 balancer's configuration or has the wrong port there, the balancer cannot reach it, or a steady rotation over the other
 control planes leaves it out. When the balancer is not in the inventory and pins each client to one backend, that cannot
-be known, and the result is a warning. Skipped beside a live cluster.
+be known, and the result is a warning. It also warns when the configuration of a balancer in the inventory was not read,
+unless that is the only balancer and a connection arrives. Skipped beside a live cluster.
 
 ## Why it matters
 The cluster installs and works, with fewer API servers than you think. If the missing one is the first control plane,
@@ -66,8 +67,13 @@ fn judge(node: &Node) -> Fact<Findings> {
     }
     let found = as_rehearsed(node, plane, &target, &routes)?;
     let unread = unread_balancers(fleet, &target);
-    // A connection that arrives speaks for a lone balancer. Of several, it went through only one.
-    if found.grade == Grade::Pass && !unread.is_empty() && routes.len() + unread.len() > 1 {
+    let rests_on_unread = match found.grade {
+        // A connection that arrives speaks for a lone balancer. Of several, it went through only one.
+        Grade::Pass => routes.len() + unread.len() > 1,
+        // A rotation passes over a backup too, which only the configuration shows.
+        _ => found.code == Some(BackendMissing.into()),
+    };
+    if rests_on_unread && !unread.is_empty() {
         let message = msg!(
             "HAProxy's configuration on {balancers} was not read, and may leave this node out; see lb.config",
             balancers = Message::some_of(unread, 3)
@@ -79,15 +85,16 @@ fn judge(node: &Node) -> Fact<Findings> {
 
 /// The names of this endpoint's balancers whose configuration is not known. A loopback endpoint passes through none.
 fn unread_balancers<'a>(fleet: &'a Fleet, target: &HostPort) -> Vec<&'a str> {
-    let is_unread = |other: &Node| {
-        let withheld =
-            || haproxy::instance_for(other.readings, target.port).map(|pid| haproxy::is_withheld(other.readings, pid));
-        other.plan.has(role::BALANCER)
-            && !target.is_loopback()
-            && endpoint_of(other.plan).as_ref() == Some(target)
-            && (withheld() == Ok(true) || haproxy::ensure_config_was_read(other.readings, target.port).is_err())
+    let is_unread = |other: Node| {
+        haproxy::is_withheld_for_port(other.readings, target.port)
+            || haproxy::ensure_config_was_read(other.readings, target.port).is_err()
     };
-    fleet.nodes().filter(is_unread).map(|other| fleet.name(other.index)).collect()
+    let serves = |index: &usize| {
+        let other = &fleet.plan.nodes[*index];
+        other.has(role::BALANCER) && !target.is_loopback() && endpoint_of(other).as_ref() == Some(target)
+    };
+    let balancers = (0..fleet.plan.nodes.len()).filter(serves);
+    balancers.filter(|&index| fleet.node(index).is_none_or(is_unread)).map(|index| fleet.name(index)).collect()
 }
 
 /// What the dials show, where no configuration is at fault.

@@ -129,3 +129,11 @@ fn only_a_rotation_through_the_same_balancer_leaves_a_node_out() {
     assert_eq!(found(["10.0.0.8:8443", "10.0.0.9:8443"]), ["backend-unproved"]);
     assert_eq!(found(["127.0.0.1:8443"; 2]), ["backend-unproved"]);
 }
+
+#[test]
+fn a_node_without_a_turn_may_be_a_backup_in_a_configuration_that_was_not_read() {
+    let mut snapshot = rotating_past_m2(behind(balancer("").with("haproxy-config:50", 13, "")));
+    expect(judge_in(&backends::CHECK, &snapshot, 1), Status::Warn, "on lb was not read");
+    snapshot.nodes[BALANCER] = None;
+    expect(judge_in(&backends::CHECK, &snapshot, 1), Status::Warn, "on lb was not read");
+}

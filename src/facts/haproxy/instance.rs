@@ -91,6 +91,11 @@ pub fn is_withheld(readings: &Readings, pid: u32) -> bool {
     readings.root && readings.raw(&config_key(pid)).is_ok_and(|reading| reading.code == DENIED)
 }
 
+/// As `is_withheld`, for the running instance that may have a frontend on this port.
+pub fn is_withheld_for_port(readings: &Readings, port: u16) -> bool {
+    instance_for(readings, port).is_ok_and(|pid| pid != NOT_RUNNING && is_withheld(readings, pid))
+}
+
 /// For a judge that would take "no frontend on this port" as an answer.
 pub fn ensure_config_was_read(readings: &Readings, port: u16) -> Fact<()> {
     if !instances(readings)?.is_empty() {

@@ -10,7 +10,7 @@ mod words;
 pub use config::{Config, Proxy, Server};
 pub use instance::{
     Validation, config, config_paths, ensure_config_was_read, instance_for, instances, is_installed, is_withheld,
-    paths_at_start, resolved, validation, version,
+    is_withheld_for_port, paths_at_start, resolved, validation, version,
 };
 pub use probe::PROBE;
 pub use words::excerpt;
