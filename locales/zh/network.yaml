@@ -130,6 +130,8 @@
   zh: "该节点直连控制平面节点"
 - en: "the endpoint is {target}"
   zh: "API 入口为 {target}"
+- en: "port {port} is in use, perhaps by HAProxy, whose configuration was not read"
+  zh: "端口 {port} 已被占用，占用者可能是 HAProxy，但未能读取其配置"
 - en: "the endpoint is {target}, which the installer provides"
   zh: "API 入口为 {target}，由安装程序提供"
 - en: "the endpoint {target} collides with the API port: a balancer and the API server would both need {port} on this node"

@@ -1,6 +1,6 @@
 //! `lb.endpoint`
 
-use super::balancing::Balancing;
+use super::balancing::{Balancing, is_listening};
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::haproxy;
 use crate::facts::system::network::Network;
@@ -9,7 +9,13 @@ use crate::model::{Fact, Finding, Id, causes, msg};
 use crate::plan::endpoint::{Endpoint, HostPort, Provider};
 use crate::plan::{role, setting};
 
-causes!(EndpointMalformed, EndpointCollides, BalancerAbsent);
+causes!(
+    EndpointMalformed,
+    EndpointCollides,
+    BalancerAbsent,
+    /// As `lb.config` names it.
+    HaproxyConfigUnread,
+);
 
 pub const CHECK: Check = Check {
     id: Id::LbEndpoint,
@@ -79,6 +85,11 @@ fn judge(node: &Node) -> Fact<Finding> {
             return Ok(unbalanced());
         }
         ensure_a_collision_would_show(node, &target)?;
+        if haproxy::is_withheld_for_port(node.readings, target.port) && is_listening(node, &target)? {
+            let message =
+                msg!("port {port} is in use, perhaps by HAProxy, whose configuration was not read", port = target.port);
+            return Ok(Finding::unverified(Cause::HaproxyConfigUnread, message).explained_by([Id::PortFree]));
+        }
     }
     Ok(Finding::pass(match provider {
         Provider::User => msg!("the endpoint is {target}", target),
@@ -147,6 +158,21 @@ mod tests {
         let node = NodePlan::sample("m1", &["control-plane"], json!({"balancer_address": "10.0.0.9"}));
         let readings = Readings::as_root().with_network("10.0.0.1").with("processes", 0, "1 0 S init\n5 1 S haproxy\n");
         assert!(judge_in(&CHECK, &snapshot(vec![(node, readings)]), 0).is_err());
+    }
+
+    #[test]
+    fn a_withheld_configuration_matters_when_the_api_port_is_in_use() {
+        let with = |sockets: &str| {
+            let node = NodePlan::sample("m1", &["control-plane"], json!({"balancer_address": "10.0.0.9"}));
+            let readings = Readings::as_root()
+                .with_network("10.0.0.1")
+                .with("processes", 0, "1 0 S init\n5 1 S haproxy\n")
+                .with("haproxy-config:5", 13, "")
+                .with("sockets", 0, sockets);
+            judge_in(&CHECK, &snapshot(vec![(node, readings)]), 0)
+        };
+        expect(with("tcp 00000000:192B 77\n"), Status::Warn, "was not read");
+        expect(with("tcp 00000000:0050 77\n"), Status::Pass, "10.0.0.9:6443");
     }
 
     #[test]
