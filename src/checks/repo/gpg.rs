@@ -71,9 +71,10 @@ fn judge_yum(node: &Node, manager: Manager) -> Fact<Findings> {
 }
 
 /// The packages that the trial fetched. Where another check says why there are none, the keys are judged without them;
-/// a trial that was lost or cut short is added to `found`.
+/// an unknown list of packages, or a trial that was lost or cut short, is added to `found`.
 fn downloads<'a>(node: &Node<'a>, manager: Manager, found: &mut Findings) -> Vec<Download<'a>> {
-    let (lacking, mut all) = (lacking(node, manager).unwrap_or_default(), Vec::new());
+    let lacking = lacking(node, manager).inspect_err(|missing| found.add(Finding::from(missing.clone())));
+    let (lacking, mut all) = (lacking.unwrap_or_default(), Vec::new());
     if lacking.is_empty() {
         return all;
     }
@@ -172,5 +173,12 @@ mod tests {
         let node =
             yum_node("dnf", "", &["[a]\nbaseurl=s3://b\ngpgcheck=1\ngpgkey=s3://k\n"]).with("repo:trial", 254, "");
         assert_eq!(codes(judge(&CHECK, json!({"packages": ["socat"]}), node))[0], "package-trial-timed-out");
+    }
+
+    #[test]
+    fn the_signers_are_unknown_when_the_packages_are() {
+        let node = yum_node("dnf", "", &["[a]\nbaseurl=s3://b\ngpgcheck=1\ngpgkey=s3://k\n"]);
+        let missing = judge(&CHECK, json!({"packages": ["-a"]}), node).unwrap_err();
+        assert!(missing.message.english().contains("is no package name"));
     }
 }
