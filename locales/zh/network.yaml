@@ -551,6 +551,8 @@
   zh: "# 把各成员部署在同一机房。或将 {variable} 调到大于往返耗时，\n# 并把选举超时设为它的十倍。"
 - en: "the other members are nearer than the heartbeat of {heartbeat} ms"
   zh: "到其他成员的往返耗时均未超过 {heartbeat} ms 的心跳间隔"
+- en: "timed {timed} of the {others} other members: nearer than the heartbeat of {heartbeat} ms"
+  zh: "测量了其他 {others} 个成员中的 {timed} 个：往返耗时均未超过 {heartbeat} ms 的心跳间隔"
 - en: "NetworkManager leaves the pod network alone"
   zh: "NetworkManager 不干预 Pod 网络"
 - en: "page 5a4b82"

@@ -27,11 +27,13 @@ Keep the members at one site, or raise the heartbeat to the round trip and the e
 
 fn judge(node: &Node) -> Fact<Finding> {
     let fleet = node.fleet;
-    if fleet.plan.nodes.iter().filter(|it| it.has(role::ETCD)).count() < 2 {
+    let others = fleet.plan.with_role(role::ETCD).count().saturating_sub(1);
+    if others == 0 {
         return Ok(Finding::not_applicable(msg!("etcd has one member")));
     }
     node.took_part_in_rehearsal()?;
     let own = fleet.snapshot.rehearsal.round_trips.iter().filter(|trip| trip.from == node.index);
+    let timed = own.clone().count();
     let Some(longest) = own.max_by_key(|trip| trip.milliseconds) else {
         let message = msg!("no other member could be reached, so none was timed");
         return Ok(Finding::unverified(Cause::EtcdMembersNotTimed, message).explained_by([Id::PortReachable]));
@@ -47,8 +49,38 @@ fn judge(node: &Node) -> Fact<Finding> {
             variable = fleet.plan.variable_for(setting::ETCD_HEARTBEAT_MS)
         );
         Finding::risk(Cause::EtcdMembersFarApart, message, remedy)
+    } else if timed < others {
+        // A large cluster's paths are only sampled, and one that is blocked is port.reachable's to report.
+        Finding::pass(msg!(
+            "timed {timed} of the {others} other members: nearer than the heartbeat of {heartbeat} ms",
+            timed,
+            others,
+            heartbeat
+        ))
     } else {
         Finding::pass(msg!("the other members are nearer than the heartbeat of {heartbeat} ms", heartbeat))
     };
     Ok(finding.evidence([seen]))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::checks::testing::{expect, judge_in, snapshot};
+    use crate::facts::Readings;
+    use crate::model::Status;
+    use crate::plan::NodePlan;
+    use crate::rehearsal::record::RoundTrip;
+
+    #[test]
+    fn a_pass_speaks_only_of_the_members_that_were_timed() {
+        let member = |name: &str| (NodePlan::sample(name, &["etcd"], json!({})), Readings::as_root());
+        let mut run = snapshot(["a", "b", "c"].map(member).into());
+        for (to, words) in [(1, "1 of the 2 other members"), (2, "the other members are nearer")] {
+            run.rehearsal.round_trips.push(RoundTrip { from: 0, to, milliseconds: 1 });
+            expect(judge_in(&CHECK, &run, 0), Status::Pass, words);
+        }
+    }
 }
