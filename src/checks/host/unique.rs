@@ -141,8 +141,7 @@ fn judge(node: &Node) -> Fact<Findings> {
 fn taken_in_cluster(node: &Node, names: &Names) -> Fact<Findings> {
     let registered = node.fleet.once(|| -> Fact<Vec<objects::Node>> {
         let control = &node.fleet.snapshot.control;
-        // cluster.api and cluster.nodes say why a cluster cannot be asked.
-        Ok(cluster::server(control)?.and_then(|_| cluster::list(control).ok()).unwrap_or_default())
+        if cluster::server(control)?.is_some() { cluster::list(control) } else { Ok(Vec::new()) }
     });
     let (name, address) = (names.node_name(), node.address());
     let clash = |other: &objects::Node| {
@@ -297,5 +296,15 @@ mod tests {
     fn a_template_may_have_left_no_machine_id() {
         expect(judge(&CHECK, json!({}), machine(1).without_file(MACHINE_ID)), Warn, "no machine ID");
         expect(judge(&CHECK, json!({}), machine(1).with_file(MACHINE_ID, "uninitialized\n")), Warn, "no machine ID");
+    }
+
+    #[test]
+    fn a_cluster_that_gave_no_list_of_nodes_may_have_the_new_ones_name() {
+        let mut run = snapshot(vec![(NodePlan::sample("a", &["worker"], json!({})), machine(1))]);
+        run.selection.adding = Some("a".into());
+        expect(judge_in(&CHECK, &run, 0), Pass, "no other node");
+        run.control.insert("cluster:server", 0, "https://api:6443");
+        run.control.insert("cluster:version", 0, r#"{"Err": {"unreachable": "timed out"}}"#);
+        assert_eq!(judge_in(&CHECK, &run, 0).unwrap_err().blocker, Some(Id::ClusterApi));
     }
 }
