@@ -1,6 +1,7 @@
 //! The part of `bundle.images` that is about the archives which a node will import at start: its own, and those that
 //! the installer brings it.
 
+use regex::regex;
 use wildmatch::WildMatch;
 
 use super::blobs;
@@ -27,6 +28,8 @@ struct Stock<'a> {
     /// The paths or addresses of the archives.
     names: Vec<String>,
     images: Vec<&'a Image>,
+    /// Those of `names` that were not looked into.
+    unread: Vec<String>,
     /// One is absent or torn. That is a finding of its own, on `(control)` unless the archive lies on the node.
     is_short: bool,
 }
@@ -46,7 +49,10 @@ pub fn judge(node: &Node) -> Fact<Findings> {
                 stock.images.extend(images);
             }
             Content::Torn(why) => found.add(fault(Damage::Torn(why.clone()))),
-            Content::Unread(why) => found.add(fault(Damage::Unread(why.clone()))),
+            Content::Unread(why) => {
+                found.add(fault(Damage::Unread(why.clone())));
+                stock.unread.push(path.clone());
+            }
         }
         stock.is_short |= matches!(content, Content::Torn(_));
         stock.names.push(path.clone());
@@ -94,6 +100,7 @@ fn brought<'a>(bundle: Option<&'a Bundle>, host: &Host) -> Fact<Stock<'a>> {
         let is_there = own.is_some_and(|own| own.files.iter().any(|file| is_within(&file.path, &name)));
         stock.is_short |= !is_address(&name) && (!is_there || own.is_some_and(|own| own.fault_of(&name).is_some()));
         stock.images.extend(own.iter().flat_map(|own| &own.images).filter(|image| is_within(&image.archive, &name)));
+        stock.unread.extend(is_address(&name).then(|| name.clone()));
         stock.names.push(name);
     }
     Ok(stock)
@@ -105,12 +112,22 @@ fn given(bundle: Option<&Bundle>) -> Stock<'_> {
     let mut names: Vec<String> = given.images.iter().map(|image| image.archive.clone()).collect();
     names.dedup();
     let is_short = given.faults.iter().any(|fault| fault.holds != Holds::Packages);
-    Stock { names, images: given.images.iter().collect(), is_short }
+    Stock { names, images: given.images.iter().collect(), unread: Vec::new(), is_short }
+}
+
+/// Whether it starts as one of the release's archives does: `rke2-images-canal.tar` as `rke2-images-core.*`.
+fn is_named_as_release(path: &str, pattern: &str) -> bool {
+    WildMatch::new(&regex!(r"^(\w+-\w+).*").replace(pattern, "${1}*")).matches(base_name(path))
 }
 
 fn lacks(stock: &Stock, host: &Host) -> Findings {
     let (index, mut found) = (Index::of(stock.images.iter().copied()), Findings::default());
     let needs = host.supply.shipped.needs.iter().filter(|need| need.kind == Kind::ImportedImage);
+    let patterns =
+        Vec::from_iter(needs.clone().flat_map(|need| need.items.iter().flatten()).flat_map(|item| item.iter().skip(1)));
+    // The name of a release's archive tells what it holds. One that the site has named may hold anything.
+    let may_hold_more =
+        stock.unread.iter().any(|path| !patterns.iter().any(|pattern| is_named_as_release(path, pattern)));
     let (mut lacking, mut is_any_there) = (Vec::new(), false);
     for (need, item) in needs.flat_map(|need| need.items.iter().flatten().map(move |item| (need, item))) {
         let Some((Ok(name), archives)) = item.split_first().map(|(name, rest)| (name.parse::<Name>(), rest)) else {
@@ -137,7 +154,7 @@ fn lacks(stock: &Stock, host: &Host) -> Findings {
     let publishers: Vec<_> = lacking.iter().map(|(_, lack)| publisher(&lack.name)).collect();
     is_any_there |= stock.images.iter().flat_map(|it| &it.names).any(|name| publishers.contains(&publisher(name)));
     match lacking.first() {
-        _ if stock.is_short => {}
+        _ if stock.is_short || may_hold_more => {}
         // With none of the release's images the site may mean to pull them, by a way that the inventory does not show.
         Some((need, _)) if !is_any_there => {
             let message = msg!(
@@ -189,5 +206,11 @@ mod tests {
     #[test]
     fn an_absent_archive_is_no_pass() {
         assert_eq!(grades("/srv/images.tar"), [Grade::Unverified]);
+    }
+
+    #[test]
+    fn an_unread_archive_may_hold_anything_unless_it_is_the_releases() {
+        assert_eq!(grades("http://files.example/site.tar.zst"), [Grade::Unverified]);
+        assert_eq!(grades("http://files.example/rke2-images-canal.tar.zst"), [Grade::Risk, Grade::Unverified]);
     }
 }
