@@ -154,6 +154,8 @@
   zh: "{count} 个所需软件包"
 - en: "the bundle serves {name} {version}, and has {packages}"
   zh: "离线包适用于 {name} {version}，含有 {packages}"
+- en: "the bundle has {packages}; their versions do not tell whether they are for {name} {version}"
+  zh: "离线包含有 {packages}；从版本号无法判断它们是否适用于 {name} {version}"
 - en: "the installer has {path}"
   zh: "安装程序带有 {path}"
 - en: "the installer has {count} needed file"

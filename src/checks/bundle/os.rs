@@ -191,10 +191,44 @@ fn of_packages(
         lack::findings("packages", likely, &advice).map(|it| it.fails_only_if(false).explained_by([Id::RepoPackages])),
     );
     let packages = plural!(found, "{count} needed package", "{count} needed packages");
-    findings.or_pass(msg!(
-        "the bundle serves {name} {version}, and has {packages}",
-        name = system.name,
-        version = system.version,
-        packages
-    ))
+    let (name, version) = (&system.name, &system.version);
+    let mut releases = index.systems.iter().filter_map(|(_, release, _)| release.as_deref());
+    findings.or_pass(if releases.any(|release| serves(release, system) == Some(true)) {
+        msg!("the bundle serves {name} {version}, and has {packages}", name, version, packages)
+    } else {
+        msg!(
+            "the bundle has {packages}; their versions do not tell whether they are for {name} {version}",
+            packages,
+            name,
+            version
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bundle_serves_only_a_release_that_its_packages_name() {
+        let package = Package { name: "socat".into(), version: "1-1.el8".into(), ..Package::default() };
+        let listing = Listing { packages: vec![package], ..Listing::default() };
+        let bundle = Bundle { given: Some(listing), ..Bundle::default() };
+        let said = |id: &str, version: &str| {
+            let system = Distribution { id: id.into(), like: Vec::new(), name: id.into(), version: version.into() };
+            let host = Host {
+                name: "n",
+                is_member: true,
+                supply: &Default::default(),
+                settings: &Default::default(),
+                further_images: Vec::new(),
+                architecture: "amd64",
+                system: Some(system),
+            };
+            let found = compare(&bundle, &Index::of(&bundle), &host, None);
+            found[0].message.english()
+        };
+        assert!(said("rocky", "8.10").contains("serves rocky 8.10"));
+        assert!(said("openeuler", "22.03").contains("do not tell"));
+    }
 }
