@@ -147,7 +147,7 @@ impl<'a> Scanner<'a> {
                 Some(target) if kind.is_symlink() => link(location::resolve(&format!("{name}/.."), &target)),
                 Some(target) if kind.is_hard_link() => link(location::resolve("", &target)),
                 _ if kind.is_dir() || kind.is_pax_global_extensions() => return Ok(()),
-                _ if is_part_of_image(&name) => self.part_of_image(&name, size, &mut entry)?,
+                _ if self.is_part_of_image(&name) => self.part_of_image(&name, size, &mut entry)?,
                 _ => {
                     self.file(&format!("{path}/{name}"), size, &mut entry);
                     Member { size, ..Member::default() }
@@ -176,6 +176,13 @@ impl<'a> Scanner<'a> {
         {
             self.list(File { path: path.to_owned(), ..file.clone() });
         }
+    }
+
+    /// An image's configuration may have any name, but hardly that of a file which the installer downloads.
+    pub fn is_part_of_image(&self, path: &str) -> bool {
+        let name = base_name(path);
+        let is_index = matches!(name, "index.json" | "manifest.json");
+        archive::is_blob(path) || is_index || (name.ends_with(".json") && !self.wanted.is_download(name))
     }
 
     /// A layer is left unread unless layers are hashed.
@@ -246,10 +253,6 @@ fn unsupported(why: &str) -> io::Error {
 
 fn is_named_as_tar(name: &str) -> bool {
     regex!(r"\.(tar(\.(gz|zst|xz))?|tgz|tzst|txz)$").is_match(name)
-}
-
-pub fn is_part_of_image(name: &str) -> bool {
-    archive::is_blob(name) || name.ends_with(".json")
 }
 
 pub fn content_by_name(path: &str) -> Content {

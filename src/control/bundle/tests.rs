@@ -4,6 +4,7 @@ use super::listing::{Content, Damage, Listing};
 use super::samples::{gzip, oci, saved, tar, write, zstd};
 use super::walk;
 use super::wanted::Wanted;
+use crate::plan::supply::{File, Supply};
 
 fn list(files: &[(impl AsRef<str>, Vec<u8>)], hashes_layers: bool) -> Listing {
     let folder = tempfile::tempdir().unwrap();
@@ -128,4 +129,16 @@ fn a_disc_image_is_as_long_as_it_says() {
     (iso[32768 + 80], iso[32768 + 129]) = (20, 8);
     assert!(list(&[("a.iso", iso.clone())], false).faults.is_empty());
     assert_eq!(list(&[("a.iso", iso[..19 * 2048].to_vec())], false).faults.len(), 1);
+}
+
+#[test]
+fn a_download_in_json_is_no_part_of_an_image() {
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "audit.json", b"{}");
+    write(folder.path(), "more.tar", tar(&[("audit.json", b"{}".to_vec())]));
+    let file = File { url: "http://files.example/audit.json".into(), ..File::default() };
+    let wanted = Wanted::of(&[&Supply { files: vec![file], ..Supply::default() }], true, false);
+    let listing = walk::list(&[(folder.path().to_owned(), "b".into())], &wanted, &ProgressBar::hidden());
+    let paths = Vec::from_iter(listing.files.iter().map(|file| file.path.as_str()));
+    assert_eq!(paths, ["b/audit.json", "b/more.tar/audit.json"]);
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use indicatif::ProgressBar;
 
 use super::listing::{Content, Listing};
-use super::scan::{Scanner, content_by_name, is_part_of_image};
+use super::scan::{Scanner, content_by_name};
 use super::wanted::Wanted;
 use crate::facts::archive::{Member, Members};
 use crate::util::{interrupt, location};
@@ -50,7 +50,7 @@ pub fn list(roots: &[(PathBuf, String)], wanted: &Wanted, progress: &ProgressBar
 fn read(scanner: &mut Scanner, found: Found, shown: &str, progress: &ProgressBar) -> io::Result<Member> {
     let (size, start) = (found.size?, progress.position());
     let mut input = Metered { file: fs::File::open(&found.path)?, start, size, position: 0, progress };
-    let member = match is_part_of_image(&found.name) {
+    let member = match scanner.is_part_of_image(&found.name) {
         true => scanner.part_of_image(&found.name, size, &mut input),
         false => scanner.seekable(shown, size, input).map(|()| Member { size, ..Member::default() }),
     };
