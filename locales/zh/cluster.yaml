@@ -794,14 +794,14 @@
   zh: "{path} 记录的 CPU 策略为 {saved}，使用 {planned} 策略的 kubelet 会退出"
 - en: "No earlier attempt has left anything"
   zh: "没有以往安装的残留"
-- en: "page 8abf0f"
+- en: "page 33a87d"
   zh: |-
     ## 检查内容
     发现 etcd 数据、静态 Pod 清单、kubeconfig 文件、证书、CNI 配置、地址分配记录和网桥，或 profile 在 `leftovers` 中列出的内容时，检查失败。对 kubelet 状态数据、控制平面节点上单独存在的 CA 证书，以及 etcd、k3s、RKE2、k0s 和 MicroK8s 的单元和数据，给出警告。etcd 目录中有 `lost+found` 时，如果 etcd 由 kubeadm 运行则失败，否则给出警告。空目录、`.kubelet-keep`，以及 podman、nerdctl 和 CRI-O 的 CNI 文件不算残留。
 
     新 kubelet 会继承的残留同样会导致失败：覆盖安装程序的启动命令或启动已不存在的程序的 drop-in；drop-in、`/etc/default/kubelet` 或 `/etc/sysconfig/kubelet` 中此 Kubernetes 版本已不支持的参数；以及按其他 CPU 策略保存的状态。
 
-    运行中集群的成员，其文件不算问题。这类成员是指：运行着 API server 的节点，运行着 etcd 的专用 etcd 节点，或在有控制平面节点运行 API server 的前提下运行着 kubelet 的工作节点。如果没有任何控制平面节点运行 API server，或 kubeadm 从未为 kubelet 生成 `kubelet.conf`，则该 kubelet 属于未完成的安装，检查失败。控制平面节点自身的 API server 已停止而其他节点的仍在运行时，给出警告。因 `--limit` 或登录失败而看不到控制平面节点时，若 kube-proxy 或网络插件正在运行，即认为该节点已加入集群。
+    运行中集群的成员，其文件不算问题。这类成员是指：运行着 API server 的节点，运行着 etcd 的专用 etcd 节点，或在有控制平面节点运行 API server 的前提下运行着 kubelet 的工作节点。如果没有任何控制平面节点运行 API server，或 kubeadm 从未为 kubelet 生成 `kubelet.conf`，则该 kubelet 属于未完成的安装，检查失败。控制平面节点自身的 API server 已停止而其他节点的仍在运行时，给出警告。因 `--limit` 或登录失败而看不到控制平面节点时，若 kube-proxy 或网络插件正在运行，即认为该节点已加入集群。kubelet 已停止而 API server 仍在运行时，给出警告。
 
     使用安装程序专用的 profile 时，节点上运行着另一种集群（如安装 k3s 时已有 minikube）会导致失败；`--adding` 指定的节点上运行着任何集群，或安装程序要清空的目录下有挂载点，也会失败。
 
@@ -836,6 +836,10 @@
   zh: "未发现任何控制平面节点在运行 API server"
 - en: "this node runs a kubelet that never joined, as after a failed install: {left}"
   zh: "此节点运行着从未加入集群的 kubelet，疑似安装失败所致：{left}"
+- en: "this node runs an API server but no kubelet, as after a reset that left containers behind"
+  zh: "此节点运行着 API server 却没有 kubelet，疑似重置后残留了容器"
+- en: "# If you need this cluster, start the kubelet. Else run the installer's reset step, and reboot."
+  zh: "# 如果仍需要此集群，请启动 kubelet；否则执行安装程序的重置步骤，然后重启。"
 - en: "this node runs a kubelet, but only the control planes can show whether its cluster is live"
   zh: "此节点运行着 kubelet，但须检查控制平面节点才能确定其集群是否在运行"
 - en: "# Check the control planes in the same run."

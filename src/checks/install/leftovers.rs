@@ -24,6 +24,7 @@ causes!(
     ForeignCluster,
     NewNodeInUse,
     LeftoverMount,
+    ApiServerWithoutKubelet,
 );
 
 pub const CHECK: Check = Check {
@@ -45,7 +46,7 @@ A live member's files are no fault. That is a node that runs an API server, an e
 worker that runs a kubelet while a control plane runs an API server. A kubelet is a half-finished install, and fails,
 when no control plane runs an API server or when kubeadm never gave it a `kubelet.conf`. A control plane whose own API
 server is down while another's runs gets a warning. Where `--limit` or a failed login hides control planes, a running
-kube-proxy or network plugin shows that the node did join.
+kube-proxy or network plugin shows that the node did join. An API server that has outlived its kubelet gets a warning.
 
 Under an installer's own profile, a running cluster of another kind fails, such as minikube beside k3s; so does any
 running cluster on a node that `--adding` names, and a mount below a folder that the installer empties.
@@ -76,6 +77,13 @@ fn judge(node: &Node) -> Fact<Findings> {
         let message = msg!("--adding names this node, which is already {live}", live);
         let remedy = msg!("# Leave it out of --adding if it has joined. Else run the installer's reset step on it.");
         return Ok(Finding::fail(Cause::NewNodeInUse, message, remedy).into());
+    }
+    if membership::is_orphaned_api_server(node, &running) {
+        // Its cluster may be in use, so nothing is offered for removal.
+        let message = msg!("this node runs an API server but no kubelet, as after a reset that left containers behind");
+        let remedy =
+            msg!("# If you need this cluster, start the kubelet. Else run the installer's reset step, and reboot.");
+        return Ok(Finding::risk(Cause::ApiServerWithoutKubelet, message, remedy).into());
     }
     if membership == Membership::Live {
         return Ok(Finding::pass(live).into());

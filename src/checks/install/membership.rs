@@ -65,6 +65,11 @@ pub fn of(node: &Node, running: &[&str]) -> Fact<Membership> {
     Ok(Membership::Stalled(stall))
 }
 
+/// An API server's container outlives a kubelet that was stopped or reset. k0s, k3s and RKE2 need no kubelet for it.
+pub fn is_orphaned_api_server(node: &Node, running: &[&str]) -> bool {
+    node.plan.runs_kubelet() && running.iter().copied().filter(|name| *name != "etcd").eq(["kube-apiserver"])
+}
+
 fn api_of(fleet: &Fleet) -> Api {
     let control_planes = (0..fleet.plan.nodes.len()).filter(|&index| fleet.plan.nodes[index].has(role::CONTROL_PLANE));
     let serves = |index| Some(!processes::named(fleet.node(index)?.readings, &API_SERVERS).ok()?.is_empty());

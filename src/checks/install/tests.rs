@@ -96,3 +96,11 @@ fn kubeadms_etcd_is_left_over_when_its_kubelet_is_gone_and_is_not_removed_while_
     let remedy = expect(judge(&CHECK, json!({}), running(node, "etcd")), Fail, "etcd data").remedy.unwrap();
     assert!(remedy.contains("! grep -qsx etcd /proc/[0-9]*/comm && (set -- /var/lib/etcd/member"), "{remedy}");
 }
+
+#[test]
+fn an_api_server_needs_a_kubelet_or_a_supervisor_beside_it() {
+    assert_eq!(codes(beside(None, "control-plane", joined("etcd kube-apiserver"))), ["api-server-without-kubelet"]);
+    for names in ["k0s etcd kube-apiserver", "k3s-server"] {
+        expect(beside(None, "control-plane", joined(names)), Pass, "live member");
+    }
+}
