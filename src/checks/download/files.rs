@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 
 use super::{faults, gaps};
 use crate::checks::{Check, Fleet, Judge, Need, Node};
+use crate::facts::dial::FaultKind;
 use crate::facts::download::{self, Outcome, Reply, server_of};
 use crate::model::{Fact, Finding, Findings, Id, Message, Missing, causes, msg, plural};
 use crate::plan::supply::{Fetcher, File, Supply};
@@ -137,8 +138,12 @@ fn try_all(node: &Node, files: &[File]) -> Fact<Findings> {
         let is_unread = |outcome: &Outcome| {
             file.checksum.is_some() && outcome.digest.is_none() && !node.fleet.snapshot.selection.checksums_off
         };
+        // A proxy of a kind that gapcheck cannot use may well lead to the internet.
+        let is_out_of_reach = |outcome: &Outcome| {
+            !outcome.is_answer() && outcome.fault.as_ref().is_none_or(|fault| fault.kind != FaultKind::ProxyKind)
+        };
         match outcome.map(|outcome| (faults::of_file(file, outcome), outcome)) {
-            Some((Some(_), outcome)) if !file.is_set && !outcome.is_answer() => public.push((file, outcome)),
+            Some((Some(_), outcome)) if !file.is_set && is_out_of_reach(outcome) => public.push((file, outcome)),
             Some((Some(cause), outcome)) => {
                 let key = (server_of(&file.url), <&str>::from(cause));
                 faulty.entry(key).or_insert((cause, Vec::new())).1.push((file, outcome));
@@ -200,5 +205,31 @@ impl Answers {
             (None, Some(why)) => Err(why.clone()),
             _ => Ok(outcome),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::checks::testing::{expect, judge_in, snapshot};
+    use crate::facts::Readings;
+    use crate::model::Status;
+    use crate::plan::NodePlan;
+
+    #[test]
+    fn a_public_address_is_not_out_of_reach_behind_a_proxy_that_was_not_tried() {
+        let verdict = |kind: &str| {
+            let ways = json!({"now": 0, "held": [], "outcomes": {"0": {"fault": {"kind": kind, "detail": "https"}}}});
+            let readings = Readings::as_root().with("download-ways", 0, &ways.to_string());
+            let mut run = snapshot(vec![(NodePlan::sample("n", &["worker"], json!({})), readings)]);
+            let file = File { name: "kubelet".into(), url: "https://dl.example/kubelet".into(), ..File::default() };
+            run.nodes[0].as_mut().unwrap().supply =
+                Some(Supply { files: vec![file], is_complete: true, ..Supply::default() });
+            judge_in(&CHECK, &run, 0)
+        };
+        expect(verdict("timeout"), Status::Fail, "would still come from");
+        expect(verdict("proxy-kind"), Status::Warn, "cannot use a https proxy");
     }
 }
