@@ -2,7 +2,7 @@ use crate::checks::preflight::uses_kubeadm;
 use crate::checks::{Check, Fleet, Judge, Need, Node};
 use crate::control::{Part, cluster};
 use crate::facts::version;
-use crate::model::{Fact, Finding, Id, causes, msg};
+use crate::model::{Fact, Finding, Id, Missing, causes, msg};
 use crate::plan::{role, setting};
 use crate::util::version::numbers;
 
@@ -51,10 +51,12 @@ fn judge(node: &Node) -> Fact<Finding> {
         let message = msg!("no control plane told its version; give --kubeconfig to ask the cluster");
         return Ok(Finding::unverified(Cause::VersionUnknown, message));
     };
+    let &[_, theirs, their_patch, ..] = &numbers(&running)[..] else {
+        let unread = Missing::garbled(msg!("the version of Kubernetes"), &running);
+        return Ok(Finding::unverified(Cause::VersionUnknown, unread.message));
+    };
     let remedy = msg!("# Set {variable} to the cluster's release, {running}.", variable, running);
-    let (Some((minor, patch)), &[_, theirs, their_patch, ..]) =
-        (node.settings.kubernetes_version(), &numbers(&running)[..])
-    else {
+    let Some((minor, patch)) = node.settings.kubernetes_version() else {
         let message = msg!("the cluster runs {running}, and the inventory names no version", running);
         return Ok(Finding::unverified(Cause::VersionUnknown, message).remedy(remedy));
     };
@@ -68,4 +70,24 @@ fn judge(node: &Node) -> Fact<Finding> {
     } else {
         Finding::pass(msg!("the node will get the cluster's {running}", running))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::checks::testing::{expect, judge_in, snapshot};
+    use crate::facts::Readings;
+    use crate::model::Status;
+    use crate::plan::NodePlan;
+
+    #[test]
+    fn a_clusters_odd_version_is_not_blamed_on_the_inventory() {
+        let node = NodePlan::sample("n", &["worker"], json!({"kubernetes_version": "1.32.0"}));
+        let mut run = snapshot(vec![(node, Readings::as_root())]);
+        run.selection.adding = Some("n".into());
+        run.control.insert("cluster:version", 0, r#"{"Ok": "custom"}"#);
+        expect(judge_in(&CHECK, &run, 0), Status::Warn, "cannot understand the version of Kubernetes");
+    }
 }
