@@ -4,6 +4,7 @@ use crate::control::tools::{ansible_python, ansible_version, has_module};
 use crate::facts::Readings;
 use crate::model::{Fact, Finding, Findings, causes, msg};
 use crate::plan::tasks::AnsibleNeeds;
+use crate::util::shell::quote;
 
 causes!(AnsibleVersionRefused, AnsibleModuleMissing, AnsibleModuleUntried);
 
@@ -13,9 +14,9 @@ pub fn judge(needs: &AnsibleNeeds, readings: &Readings) -> Fact<Findings> {
         let message =
             msg!("this machine has Ansible {version}, and the installer demands ansible-core{range}", version, range);
         let remedy = msg!(
-            "# On this machine, in a virtual environment of Python {python} or later:\npip install 'ansible-core{range}'",
+            "# On this machine, in a virtual environment of Python {python} or later:\npip install {package}",
             python = needs.control_python().unwrap_or("3"),
-            range
+            package = quote(&format!("ansible-core{range}"))
         );
         return Ok(Finding::fail(Cause::AnsibleVersionRefused, message, remedy).evidence([&needs.place]).into());
     }
@@ -25,7 +26,11 @@ pub fn judge(needs: &AnsibleNeeds, readings: &Readings) -> Fact<Findings> {
             return Ok(Some(Finding::unverified(Cause::AnsibleModuleUntried, message).about(module)));
         };
         let message = msg!("the installer needs {module}, which Ansible's Python lacks", module);
-        let remedy = msg!("# On this machine:\n{python} -m pip install {module}", python, module);
+        let remedy = msg!(
+            "# On this machine:\n{python} -m pip install {module}",
+            python = quote(python),
+            module = quote(module)
+        );
         let failure = Finding::fail(Cause::AnsibleModuleMissing, message, remedy).about(module);
         Fact::Ok((!has_module(readings, module)?).then_some(failure))
     };
@@ -63,5 +68,15 @@ mod tests {
         assert_eq!(codes(&banner("2.16.4"), (139, "")).unwrap(), [Code::FACT_MISSING]);
         assert_eq!(codes("ansible [core 2.16.4]", sound).unwrap(), [Cause::AnsibleModuleUntried.into()]);
         assert!(codes("", sound).is_err());
+    }
+
+    #[test]
+    fn a_python_with_a_space_in_its_path_stays_one_word() {
+        let needs = AnsibleNeeds { from: "2.16.4".into(), modules: vec!["netaddr".into()], ..AnsibleNeeds::default() };
+        let banner = "ansible-playbook [core 2.16.4]\n  python version = 3.11.2 (main) [GCC] (/my env/python)\n";
+        let readings = Readings::as_root().with("ansible-version", 0, banner);
+        let found = judge(&needs, &readings.with("python-module:netaddr", 1, "No module named 'netaddr'")).unwrap();
+        let remedy = found[0].remedy.as_ref().unwrap().english();
+        assert!(remedy.ends_with("'/my env/python' -m pip install netaddr"), "{remedy}");
     }
 }

@@ -8,6 +8,7 @@ use crate::facts::runtime::planned::PlannedRuntime;
 use crate::facts::runtime::{Kind, daemons, data_root, overlay, storage};
 use crate::facts::system::mounts;
 use crate::model::{Fact, Finding, Findings, Grade, Message, msg};
+use crate::util::shell::quote;
 
 pub fn judge(planned: PlannedRuntime) -> Fact<Findings> {
     let name = storage::snapshotter(planned)?;
@@ -24,7 +25,7 @@ pub fn judge(planned: PlannedRuntime) -> Fact<Findings> {
         && !plugins.has_snapshotter(&name)
     {
         let message = msg!("the running containerd could not load its {name} snapshotter", name);
-        let remedy = format!("ctr plugins ls -d id=={name}\nsystemctl restart containerd");
+        let remedy = format!("ctr plugins ls -d id=={}\nsystemctl restart containerd", quote(&name));
         found.add(Finding::fail(Cause::SnapshotterNotLoaded, message, remedy).about(name));
     }
     Ok(found)
