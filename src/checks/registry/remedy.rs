@@ -79,11 +79,7 @@ pub fn declare_insecure(route: &Route, plan: &Plan) -> Message {
             command = "systemctl reload docker"
         ),
         Kind::Containerd => {
-            let (folder, table) =
-                (quote(&certificate_folder(route, host)), quote(&format!("[host.\"http://{host}\"]")));
-            let command = Message::verbatim(format!(
-                "mkdir -p {folder}\ngrep -qsF {table} {folder}/hosts.toml || echo {table} >>{folder}/hosts.toml"
-            ));
+            let command = Message::verbatim(add_plain_host(&certificate_folder(route, host), host));
             Message::join([command].into_iter().chain(route.reads_config().then(name_config_path)), "\n")
         }
         Kind::Crio => msg!(
@@ -93,6 +89,14 @@ pub fn declare_insecure(route: &Route, plan: &Plan) -> Message {
         ),
     };
     msg!("{on_node}\n# Or have the installer declare it. For kubespray:\n{line}", on_node, line)
+}
+
+/// The file may lack its last line end.
+fn add_plain_host(folder: &str, host: &str) -> String {
+    let (folder, table) = (quote(folder), quote(&format!("[host.\"http://{host}\"]")));
+    format!(
+        "mkdir -p {folder}\ngrep -qsF {table} {folder}/hosts.toml || printf '\\n%s\\n' {table} >>{folder}/hosts.toml"
+    )
 }
 
 pub fn log_in(route: &Route, host: &str, plan: &Plan) -> Message {
@@ -140,4 +144,21 @@ pub fn bypass_proxy(route: &Route, name: &str, plan: &Plan) -> Message {
     }
     let (additional, whole) = (plan.variable_for(setting::ADDITIONAL_NO_PROXY), plan.variable_for(setting::NO_PROXY));
     msg!("# Add {name} to {additional} in the inventory, or to {whole} if that is set.", name, additional, whole)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_host_is_added_once_and_on_a_line_of_its_own() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("hosts.toml");
+        std::fs::write(&file, "server = 'http://hub'").unwrap();
+        let command = add_plain_host(folder.path().to_str().unwrap(), "hub");
+        for _ in 0..2 {
+            assert!(std::process::Command::new("sh").args(["-c", &command]).status().unwrap().success());
+        }
+        assert_eq!(std::fs::read_to_string(file).unwrap(), "server = 'http://hub'\n[host.\"http://hub\"]\n");
+    }
 }
