@@ -30,7 +30,7 @@ Run `setenforce 0` and set `SELINUX=permissive` in `/etc/selinux/config`. If SEL
     ..Check::BASE
 };
 
-const FOR_GOOD: &str = "sed -i 's/^SELINUX=.*/SELINUX=permissive/' /etc/selinux/config";
+const FOR_GOOD: &str = "sed -i --follow-symlinks 's/^SELINUX=.*/SELINUX=permissive/' /etc/selinux/config";
 
 fn judge(node: &Node) -> Findings {
     let mode = selinux::mode(node.readings);
@@ -77,7 +77,7 @@ fn at_boot(readings: &Readings, is_enforcing_now: bool) -> Fact<Findings> {
     }
     if let Some(mode @ ("disabled" | "permissive")) = asked.policy {
         let message = msg!("{path} has SELINUXTYPE={mode}, which names no policy", path = CONFIG, mode);
-        let remedy = format!("sed -i 's/^SELINUXTYPE=.*/SELINUXTYPE=targeted/' {CONFIG}");
+        let remedy = format!("sed -i --follow-symlinks 's/^SELINUXTYPE=.*/SELINUXTYPE=targeted/' {CONFIG}");
         found.add(Finding::risk(Cause::SelinuxPolicyInvalid, message, remedy));
     }
     Ok(found)

@@ -175,7 +175,7 @@ fn remedy(access: &AccessFacts, failure: &Failure) -> Option<Message> {
         ),
         Stage::Stalled => msg!(
             "# sshd is usually waiting for a dead name server. Unless the node is overloaded:\n\
-             sed -i -e '1i UseDNS no' -e '/^ *UseDNS/d' /etc/ssh/sshd_config\n\
+             sed -i --follow-symlinks -e '1i UseDNS no' -e '/^ *UseDNS/d' /etc/ssh/sshd_config\n\
              systemctl reload sshd || systemctl reload ssh"
         ),
         Stage::ExpiredPassword => Message::verbatim(format!("passwd {user}")),

@@ -33,7 +33,7 @@ fn broken_sftp(said: &str) -> Finding {
     };
     let remedy = msg!(
         "# The built-in server needs no program, and runs no start-up file that could print:\n\
-         sed -i -e '1i Subsystem sftp internal-sftp' -e '/^ *Subsystem[[:space:]]*sftp/d' /etc/ssh/sshd_config\n\
+         sed -i --follow-symlinks -e '1i Subsystem sftp internal-sftp' -e '/^ *Subsystem[[:space:]]*sftp/d' /etc/ssh/sshd_config\n\
          {reload}",
         reload = RELOAD
     );
@@ -46,7 +46,7 @@ fn no_program(named: &str) -> Finding {
         msg!("the installer copies files by running sshd's sftp program through sudo, and sshd names {named}", named);
     let remedy = msg!(
         "# Log in as root, or name the program:\n\
-         sed -i -e \"1i Subsystem sftp $(find /usr/lib* -name sftp-server -type f | head -n 1)\" -e '/^ *Subsystem[[:space:]]*sftp/d' /etc/ssh/sshd_config\n\
+         sed -i --follow-symlinks -e \"1i Subsystem sftp $(find /usr/lib* -name sftp-server -type f | head -n 1)\" -e '/^ *Subsystem[[:space:]]*sftp/d' /etc/ssh/sshd_config\n\
          {reload}",
         reload = RELOAD
     );

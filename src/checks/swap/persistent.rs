@@ -41,7 +41,7 @@ fn finding(activation: Activation) -> Finding {
     match activation {
         Activation::Fstab { lines } => {
             let message = msg!("/etc/fstab turns swap on at boot");
-            let remedy = format!("sed -ri{BACKUP} {COMMENT_OUT_SWAP} /etc/fstab");
+            let remedy = format!("sed --follow-symlinks -ri{BACKUP} {COMMENT_OUT_SWAP} /etc/fstab");
             Finding::risk(Cause::SwapInFstab, message, remedy).fixes([Fix::CommentOutFstabSwap]).evidence(lines)
         }
         Activation::Unit { name, link, own_file } => {
@@ -90,7 +90,8 @@ mod tests {
     #[test]
     fn fstab_counts_unless_commented_manual_or_masked() {
         let active = || clean().with_file("/etc/fstab", "/dev/mapper/rl-swap none swap defaults 0 0\n");
-        expect(verdict(active()), Status::Warn, "fstab");
+        let remedy = expect(verdict(active()), Status::Warn, "fstab").remedy.unwrap();
+        assert!(remedy.contains("--follow-symlinks"), "{remedy}");
         let masked = active().with_files(OWN_UNITS, &[(r"/etc/systemd/system/dev-mapper-rl\x2dswap.swap", "")]);
         expect(verdict(masked), Status::Pass, "nothing");
         let harmless = " #/dev/a none swap sw\n/dev/b none swap sw,noauto\n/dev/swap /swap ext4 defaults\n";

@@ -107,7 +107,7 @@ fn form_fault(path: &str, text: &str, release: Release) -> Option<Finding> {
     let (cause, fault, remedy) = if text.trim().is_empty() {
         (Cause::DaemonJsonEmpty, msg!("{path} is empty", path), format!("echo '{{}}' >{file}"))
     } else if text.starts_with('\u{feff}') {
-        let remedy = format!(r"sed -i '1s/^\xEF\xBB\xBF//' {file}");
+        let remedy = format!(r"sed -i --follow-symlinks '1s/^\xEF\xBB\xBF//' {file}");
         (Cause::DaemonJsonByteOrderMark, msg!("{path} starts with a byte order mark (BOM)", path), remedy)
     } else if text.starts_with('\u{fffd}') {
         let remedy = format!("iconv -f UTF-16 -t UTF-8 -o {file}.new {file} && mv {file}.new {file}");
