@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use crate::checks::Node;
 use crate::facts::commands;
-use crate::facts::system::os::Family;
+use crate::facts::system::os::{Family, install_command};
 use crate::model::{Fact, Finding, Findings, Message, causes, msg};
 use crate::plan::setting;
 
@@ -50,7 +50,7 @@ fn missing(node: &Node, family: Family) -> Fact<Findings> {
     let judge = |name: &String| {
         let install = match family {
             Family::Rpm => family.command("install", &format!("'*bin/{name}'")),
-            _ => format!("# {}", family.command("install", "PACKAGE")),
+            _ => format!("# {}", install_command(node.readings, ["PACKAGE"; 3])),
         };
         let message = msg!("{name}, which the installer runs and does not install, is missing", name);
         let remedy = msg!("# Install the package that holds {name}.\n{install}", name, install);

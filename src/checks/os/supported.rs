@@ -126,7 +126,9 @@ fn missing_program(node: &Node, family: Family, program: &Program) -> Fact<Optio
     }
     let (name, package) = (program.name, program.package(family));
     let message = msg!("{name}, which kubeadm requires, is not installed", name);
-    let failure = Finding::fail(Cause::ProgramMissing, message, family.command("install", package))
+    let remedy =
+        os::install_command(node.readings, [Family::Rpm, Family::Deb, Family::Other].map(|it| program.package(it)));
+    let failure = Finding::fail(Cause::ProgramMissing, message, remedy)
         .about(name)
         .fixes([Fix::InstallPackage { name: package.into() }]);
     if program.installers_add_it {
@@ -183,6 +185,8 @@ mod tests {
         let without = |name| system("debian", "12").with_tool(name, None);
         let verdict = expect(judge(&CHECK, json!({}), without("losetup")), Fail, "FileExisting-losetup");
         assert_eq!(verdict.remedy.unwrap(), "apt-get install -y mount");
+        let on_suse = judge(&CHECK, json!({}), system("sles", "15.6").with_tool("losetup", None));
+        assert!(on_suse.unwrap().remedy.unwrap().contains("zypper install -y util-linux"));
         expect(judge(&CHECK, json!({}), without("iptables")), Warn, "iptables");
         expect(judge(&CHECK, json!({"kubernetes_version": "1.32.0"}), without("nsenter")), Pass, "debian");
     }
