@@ -1,7 +1,7 @@
 use crate::checks::{Check, Judge, Need, Node};
 use crate::facts::Readings;
 use crate::facts::selinux::{self, APPARMOR_PARSER, CONFIG, Mode};
-use crate::facts::system::os::install_command;
+use crate::facts::system::os::{Distribution, Family, install_command};
 use crate::model::{Fact, Finding, Findings, Fix, Id, causes, msg};
 use crate::plan::setting;
 
@@ -87,8 +87,10 @@ fn apparmor(readings: &Readings) -> Fact<Option<Finding>> {
     Ok(selinux::apparmor_lacks_parser(readings)?.then(|| {
         let message = msg!("AppArmor is on, and {parser} is missing", parser = APPARMOR_PARSER);
         let remedy = install_command(readings, ["apparmor-parser", "apparmor", "apparmor-parser"]);
+        let is_deb = Distribution::read(readings).is_ok_and(|system| system.family() == Family::Deb);
+        let package = if is_deb { "apparmor" } else { "apparmor-parser" };
         Finding::risk(Cause::ApparmorParserMissing, message, remedy)
-            .fixes([Fix::InstallPackage { name: "apparmor".into() }])
+            .fixes([Fix::InstallPackage { name: package.into() }])
     }))
 }
 
@@ -123,6 +125,16 @@ mod tests {
         let with = |parser| selinux("0", "").with_file(APPARMOR, "Y\n").with_tool(APPARMOR_PARSER, parser);
         expect(judge(&CHECK, json!({}), with(None)), Warn, "apparmor_parser is missing");
         expect(judge(&CHECK, json!({}), with(Some("/sbin/apparmor_parser"))), Pass, "SELinux");
+    }
+
+    #[test]
+    fn the_playbook_installs_the_package_that_the_remedy_names() {
+        for (release, package) in [("ID=debian", "apparmor"), ("ID=sles", "apparmor-parser")] {
+            let readings = selinux("0", "").with_file(APPARMOR, "Y\n").with_tool(APPARMOR_PARSER, None);
+            let verdict = judge(&CHECK, json!({}), readings.with_file("/etc/os-release", release)).unwrap();
+            assert!(verdict.remedy.unwrap().ends_with(package));
+            assert_eq!(verdict.fixes, [Fix::InstallPackage { name: package.into() }]);
+        }
     }
 
     #[test]
