@@ -17,7 +17,7 @@ pub fn await_greeting(
     let mut transcript = Transcript::default();
     let heard = channel.expect(request.marker, |_| false, &mut transcript, deadline);
     let errors = channel.last_errors();
-    let complaint = openssh::complaint(&errors).filter(|_| connection.program == Program::Openssh);
+    let complaint = openssh::complaint_in_session(&errors).filter(|_| connection.program == Program::Openssh);
     let stage = match heard {
         Ok(Heard::Marker(greeting)) => {
             let objection = complaint.filter(|it| matches!(it.stage, Stage::ChangedHostKey | Stage::RevokedHostKey));

@@ -4,6 +4,8 @@ use std::io::{self, ErrorKind, Read, Seek};
 use std::process::Command;
 use std::time::Instant;
 
+use regex::regex;
+
 use super::failure::{Failure, Stage};
 use super::process::{Process, detached};
 use super::ssh_args::SshArgs;
@@ -46,6 +48,20 @@ pub fn complaint(lines: &[String]) -> Option<Failure> {
         let line = lines.iter().find(|line| line.contains(words) && !is_key_remark(line))?;
         Some(Failure::because(stage, format!("ssh: {}", line.trim_start_matches("ssh: ").trim_matches(['@', ' ']))))
     })
+}
+
+/// As `complaint`, where the node's banner and start-up files write to the same stream. Any program may print a
+/// network's error, so one counts only when ssh itself says that a connection failed.
+pub fn complaint_in_session(lines: &[String]) -> Option<Failure> {
+    let own_words = regex!(
+        r"^(ssh[:_]|kex_|channel \d|Read from |Connection (to|closed by|reset by) )|banner exchange|resolve hostname"
+    );
+    let has_failed = lines.iter().any(|line| own_words.is_match(line));
+    let counts = |line: &&String| {
+        let stage = complaint(std::slice::from_ref(*line)).map(|it| it.stage);
+        has_failed || !matches!(stage, Some(Stage::Resolve | Stage::Refused | Stage::Unreachable | Stage::TimedOut))
+    };
+    complaint(&Vec::from_iter(lines.iter().filter(counts).cloned()))
 }
 
 /// `overrides` come first, and so win over the user's options.
@@ -99,5 +115,19 @@ mod tests {
         assert_eq!(stage(refusal), Some(Stage::Authentication));
         assert_eq!(stage("load pubkey \"/k\": invalid format"), None);
         assert_eq!(stage("banner exchange: Connection to 192.0.2.1 port 22: invalid format"), Some(Stage::NotSsh));
+    }
+
+    #[test]
+    fn a_network_error_of_the_nodes_own_programs_is_not_sshs() {
+        let stage =
+            |text: &str| complaint_in_session(&Vec::from_iter(text.lines().map(String::from))).map(|it| it.stage);
+        assert_eq!(stage("curl: (7) Failed to connect to audit port 80: Connection refused"), None);
+        assert_eq!(
+            stage("Idle sessions are timed out.\nme@n1: Permission denied (publickey)."),
+            Some(Stage::Authentication)
+        );
+        assert_eq!(stage("ssh: connect to host n1 port 22: Connection refused"), Some(Stage::Refused));
+        let by_proxy = "Ncat: Connection refused.\nkex_exchange_identification: Connection closed by remote host";
+        assert_eq!(stage(by_proxy), Some(Stage::Refused));
     }
 }
