@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::askpass::Scratch;
-use super::failure::Failure;
+use super::failure::{Failure, Stage};
 use super::host_key::HostKeys;
 use super::jump::{JumpHost, Master};
 use super::keys::{Keyring, agent_keys};
@@ -68,7 +68,7 @@ impl Shared {
             // One bad line, for whatever host, makes OpenSSH refuse every login.
             if args.config_file.is_some() || expand_home("~/.ssh/config").exists() {
                 let file_only = SshArgs { config_file: args.config_file.clone(), ..SshArgs::default() };
-                openssh::dump_options(program, &file_only, host, Instant::now() + DUMP_WAIT)?;
+                vet(program, &file_only, host)?;
             }
             Ok(ConfigScan::read(args.config_file.as_deref()))
         });
@@ -76,8 +76,7 @@ impl Shared {
         let common = args.of_all_hosts();
         if !common.options.is_empty() {
             // One bad value, even of an option that changes nothing here, stops ssh.
-            let vet = || openssh::dump_options(program, &common, host, Instant::now() + DUMP_WAIT).map(drop);
-            self.vetted.get(&common, vet).as_ref().clone()?;
+            self.vetted.get(&common, || vet(program, &common, host)).as_ref().clone()?;
         }
         if (!SshOptions::understands(args) || config.may_affect(host.rsplit('@').next().unwrap_or(host)))
             && let Some(dump) = openssh::dump_options(program, args, host, Instant::now() + DUMP_WAIT)?
@@ -155,5 +154,26 @@ impl Shared {
             let _answers = self.answer(&mut command, password)?;
             Master::start(jump, command, socket, patience).map(Some)
         })
+    }
+}
+
+/// Only a refusal holds for every host. A time-out may be this one's, whose name a `Match exec` looks up.
+fn vet(program: &str, args: &SshArgs, host: &str) -> Result<(), Failure> {
+    match openssh::dump_options(program, args, host, Instant::now() + DUMP_WAIT) {
+        Err(refusal) if refusal.stage == Stage::Options => Err(refusal),
+        _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_hosts_ssh_that_gives_no_answer_costs_no_other_its_options() {
+        let (shared, args) = (Shared::default(), SshArgs { config_file: Some("none".into()), ..SshArgs::default() });
+        let no_program = tempfile::NamedTempFile::new().unwrap();
+        drop(shared.options(no_program.path().to_str().unwrap(), &args, "n1"));
+        assert!(shared.options("/nonexistent/ssh", &args, "n2").is_ok());
     }
 }
