@@ -27,6 +27,8 @@ pub struct Proxy {
     pub servers: Vec<Server>,
     /// Some of its addresses come from variables or from DNS templates.
     pub is_dynamic: bool,
+    /// Kept apart while parsing, since a section's own replaces the one that it inherits.
+    default_backend: Option<String>,
     default_server: Server,
 }
 
@@ -144,7 +146,8 @@ impl Proxy {
             ["stick", "on" | "match", ..] => self.sticks = true,
             ["disabled" | "enabled"] => self.disabled = words[0] == "disabled",
             ["bind", addresses, options @ ..] => self.binds.extend(binds(addresses, options)),
-            ["default_backend" | "use_backend", name, ..] => self.backends.push((*name).to_owned()),
+            ["default_backend", name, ..] => self.default_backend = Some((*name).to_owned()),
+            ["use_backend", name, ..] => self.backends.push((*name).to_owned()),
             ["default-server", options @ ..] => self.default_server = self.default_server.clone().with_options(options),
             ["server", name, address, options @ ..] => {
                 let (host, port) = split_address(address);
@@ -175,6 +178,9 @@ impl Config {
                 ["ssl-server-verify", mode] => verifies = mode != "none",
                 _ => sections.last_mut().into_iter().for_each(|(_, proxy)| proxy.apply(&words)),
             }
+        }
+        for (_, proxy) in &mut sections {
+            proxy.backends.extend(proxy.default_backend.take());
         }
         for server in sections.iter_mut().flat_map(|(_, proxy)| &mut proxy.servers) {
             server.verify.get_or_insert(verifies);
@@ -287,6 +293,13 @@ backend app
         assert_eq!((m1.check_port, m1.seconds_to_rise()), (Some(8080), 30));
         assert_eq!((m3.host.as_str(), m3.backup, m3.seconds_to_rise()), ("fd00::3", true, 0));
         assert_eq!((m4.port, m4.disabled), (None, true));
+    }
+
+    #[test]
+    fn a_sections_default_backend_replaces_the_inherited_one() {
+        let config = Config::parse("defaults\n default_backend api\nfrontend a\nfrontend b\n default_backend web\n");
+        assert_eq!(config.proxies[0].backends, ["api"]);
+        assert_eq!(config.proxies[1].backends, ["web"]);
     }
 
     proptest! {
