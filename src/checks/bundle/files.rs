@@ -5,9 +5,10 @@ use crate::checks::{Check, Fleet, Judge, Need};
 use crate::control::Part;
 use crate::control::bundle::Bundle;
 use crate::control::bundle::listing::{Content, Fault, File, Listing};
-use crate::control::bundle::names::{self, base_name};
+use crate::control::bundle::names;
 use crate::model::{Finding, Findings, Id, Message, msg, plural};
 use crate::plan::supply::shipped::Kind;
+use crate::util::location::file_name;
 
 pub const CHECK: Check = Check {
     id: Id::BundleFiles,
@@ -86,8 +87,8 @@ fn of_downloads(listing: &Listing, downloads: &[Download]) -> Findings {
     let is_reported = |fault: &&Fault| findings.iter().any(|finding| finding.subject == fault.path);
     let faults = listing.faults.iter().filter(|fault| fault.holds == Content::Files && !is_reported(fault));
     // An archive that is named like a download is one, of another version, and nothing needs it.
-    let stems: Vec<String> = downloads.iter().map(|download| names::stem(base_name(&download.path()))).collect();
-    let faults: Vec<&Fault> = faults.filter(|fault| !stems.contains(&names::stem(base_name(&fault.path)))).collect();
+    let stems: Vec<String> = downloads.iter().map(|download| names::stem(file_name(&download.path()))).collect();
+    let faults: Vec<&Fault> = faults.filter(|fault| !stems.contains(&names::stem(file_name(&fault.path)))).collect();
     findings.add(lack::behind_faults(faults, &[], &mut lacks));
     if has_none && is_for_others && !lacks.is_empty() {
         let message = msg!("the bundle has images or packages and none of the files; another --bundle can name those");
@@ -113,10 +114,10 @@ impl Download<'_> {
 
     fn look_in(&self, listing: &Listing) -> Outcome {
         let path = self.path();
-        let (name, version) = (base_name(&path), names::last_version(&path));
+        let (name, version) = (file_name(&path), names::last_version(&path));
         let architecture = names::last_architecture(&path).unwrap_or(self.architecture);
         let is_named =
-            |file: &&File| [Some(name), self.destination.map(base_name)].contains(&Some(base_name(&file.path)));
+            |file: &&File| [Some(name), self.destination.map(file_name)].contains(&Some(file_name(&file.path)));
         // A folder's name says nothing about a file that is the same for all architectures.
         let fits_architecture = |file: &File| {
             let counts = file.is_program || names::last_architecture(&path).is_some();
@@ -133,7 +134,7 @@ impl Download<'_> {
         }
         let stem = names::stem(name);
         let mut like: Vec<&File> =
-            listing.files.iter().filter(|file| names::stem(base_name(&file.path)) == stem).collect();
+            listing.files.iter().filter(|file| names::stem(file_name(&file.path)) == stem).collect();
         like.sort_by_key(|file| !is_in_place(file));
         let of_version = like.iter().filter(|file| fits_version(file) && !fits_architecture(file));
         let near = match Near::architectures(of_version.filter_map(|file| file.architecture.as_deref()), architecture) {

@@ -6,10 +6,11 @@ use regex::regex;
 
 use super::blobs::{broken, lacks_blobs};
 use super::lack::{Lack, Near};
-use crate::control::bundle::names::{base_name, stem};
+use crate::control::bundle::names::stem;
 use crate::facts::archive::Image;
 use crate::facts::registry::name::Image as Name;
 use crate::model::{Finding, causes, msg};
+use crate::util::location::file_name;
 
 causes!(BundleImageUnproved);
 
@@ -30,7 +31,7 @@ impl<'a> Index<'a> {
             let names: Vec<Name> = names.filter_map(|name| name.parse().ok()).collect();
             index.unnamed.extend(names.is_empty().then_some(*image));
             names.into_iter().for_each(|name| {
-                index.named.entry(base_name(&plain(&name.path)).to_owned()).or_default().push((name, *image))
+                index.named.entry(file_name(&plain(&name.path)).to_owned()).or_default().push((name, *image))
             });
         }
         index
@@ -42,7 +43,7 @@ impl<'a> Index<'a> {
 
     /// As `look_for`, where any tag of the image will do.
     pub fn look_for_any_tag(&self, wanted: &Name, architecture: &str) -> Result<Option<Finding>, Lack> {
-        let like = self.named.get(base_name(&plain(&wanted.path))).into_iter().flatten();
+        let like = self.named.get(file_name(&plain(&wanted.path))).into_iter().flatten();
         let tagged = like.map(|(name, _)| Name { reference: name.reference.clone(), ..wanted.clone() });
         let mut outcomes = tagged.map(|name| self.look_for(&name, architecture));
         let first = outcomes.clone().next().unwrap_or_else(|| self.look_for(wanted, architecture));
@@ -52,7 +53,7 @@ impl<'a> Index<'a> {
     /// Gives a finding when the image is there, but is faulty or may be another.
     pub fn look_for(&self, wanted: &Name, architecture: &str) -> Result<Option<Finding>, Lack> {
         let path = plain(&wanted.path);
-        let (last, tag) = (base_name(&path), wanted.reference.as_str());
+        let (last, tag) = (file_name(&path), wanted.reference.as_str());
         let like = self.named.get(last).map_or(&[][..], Vec::as_slice);
         let same = || like.iter().filter(|(name, _)| is_same_repository(&plain(&name.path), &path));
         // KubeKey adds the architecture to the tag.
@@ -64,7 +65,7 @@ impl<'a> Index<'a> {
         let mut found: Vec<&Image> = same().filter(|(name, _)| has_tag(name)).map(|(_, image)| *image).collect();
         found.extend(self.all.iter().filter(|image| image.digests.iter().any(|digest| digest == tag)));
         found.extend(self.unnamed.iter().filter(|image| {
-            let file = format!("-{}-", stem(base_name(&image.archive)));
+            let file = format!("-{}-", stem(file_name(&image.archive)));
             file.contains(&format!("-{}-", stem(last)))
                 && (image.names.iter().any(|name| name == tag) || image.archive.contains(tag))
         }));

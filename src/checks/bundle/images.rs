@@ -6,13 +6,13 @@ use crate::checks::{Check, Fleet, Judge, Need};
 use crate::control::Part;
 use crate::control::bundle::Bundle;
 use crate::control::bundle::listing::Content;
-use crate::control::bundle::names::base_name;
 use crate::facts::archive::Platform;
 use crate::facts::registry::name::Image as Name;
 use crate::model::{Finding, Findings, Id, Message, msg, plural};
 use crate::plan::supply::Image;
 use crate::plan::supply::shipped::{self as rules, Kind};
 use crate::plan::{Certainty, setting};
+use crate::util::location::file_name;
 
 pub const CHECK: Check = Check {
     id: Id::BundleImages,
@@ -77,7 +77,7 @@ pub fn compare(bundle: &Bundle, hosts: &[Host]) -> Findings {
     for (name, architecture, _) in &needed {
         let is_loose = |image: &Image| image.tag_may_differ && image.reference == name.name;
         let takes_any_tag = hosts.iter().any(|host| host.supply.images.iter().any(is_loose));
-        let path = if pushes { base_name(&name.path) } else { &name.path };
+        let path = if pushes { file_name(&name.path) } else { &name.path };
         let name = &Name { path: path.to_owned(), ..name.clone() };
         let outcome = match takes_any_tag {
             true => index.look_for_any_tag(name, architecture),

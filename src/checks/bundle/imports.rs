@@ -12,13 +12,13 @@ use crate::checks::Node;
 use crate::control::bundle::Bundle;
 use crate::control::bundle::listing::Content as Holds;
 use crate::control::bundle::listing::{Damage, Fault, is_within};
-use crate::control::bundle::names::base_name;
 use crate::facts::archive::Image;
 use crate::facts::imports::{self, Archive, Content};
 use crate::facts::registry::name::Image as Name;
 use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg, plural};
 use crate::plan::setting;
 use crate::plan::supply::shipped::Kind;
+use crate::util::location::file_name;
 
 causes!(ImagesWithoutSource);
 
@@ -39,7 +39,7 @@ pub fn judge(node: &Node) -> Fact<Findings> {
     let archives = imports::archives(node.settings, node.readings)?;
     let mut stock = brought(bundle.as_deref(), &host)?;
     // An archive that the installer copies replaces the node's of that name.
-    let is_kept = |archive: &&Archive| stock.names.iter().all(|name| base_name(name) != base_name(&archive.path));
+    let is_kept = |archive: &&Archive| stock.names.iter().all(|name| file_name(name) != file_name(&archive.path));
     let (kept, mut found) = (Vec::from_iter(archives.iter().filter(is_kept)), Findings::default());
     for Archive { path, content } in kept {
         let fault = |damage| lack::of_fault(&Fault { path: path.clone(), holds: Holds::Images, damage });
@@ -117,7 +117,7 @@ fn given(bundle: Option<&Bundle>) -> Stock<'_> {
 
 /// Whether it starts as one of the release's archives does: `rke2-images-canal.tar` as `rke2-images-core.*`.
 fn is_named_as_release(path: &str, pattern: &str) -> bool {
-    WildMatch::new(&regex!(r"^(\w+-\w+).*").replace(pattern, "${1}*")).matches(base_name(path))
+    WildMatch::new(&regex!(r"^(\w+-\w+).*").replace(pattern, "${1}*")).matches(file_name(path))
 }
 
 fn lacks(stock: &Stock, host: &Host) -> Findings {
@@ -137,7 +137,7 @@ fn lacks(stock: &Stock, host: &Host) -> Findings {
             true => index.look_for(&name, host.architecture),
             false => index.look_for_any_tag(&name, host.architecture),
         };
-        let is_named = |path: &String| archives.iter().any(|pattern| WildMatch::new(pattern).matches(base_name(path)));
+        let is_named = |path: &String| archives.iter().any(|pattern| WildMatch::new(pattern).matches(file_name(path)));
         match outcome {
             Ok(doubt) => found.add(doubt),
             // An archive that is known to hold the image may be unread, or have it under another name.
@@ -166,7 +166,7 @@ fn lacks(stock: &Stock, host: &Host) -> Findings {
             for (need, lack) in lacking {
                 let finding = lack::findings(&need.name, vec![lack], &Message::verbatim(&need.remedy));
                 let archives =
-                    msg!("archives: {names}", names = Message::some_of(stock.names.iter().map(|it| base_name(it)), 6));
+                    msg!("archives: {names}", names = Message::some_of(stock.names.iter().map(|it| file_name(it)), 6));
                 found.add(finding.map(|it| it.fails_only_if(!need.warn_only).evidence([&archives])));
             }
         }

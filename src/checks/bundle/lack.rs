@@ -4,8 +4,9 @@ use indexmap::IndexMap;
 
 use crate::control::bundle::Bundle;
 use crate::control::bundle::listing::{Content, Damage, Fault};
-use crate::control::bundle::names::{base_name, stem};
+use crate::control::bundle::names::stem;
 use crate::model::{Finding, Findings, Grade, Id, Message, causes, msg};
+use crate::util::location::file_name;
 
 causes!(BundleItemMissing, BundleOtherVersion, BundleOtherArchitecture, BundleTorn, BundleUnread);
 
@@ -113,8 +114,8 @@ pub fn behind_faults<'a>(
 ) -> Findings {
     let mut findings = Findings::default();
     for fault in faults {
-        let own = format!("-{}-", stem(base_name(&fault.path)));
-        let is_about = |name: &str| own.contains(&format!("-{}-", stem(base_name(name))));
+        let own = format!("-{}-", stem(file_name(&fault.path)));
+        let is_about = |name: &str| own.contains(&format!("-{}-", stem(file_name(name))));
         let is_single = needed.iter().any(|name| is_about(name));
         let is_behind = |lack: &mut Lack| lack.near == Near::Nothing && (!is_single || is_about(&lack.name));
         let hidden: Vec<Lack> = lacks.extract_if(.., is_behind).collect();

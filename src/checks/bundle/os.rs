@@ -9,12 +9,12 @@ use crate::checks::{Check, Judge, Need, Node};
 use crate::control::Part;
 use crate::control::bundle::Bundle;
 use crate::control::bundle::listing::{Content, Listing, Package};
-use crate::control::bundle::names::base_name;
 use crate::facts::packages;
 use crate::facts::packages::installed::{self, Installed};
 use crate::facts::system::os::{Distribution, Family};
 use crate::model::{Fact, Finding, Findings, Id, Message, causes, msg, plural};
 use crate::plan::supply::shipped::Kind;
+use crate::util::location::file_name;
 
 causes!(BundleOtherSystem);
 
@@ -174,7 +174,7 @@ fn of_packages(
         }
     }
     for fault in listing.faults.iter().filter(|fault| fault.holds == Content::Packages) {
-        let name = base_name(&fault.path);
+        let name = file_name(&fault.path);
         let is_its = |lack: &Lack| name.strip_prefix(&lack.name).is_some_and(|rest| regex!(r"^[-_]\d").is_match(rest));
         lacks.retain(|lack| !is_its(lack));
         findings.add(lack::of_fault(fault));

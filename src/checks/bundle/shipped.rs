@@ -7,9 +7,10 @@ use super::demand::{self, Host};
 use super::lack::{self, Lack, Near};
 use crate::control::bundle::Bundle;
 use crate::control::bundle::listing::{File, Listing, is_within};
-use crate::control::bundle::names::{base_name, last_version, stem};
+use crate::control::bundle::names::{last_version, stem};
 use crate::model::{Finding, Findings, Message, causes, msg, plural};
 use crate::plan::supply::shipped::{Kind, Need};
+use crate::util::location::file_name;
 use crate::util::version::{is_older, numbers};
 
 causes!(BundleFileOdd, BundleVersionsMixed, BundleVersionTooNew, BundleChecksumDiffers);
@@ -122,14 +123,14 @@ impl<'a> Folders<'a> {
             beside.retain(|file| file.path.rsplit('.').next() == name.rsplit('.').next());
             return Err(lack(Near::Nothing, &beside));
         }
-        beside.retain(|file| stem(base_name(&file.path)) == stem(name));
+        beside.retain(|file| stem(file_name(&file.path)) == stem(name));
         // A version may name a folder, as in `kube/v1.28.8/amd64/kubeadm`.
         if let Some(wanted) = last_version(&folder).filter(|_| first.starts_with(ANY_FOLDER) && beside.is_empty()) {
             let others = self.matching(&first.replace(wanted, "*"));
             let versions = others.iter().filter_map(|file| file.path_version.as_deref());
             return Err(lack(Near::versions(versions, wanted), &others));
         }
-        let versions = beside.iter().filter_map(|file| last_version(base_name(&file.path)));
+        let versions = beside.iter().filter_map(|file| last_version(file_name(&file.path)));
         Err(lack(last_version(name).map_or(Near::Nothing, |wanted| Near::versions(versions, wanted)), &beside))
     }
 
@@ -163,7 +164,7 @@ fn oddity(listing: &Listing, file: &File, need: &Need) -> Option<Finding> {
 }
 
 fn other_checksum(file: &File, need: &Need) -> Option<Finding> {
-    let (path, listed) = (&file.path, need.checksums.get(base_name(&file.path))?);
+    let (path, listed) = (&file.path, need.checksums.get(file_name(&file.path))?);
     let found = file.checksums.first().filter(|found| *found != listed)?;
     let message = msg!("{path} does not have the checksum that is listed beside it", path);
     let lines = [msg!("listed: {listed}", listed), msg!("found: {found}", found)];

@@ -4,10 +4,7 @@ use percent_encoding::percent_decode_str;
 use regex::regex;
 
 use crate::plan::supply::File;
-
-pub fn base_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
+use crate::util::location::file_name;
 
 /// Without the server and the query.
 pub fn url_path(url: &str) -> String {
@@ -18,7 +15,7 @@ pub fn url_path(url: &str) -> String {
 /// Its name on the server, and its name in the installer's cache.
 pub fn of_download(file: &File) -> Vec<String> {
     let paths = [Some(url_path(&file.url)), file.destination.clone()];
-    paths.iter().flatten().map(|path| base_name(path).to_owned()).filter(|name| !name.is_empty()).collect()
+    paths.iter().flatten().map(|path| file_name(path).to_owned()).filter(|name| !name.is_empty()).collect()
 }
 
 pub fn last_version(path: &str) -> Option<&str> {

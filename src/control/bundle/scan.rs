@@ -6,13 +6,13 @@ use std::io::{self, Read, Seek};
 use regex::regex;
 
 use super::listing::{Content, Damage, Fault, File, Listing};
-use super::names::{self, base_name};
+use super::names;
 use super::package;
 use super::program::{BuiltVersion, Elf, ensure_size, ensure_whole_iso};
 use super::stream::{self, Bounded, Checksums, Compression, Watched, drain, first_bytes, peek, torn};
 use super::wanted::Wanted;
 use crate::facts::archive::{self, Member, Members};
-use crate::util::location;
+use crate::util::location::{self, file_name};
 
 const DEEPEST: usize = 4;
 const LARGEST_HEADER: u64 = 1 << 20;
@@ -41,7 +41,7 @@ impl<'a> Scanner<'a> {
     pub fn seekable(&mut self, path: &str, size: u64, mut input: impl Read + Seek) -> io::Result<()> {
         let is_tar = stream::is_tar(&first_bytes(&mut input, stream::HEAD)?);
         input.rewind()?;
-        if !is_tar || self.wanted.is_download(base_name(path)) {
+        if !is_tar || self.wanted.is_download(file_name(path)) {
             self.file(path, size, &mut input);
             return Ok(());
         }
@@ -57,26 +57,26 @@ impl<'a> Scanner<'a> {
         if let Err(error) = self.read(&mut file, input) {
             self.fault(path, content_by_name(path), &error);
         }
-        if !package::is_package(path) || self.wanted.is_download(base_name(path)) {
+        if !package::is_package(path) || self.wanted.is_download(file_name(path)) {
             self.list(file);
         }
     }
 
     fn describe(&self, path: &str, size: u64) -> File {
-        let inner = path.get(self.root_length..).filter(|inner| !inner.is_empty()).unwrap_or(base_name(path));
+        let inner = path.get(self.root_length..).filter(|inner| !inner.is_empty()).unwrap_or(file_name(path));
         let architecture = names::last_architecture(inner).map(String::from);
         let path_version = names::last_version(inner).map(String::from);
         File { path: path.to_owned(), size, architecture, path_version, ..File::default() }
     }
 
     fn list(&mut self, file: File) {
-        if !self.is_in_download && self.wanted.lists(base_name(&file.path)) {
+        if !self.is_in_download && self.wanted.lists(file_name(&file.path)) {
             self.listing.files.push(file);
         }
     }
 
     fn read(&mut self, file: &mut File, input: &mut dyn Read) -> io::Result<()> {
-        let (path, name) = (file.path.as_str(), base_name(&file.path));
+        let (path, name) = (file.path.as_str(), file_name(&file.path));
         let (head, input) = peek(input)?;
         let elf = Elf::of(&head);
         let mut checksums = Checksums::new(self.wanted.algorithms(name).filter(|_| !self.is_in_download));
@@ -117,7 +117,7 @@ impl<'a> Scanner<'a> {
         let (head, mut input) = peek(stream::unpacked(input)?)?;
         if stream::is_tar(&head) {
             let was_in_download = self.is_in_download;
-            self.is_in_download |= self.wanted.is_download(base_name(path));
+            self.is_in_download |= self.wanted.is_download(file_name(path));
             let allowed = Cell::new(LARGEST_HEADER);
             let mut archive = tar::Archive::new(Bounded(&mut input, &allowed));
             let result = archive.entries().map(|entries| self.members(path, entries, &allowed, u64::MAX));
@@ -171,7 +171,7 @@ impl<'a> Scanner<'a> {
 
     /// tar stores the second of two names of one file as a link to the first.
     fn list_link(&mut self, path: &str, target: &str) {
-        if self.wanted.lists(base_name(path))
+        if self.wanted.lists(file_name(path))
             && let Some(file) = self.listing.files.iter().find(|file| file.path == target)
         {
             self.list(File { path: path.to_owned(), ..file.clone() });
@@ -180,7 +180,7 @@ impl<'a> Scanner<'a> {
 
     /// An image's configuration may have any name, but hardly that of a file which the installer downloads.
     pub fn is_part_of_image(&self, path: &str) -> bool {
-        let name = base_name(path);
+        let name = file_name(path);
         let is_index = matches!(name, "index.json" | "manifest.json");
         archive::is_blob(path) || is_index || (name.ends_with(".json") && !self.wanted.is_download(name))
     }
