@@ -7,7 +7,6 @@ use crate::access::AccessFacts;
 use crate::collect::NodeFacts;
 use crate::facts::Readings;
 use crate::model::{Code, Fact, Language, Missing, Selection, Status};
-use crate::plan::profile::Profile;
 use crate::plan::{NodePlan, Plan};
 use crate::results::Verdict;
 use crate::snapshot::{FORMAT, Snapshot};
@@ -31,14 +30,7 @@ pub fn snapshot(nodes: Vec<(NodePlan, Readings)>) -> Snapshot {
         seconds: 0.0,
         interrupted: false,
         selection: Selection { checks: super::ids().into_iter().map(String::from).collect(), ..Default::default() },
-        plan: Plan {
-            profile: Profile::sample(),
-            nodes: plans,
-            syntax_notes: Vec::new(),
-            has_roles: true,
-            tree: None,
-            takes_no_tree: false,
-        },
+        plan: Plan::sample(plans),
         nodes: readings.into_iter().map(facts).collect(),
         control: Readings::as_root(),
         control_fetcher: None,

@@ -10,6 +10,20 @@ impl Profile {
     }
 }
 
+impl Plan {
+    /// These nodes under the default profile.
+    pub fn sample(nodes: Vec<NodePlan>) -> Self {
+        Self {
+            profile: Profile::sample(),
+            nodes,
+            syntax_notes: Vec::new(),
+            has_roles: true,
+            tree: None,
+            takes_no_tree: false,
+        }
+    }
+}
+
 impl NodePlan {
     /// A node under the default profile, with these settings on top of the profile's plain defaults.
     pub fn sample(name: &str, roles: &[&str], settings: Value) -> Self {

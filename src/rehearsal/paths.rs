@@ -100,7 +100,6 @@ mod tests {
     use super::*;
     use crate::collect::is_persistent;
     use crate::plan::Plan;
-    use crate::plan::profile::Profile;
 
     fn fleet(control_planes: usize, workers: usize) -> Vec<NodePlan> {
         let roles = |index| if index < control_planes { &["control-plane", "etcd"][..] } else { &["worker"] };
@@ -140,14 +139,7 @@ mod tests {
     fn with_second_role(role: &str, workers: usize) -> (usize, usize) {
         let mut nodes = fleet(3, workers);
         nodes[3..].iter_mut().for_each(|node| node.roles.push(role.to_owned()));
-        let plan = Plan {
-            profile: Profile::sample(),
-            nodes,
-            syntax_notes: Vec::new(),
-            has_roles: true,
-            tree: None,
-            takes_no_tree: false,
-        };
+        let plan = Plan::sample(nodes);
         let (persistent, workers): (Vec<usize>, Vec<usize>) =
             (0..plan.nodes.len()).partition(|&index| is_persistent(&plan, &plan.nodes[index]));
         let planner = Planner { nodes: &plan.nodes, persistent, api_only: false };

@@ -176,19 +176,11 @@ mod tests {
     use crate::collect::descriptors::Budget;
     use crate::facts::Readings;
     use crate::plan::Plan;
-    use crate::plan::profile::Profile;
     use crate::rehearsal::balancers::control_planes;
 
     fn plan() -> Plan {
         let nodes = ["odd", "plain"].map(|name| NodePlan::sample(name, &["control-plane"], json!({}))).into();
-        Plan {
-            profile: Profile::sample(),
-            nodes,
-            syntax_notes: Vec::new(),
-            has_roles: true,
-            tree: None,
-            takes_no_tree: false,
-        }
+        Plan::sample(nodes)
     }
 
     #[test]
