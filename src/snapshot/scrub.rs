@@ -88,11 +88,7 @@ fn cut_setting(name: &str, value: &mut Value) {
             *text = login.replace_all(text, format!("${{1}}{MASK}:{MASK}")).into_owned();
         }
         Value::String(text) if name == setting::DOCKER_OPTIONS.name() => *text = excerpt::arguments(text),
-        // An address without a scheme, which is no image with a digest.
-        Value::String(text) if regex!(r"^[^\s/:@]+:[^\s/]\S*@").is_match(text) && !text.contains("@sha") => {
-            *text = credentials::masked_proxy(text).into()
-        }
-        Value::String(text) => *text = credentials::masked(text).into(),
+        Value::String(text) => *text = credentials::masked_value(text),
         Value::Object(headers) if matches!(name, "header" | "headers") => {
             headers.values_mut().for_each(|it| *it = MASK.into())
         }

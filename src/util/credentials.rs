@@ -22,6 +22,18 @@ pub fn masked_proxy(address: &str) -> Cow<'_, str> {
     rest.rfind('@').map_or(address.into(), |at| format!("{scheme}{MASK}{}", &rest[at..]).into())
 }
 
+/// As `masked`, for an image's name or repository, which has no scheme and may have a digest. With the mask it is still
+/// no name that a runtime takes.
+pub fn masked_image(name: &str) -> String {
+    let digest = regex!(r"@(sha\d+:|[a-z0-9]+:[0-9a-f]{32})").find(name).map_or(name.len(), |found| found.start());
+    masked(&format!("{}{}", masked_proxy(&name[..digest]), &name[digest..])).into_owned()
+}
+
+/// As `masked`, for a variable's value, which may be an address without a scheme: `user:password@host`.
+pub fn masked_value(text: &str) -> String {
+    if regex!(r"^[^\s/:@]+:[^\s/]\S*@").is_match(text) { masked_image(text) } else { masked(text).into_owned() }
+}
+
 fn replaced<'a>(text: &'a str, login: &str) -> Cow<'a, str> {
     if !text.contains("://") || !text.contains(['@', '?']) {
         return text.into();
@@ -85,5 +97,19 @@ mod tests {
         {
             assert_eq!(removed(text), text);
         }
+    }
+
+    #[test]
+    fn a_login_without_a_scheme_goes_and_a_digest_stays() {
+        for (text, expected) in [
+            ("bob:pw@shanghai:5000/k8s", "***@shanghai:5000/k8s"),
+            ("bob:pw@hub/pause@sha256:ab", "***@hub/pause@sha256:ab"),
+            ("http://bob:pw@hub/k8s", "http://***@hub/k8s"),
+            ("pause:3.9@sha256:ab etcd:3@sha256:cd", "pause:3.9@sha256:ab etcd:3@sha256:cd"),
+        ] {
+            assert_eq!(masked_image(text), expected);
+            assert_eq!(masked_value(text), expected);
+        }
+        assert_eq!(masked_value("bob@example.org"), "bob@example.org");
     }
 }

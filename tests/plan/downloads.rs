@@ -118,6 +118,12 @@ fn lists_are_bare_lines_and_no_output_holds_a_password() {
 }
 
 #[test]
+fn a_login_in_an_image_repository_is_masked() {
+    let site = Site::new("kube_image_repo: bob:hunter2@hub:5000/k8s");
+    assert_eq!(site.plan("").of("w1", "images")[0], "***@hub:5000/k8s/pause:3.10");
+}
+
+#[test]
 fn the_host_that_fetches_for_all_is_named() {
     let said = |variables| Site::new(variables).run("plan -i hosts.ini --installer-dir tree").1;
     assert!(said("download_run_once: true").contains("fetched once, by m1."));

@@ -11,7 +11,7 @@ use crate::facts::registry::{
 };
 use crate::model::{Fact, Finding, Findings, Grade, Id, Message, Missing, causes, msg, plural};
 use crate::plan::{Certainty, setting};
-use crate::util::credentials::masked_proxy;
+use crate::util::credentials::masked_image;
 
 causes!(ImageNameMalformed, ImageListShort);
 
@@ -182,18 +182,13 @@ fn ensure_accepted(contact: &Contact) -> Fact<()> {
 
 fn malformed(name: &Malformed) -> Finding {
     let variable = name.variable.map_or_else(|| msg!("the inventory"), Message::verbatim);
-    let text = without_login(name.text);
+    // Facts that an earlier release saved may hold the login.
+    let text = masked_image(name.text);
     let message = msg!("{variable} gives {text}, which is no image's name", variable, text);
     let remedy = msg!("# Write the repository as host:port/folder in lower case, with no http:// and no login.");
     Finding::fail(Cause::ImageNameMalformed, message, remedy)
         .about(name.variable.unwrap_or(&text))
         .explained_by([Id::InventoryRoles])
-}
-
-/// A login is masked in the snapshot only where a scheme comes before it, and an image's name has none.
-fn without_login(image: &str) -> String {
-    let (name, digest) = image.split_at(image.rfind("@sha256:").unwrap_or(image.len()));
-    format!("{}{digest}", masked_proxy(name))
 }
 
 fn with_asker(node: &Node, found: Findings) -> Findings {

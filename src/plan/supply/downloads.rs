@@ -131,7 +131,7 @@ impl List<'_> {
             };
             let image = Image {
                 name,
-                reference: credentials::masked(&(field("repo")?.unwrap_or_default() + &version)).into_owned(),
+                reference: credentials::masked_image(&(field("repo")?.unwrap_or_default() + &version)),
                 variable: self.source_of(entry.get("repo")),
                 is_preloaded: skips(&self.rules.skips_images)?,
                 is_later: entry.contains_key("later"),
@@ -200,7 +200,7 @@ impl List<'_> {
     fn add_registries(&mut self) {
         for (variable, condition) in &self.rules.registries {
             if let (Ok(true), Ok(Some(Json::String(address)))) = (self.vars.holds(condition), self.vars.get(variable)) {
-                let address = credentials::masked(&address).into_owned();
+                let address = credentials::masked_image(&address);
                 let is_set = self.vars.is_set_by_user(variable);
                 self.supply.registries.push(Repository { address, variable: variable.clone(), is_set });
             }
