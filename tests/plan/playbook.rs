@@ -105,6 +105,13 @@ fn a_secret_in_a_false_assertion_is_not_shown() {
 }
 
 #[test]
+fn a_secret_that_the_installers_message_quotes_is_not_shown() {
+    let site = Site::new("db_pw: hunter2\nline: 'is {{ db_pw }}'\nhub: {password: 123456}\nrepo: bob:hunter3@hub");
+    site.write(&format!("{ROLE}/tasks/main.yml"), "- fail: {msg: 'it {{ line }}, {{ hub.password }} at {{ repo }}'}");
+    site.plan("").expect(0, &[(STOPS, "it is ***, *** at ***@hub")]);
+}
+
+#[test]
 fn hosts_that_share_a_walk_keep_their_own_answers() {
     let site = Site::new("");
     let hosts = (0..40).map(|number| format!("w{number} size={} kind={}\n", number % 8, number % 2));

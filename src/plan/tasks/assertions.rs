@@ -5,6 +5,7 @@ use serde_json::Value as Json;
 
 use super::rules::Rules;
 use super::step::{Certainty, Gap, Interest, Step, Walk};
+use crate::input::truthy;
 use crate::plan::supply::Objection;
 use crate::util::{credentials, secret};
 
@@ -35,6 +36,8 @@ fn of_step(step: &Step, rules: &Rules, has_facts: bool) -> Option<Objection> {
         Certainty::Possible { why, .. } => Some(why.to_string()),
     };
     let message = ["fail_msg", "msg"].iter().find_map(|name| step.arguments.get(*name)?.as_ref().ok()).map(words);
+    let message =
+        message.map(|text| refusal.quoted.iter().fold(text, |text, (name, value)| without_secrets(text, name, value)));
     Some(Objection {
         place: step.place.to_string(),
         message: one_line(&message.unwrap_or_else(|| step.name.to_string())),
@@ -45,6 +48,23 @@ fn of_step(step: &Step, rules: &Rules, has_facts: bool) -> Option<Objection> {
         judged_by,
         hosts: Vec::new(),
     })
+}
+
+/// Masks this variable's secrets in a message. `secret::redact` knows neither a plain variable nor a short secret.
+fn without_secrets(message: String, name: &str, value: &Json) -> String {
+    // `item.key` is a name in a loop over a mapping.
+    let kind = secret::kind_by_name(name).filter(|_| name != "key");
+    match value {
+        Json::Array(items) => items.iter().fold(message, |text, item| without_secrets(text, name, item)),
+        Json::Object(fields) => fields.iter().fold(message, |text, (name, field)| without_secrets(text, name, field)),
+        _ if truthy(value).is_some() => message,
+        Json::String(text) if kind.is_some() && !text.trim().is_empty() => message.replace(text.trim(), secret::MASK),
+        Json::String(text) => message.replace(text.as_str(), &credentials::masked_value(text)),
+        Json::Number(number) if kind == Some(secret::Kind::Password) => {
+            message.replace(number.to_string().as_str(), secret::MASK)
+        }
+        _ => message,
+    }
 }
 
 /// A variable's value, for the evidence.
@@ -61,7 +81,8 @@ fn shown(name: &str, value: &Json) -> String {
         Some(address) if name.ends_with("proxy") => {
             one_line(&Json::from(&*credentials::masked_proxy(address)).to_string())
         }
-        _ => one_line(&value.to_string()),
+        Some(text) => one_line(&Json::from(credentials::masked_value(text)).to_string()),
+        None => one_line(&value.to_string()),
     }
 }
 
@@ -94,6 +115,7 @@ mod tests {
             ("adminPassword", json!("hunter2"), "***"),
             ("db_password", json!(123_456), "***"),
             ("https_proxy", json!("bob:hunter2@proxy:3128"), r#""***@proxy:3128""#),
+            ("kube_image_repo", json!("bob:hunter2@hub/k8s"), r#""***@hub/k8s""#),
             ("key_size", json!(2048), "2048"),
             ("uses_password", json!(true), "true"),
         ] {

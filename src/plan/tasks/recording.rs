@@ -109,6 +109,17 @@ impl<'a> Recorder<'a> {
         answer
     }
 
+    /// The variables that a template reads, itself or through others. It is not recorded: no walk turns on it.
+    pub fn inputs(&mut self, view: &View, template: &Value) -> Vec<(Arc<str>, Json)> {
+        let mut reads = IndexSet::new();
+        let _ = self.evaluator.render(view, template, &mut reads);
+        let with_value = |name: Arc<str>| {
+            let alone = Value::text(&format!("{{{{ {name} }}}}"));
+            Some((name, self.evaluator.render(view, &alone, &mut IndexSet::new()).ok()?))
+        };
+        reads.into_iter().filter_map(with_value).collect()
+    }
+
     fn record(&mut self, answered: Answered, reads: IndexSet<Arc<str>>) {
         let Recording { questions, variables, .. } = &mut self.recording;
         for name in reads {

@@ -65,6 +65,8 @@ pub struct Refusal {
     pub condition: String,
     /// The variables that the conditions name, where it surely stops.
     pub values: Vec<(String, Json)>,
+    /// The variables from which its message is made, where it surely stops.
+    pub quoted: Vec<(Arc<str>, Json)>,
     /// It is `Possible` for want of a node's facts.
     pub lacks_fact: bool,
 }

@@ -102,7 +102,14 @@ impl Walker<'_> {
             let texts = |conditions: &[Value]| conditions.iter().filter_map(Value::python_text).collect::<Vec<_>>();
             let all = [texts(&conditions), texts(&task.keywords.when)].concat().join(" ");
             let values = if ground.is_none() { self.values(&all, view) } else { Vec::new() };
-            Refusal { condition: texts(&conditions).join(" and "), values, lacks_fact: ground == Some(Ground::Fact) }
+            let messages = ["fail_msg", "msg"].into_iter().filter_map(|name| written.get(name));
+            let quoted = messages.filter(|_| ground.is_none()).flat_map(|it| self.recorder.inputs(view, it)).collect();
+            Refusal {
+                condition: texts(&conditions).join(" and "),
+                values,
+                quoted,
+                lacks_fact: ground == Some(Ground::Fact),
+            }
         });
         let arguments = match &refusal {
             // A message may hold what sets a host apart from its like, and is of no use for a mere possibility.
