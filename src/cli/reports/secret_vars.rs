@@ -3,6 +3,7 @@
 use regex::regex;
 use serde_json::{Map, Value};
 
+use crate::input::ansible::extra_pairs;
 use crate::input::truthy;
 use crate::util::secret::{kind_by_name, redact};
 
@@ -31,8 +32,8 @@ fn parse(argument: &str) -> Option<Map<String, Value>> {
     if argument.starts_with('{') {
         return serde_yaml::from_str(argument).ok();
     }
-    let pair = |word: &String| word.split_once('=').map(|(name, value)| (name.to_owned(), value.into()));
-    shlex::split(argument)?.iter().map(pair).collect()
+    let pairs = extra_pairs(argument).ok()?;
+    pairs.iter().map(|(key, value)| Some((key.name.to_string(), Value::from(value.as_str()?)))).collect()
 }
 
 fn is_secret(name: &str, value: &Value) -> bool {
@@ -67,5 +68,12 @@ mod tests {
         assert_eq!(strip("{a: '1', harbor: [{Password: 1}]}"), (rest, vec!["harbor".into()]));
         assert_eq!(strip("harbor=Admin-12345"), (None, vec!["harbor".into()]));
         assert_eq!(strip("proxy=http://me:pw@proxy"), (None, vec!["proxy".into()]));
+    }
+
+    #[test]
+    fn words_are_split_as_they_are_for_the_run() {
+        assert_eq!(strip("a=1 #db_pw=hunter2"), (Some(r#"{"a":"1"}"#.to_owned()), vec!["#db_pw".into()]));
+        let rest = r#"{"kube_version":"{{ wanted }}"}"#.to_owned();
+        assert_eq!(strip("kube_version={{ wanted }} db_pw=hunter2"), (Some(rest), vec!["db_pw".into()]));
     }
 }

@@ -29,7 +29,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 pub use config::AnsibleConfig;
-pub use extra_vars::alone as extra_variables;
+pub use extra_vars::{alone as extra_variables, pairs as extra_pairs};
 use files::Reader;
 use graph::{ALL, Graph};
 pub use graph::{MAX_HOSTS, TOO_MANY_HOSTS};
