@@ -458,6 +458,8 @@
   zh: "{count} 个软件包"
 - en: "{count} packages"
   zh: "{count} 个软件包"
+- en: "the firewall request lacks these hosts' own ports: {why}"
+  zh: "防火墙开通申请中缺少这些主机自身的端口：{why}"
 - en: "Packages depend on the nodes' system, which --os names."
   zh: "所需软件包取决于节点的操作系统，请用 --os 指定。"
 - en: "In the bundle"

@@ -130,3 +130,10 @@ fn the_host_that_fetches_for_all_is_named() {
     assert!(said("download_run_once: true\ndownload_localhost: true").contains("by the control machine."));
     assert!(!said("").contains("fetched once"));
 }
+
+#[test]
+fn ports_that_the_firewall_request_lacks_are_said() {
+    let plan = Site::new("kube_apiserver_port: abc").plan("");
+    plan.expect(0, &[("fact-missing", "the firewall request lacks")]);
+    assert_eq!(plan.json["findings"][0]["hosts"], serde_json::json!(["m1"]));
+}

@@ -14,7 +14,7 @@ pub use text::{List, write as write_text, write_findings, write_list};
 
 use crate::checks::download::gaps;
 use crate::checks::{broken_asserts, objections, package_gap};
-use crate::model::{Finding, Findings, Grade, Language, Message, ToMessage};
+use crate::model::{Code, Finding, Findings, Grade, Language, Message, ToMessage, msg};
 use crate::plan::supply::{Fetcher, File, Image, Package, Supply};
 use crate::plan::{NodePlan, Plan, setting};
 use crate::util::sanitize;
@@ -89,6 +89,8 @@ impl<'a> Needs<'a> {
             let found = gaps::findings(&supply.gaps, plan).into_iter().chain(of_packages);
             found.chain(unusable_lists(&plan.nodes[index], supply)).map(move |finding| (finding, Some(index)))
         }));
+        let nodes = plan.nodes.iter().enumerate();
+        needs.add_findings(nodes.filter_map(|(index, node)| Some((unknown_ports(node)?, Some(index)))));
         // An inventory is often unfinished when its bundle is made, and the lists hold all the same.
         let objections = if plan.takes_no_tree { broken_asserts(plan) } else { objections::to_inventory(plan) };
         needs.add_findings(objections.into_iter().map(|it| (it.fails_only_if(false), None)));
@@ -128,6 +130,13 @@ fn unusable_lists(node: &NodePlan, supply: &Supply) -> Vec<Finding> {
     let images = node.settings.value(setting::IMAGES).err().filter(|_| node.runs_kubelet());
     let packages = node.settings.get(setting::PACKAGES).err().filter(|_| supply.package_setup.format.is_some());
     images.into_iter().chain(packages).map(Finding::from).collect()
+}
+
+/// Only a warning, since the lists of what to bring hold all the same.
+fn unknown_ports(node: &NodePlan) -> Option<Finding> {
+    let why = node.ports().err()?.message;
+    let message = msg!("the firewall request lacks these hosts' own ports: {why}", why);
+    Some(Finding::unverified(Code::FACT_MISSING, message))
 }
 
 /// One item for each key, in the order of first mention. The mentions of one host must stand together.
