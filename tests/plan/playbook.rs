@@ -57,6 +57,16 @@ fn conditions_are_inherited_and_failures_that_are_caught_do_not_count() {
 }
 
 #[test]
+fn an_ignore_errors_that_cannot_be_worked_out_is_said_unless_it_rests_on_a_result() {
+    let ignoring = |flag: &str| {
+        with_tasks(&format!("- {{command: look, register: seen}}\n- {{fail: msg=here, ignore_errors: '{flag}'}}"))
+    };
+    ignoring("{{ own | own_filter }}").expect(0, &[(UNKNOWN, "own_filter")]);
+    ignoring("{{ ansible_check_mode }}").expect(0, &[(STOPS, "will stop: here")]);
+    ignoring("{{ seen.rc == 0 }}").expect(0, &[]);
+}
+
+#[test]
 fn a_task_sees_the_facts_that_were_set_before_it() {
     let says = "- fail: {msg: 'it is {{ own }}'}\n";
     with_tasks(&format!("{says}- set_fact: own=later")).expect(0, &[(STOPS, "it is inventory")]);

@@ -116,9 +116,12 @@ impl Walker<'_> {
             Some(_) if ground.is_some() => IndexMap::new(),
             _ => self.arguments(module, written, at),
         };
-        let is_on = |flag: Json| truthy(&flag) == Some(true);
-        let may_fail =
-            at.ignore_errors.as_ref().is_some_and(|flag| self.recorder.render(view, flag).map_or(true, is_on));
+        let ignores = at.ignore_errors.as_ref().map(|flag| self.recorder.render(view, flag));
+        // In doubt the task raises no alarm, and a gap says that it was not judged.
+        if let (Some(Err(doubt)), None) = (&ignores, ground) {
+            self.gap(task, doubt);
+        }
+        let may_fail = ignores.is_some_and(|flag| flag.map_or(true, |flag| truthy(&flag) == Some(true)));
         let (module, name, place, is_delegated) =
             (module.clone(), task.name.clone(), task.place.clone(), at.is_delegated);
         let step = Step {
