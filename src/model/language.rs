@@ -28,6 +28,8 @@ const FILES: [&str; 8] = files!("access", "cluster", "input", "logs", "network",
 const CERTAIN_LETTERS: usize = 12;
 /// For text that is known to be ours.
 const FEWEST_LETTERS: usize = 4;
+/// Of causes and arguments within each other. A node's text may have any number, and each takes stack.
+const MAX_NESTING: usize = 16;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -140,7 +142,7 @@ impl Language {
 
     /// Text that is known to be ours, with its placeholders filled in.
     pub fn own_text(self, english: &str) -> String {
-        self.matched(english, FEWEST_LETTERS).unwrap_or_else(|| english.to_owned())
+        self.matched(english, FEWEST_LETTERS, 0).unwrap_or_else(|| english.to_owned())
     }
 
     /// Text that may be ours, or a program's, which stays as it is.
@@ -151,27 +153,28 @@ impl Language {
         }
         let known = lock(&SEEN).get(text).cloned();
         known.unwrap_or_else(|| {
-            let translated = self.matched(text, CERTAIN_LETTERS);
+            let translated = self.matched(text, CERTAIN_LETTERS, 0);
             lock(&SEEN).insert(text.to_owned(), translated.clone());
             translated
         })
     }
 
     /// As a list of sentences, whole, or else on either side of a colon, as in `place: cause`.
-    fn matched(self, text: &str, letters: usize) -> Option<String> {
-        let each = || text.split("; ").map(|part| self.matched_whole(part, letters)).collect::<Option<Vec<_>>>();
+    fn matched(self, text: &str, letters: usize, depth: usize) -> Option<String> {
+        if self == Self::En || depth > MAX_NESTING {
+            return None;
+        }
+        let each = || text.split("; ").map(|part| self.matched_whole(part, letters, depth)).collect::<Option<Vec<_>>>();
         let listed = text.contains("; ").then(each).flatten().map(|parts| parts.join("；"));
-        listed.or_else(|| self.matched_whole(text, letters)).or_else(|| {
+        listed.or_else(|| self.matched_whole(text, letters, depth)).or_else(|| {
             let (place, cause) = text.split_once(": ").filter(|_| !text.contains('\n'))?;
-            let cause = self.matched(cause, letters)?;
-            Some(format!("{}：{cause}", self.matched_whole(place, FEWEST_LETTERS).as_deref().unwrap_or(place)))
+            let cause = self.matched(cause, letters, depth + 1)?;
+            Some(format!("{}：{cause}", self.matched_whole(place, FEWEST_LETTERS, depth).as_deref().unwrap_or(place)))
         })
     }
 
-    fn matched_whole(self, text: &str, letters: usize) -> Option<String> {
-        if self == Self::En {
-            return None;
-        } else if let Some(chinese) = CHINESE.get(text) {
+    fn matched_whole(self, text: &str, letters: usize, depth: usize) -> Option<String> {
+        if let Some(chinese) = CHINESE.get(text) {
             return Some(chinese.clone());
         }
         let mut candidates = TEMPLATES.iter().take_while(|(template, _)| template.letters() >= letters);
@@ -180,7 +183,8 @@ impl Language {
         let Template { pieces, names } = Template::parse(chinese);
         let argument = |name: &String| {
             let text = english.names.iter().position(|own| own == name).map_or("", |position| arguments[position]);
-            text.contains(' ').then(|| self.matched(text, FEWEST_LETTERS)).flatten().unwrap_or_else(|| text.to_owned())
+            let translated = text.contains(' ').then(|| self.matched(text, FEWEST_LETTERS, depth + 1));
+            translated.flatten().unwrap_or_else(|| text.to_owned())
         };
         Some(
             pieces
@@ -224,5 +228,11 @@ mod tests {
     fn a_template_does_not_reach_across_a_place_and_its_cause() {
         let said = Language::Zh.own_text("b.ini, line 1: a host range has no closing \"]\"");
         assert!(said.starts_with("b.ini 第 1 行：") && !said.contains("range"), "{said}");
+    }
+
+    #[test]
+    fn text_with_any_number_of_colons_fits_the_stack() {
+        let text = "x: ".repeat(50_000);
+        assert!([Language::En, Language::Zh].iter().all(|language| language.own_text(&text) == text));
     }
 }
