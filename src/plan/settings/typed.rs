@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use regex::regex;
 use serde_json::Value;
 
 use crate::input::truthy;
@@ -82,7 +83,11 @@ impl FromValue for Certainty {
 impl FromValue for Vec<String> {
     fn from_value(value: &Value) -> Result<Self, Message> {
         let split = |text: String| {
-            let items = text.trim_matches(['[', ']']).split([',', ' ', '\t', '\n']);
+            // The brackets of an IPv6 address are not those of the list.
+            let starts_with_address = regex!(r"^\[[0-9A-Fa-f]*:[0-9A-Fa-f:.]*\].").is_match(&text);
+            let inner = text.strip_prefix('[').filter(|_| !starts_with_address);
+            let inner = inner.map_or(text.as_str(), |rest| rest.strip_suffix(']').unwrap_or(rest));
+            let items = inner.split([',', ' ', '\t', '\n']);
             items.map(|item| item.trim_matches(['"', '\''])).filter(|item| !item.is_empty()).map(String::from).collect()
         };
         let items = match value {
@@ -104,3 +109,21 @@ macro_rules! numbers {
 }
 
 numbers!(u8, u16, u64);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_as_text_loses_only_its_own_brackets() {
+        for (text, items) in [
+            ("['a', b]", ["a", "b"]),
+            ("[fd00::1]:5000,hub", ["[fd00::1]:5000", "hub"]),
+            ("hub [fd00::1]", ["hub", "[fd00::1]"]),
+            ("[[fd00::1]:5000, [fd00::2]]", ["[fd00::1]:5000", "[fd00::2]"]),
+            ("[fd00::1,fd00::2]", ["fd00::1", "fd00::2"]),
+        ] {
+            assert_eq!(Vec::<String>::from_value(&Value::from(text)).unwrap(), items);
+        }
+    }
+}
