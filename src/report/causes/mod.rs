@@ -12,7 +12,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::names;
 use crate::facts::system::network::cluster_address;
 use crate::model::{Code, Finding, Grade, Message, msg};
-use crate::results::{CheckResult, HostResults, Results, Verdict};
+use crate::results::{CONTROL, CheckResult, HostResults, Results, Verdict};
 
 /// In the order of the reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -177,7 +177,10 @@ fn cause<'a>(
 ) -> Cause<'a> {
     let checks: IndexSet<&str> = members.iter().map(|member| member.result.check).collect();
     let blocked_by = |&Member { host, result, .. }: &Member<'a>| {
-        host.results.iter().filter(move |other| other.blocked_by == Some(result.check)).map(|other| other.check)
+        // A failure on the control machine blocks checks on every host.
+        let hosts = if host.name == CONTROL { &results.hosts[..] } else { std::slice::from_ref(host) };
+        let others = hosts.iter().flat_map(|host| &host.results);
+        others.filter(move |other| other.blocked_by == Some(result.check)).map(|other| other.check)
     };
     let blocked: IndexSet<&str> =
         members.iter().filter(|_| severity == Severity::Failure).flat_map(blocked_by).collect();
@@ -274,5 +277,15 @@ mod tests {
             (Severity::Risk, vec!["n1"], vec!["a.a"], vec![]),
         ];
         assert_eq!(seen, expected);
+    }
+
+    #[test]
+    fn a_failure_on_the_control_machine_carries_what_it_blocks_on_the_nodes() {
+        let sample = Sample::of(2);
+        let mut results =
+            sample.results(vec![(0, found("a.a", fail("no-role", "none", "add"))), (1, blocked("b.b", "a.a"))]);
+        results.hosts[0].name = CONTROL.to_owned();
+        results.hosts[0].node = None;
+        assert_eq!(find(&results)[0].blocked, ["b.b"]);
     }
 }
