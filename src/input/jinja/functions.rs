@@ -97,6 +97,8 @@ fn query(state: &State, plugin: &str, terms: Rest<Jinja>, options: Kwargs) -> Re
     if plugin == "varnames" {
         let patterns = terms.iter().map(|term| regexes::cached(&defined(term)?.to_string()));
         let patterns = patterns.collect::<Result<Vec<_>, _>>()?;
+        // The names are not noted as read, so the result must be kept for this host alone.
+        scope.variable("inventory_hostname");
         let names = scope.host.names().into_iter();
         return Ok(names.filter(|name| patterns.iter().any(|pattern| pattern.is_match(name))).collect());
     }

@@ -34,6 +34,15 @@ fn templates_give_what_ansible_gave() {
 }
 
 #[test]
+fn each_host_gets_its_own_names_of_variables_from_a_costly_template() {
+    let template = "{{ [query('varnames', '^own_'), range(200) | length] }}";
+    let all = json!({"all": {"hosts": {"a": {"own_a": 1}, "b": {"own_b": 1}}, "vars": {"x": template}}});
+    let (inventory, _folder) = load(&[("hosts.json", &all.to_string())], &[]);
+    assert_eq!(get(&inventory, "a", "x"), json!([["own_a"], 200]));
+    assert_eq!(get(&inventory, "b", "x"), json!([["own_b"], 200]));
+}
+
+#[test]
 fn address_filters_follow_their_documentation() {
     for (expression, wanted) in [
         ("'10.233.0.0/18' | ipaddr('net') | ipaddr(3) | ipaddr('address')", json!("10.233.0.3")),
