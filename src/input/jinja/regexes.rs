@@ -20,9 +20,14 @@ pub fn add_to(environment: &mut Environment<'_>) {
     environment.add_filter("regex_replace", regex_replace);
     environment.add_filter("regex_search", regex_search);
     environment.add_filter("regex_findall", regex_findall);
-    for (name, anchor) in [("match", r"\A"), ("search", ""), ("regex", "")] {
+    for name in ["match", "search", "regex"] {
         environment.add_test(name, move |value: Jinja, source: &str, options: Kwargs| {
-            Ok::<_, Error>(compile(&format!("{anchor}(?:{source})"), &options)?.is_match(&text(&value)?))
+            let anchored = match options.get::<Option<String>>("match_type")?.as_deref().unwrap_or(name) {
+                "match" => format!(r"\A(?:{source})"),
+                "fullmatch" => format!(r"\A(?:{source})\z"),
+                _ => source.to_owned(),
+            };
+            Ok::<_, Error>(compile(&anchored, &options)?.is_match(&text(&value)?))
         });
     }
 }

@@ -43,6 +43,20 @@ fn each_host_gets_its_own_names_of_variables_from_a_costly_template() {
 }
 
 #[test]
+fn the_regex_test_is_anchored_as_its_match_type_says() {
+    for (pattern, kind, holds) in [
+        ("b", "search", true),
+        ("b", "match", false),
+        ("a", "match", true),
+        ("a", "fullmatch", false),
+        ("a|ab", "fullmatch", true),
+    ] {
+        let template = format!("{{{{ 'ab' is regex('{pattern}', match_type='{kind}') }}}}");
+        assert_eq!(render(json!({"x": template})), Ok(Some(json!(holds))), "{pattern} {kind}");
+    }
+}
+
+#[test]
 fn address_filters_follow_their_documentation() {
     for (expression, wanted) in [
         ("'10.233.0.0/18' | ipaddr('net') | ipaddr(3) | ipaddr('address')", json!("10.233.0.3")),
