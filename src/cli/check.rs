@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::exit::{CommandResult, Stop};
+use super::init;
 use super::installer::{InstallerFlags, Planned};
 use super::output;
 use super::playbook_flags::PlaybookFlags;
@@ -138,7 +139,8 @@ fn prepare(args: &Args) -> Result<Prepared> {
         .first_playbook()
         .into_iter()
         .for_each(|name| output::note(&format!("the playbook {name} is not read; an inventory needs -i")));
-    if !plan.has_roles {
+    // Under an installer that has groups of its own, inventory.roles fails, and what `init` writes would not help.
+    if !plan.has_roles && init::suits(&plan.profile) {
         output::note("no host has a role, so all are checked as workers; gapcheck init writes an inventory with roles");
     }
     notes.iter().for_each(|note| output::note(note));

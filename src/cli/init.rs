@@ -12,10 +12,13 @@ use super::language::say;
 use super::output::{self, to_stdout};
 use crate::model::msg;
 use crate::plan::endpoint::HostPort;
+use crate::plan::profile::Profile;
+use crate::plan::role;
 use crate::util::shell::quote;
 
 const API_PORT: u16 = 6443;
 const SSH_PORT: u16 = 22;
+const CONTROL_PLANES: &str = "kube_control_plane";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -59,12 +62,18 @@ pub fn wrote(path: &Path) -> bool {
     path.is_file() && std::fs::read_to_string(path).is_ok_and(|text| text.lines().next().is_some_and(is_ours))
 }
 
+/// Whether this profile finds the control planes in what `init` writes.
+pub fn suits(profile: &Profile) -> bool {
+    let mut groups = profile.roles.get(role::CONTROL_PLANE).into_iter().flatten();
+    !profile.role_conditions.contains_key(role::CONTROL_PLANE) && groups.any(|group| group == CONTROL_PLANES)
+}
+
 /// With kubespray's group names: the default profile knows them too, and kubespray's playbooks know no others.
 fn inventory(args: &Args) -> Result<String> {
     let planes = &args.control_plane;
     let or_planes = |own| if Vec::is_empty(own) { planes } else { own };
     let groups = [
-        ("kube_control_plane", planes),
+        (CONTROL_PLANES, planes),
         ("etcd", or_planes(&args.etcd)),
         ("kube_node", or_planes(&args.worker)),
         ("haproxy", &args.balancer),

@@ -178,3 +178,12 @@ fn sealos_and_k0sctl_need_what_their_files_name() {
     site.write("k0s-airgap-bundle-v1.33.3+k0s.0-amd64", tar(&oci("quay.io/k0sproject/kube-proxy:v1.33.3", &["amd64"])));
     site.plan_of("k0sctl.yaml", "").expect(0, &[]);
 }
+
+#[test]
+fn init_is_recommended_only_where_its_groups_give_the_roles() {
+    let site = site("a\nb\n", "");
+    for (profile, suits) in [("kubernetes", true), ("kubespray", true), ("k3s", false), ("rke2", false)] {
+        let (_, _, notes) = site.run(&format!("check -i hosts.ini --only inventory --profile {profile}"));
+        assert_eq!(notes.contains("gapcheck init"), suits, "{profile}: {notes}");
+    }
+}
