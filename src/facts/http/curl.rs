@@ -77,7 +77,7 @@ impl Answer {
                 (FaultKind::Busy, msg!("HTTP {status} for {url}", status, url))
             }
             (None, status @ (404 | 410)) => (FaultKind::NotFound, msg!("HTTP {status} for {url}", status, url)),
-            (None, status @ 300..) if url.starts_with("http") => {
+            (None, status @ 300..) if request.is_http() => {
                 (FaultKind::Status, msg!("HTTP {status} for {url}", status, url))
             }
             (None, _) => return None,
@@ -212,6 +212,16 @@ mod tests {
             let failure = answer.failure(&Request::sample("http://other/")).unwrap();
             assert_eq!(failure.reason.english(), "the name m.invalid does not resolve");
         }
+    }
+
+    #[test]
+    fn a_refusal_fails_however_the_scheme_is_written() {
+        let kind = |status, url: &str| {
+            Answer { status, ..Answer::default() }.failure(&Request::sample(url)).map(|failure| failure.kind)
+        };
+        assert_eq!(kind(403, "http://mirror/"), Some(FaultKind::Status));
+        assert_eq!(kind(403, "HTTP://mirror/"), Some(FaultKind::Status));
+        assert_eq!(kind(350, "ftp://mirror/"), None);
     }
 
     fn errors(output: &str) -> Vec<(&str, Option<u32>)> {

@@ -109,7 +109,7 @@ impl<'a> Fetcher<'a> {
     pub fn ask_ahead(&mut self, after: &str, request: Request) {
         let is_earlier = |other: &Request| other.owner == request.owner && other.purpose == after;
         let batch = self.batches.values_mut().find(|batch| batch.iter().any(is_earlier));
-        if let Some(batch) = batch.filter(|_| self.can_batch && request.url.starts_with("http")) {
+        if let Some(batch) = batch.filter(|_| self.can_batch && request.is_http()) {
             batch.push(request);
         }
     }

@@ -42,6 +42,11 @@ impl Request {
         is_plain.then_some((url.host_str()?.to_owned(), url.port_or_known_default()?, text))
     }
 
+    /// Or HTTPS. The status codes of FTP mean other things.
+    pub(super) fn is_http(&self) -> bool {
+        self.url.to_ascii_lowercase().starts_with("http")
+    }
+
     /// Answers are found by this and never by the URL, whose credentials are masked before the checks run.
     pub(super) fn key(&self) -> String {
         format!("{}/{}{}", self.owner, self.purpose, "-again".repeat(self.tries_made))
