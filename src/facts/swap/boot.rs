@@ -78,8 +78,19 @@ impl<'a> OwnUnits<'a> {
 
 /// The unit that systemd makes of a device or file in fstab.
 fn unit_of(source: &str) -> String {
-    let path = source.replace("UUID=", "/dev/disk/by-uuid/").replace("LABEL=", "/dev/disk/by-label/");
-    format!("{}.swap", path.trim_start_matches('/').replace('-', r"\x2d").replace('/', "-"))
+    let path = match source.split_once('=') {
+        Some((tag @ ("UUID" | "LABEL" | "PARTUUID" | "PARTLABEL"), value)) => {
+            format!("dev/disk/by-{}/{}", tag.to_lowercase(), value.trim_matches(['"', '\'']))
+        }
+        _ => source.trim_start_matches('/').to_owned(),
+    };
+    let escaped = path.bytes().enumerate().map(|(position, byte)| match char::from(byte) {
+        '/' => "-".to_owned(),
+        '.' if position > 0 => ".".to_owned(),
+        plain if plain.is_ascii_alphanumeric() || plain == ':' || plain == '_' => plain.to_string(),
+        _ => format!(r"\x{byte:02x}"),
+    });
+    escaped.collect::<String>() + ".swap"
 }
 
 fn fstab<'a>(readings: &'a Readings, units: &OwnUnits) -> Fact<Option<Activation<'a>>> {
@@ -141,4 +152,17 @@ fn rc_local(readings: &Readings) -> Fact<Option<Activation<'_>>> {
         }
     }
     Ok(None)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::unit_of;
+
+    #[test]
+    fn a_source_in_fstab_has_the_unit_that_systemd_gives_it() {
+        assert_eq!(unit_of("PARTUUID=1a-02"), r"dev-disk-by\x2dpartuuid-1a\x2d02.swap");
+        assert_eq!(unit_of("LABEL=\"my_swap\""), r"dev-disk-by\x2dlabel-my_swap.swap");
+        assert_eq!(unit_of("/swap.img"), "swap.img.swap");
+        assert_eq!(unit_of("/.swap"), r"\x2eswap.swap");
+    }
 }
