@@ -67,7 +67,7 @@ impl Network {
     /// The route to the directly attached subnet that holds this address.
     pub fn subnet_of(&self, address: IpAddr) -> Option<&Route> {
         let attached = self.routes.iter().filter(|route| route.gateway.is_none() && route.destination.prefix_len() > 0);
-        let holding = attached.filter(|route| route.destination.contains(&address));
+        let holding = attached.filter(|route| route.interface != "*" && route.destination.contains(&address));
         holding
             .filter(|route| route.destination.prefix_len() < route.destination.max_prefix_len())
             .max_by_key(|route| route.destination.prefix_len())
@@ -189,6 +189,14 @@ mod tests {
         assert_eq!(network.subnet_of(primary).unwrap().destination.to_string(), "10.77.0.0/16");
         assert_eq!(network.default_route(false).unwrap().gateway, "10.77.0.1".parse().ok());
         assert_eq!(network.default_route(true), None);
+    }
+
+    #[test]
+    fn a_blackhole_is_no_attached_subnet() {
+        let mut network = Network::read(&Readings::as_root().with_network("10.77.1.10")).unwrap();
+        let destination = "10.0.0.0/8".parse().unwrap();
+        network.routes.push(Route { destination, gateway: None, interface: "*".into(), metric: 0 });
+        assert_eq!(network.subnet_of([10, 9, 9, 9].into()), None);
     }
 
     #[test]
