@@ -1,5 +1,7 @@
 //! The file system behind a path that may not exist yet.
 
+use std::path::Path;
+
 use crate::facts::system::mounts::{self, Mount};
 use crate::facts::{Call, Probe, Readings};
 use crate::model::{Fact, Id, Message, Missing, msg};
@@ -70,7 +72,7 @@ impl PathInfo {
     /// A line of evidence.
     pub fn describe(&self) -> Message {
         let Self { path, folder, mount: Mount { point, file_system, source, .. }, .. } = self;
-        if path.starts_with(folder) {
+        if Path::new(path).starts_with(folder) {
             msg!("{path} is on {source} ({file_system}), mounted at {point}", path, source, file_system, point)
         } else {
             msg!(
@@ -128,5 +130,19 @@ impl Readings {
         let table = format!("{table}9 1 8:0 / {path} rw - {kind}\n");
         let counts = format!("{path}\n\n{} 100 {free_gib} 6000000 5000000\n", 1 << 30);
         self.with_file("/proc/self/mountinfo", &table).with(&key_of(path), 0, &counts)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_is_shown_even_when_its_name_begins_like_its_target() {
+        let mut info = PathInfo::read(&Readings::as_root().with_place("/data", "xfs /dev/sdb rw", 9), "/data").unwrap();
+        info.path = "/data/etcd".into();
+        assert!(info.describe().english().starts_with("/data/etcd is on"));
+        info.path = "/data-link".into();
+        assert!(info.describe().english().starts_with("/data-link leads to /data,"));
     }
 }
