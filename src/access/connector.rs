@@ -9,8 +9,7 @@ use super::Shell;
 use super::diagnosis::diagnose;
 use super::escalation::{EscalationAttempt, Greeting, Reply, unprivileged_script};
 use super::facts::{AccessFacts, Escalation, Method, Outcome, Session};
-use super::login::EscalationSettings;
-use super::login::Login;
+use super::login::{EscalationSettings, Login};
 use super::script::{Part, Script};
 use crate::transport::{Client, Connection, Failure, Program, Request, Stage};
 use crate::util::interrupt;
@@ -146,6 +145,7 @@ impl LoginSequence<'_> {
             Err(failure) if terminal && failure.stage == Stage::NoShell => self.escalate(false, false)?,
             first => first?,
         };
+        // sudo may take a forwarded agent in place of a password, and only OpenSSH forwards one.
         let agent_may_do = first.reply.outcome == Outcome::NeedsPassword
             && first.connection.program == Program::Libssh2
             && self.connector.client.forwards_agent(&self.login.destination);

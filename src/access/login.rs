@@ -3,8 +3,7 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use super::facts::Escalation;
-use super::facts::{AccessFacts, Method};
+use super::facts::{AccessFacts, Escalation, Method};
 use crate::transport::Destination;
 use crate::util::secret::Secret;
 

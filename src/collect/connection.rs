@@ -182,6 +182,7 @@ impl<'a> NodeConnection<'a> {
         }
     }
 
+    /// Sends lines from `new_lines`, after the scripts that they need. `finish` waits for their readings.
     pub(super) fn start(&mut self, lines: &[String]) {
         let probes = self.called.clone();
         if !lines.is_empty()

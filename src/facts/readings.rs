@@ -22,6 +22,8 @@ fn is_zero(code: &i32) -> bool {
 impl Reading {
     /// Of a file that does not exist.
     pub const ABSENT: i32 = 2;
+    /// Of a file or folder that could not be read.
+    pub const UNREADABLE: i32 = 13;
     /// The shell's code for a program that does not exist.
     pub const NO_PROGRAM: i32 = 127;
     pub const TIMED_OUT: i32 = 254;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::facts::system::mounts::{self, Mount};
-use crate::facts::{Call, Probe, Readings};
+use crate::facts::{Call, Probe, Reading, Readings};
 use crate::model::{Fact, Id, Message, Missing, msg};
 
 /// Asks nothing itself: it brings the functions that `PathInfo::call` and `entries_call` name.
@@ -108,7 +108,7 @@ pub fn guarded<'a>(readings: &'a Readings, key: &str, path: &str) -> Fact<&'a st
         reading if reading.timed_out() => {
             Err(Missing::new(msg!("looking at {path} timed out", path)).explained_by(Id::DiskMounts))
         }
-        reading if reading.code == 13 => Err(readings.denied(msg!("cannot look into {path}", path))),
+        reading if reading.code == Reading::UNREADABLE => Err(readings.denied(msg!("cannot look into {path}", path))),
         _ => readings.output(key),
     }
 }

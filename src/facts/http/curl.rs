@@ -10,7 +10,7 @@ use crate::util::location::authority_of;
 use crate::util::patience;
 
 /// An older curl cannot stop at the first failure, and would wait for a dead server once for each URL.
-pub const FIRST_TO_FAIL_EARLY: [u64; 2] = [7, 52];
+pub const FIRST_CURL_TO_BATCH: [u64; 2] = [7, 52];
 /// For the first try, so that a dead server costs little. It is longer than the 5 s that a dead first name server
 /// costs, and lets four SYNs go out.
 const FIRST_CONNECT_SECONDS: u32 = 8;

@@ -123,8 +123,7 @@ impl<'a> Fetcher<'a> {
         {
             self.calls.push(call);
         } else if let Some(seconds) = batches.iter().map(seconds).max() {
-            let keys_of = |batch: &&[Request]| batch.iter().map(Request::key).collect::<Vec<_>>().join(" ");
-            let keys: Vec<String> = batches.iter().map(keys_of).collect();
+            let keys: Vec<String> = batches.iter().copied().map(keys_of).collect();
             let tries_made = batches.iter().copied().flatten().map(|request| request.tries_made).max();
             let pause = tries_made.and_then(|made| patience::PAUSES_S.get(made.checked_sub(1)?)).unwrap_or(&0.0);
             let call = Call::run(seconds + 5, &format!("{ROUND}{}", keys.join(" ")), "http_fetch_after").arg(pause);
@@ -141,7 +140,7 @@ impl<'a> Fetcher<'a> {
         let is_known =
             cache.has_answered(&format!("http://{}", authority_of(&batch[0].url))) && cache.get(NEEDS_CURL).is_none();
         let is_one_server = requests.iter().all(|(other, other_port, _)| (other, other_port) == (host, port));
-        let keys = Vec::from_iter(batch.iter().map(Request::key)).join(" ");
+        let keys = keys_of(batch);
         let call =
             Call::new("http_fetch_plain").arg(seconds).arg(format!("{ROUND}{keys}")).arg(keys).arg(curl::config(batch));
         (is_known && is_one_server)
@@ -179,6 +178,11 @@ impl<'a> Fetcher<'a> {
             _ => FetchError::failed(FaultKind::Unreadable, msg!("{path} cannot be read", path)),
         })
     }
+}
+
+/// As `curl::parse_batch` reads them back.
+fn keys_of(batch: &[Request]) -> String {
+    Vec::from_iter(batch.iter().map(Request::key)).join(" ")
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ mod request;
 mod response;
 
 pub use certificate::{Certificate, Flaw, date};
-pub use curl::{FIRST_TO_FAIL_EARLY as FIRST_CURL_TO_BATCH, excerpt};
+pub use curl::{FIRST_CURL_TO_BATCH, excerpt};
 pub use fetcher::Fetcher;
 pub use request::{Credentials, IpVersion, Proxy, Request, Trust, Wanted};
 pub use response::{Failure, FetchError, Response};

@@ -94,6 +94,7 @@ pub fn conflicts(node: &NodePlan, readings: &Readings) -> Fact<Vec<(NeededPort, 
 
 /// Whether a conflict's socket is still there at a second look, and is no stand-in of another run.
 pub fn stays_taken(readings: &Readings, socket: &Socket) -> Fact<bool> {
+    // grep has found the socket that a rehearsal holds as its lock.
     if readings.command("rehearsal-lock")?.code == 0 {
         return Err(Missing::new(msg!("another gapcheck run is testing this node's ports")));
     }
