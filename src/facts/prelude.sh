@@ -20,6 +20,8 @@ newline='
 pending=
 wanted_files=
 at_end=
+more_awk=
+more_paths=
 may_be_busy=
 
 # emit KEY CODE TEXT: a reading that the shell already has. Replies are batched to save packets, but the batch stays
@@ -164,25 +166,32 @@ files() {
     done
 }
 
+# All at once if that works. A file that hangs, or at which mawk exits because it opens and then cannot be read, must
+# not cost the others.
 # shellcheck disable=SC2086
-print_wanted_files() {
-    print_files $wanted_files && return
-    # mawk exits at a file that opens and then cannot be read, which must not cost the files after it.
+read_wanted_files() {
+    step 5 files print_files $wanted_files && return
     for _path in $wanted_files; do
-        print_files "$_path" || emit "file:$_path" 13 ''
+        run_here 2 "file:$_path" cat -- "$_path"
     done
 }
 
+# To save a process, a probe may add the program `more_awk`. From ARGV[i] on, it gets what the pattern `more_paths`
+# matches.
+# shellcheck disable=SC2086
 print_files() {
-    awk -v nonce="$nonce" 'BEGIN {
-        for (i = 1; i < ARGC; i++) {
+    _count=$#
+    set +f
+    set -f -- "$@" $more_paths
+    awk -v nonce="$nonce" -v count="$_count" 'BEGIN {
+        for (i = 1; i <= count; i++) {
             if (seen[ARGV[i]]++) continue
             printf "\n%s begin 0 file:%s\n", nonce, ARGV[i]
             while ((status = (getline line <ARGV[i])) > 0) print line
             close(ARGV[i])
             printf "\n%s end %d\n", nonce, status < 0 ? 13 : 0
         }
-    }' "$@"
+    }'"$more_awk" "$@"
 }
 
 # command_line PID: one argument a line.
@@ -297,7 +306,7 @@ answer_request() {
     set -f
     IFS=$newline
     $at_end
-    [ -z "$wanted_files" ] || step 5 files print_wanted_files
+    [ -z "$wanted_files" ] || read_wanted_files
     pending="$pending$newline$nonce done$newline"
     flush
 }

@@ -53,8 +53,17 @@ impl Link {
         let mut exchanges = self.session.supported_algs(MethodType::Kex).unwrap_or_default();
         exchanges.sort_by_key(|name| *name != "ecdh-sha2-nistp256");
         exchanges.retain(|name| !name.starts_with("ext-info") && !name.starts_with("kex-strict"));
-        let result = self.session.method_pref(MethodType::Kex, &exchanges.join(","));
-        let result = result.and_then(|()| self.session.method_pref(MethodType::HostKey, host_key_algorithms));
+        // Likewise AES, against ChaCha20.
+        let mut ciphers = self.session.supported_algs(MethodType::CryptCs).unwrap_or_default();
+        ciphers.sort_by_key(|name| !name.contains("-gcm"));
+        let (exchanges, ciphers) = (exchanges.join(","), ciphers.join(","));
+        let preferences = [
+            (MethodType::Kex, exchanges.as_str()),
+            (MethodType::HostKey, host_key_algorithms),
+            (MethodType::CryptCs, &ciphers),
+            (MethodType::CryptSc, &ciphers),
+        ];
+        let result = preferences.into_iter().try_for_each(|(method, names)| self.session.method_pref(method, names));
         let error = match result.and_then(|()| self.session.handshake()) {
             Ok(()) => return Ok(PublicKey(self.session.host_key().ok_or(Stage::Algorithms)?.0.to_vec())),
             Err(error) => error,

@@ -97,7 +97,20 @@ def test_a_file_that_opens_and_cannot_be_read_costs_no_other(sh, tmp_path):
     sh.send(f'awk() {{ {need("mawk")} "$@"; }}')
     (tmp_path / "text").write_text("whole\n")
     readings = sh.ask(f"file /proc/self/mem {tmp_path}/text")
-    assert readings == {"file:/proc/self/mem": (13, ""), f"file:{tmp_path}/text": (0, "whole\n")}
+    assert readings.pop("file:/proc/self/mem")[0] == 1
+    assert readings == {f"file:{tmp_path}/text": (0, "whole\n")}
+
+
+def test_a_file_that_hangs_costs_no_other(sh, tmp_path):
+    (tmp_path / "text").write_text("whole\n")
+    # It passes for a file when it is asked for, and is a pipe without a writer when it is read.
+    calls = f"rm -f {tmp_path}/hung; : >{tmp_path}/hung; file {tmp_path}/hung {tmp_path}/text"
+    calls += f"; rm {tmp_path}/hung; mkfifo {tmp_path}/hung"
+    for asked, reader in (("", "awk .*"), ("\nfiles\n", "cat .*")):
+        sh.send(f"requested() {{ {calls}; }}; request '{asked}'")
+        wait_until(lambda: running(f"{reader}{tmp_path}/hung.*"))  # noqa: B023
+        sh.give_up()
+    assert sh.ask(calls, asked=f"\nfiles\nfile:{tmp_path}/hung\n") == {f"file:{tmp_path}/text": (0, "whole\n")}
 
 
 def test_hanging_up_ends_a_request(sh):

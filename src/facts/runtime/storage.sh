@@ -20,7 +20,7 @@ superblock() {
 
 # driver_data ROOT DRIVER...: the drivers whose folders are not empty.
 driver_data() {
-    run "driver-data:$1" print_driver_data "$@"
+    run_here 5 "driver-data:$1" print_driver_data "$@"
 }
 
 print_driver_data() {

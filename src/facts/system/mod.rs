@@ -20,6 +20,9 @@ fn calls(context: &ProbeContext) -> Vec<Call> {
     // The clock comes first, since the time that its answer takes is the doubt about it.
     let mut calls = Vec::from_iter(context.selection.includes(Id::TimeSkew).then(|| Call::new("probe_clock")));
     calls.extend([Call::new("probe_containers"), Call::new("probe_system")]);
+    if context.readings.raw("python").is_ok() && context.readings.raw("processes").is_err() {
+        calls.push(Call::run(5, "processes", "list_processes"));
+    }
     // An address without a subnet is a /32, or is on an interface that is down.
     if let (Ok(Some(declared)), Ok(network)) =
         (context.node.settings.parsed(setting::ADDRESS), Network::read(context.readings))

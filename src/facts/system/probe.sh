@@ -7,9 +7,7 @@ probe_clock() {
 
 probe_system() {
     if [ -r /proc/sys/kernel/arch ]; then file /proc/sys/kernel/arch; else run_here 5 arch uname -m; fi
-    run_here 5 processes list_processes
-    # mawk exits at a process that ends as it is read. The later reading counts.
-    [ "$code" != 2 ] || run processes list_processes_with_cat
+    list_processes_with_files
     run_here 5 sockets list_sockets
     file /etc/os-release /usr/lib/os-release /etc/centos-release /proc/sys/kernel/hostname /proc/sys/kernel/osrelease \
         /proc/self/mountinfo /proc/net/route /proc/net/ipv6_route /proc/net/fib_trie /proc/net/if_inet6
@@ -20,13 +18,18 @@ probe_system() {
 
 # Prints "PID PARENT STATE NAME", leaving out kernel threads.
 list_processes() {
-    awk "$process_fields"' BEGIN {
-        for (i = 1; i < ARGC; i++) { if ((getline <ARGV[i]) > 0) show(); close(ARGV[i]) }
-    }' /proc/[0-9]*/stat
+    cat /proc/[0-9]*/stat 2>/dev/null | awk "$process_fields { show() }"
 }
 
-list_processes_with_cat() {
-    cat /proc/[0-9]*/stat 2>/dev/null | awk "$process_fields { show() }"
+# The same as a reading, without a process of its own. It may not come: mawk exits at a process that ends as it is read.
+# shellcheck disable=SC2034
+list_processes_with_files() {
+    more_paths='/proc/[0-9]*/stat'
+    more_awk=$newline$process_fields' BEGIN {
+        printf "\n%s begin 0 processes\n", nonce
+        for (; i < ARGC; i++) { if ((getline <ARGV[i]) > 0) show(); close(ARGV[i]) }
+        printf "\n%s end 0\n", nonce
+    }'
 }
 
 # shellcheck disable=SC2016
@@ -37,11 +40,13 @@ process_fields='function show() {
 }'
 
 # Prints "PROTOCOL ADDRESS:PORT INODE" for each socket that waits for peers, or what ss says of it. To print
-# /proc/net/tcp, which has the listeners first, takes the kernel several times as long as to answer ss.
+# /proc/net/tcp, which has the listeners first, the kernel walks its whole table of connections. So it does for `ss -l`,
+# but not when ss asks for this one state.
 list_sockets() {
-    if find_tool ss && ! is_unloaded net/ipv4/tcp_diag && ! is_unloaded net/ipv4/udp_diag; then
-        if ss -ltune 2>/dev/null; then return; fi
-    fi
+    if find_tool ss && ! is_unloaded net/ipv4/tcp_diag && find_udp_sockets && "$found" -tne state listening; then
+        printf %s "$_udp"
+        return
+    fi 2>/dev/null
     awk 'BEGIN {
         for (i = 1; i < ARGC; i++) {
             path = "/proc/net/" ARGV[i]
@@ -52,6 +57,18 @@ list_sockets() {
             }
         }
     }' tcp tcp6 udp udp6
+}
+
+# Sets `_udp`. Fails at a long table, which bash would have the kernel print again for each line.
+find_udp_sockets() {
+    _udp='' _lines=0
+    for _table in /proc/net/udp /proc/net/udp6; do
+        [ -e "$_table" ] || continue
+        while read -r _ _local _ _state _ _ _ _ _ _inode _; do
+            [ $((_lines += 1)) -le 64 ] || return
+            [ "$_state" != 07 ] || _udp="${_udp}udp $_local $_inode$newline"
+        done <"$_table" || return
+    done
 }
 
 addresses_up() {

@@ -28,7 +28,7 @@ pub fn listening(readings: &Readings) -> Fact<Vec<Socket>> {
 
 /// The output of the probe's `list_sockets`.
 pub fn parse_all(text: &str) -> Fact<Vec<Socket>> {
-    let lines = text.lines().filter(|line| !line.starts_with("Netid ") && !line.starts_with(char::is_whitespace));
+    let lines = text.lines().filter(|line| !line.contains("Recv-Q") && !line.starts_with(char::is_whitespace));
     lines
         .map(|line| parse(line).or_else(|| parse_from_ss(line)).ok_or_else(|| Missing::garbled("/proc/net/tcp", line)))
         .collect()
@@ -46,15 +46,10 @@ fn parse(line: &str) -> Option<Socket> {
 }
 
 /// An old ss writes `*` for IPv4's any address, and a new one for that of a socket which takes both families.
-/// The state tells the protocol, since some old ones call a UDP socket `tcp`.
+/// Saved facts may also have its lines for UDP, which only their state tells apart.
 fn parse_from_ss(line: &str) -> Option<Socket> {
-    let [_, state, _, _, local, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
-    let protocol = match state {
-        "LISTEN" => Protocol::Tcp,
-        "UNCONN" => Protocol::Udp,
-        _ => return None,
-    };
-    let (host, port) = local.rsplit_once(':')?;
+    let protocol = if line.contains(" UNCONN ") { Protocol::Udp } else { Protocol::Tcp };
+    let (host, port) = line.split_whitespace().find_map(|word| word.rsplit_once(':'))?;
     let address = match host.split('%').next()?.trim_matches(['[', ']']) {
         "*" if line.contains("v6only:") => "::",
         "*" => "0.0.0.0",
@@ -85,8 +80,7 @@ mod tests {
     #[test]
     fn ss_writes_an_address_in_many_ways() {
         let of = |local: &str, rest: &str| {
-            let text =
-                format!("Netid State Recv-Q Send-Q Local Peer\ntcp LISTEN 0 128 {local} *:* ino:77 sk:1{rest} <->\n");
+            let text = format!("Recv-Q Send-Q Local Peer\n0      128 {local} *:* ino:77 sk:1{rest} <->\n");
             Vec::from_iter(
                 parse_all(&text).unwrap().iter().map(|it| format!("{} {} {}", it.address, it.port, it.inode)),
             )

@@ -12,21 +12,19 @@ if MYPY:
 
     from listener_answer import StandIn
     from listener_dial import Caller
-    from listener_loop import Loop, Task, Wait, clock
-    from listener_sockets import outcome_of
+    from listener_loop import Loop, Task, Wait, clock, on_demand
 
 
 class Listener(object):
-    def __init__(self, prefix, token, index, api_code):
-        # type: (str, str, str, str) -> None
-        self.prefix, self.token, self.index, self.api_code, self.loop = prefix, token, index, api_code, Loop()
+    def __init__(self, prefix, token, index):
+        # type: (str, str, str) -> None
+        self.prefix, self.token, self.index, self.loop = prefix, token, index, Loop()
         self.workers = [self, StandIn(self.loop, token, index, self.api), Caller(token, index)]  # type: List[Any]
 
     def api(self):
         # type: () -> Any
         if "Api" not in globals():
-            eval(compile(self.api_code, "api", "exec"), globals())
-            self.workers.append(globals()["Api"](self.token, self.index))
+            self.workers.append(on_demand("Api")(self.token, self.index))
         return self.workers[-1]
 
     def perform(self, job, results, position):
@@ -36,7 +34,7 @@ class Listener(object):
             result = getattr(worker, "do_" + job[0])(*job[1:])
             results[position] = (yield result) if hasattr(result, "throw") else result
         except Exception as error:
-            results[position] = outcome_of(error)
+            results[position] = on_demand("outcome_of")(error)
 
     def do_quit(self):
         # type: () -> str
@@ -94,8 +92,8 @@ class Listener(object):
         os.write(1, text.encode())
 
 
-def main(prefix, token, index, patience, first_batch, api_code):
-    # type: (str, str, str, float, str, str) -> None
-    listener = Listener(prefix, token, index, api_code)
+def main(prefix, token, index, patience, first_batch):
+    # type: (str, str, str, float, str) -> None
+    listener = Listener(prefix, token, index)
     listener.loop.start(listener.take_jobs(first_batch, patience))
     listener.loop.run()

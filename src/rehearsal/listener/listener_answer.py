@@ -8,7 +8,7 @@ if MYPY:
     import socket
     from typing import Any, Callable, List, Set
 
-    from listener_loop import FOREVER, Loop, Task, Wait, in_thread
+    from listener_loop import FOREVER, Loop, Task, Wait, on_demand
     from listener_sockets import POLICY, REPLY_SECONDS, await_socket, read_line, write
 
 SO_RCVBUFFORCE = 33
@@ -28,13 +28,6 @@ def enlarge_buffer(server):
         server.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, 4 << 20)
     except socket.error:
         server.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4 << 20)
-
-
-def has_overflowed(inodes):
-    # type: (Set[str]) -> bool
-    tables = [path for path in ("/proc/net/udp", "/proc/net/udp6") if os.access(path, os.R_OK)]
-    rows = [row.split() for path in tables for row in open(path)]
-    return any(row[9] in inodes and row[-1] != "0" for row in rows)
 
 
 class StandIn(object):
@@ -100,7 +93,7 @@ class StandIn(object):
             yield await_socket(connection, select.POLLIN, 2 * REPLY_SECONDS)
             start = connection.recv(3, socket.MSG_PEEK)
             if not self.token.encode().startswith(start):
-                yield in_thread(self.api().serve_http, connection, start)
+                yield on_demand("in_thread")(self.api().serve_http, connection, start)
             elif (yield read_line(connection)) == self.token.encode() + b"\n":
                 yield write(connection, ("%s %s\n" % (self.token, self.index)).encode())
                 yield write(connection, (yield read_line(connection)))
@@ -114,7 +107,8 @@ class StandIn(object):
         while (yield Wait(FOREVER, server.fileno())):
             try:
                 while True:
-                    words = server.recv(70000).decode("latin-1").split()
+                    # The padding of a large one need not be read: it has arrived whole or not at all.
+                    words = server.recv(100).decode("latin-1").split()
                     if len(words) > 1 and words[0] == self.token:
                         self.datagrams.add(words[1])
             except socket.error:
@@ -124,4 +118,5 @@ class StandIn(object):
     def do_heard(self, expected):
         # type: (str) -> Task
         has_all = yield Wait(1.5 * POLICY["slowness"], until=lambda: len(self.datagrams) >= int(expected))
-        yield " ".join(list(self.datagrams) + ["overflow"] * (not has_all and has_overflowed(self.udp_inodes)))
+        has_lost_some = not has_all and on_demand("has_overflowed")(self.udp_inodes)
+        yield " ".join(list(self.datagrams) + ["overflow"] * has_lost_some)

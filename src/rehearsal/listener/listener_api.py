@@ -5,8 +5,9 @@ if MYPY:
     import socket
     from typing import Any, Set
 
-    from listener_loop import Task, Wait, clock, in_thread
-    from listener_sockets import CONNECT_SECONDS, POLICY, REPLY_SECONDS, connect, outcome_of
+    from listener_loop import Task, Wait, clock
+    from listener_slow import in_thread, outcome_of
+    from listener_sockets import CONNECT_SECONDS, POLICY, REPLY_SECONDS, connect
 
 HTTP_REPLY = "HTTP/1.1 %d Stand-in\r\nX-Gapcheck: %s %s\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s"
 BODIES = {200: "ok pong", 400: "Bad Request", 401: "Unauthorized", 403: "Forbidden"}

@@ -3,12 +3,10 @@
 # A task is a generator, since Python 2.7 has nothing better. It yields a Wait to pause, another task to call it, and
 # anything else to return that.
 import select
-import sys
 
 MYPY = False
 if MYPY:
     import os
-    from _thread import start_new_thread
     from typing import Any, Callable, Dict, Generator, List, Optional
 
     Task = Generator[Any, Any, None]
@@ -16,9 +14,16 @@ else:
     # Importing os, socket and threading would double the start-up time.
     import posix as os
 
-    start_new_thread = __import__("thread" if sys.version_info[0] == 2 else "_thread").start_new_thread
-
 FOREVER = 1e6
+# The text of the files that most nodes never need. gapcheck sets it at the start.
+ON_DEMAND = []  # type: List[str]
+
+
+def on_demand(name):
+    # type: (str) -> Any
+    while name not in globals():
+        eval(compile(ON_DEMAND.pop(0), name, "exec"), globals())
+    return globals()[name]
 
 
 def clock():
@@ -66,35 +71,13 @@ class Loop(object):
     def run(self):
         # type: () -> None
         while self.waiting:
-            waits, poll = list(self.waiting), select.poll()
+            waits, poll, now = list(self.waiting), select.poll(), clock()
             for wait in waits:
                 if wait.descriptor >= 0:
                     poll.register(wait.descriptor, wait.events)
-            pause = min(0 if wait.until() else wait.deadline - clock() for wait in waits)
+            pause = min(0 if wait.until() else wait.deadline - now for wait in waits)
             ready, now = dict(poll.poll(max(0, pause * 1000))), clock()
             for wait in waits:
                 is_ready = wait.descriptor in ready or wait.until()
                 if is_ready or now >= wait.deadline:
                     self.resume(self.waiting.pop(wait), is_ready)
-
-
-def in_thread(work, *arguments):
-    # type: (Callable[..., Any], *Any) -> Task
-    # For what can only block: the resolver, and TLS.
-    outcome = []  # type: List[Any]
-    read_end, write_end = os.pipe()
-
-    def run():
-        # type: () -> None
-        try:
-            outcome.append(work(*arguments))
-        except Exception as error:
-            outcome.append(error)
-        os.close(write_end)
-
-    start_new_thread(run, ())
-    yield Wait(FOREVER, read_end)
-    os.close(read_end)
-    if isinstance(outcome[0], Exception):
-        raise outcome[0]
-    yield outcome[0]

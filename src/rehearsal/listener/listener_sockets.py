@@ -7,7 +7,7 @@ if MYPY:
     import os
     import socket
 
-    from listener_loop import Task, Wait, in_thread
+    from listener_loop import Task, Wait, on_demand
 else:
     # TLS brings in the whole module when it is needed.
     import _socket as socket
@@ -18,28 +18,6 @@ REPLY_SECONDS = 5.0
 POLICY = {"slowness": 1, "tries": 1}
 
 
-class Failure(Exception):
-    pass
-
-
-def outcome_of(error):
-    # type: (Exception) -> str
-    code = getattr(error, "errno", None)
-    if isinstance(error, Failure):
-        return str(error)
-    if isinstance(error, socket.gaierror):
-        return "unresolved"
-    if isinstance(error, socket.timeout) or code == errno.ETIMEDOUT:
-        return "timeout"
-    if code == errno.ECONNREFUSED:
-        return "refused"
-    if code == errno.ECONNRESET:
-        return "closed"
-    if code in (errno.EHOSTUNREACH, errno.ENETUNREACH, errno.EHOSTDOWN, errno.EACCES, errno.EPERM, errno.EINVAL):
-        return "rejected " + os.strerror(code or 0)
-    return "untried " + " ".join(repr(error).split())[:200]
-
-
 def connect(host, port, kind=socket.SOCK_STREAM, seconds=0.0):
     # type: (str, str, int, float) -> Task
     # Given bytes, getaddrinfo does not load the slow IDNA codec.
@@ -47,7 +25,7 @@ def connect(host, port, kind=socket.SOCK_STREAM, seconds=0.0):
     try:
         addresses = socket.getaddrinfo(*question + (0, socket.AI_NUMERICHOST))
     except socket.gaierror:
-        addresses = yield in_thread(socket.getaddrinfo, *question)
+        addresses = yield on_demand("in_thread")(socket.getaddrinfo, *question)
     code = errno.EHOSTUNREACH
     # The kernel repeats a SYN after 1 s and then ever more slowly, so new tries get further past lost packets.
     limits = [seconds] if seconds else [1.1] * (POLICY["tries"] - 1)
@@ -86,6 +64,6 @@ def read_line(connection):
     data, chunk = b"", b"."
     while chunk and b"\n" not in data and len(data) < 70000:
         yield await_socket(connection)
-        chunk = connection.recv(70000)
+        chunk = connection.recv(4096)
         data += chunk
     yield data

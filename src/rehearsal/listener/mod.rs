@@ -8,16 +8,17 @@ use regex::{Captures, regex};
 use crate::facts::{Call, Probe};
 use crate::util::patience;
 
-/// The last part is compiled only when a job needs it, since compiling is most of what the listener costs.
 const PROGRAM: &str = concat!(
     include_str!("listener_loop.py"),
     include_str!("listener_sockets.py"),
     include_str!("listener_answer.py"),
     include_str!("listener_dial.py"),
     include_str!("listener.py"),
+    include_str!("listener_slow.py"),
     include_str!("listener_api.py"),
 );
-const ON_DEMAND: &str = include_str!("listener_api.py");
+/// The end of the program. Each is compiled only when a job needs it, since compiling is much of what the listener costs.
+const ON_DEMAND: [&str; 2] = [include_str!("listener_slow.py"), include_str!("listener_api.py")];
 
 /// Without comments, and without the imports that only the type checker reads.
 fn compact(code: &str) -> String {
@@ -45,12 +46,13 @@ pub struct RunParameters {
 /// The line of shell that starts the listener of the node `index`, which puts `prefix` before each of its replies.
 pub fn start_line(parameters: &RunParameters, prefix: &str, index: usize, first_jobs: &str) -> String {
     let RunParameters { token, silence } = parameters;
-    static PARTS: LazyLock<[String; 2]> =
-        LazyLock::new(|| [in_parts(&compact(&PROGRAM[..PROGRAM.len() - ON_DEMAND.len()])), compact(ON_DEMAND)]);
-    let [code, on_demand] = &*PARTS;
+    static CODE: LazyLock<String> = LazyLock::new(|| {
+        let at_once = &PROGRAM[..PROGRAM.len() - ON_DEMAND.concat().len()];
+        format!("{}ON_DEMAND += {:?}\n", in_parts(&compact(at_once)), ON_DEMAND.map(compact))
+    });
     let policy = format!("POLICY.update(slowness={}, tries={})", patience::slowness(), patience::TRIES);
-    let arguments = format!("{prefix:?}, {token:?}, '{index}', {}, {first_jobs:?}, {on_demand:?}", silence.as_secs());
-    let program = format!("{code}{policy}\nmain({arguments})");
+    let arguments = format!("{prefix:?}, {token:?}, '{index}', {}, {first_jobs:?}", silence.as_secs());
+    let program = format!("{}{policy}\nmain({arguments})", *CODE);
     PROBE.line(&Call::new("run_listener").arg(program)) + "\n"
 }
 
