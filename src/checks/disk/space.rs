@@ -1,8 +1,9 @@
 use crate::checks::{Check, Judge, Need, Node};
+use crate::facts::Readings;
 use crate::facts::destinations::{self, Destination, Use};
-use crate::facts::filesystem::PathInfo;
+use crate::facts::filesystem::{PathInfo, Room};
 use crate::facts::system::processes;
-use crate::model::{Finding, Findings, Id, Message, Missing, causes, msg};
+use crate::model::{Fact, Finding, Findings, Id, Message, Missing, causes, msg};
 use crate::util::humanize::bytes;
 use crate::util::shell::quote;
 
@@ -39,22 +40,23 @@ const LEAST_INODES_PERCENT: u64 = 5;
 /// One file system, and what will be put on it.
 struct Volume {
     info: PathInfo,
+    room: Room,
     destinations: Vec<Destination>,
 }
 
 fn judge(node: &Node) -> Findings {
     let (mut found, mut volumes) = (Findings::default(), Vec::<Volume>::new());
     for destination in destinations::all(node.fleet.plan, node.plan, node.readings) {
-        match destination.and_then(|own| own.with_path_info(node.readings)) {
-            Ok((own, info)) => match volumes.iter_mut().find(|volume| volume.info.shares_space_with(&info)) {
-                Some(volume) => volume.destinations.push(own),
-                None => volumes.push(Volume { info, destinations: vec![own] }),
+        match destination.and_then(|own| Volume::read(node.readings, own)) {
+            Ok(new) => match volumes.iter_mut().find(|volume| volume.shares_space_with(&new)) {
+                Some(volume) => volume.destinations.extend(new.destinations),
+                None => volumes.push(new),
             },
             Err(missing) => found.add(Finding::from(missing)),
         }
     }
     // ramfs reports no size, and a read-only mount is named by disk.mounts.
-    volumes.retain(|volume| volume.info.size > 0 && !volume.info.mount.has_option("ro"));
+    volumes.retain(|volume| volume.room.size > 0 && !volume.info.mount.has_option("ro"));
     if volumes.is_empty() && found.is_empty() {
         let missing = Missing::new(msg!("no data folder is on a file system that can take data"));
         found.add(Finding::from(missing.explained_by(Id::DiskMounts)));
@@ -74,13 +76,23 @@ fn judge(node: &Node) -> Findings {
         found.add(volume.lack_of_inodes(to_write().map(|own| inodes_for(own.purpose)).sum()));
     }
     found.add(daemons.err().map(Finding::from));
-    let free = volumes
-        .iter()
-        .map(|Volume { info, .. }| msg!("{size} on {point}", size = bytes(info.available), point = info.mount.point));
+    let free = volumes.iter().map(|Volume { info, room, .. }| {
+        msg!("{size} on {point}", size = bytes(room.available), point = info.mount.point)
+    });
     found.or_pass(msg!("free: {volumes}", volumes = Message::join(free, ", ")))
 }
 
 impl Volume {
+    fn read(readings: &Readings, destination: Destination) -> Fact<Self> {
+        let (own, info) = destination.with_path_info(readings)?;
+        Ok(Self { room: Room::read(readings, &own.path)?, info, destinations: vec![own] })
+    }
+
+    /// Folders of one device may have quotas of their own.
+    fn shares_space_with(&self, other: &Self) -> bool {
+        self.room.size == other.room.size && self.info.shares_device_with(&other.info)
+    }
+
     /// Two runtimes that are both judged hold the images only once.
     fn written_once(&self) -> impl Iterator<Item = &Destination> {
         let runtime = self.destinations.iter().find(|own| own.purpose == Use::Runtime);
@@ -92,7 +104,7 @@ impl Volume {
     }
 
     fn used_percent_after(&self, written: u64) -> u64 {
-        100_u64.saturating_sub(self.info.available.saturating_sub(written).saturating_mul(100) / self.info.size)
+        100_u64.saturating_sub(self.room.available.saturating_sub(written).saturating_mul(100) / self.room.size)
     }
 
     fn name(&self) -> Message {
@@ -105,7 +117,7 @@ impl Volume {
     }
 
     fn lack_of_space(&self, needed: u64) -> Option<Finding> {
-        let PathInfo { available, size, ref mount, .. } = self.info;
+        let (Room { available, size, .. }, mount) = (self.room, &self.info.mount);
         let (volume, limit, used) = (self.name(), MOST_USED_PERCENT, self.used_percent_after(0));
         let command = self.largest_users("-h");
         let remedy =
@@ -133,7 +145,7 @@ impl Volume {
     }
 
     fn lack_of_inodes(&self, needed: u64) -> Option<Finding> {
-        let PathInfo { inodes, free_inodes: free, ref mount, .. } = self.info;
+        let (Room { inodes, free_inodes: free, .. }, mount) = (self.room, &self.info.mount);
         let needed = needed.max(if self.is_watched() { inodes / 100 * LEAST_INODES_PERCENT } else { 1 });
         (inodes > 0 && free < needed).then(|| {
             let command = self.largest_users("--inodes");

@@ -1,13 +1,13 @@
 //! The folders that the install will write to on one node.
 
-use crate::facts::filesystem::PathInfo;
+use crate::facts::filesystem::{self, PathInfo};
 use crate::facts::runtime::planned::PlannedRuntime;
 use crate::facts::runtime::storage;
 use crate::facts::{Call, Probe, ProbeContext, Readings};
 use crate::model::Fact;
 use crate::plan::{NodePlan, Plan, role, setting};
 
-pub static PROBE: Probe = Probe { uses: &[&storage::PROBE], ..Probe::new("disk", "", calls) };
+pub static PROBE: Probe = Probe { uses: &[&storage::PROBE, &filesystem::ROOM], ..Probe::new("disk", "", calls) };
 
 pub const NETWORK_PLUGINS: &str = "/opt/cni/bin";
 const SYSTEM_FOLDERS: [&str; 4] = ["/etc/kubernetes", "/run", "/var/cache", "/var/log/pods"];
@@ -86,7 +86,7 @@ fn calls(context: &ProbeContext) -> Vec<Call> {
     let known =
         all(context.plan, context.node, context.readings).into_iter().flatten().map(|destination| destination.path);
     let likely = PlannedRuntime::of(context).likely_roots().into_iter().filter(|_| context.node.runs_kubelet());
-    known.chain(likely).map(|path| PathInfo::call(&path)).collect()
+    known.chain(likely).map(|path| PathInfo::call(context, &path)).collect()
 }
 
 /// A node with each destination on a roomy file system of its own.

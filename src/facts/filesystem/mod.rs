@@ -3,11 +3,14 @@
 use std::path::Path;
 
 use crate::facts::system::mounts::{self, Mount};
-use crate::facts::{Call, Probe, Reading, Readings};
+use crate::facts::{Call, Probe, ProbeContext, Reading, Readings};
 use crate::model::{Fact, Id, Message, Missing, msg};
 
 /// Asks nothing itself: it brings the functions that `PathInfo::call` and `entries_call` name.
 pub static PROBE: Probe = Probe::new("paths", include_str!("probe.sh"), |_| Vec::new());
+
+/// Has `PathInfo::call` read the `Room` too. That asks the file system itself, so it also finds a dead mount.
+pub static ROOM: Probe = Probe { uses: &[&PROBE], ..Probe::new("room", "", |_| Vec::new()) };
 
 const REMOTE: [&str; 9] = ["nfs", "cifs", "smb", "ceph", "9p", "vboxsf", "lustre", "fuse", "glusterfs"];
 
@@ -26,6 +29,10 @@ pub struct PathInfo {
     pub folder: String,
     pub obstacle: Option<Obstacle>,
     pub mount: Mount,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Room {
     pub size: u64,
     /// Without the part that is reserved for root, as the kubelet counts.
     pub available: u64,
@@ -34,9 +41,20 @@ pub struct PathInfo {
     pub free_inodes: u64,
 }
 
+impl Room {
+    pub fn read(readings: &Readings, path: &str) -> Fact<Self> {
+        let text = guarded(readings, &key_of(path), path)?;
+        let words = text.lines().nth(2).into_iter().flat_map(|line| line.split(' '));
+        let counts: Vec<u64> = words.map_while(|count| count.parse().ok()).collect();
+        let [block, blocks, available, inodes, free_inodes] = counts[..] else { return Err(garbled(path, text)) };
+        let [size, available] = [blocks, available].map(|count| count.saturating_mul(block));
+        Ok(Self { size, available, inodes, free_inodes })
+    }
+}
+
 impl PathInfo {
-    pub fn call(path: &str) -> Call {
-        Call::new("path_info").arg(path)
+    pub fn call(context: &ProbeContext, path: &str) -> Call {
+        Call::new("path_info").arg(path).args(context.runs(&ROOM).then_some("room"))
     }
 
     pub fn read(readings: &Readings, path: &str) -> Fact<Self> {
@@ -44,10 +62,7 @@ impl PathInfo {
             return Err(Missing::new(msg!("the data folder \"{path}\" is not an absolute path", path)));
         }
         let text = guarded(readings, &key_of(path), path)?;
-        let garbled = || Missing::garbled(msg!("the file system of {path}", path), text);
-        let [folder, obstacle, counts] = text.lines().collect::<Vec<_>>()[..] else { return Err(garbled()) };
-        let counts: Vec<u64> = counts.split(' ').map_while(|count| count.parse().ok()).collect();
-        let [block, blocks, available, inodes, free_inodes] = counts[..] else { return Err(garbled()) };
+        let [folder, obstacle, _room] = text.lines().collect::<Vec<_>>()[..] else { return Err(garbled(path, text)) };
         Ok(Self {
             path: path.to_owned(),
             folder: folder.to_owned(),
@@ -55,18 +70,14 @@ impl PathInfo {
                 "link" => Obstacle::DanglingLink(path.to_owned()),
                 _ => Obstacle::File(path.to_owned()),
             }),
-            mount: mounts::holding(readings, folder)?.ok_or_else(garbled)?,
-            size: blocks.saturating_mul(block),
-            available: available.saturating_mul(block),
-            inodes,
-            free_inodes,
+            mount: mounts::holding(readings, folder)?.ok_or_else(|| garbled(path, text))?,
         })
     }
 
     /// Also true of two bind mounts of one device.
-    pub fn shares_space_with(&self, other: &Self) -> bool {
+    pub fn shares_device_with(&self, other: &Self) -> bool {
         let same_device = self.mount.source.starts_with("/dev/") && self.mount.source == other.mount.source;
-        self.size == other.size && (same_device || self.mount.point == other.mount.point)
+        same_device || self.mount.point == other.mount.point
     }
 
     /// A line of evidence.
@@ -85,6 +96,10 @@ impl PathInfo {
             )
         }
     }
+}
+
+fn garbled(path: &str, text: &str) -> Missing {
+    Missing::garbled(msg!("the file system of {path}", path), text)
 }
 
 fn key_of(path: &str) -> String {

@@ -4,9 +4,9 @@
 counts_format='%S %b %a %c %d'
 wanted_places=
 
-# path_info PATH
+# path_info PATH [room]
 path_info() {
-    wanted_places=$wanted_places$1$newline at_end=read_places
+    wanted_places=$wanted_places$1$newline wants_room=$2 at_end=read_places
 }
 
 # All at once if that works, and else one by one.
@@ -22,12 +22,12 @@ read_places() {
 
 # shellcheck disable=SC2086
 print_places() {
-    _folders=
+    _folders='' _counts=
     for _place; do
         locate "$_place" && cd -P "$_at" || return
-        _folders=$_folders$_at$newline
+        _folders=$_folders$_at$newline _counts=$_counts-$newline
     done
-    _counts=$(stat -f -c "$counts_format" $_folders) || return
+    [ -z "$wants_room" ] || _counts=$(stat -f -c "$counts_format" $_folders) || return
     for _line in $_counts; do
         locate "$1" && cd -P "$_at" || return
         emit "place:$1" 0 "$PWD$newline$_obstacle$newline$_line$newline"
@@ -35,7 +35,8 @@ print_places() {
     done
 }
 
-# Prints the nearest folder that exists without links, what stands in the path's way, and the file system's counts.
+# Prints the nearest folder that exists without links, what stands in the path's way, and the file system's counts
+# or a dash.
 print_place() {
     locate "$1"
     if cd -P "$_at" 2>/dev/null; then
@@ -46,6 +47,7 @@ print_place() {
         return 13
     fi
     printf '%s\n' "$_obstacle"
+    [ -n "$wants_room" ] || { echo - && return; }
     exec stat -f -c "$counts_format" "$_at"
 }
 

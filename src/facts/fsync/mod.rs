@@ -31,7 +31,7 @@ fn calls(context: &ProbeContext) -> Vec<Call> {
             json!({"folder": info.folder, "heartbeat_ms": settings.required(setting::ETCD_HEARTBEAT_MS).ok()?});
         readings.root.then(|| Call::python(20, KEY, PROGRAM, &request))
     };
-    [PathInfo::call(&root)].into_iter().chain(sampling()).collect()
+    [PathInfo::call(context, &root)].into_iter().chain(sampling()).collect()
 }
 
 /// No folder is made, since kubeadm refuses one with any entry; the nearest that exists stands for it.

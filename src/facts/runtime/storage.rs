@@ -15,9 +15,9 @@ pub static PROBE: Probe = Probe {
 fn calls(context: &ProbeContext) -> Vec<Call> {
     let (planned, readings) = (PlannedRuntime::of(context), context.readings);
     let mut calls = vec![Call::new("probe_docker_storage")];
-    calls.extend(planned.likely_roots().iter().map(|root| PathInfo::call(root)));
+    calls.extend(planned.likely_roots().iter().map(|root| PathInfo::call(context, root)));
     for (kind, root) in planned.roots().into_iter().flatten() {
-        calls.push(PathInfo::call(&root));
+        calls.push(PathInfo::call(context, &root));
         let Ok(PathInfo { mount, .. }) = data_root::read(readings, kind, &root) else { continue };
         calls.extend((kind == Kind::Docker).then(|| data_root::earlier_drivers_call(&root)));
         calls.extend(overlay::calls(readings, &mount));
