@@ -88,9 +88,8 @@ struct Opened {
 impl LoginSequence<'_> {
     /// Without a shell when the first login went well, and the one after sudo's refusal did not.
     fn open(&self) -> Result<(Session, Option<Shell>), Failure> {
-        if let Some(escalation) = self.login.refusal.get().cloned() {
-            let Opened { shell, connection, login_ms, home_is_closed, .. } = self.unprivileged(false)?;
-            return Ok((Session { connection, login_ms, home_is_closed, escalation }, Some(shell)));
+        if let Some(session) = self.login.refusal.get().cloned() {
+            return Ok((session, self.unprivileged(false).ok().map(|opened| opened.shell)));
         }
         let settings = &self.login.escalation;
         let mut last = if settings.is_on { self.first_escalation()? } else { self.unprivileged(false)? };
@@ -119,7 +118,8 @@ impl LoginSequence<'_> {
         if settings.is_on && !escalation.gave_root() {
             drop(shell);
             let Ok(second) = self.unprivileged(use_openssh) else {
-                return Ok((Session { connection, login_ms, home_is_closed, escalation }, None));
+                let session = Session { connection, login_ms, home_is_closed, escalation };
+                return Ok((self.login.refusal.get_or_init(|| session).clone(), None));
             };
             shell = second.shell;
             if let Some(pid) = last.pid.filter(|_| escalation.outcome == Outcome::NoAnswer) {
@@ -132,10 +132,11 @@ impl LoginSequence<'_> {
         if diagnose(&mut shell, &self.marker, self.login, &mut escalation).is_err() && !escalation.gave_root() {
             shell = self.unprivileged(use_openssh)?.shell;
         }
-        if settings.is_on && !escalation.gave_root() {
-            self.login.refusal.get_or_init(|| escalation.clone());
+        let session = Session { connection, login_ms, home_is_closed, escalation };
+        if settings.is_on && !session.escalation.gave_root() {
+            self.login.refusal.get_or_init(|| session.clone());
         }
-        Ok((Session { connection, login_ms, home_is_closed, escalation }, Some(shell)))
+        Ok((session, Some(shell)))
     }
 
     fn first_escalation(&self) -> Result<Opened, Failure> {

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use super::facts::{AccessFacts, Escalation, Method};
+use super::facts::{AccessFacts, Method, Session};
 use crate::transport::Destination;
 use crate::util::secret::Secret;
 
@@ -20,7 +20,7 @@ pub struct Login {
     /// A login that has failed is not tried again, since the account may lock.
     pub failure: OnceLock<AccessFacts>,
     /// Nor is a sudo that has refused.
-    pub refusal: OnceLock<Escalation>,
+    pub refusal: OnceLock<Session>,
 }
 
 /// How the installer becomes root.
