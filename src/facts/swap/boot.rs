@@ -145,18 +145,32 @@ fn zram<'a>(readings: &'a Readings, units: &OwnUnits<'a>) -> Fact<Vec<Activation
 }
 
 fn rc_local(readings: &Readings) -> Fact<Option<Activation<'_>>> {
-    let is_swapon = |line: &&str| line.split_whitespace().next().is_some_and(|word| file_name(word) == "swapon");
     for path in RC_LOCAL {
-        if let Some(line) = readings.file(path)?.unwrap_or("").lines().map(str::trim).find(is_swapon) {
+        if let Some(line) = readings.file(path)?.unwrap_or("").lines().map(str::trim).find(|line| turns_on(line)) {
             return Ok(Some(Activation::RcLocal { path, line }));
         }
     }
     Ok(None)
 }
 
+/// Alone, or with some of its flags, swapon only lists.
+fn turns_on(line: &str) -> bool {
+    let mut words = line.split_whitespace();
+    words.next().is_some_and(|word| file_name(word) == "swapon")
+        && words.next().is_some_and(|word| !["-s", "--summary", "--show"].contains(&word))
+}
+
 #[cfg(test)]
 mod tests {
-    use super::unit_of;
+    use super::{turns_on, unit_of};
+
+    #[test]
+    fn a_swapon_that_only_lists_turns_nothing_on() {
+        assert_eq!(
+            ["/sbin/swapon -a", "swapon /swap", "swapon -s", "swapon"].map(turns_on),
+            [true, true, false, false]
+        );
+    }
 
     #[test]
     fn a_source_in_fstab_has_the_unit_that_systemd_gives_it() {
