@@ -10,7 +10,7 @@ use url::Url;
 
 use crate::facts::http::Credentials;
 use crate::model::{Message, msg};
-use crate::util::secret;
+use crate::util::{credentials, secret};
 
 pub const DOCKER_HUB: &str = "docker.io";
 
@@ -88,7 +88,7 @@ impl FromStr for Image {
         let invalid = || {
             msg!(
                 "{name} is no image name; write it as name:tag",
-                name = format!("{:?}", name.chars().take(200).collect::<String>())
+                name = format!("{:?}", credentials::masked_image(name).chars().take(200).collect::<String>())
             )
         };
         let form = regex!(r"^([^@]+?)(?::([A-Za-z0-9_][A-Za-z0-9_.-]*))?(?:@([a-z0-9]+:[0-9a-f]{32,}))?$");
@@ -166,6 +166,12 @@ pub fn is_host(host: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_malformed_name_is_quoted_without_its_login() {
+        let said = "bob:hunter2@hub/a:1".parse::<Image>().unwrap_err().english();
+        assert!(said.contains("***@hub/a:1") && !said.contains("hunter2"), "{said}");
+    }
 
     #[test]
     fn an_image_is_looked_for_where_bundles_put_it() {
