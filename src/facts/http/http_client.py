@@ -193,11 +193,11 @@ class Client(object):
         for _ in range(6):
             try:
                 response = self.get_once(url, headers)
+                if response.status not in (301, 302, 303, 307, 308) or "location" not in response.headers:
+                    break
+                previous, url = url, urljoin(url, response.headers["location"])
             except ValueError:
                 raise Fault("bad-address")
-            if response.status not in (301, 302, 303, 307, 308) or "location" not in response.headers:
-                break
-            previous, url = url, urljoin(url, response.headers["location"])
             if urlsplit(url)[:2] != urlsplit(previous)[:2]:
                 headers = {"Accept": headers.get("Accept", "*/*")}
         return response
