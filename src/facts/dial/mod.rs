@@ -116,6 +116,6 @@ pub fn answer<T: DeserializeOwned>(readings: &Readings, key: &str) -> Fact<T> {
 
 /// The remedy for a name that does not resolve.
 pub fn add_to_hosts(name: &str) -> Message {
-    let command = format!("echo {} >>/etc/hosts", quote(&format!("ADDRESS {name}")));
+    let command = format!("printf '\\n%s\\n' {} >>/etc/hosts", quote(&format!("ADDRESS {name}")));
     msg!("# Add the name to DNS, or with the right address run: {command}", command)
 }
