@@ -2,8 +2,7 @@
 
 use clap::ValueEnum;
 
-use crate::control::bundle::names::go_architecture;
-use crate::facts::system::os::Distribution;
+use crate::facts::system::os::{Distribution, go_architecture};
 use crate::plan::{AnsibleFacts, Installer, Plan, setting};
 use crate::util::suggest::did_you_mean;
 

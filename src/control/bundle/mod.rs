@@ -24,6 +24,7 @@ use wanted::Wanted;
 
 use super::local;
 use crate::facts::Readings;
+use crate::facts::system::os::go_architecture;
 use crate::model::{Fact, Selection};
 use crate::plan::Plan;
 use crate::plan::supply::Supply;
@@ -66,7 +67,7 @@ impl Bundle {
         Self {
             given: list(selection.bundles.iter().map(|path| (path.into(), path.clone())).collect()),
             own: list(folders.filter_map(on_disk).collect()),
-            control_architecture: names::go_architecture(std::env::consts::ARCH).to_owned(),
+            control_architecture: go_architecture(std::env::consts::ARCH).to_owned(),
         }
     }
 

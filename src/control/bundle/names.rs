@@ -3,6 +3,7 @@
 use percent_encoding::percent_decode_str;
 use regex::regex;
 
+use crate::facts::system::os::go_architecture;
 use crate::plan::supply::File;
 use crate::util::location::file_name;
 
@@ -20,19 +21,6 @@ pub fn of_download(file: &File) -> Vec<String> {
 
 pub fn last_version(path: &str) -> Option<&str> {
     regex!(r"(?-u)\d+(\.\d+)+").find_iter(path).last().map(|found| found.as_str())
-}
-
-/// As Go spells the kernel's, rpm's or dpkg's name.
-pub fn go_architecture(name: &str) -> &str {
-    match name {
-        "x86_64" | "x86_64_v2" => "amd64",
-        "aarch64" => "arm64",
-        "armv7l" | "armv7hl" | "armhf" => "arm",
-        "loongarch64" => "loong64",
-        "ppc64el" => "ppc64le",
-        "i386" | "i686" => "386",
-        same => same,
-    }
 }
 
 pub fn last_architecture(path: &str) -> Option<&str> {

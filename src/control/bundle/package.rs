@@ -3,9 +3,9 @@
 use std::io::{self, Read};
 
 use super::listing::Package;
-use super::names::go_architecture;
 use super::program::ensure_size;
 use super::stream::{drain, first_bytes, torn, unpacked};
+use crate::facts::system::os::go_architecture;
 
 const LARGEST_HEADER: u64 = 32 << 20;
 

@@ -111,7 +111,7 @@ mod tests {
     fn this_test_is_a_program_for_this_machine() {
         let program = std::fs::read(std::env::current_exe().unwrap()).unwrap();
         let elf = Elf::of(&program).unwrap();
-        assert_eq!(elf.architecture, super::super::names::go_architecture(std::env::consts::ARCH));
+        assert_eq!(elf.architecture, crate::facts::system::os::go_architecture(std::env::consts::ARCH));
         assert!(ensure_size(program.len() as u64, elf.least_size).is_ok());
         assert!(ensure_size(program.len() as u64 / 2, elf.least_size).is_err());
     }

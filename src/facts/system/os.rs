@@ -109,15 +109,27 @@ pub struct ArchitectureNames<'a> {
 }
 
 pub fn architecture_names(readings: &Readings) -> Fact<ArchitectureNames<'_>> {
-    let (go, debian) = match architecture(readings)? {
-        "x86_64" => ("amd64", "amd64"),
-        "aarch64" => ("arm64", "arm64"),
-        "loongarch64" => ("loong64", "loong64"),
-        "armv7l" => ("arm", "armhf"),
-        "ppc64le" => ("ppc64le", "ppc64el"),
-        same => (same, same),
+    let go = go_architecture(architecture(readings)?);
+    let debian = match go {
+        "arm" => "armhf",
+        "ppc64le" => "ppc64el",
+        "386" => "i386",
+        same => same,
     };
     Ok(ArchitectureNames { go, debian })
+}
+
+/// As Go spells the kernel's, rpm's or dpkg's name.
+pub fn go_architecture(name: &str) -> &str {
+    match name {
+        "x86_64" | "x86_64_v2" => "amd64",
+        "aarch64" => "arm64",
+        "armv7l" | "armv7hl" | "armhf" => "arm",
+        "loongarch64" => "loong64",
+        "ppc64el" => "ppc64le",
+        "i386" | "i686" => "386",
+        same => same,
+    }
 }
 
 pub fn kernel_release(readings: &Readings) -> Fact<&str> {
