@@ -3,7 +3,7 @@
 import pytest
 
 from lab import MASTER, MIRROR, Host
-from recipes import SWAP_ON, daemon_json, file, firewall, haproxy, listen, pose_as, repo, touch
+from recipes import SWAP_ON, await_port, daemon_json, file, firewall, haproxy, listen, pose_as, repo, touch
 from shell import need
 
 APPLETS = "sh awk cat cksum date env grep gzip head ls mkdir od readlink rm sed sleep sort stat tr uname"
@@ -63,3 +63,17 @@ def test_a_process_that_ends_as_it_is_read_does_not_cost_the_list(lab):
     vanishing = pose_as("vanishing") + "mount --bind /proc/1/mem /proc/$(pgrep -x vanishing)/stat; "
     lab.boot(Host("cp", pose_as("firewalld") + vanishing + using("mawk", "awk"), MASTER))
     lab.check("--only", "net.firewall").expect("cp", "net.firewall", "warn", says="firewalld")
+
+
+@pytest.mark.parametrize("shell", ["dash", "bash"])
+def test_a_udp_port_is_found_among_few_sockets_and_among_many(lab, shell):
+    def holding(count):
+        binds = "[s.bind(('', 4789 - n)) for n, s in reversed(list(enumerate(a)))] and time.sleep(600)"
+        program = f"import socket, time; a = [socket.socket(type=2) for _ in range({count})]; {binds}"
+        return f'(python3 -c "{program}" &); ' + await_port(4789) + using(shell, "sh")
+
+    lab.boot(Host("cp", using(shell, "sh"), MASTER), Host("few", holding(3)), Host("many", holding(300)))
+    run = lab.check("--only", "port.free")
+    run.expect("cp", "port.free", "pass")
+    for host in ("few", "many"):
+        run.expect(host, "port.free", "fail", says="4789/udp.*python3")

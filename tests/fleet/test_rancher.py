@@ -1,7 +1,7 @@
 """RKE2 and k3s: their ports, the configuration and archives that lie on a node, and what their playbooks repair."""
 
 from lab import Host
-from recipes import SWAP_ON, file, firewall, listen, pose_as
+from recipes import SWAP_ON, file, firewall, listen, pose_as, sudoers
 from services import HTTP_REGISTRY, registry
 
 SERVER, AGENT = "rke2_servers", "rke2_agents"
@@ -30,6 +30,14 @@ def test_a_clean_fleet_is_ready_with_swap_on(lab):
     run.expect("a1", "swap.active", "warn|skip")
     for check in ("port.free", "port.reachable", "install.leftovers", "net.cidr"):
         run.expect("s1", check, "pass")
+
+
+def test_a_refused_sudo_password_is_sent_once_although_the_login_after_it_fails(lab):
+    note_login = 'echo "$BASH_EXECUTION_STRING" | grep -c "exec sudo" >>~/logins; [ $(wc -l <~/logins) != 2 ] || exit'
+    setup = sudoers("deploy ALL=(ALL) ALL") + file("/home/deploy/.bashrc", note_login)
+    (node,) = lab.boot(Host("s1", setup, SERVER, ansible_become_pass="not-this-one"))
+    lab.check("--only", "ssh,sudo").expect("s1", "sudo.noprompt", "fail", "rejects")
+    assert node.sh("cat /home/deploy/logins").stdout.split() == ["1", "0", "0"]
 
 
 def test_the_ports_follow_the_plugin_that_the_first_servers_own_file_names(lab):

@@ -17,7 +17,7 @@ const PROGRAM: &str = concat!(
     include_str!("listener_slow.py"),
     include_str!("listener_api.py"),
 );
-/// The end of the program. Each is compiled only when a job needs it, since compiling is much of what the listener costs.
+/// The end of the program. Each is compiled only when a job needs it: compiling is much of what the listener costs.
 const ON_DEMAND: [&str; 2] = [include_str!("listener_slow.py"), include_str!("listener_api.py")];
 
 /// Without comments, and without the imports that only the type checker reads.
