@@ -34,3 +34,12 @@ def test_swap_now_and_at_boot(lab):
     lab.nodes["fstab"].sh(run.expect("fstab", "swap.persistent", "warn", says="UUID=1")["remedy"])
     lab.check("--only", "swap", "--limit", "fstab").expect("fstab", "swap.persistent", "pass")
     assert "\n/dev/swap /swap ext4" in lab.nodes["fstab"].path("/etc/fstab").read_text()
+
+
+def test_a_swapon_in_rc_local_counts_however_it_names_its_device(lab):
+    lines = {"by-uuid": "swapon UUID=1a-02", "by-variable": "swapon $DEVICE", "lists": "swapon -s"}
+    lab.boot(*(Host(name, file("/etc/rc.local", line)) for name, line in lines.items()))
+    run = lab.check("--only", "swap.persistent")
+    run.expect("by-uuid", "swap.persistent", "warn", says="rc.local")
+    run.expect("by-variable", "swap.persistent", "warn", says="rc.local")
+    run.expect("lists", "swap.persistent", "pass")

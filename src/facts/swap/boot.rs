@@ -153,11 +153,11 @@ fn rc_local(readings: &Readings) -> Fact<Option<Activation<'_>>> {
     Ok(None)
 }
 
-/// Alone, or with some of its flags, swapon only lists.
+/// With some of its flags swapon only lists. Alone it does too, but so reads the excerpt of `swapon UUID=…`.
 fn turns_on(line: &str) -> bool {
     let mut words = line.split_whitespace();
     words.next().is_some_and(|word| file_name(word) == "swapon")
-        && words.next().is_some_and(|word| !["-s", "--summary", "--show"].contains(&word))
+        && words.next().is_none_or(|word| !["-s", "--summary", "--show"].contains(&word))
 }
 
 #[cfg(test)]
@@ -166,10 +166,7 @@ mod tests {
 
     #[test]
     fn a_swapon_that_only_lists_turns_nothing_on() {
-        assert_eq!(
-            ["/sbin/swapon -a", "swapon /swap", "swapon -s", "swapon"].map(turns_on),
-            [true, true, false, false]
-        );
+        assert_eq!(["/sbin/swapon -a", "swapon /swap", "swapon -s", "swapon"].map(turns_on), [true, true, false, true]);
     }
 
     #[test]
