@@ -28,7 +28,8 @@ pub fn listening(readings: &Readings) -> Fact<Vec<Socket>> {
 
 /// The output of the probe's `list_sockets`.
 pub fn parse_all(text: &str) -> Fact<Vec<Socket>> {
-    let lines = text.lines().filter(|line| !line.contains("Recv-Q") && !line.starts_with(char::is_whitespace));
+    let continues = |line: &str| line.starts_with(char::is_whitespace) && !line.contains(" ino:");
+    let lines = text.lines().filter(|line| !line.contains("Recv-Q") && !continues(line));
     lines
         .map(|line| parse(line).or_else(|| parse_from_ss(line)).ok_or_else(|| Missing::garbled("/proc/net/tcp", line)))
         .collect()
@@ -75,6 +76,14 @@ mod tests {
     fn an_unconnected_socket_is_udp_whatever_ss_calls_it() {
         let sockets = parse_all("tcp UNCONN 0 0 *:8472 *:* ino:77 sk:1 <->\n").unwrap();
         assert_eq!(sockets[0].protocol, Protocol::Udp);
+    }
+
+    #[test]
+    fn ss_may_name_the_state_or_pad_its_first_column() {
+        for start in ["Netid State Recv-Q Send-Q Local Peer\ntcp LISTEN 0", "Recv-Q Send-Q Local Peer\n     0"] {
+            let sockets = parse_all(&format!("{start} 128 *:22 *:* ino:77 sk:1\n\t <->\n")).unwrap();
+            assert_eq!(Vec::from_iter(sockets.iter().map(|it| (it.protocol, it.port))), [(Protocol::Tcp, 22)]);
+        }
     }
 
     #[test]
