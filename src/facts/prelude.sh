@@ -43,9 +43,8 @@ run() {
 }
 
 # run_for SECONDS KEY COMMAND...: gapcheck keeps the time. When it is up, `give_up` ends the request, which is then
-# made again without what has been asked. Sets `code`. A function that ends in `exec` saves a process.
+# made again without what has been asked. A function that ends in `exec` saves a process.
 run_for() {
-    code=254
     announce begin "$1" "$2" || return 0
     shift 2
     ("$@") 2>&1
@@ -55,16 +54,14 @@ run_for() {
 # run_here SECONDS KEY COMMAND...: as run_for, and cheaper by a fork, for what runs on every node. The command must
 # leave the shell's folder, options and environment as they were, and must not `exec`.
 run_here() {
-    code=254
     announce begin "$1" "$2" || return 0
     shift 2
     "$@" 2>&1
     end_reading $?
 }
 
-# shellcheck disable=SC2034
 end_reading() {
-    code=$1 pending="$newline$nonce end $1$newline"
+    pending="$newline$nonce end $1$newline"
 }
 
 # step SECONDS NAME FUNCTION...: as run_here, for a function that prints several readings by itself. Fails if it has
@@ -172,8 +169,12 @@ files() {
 read_wanted_files() {
     step 5 files print_files $wanted_files && return
     for _path in $wanted_files; do
-        run_here 2 "file:$_path" cat -- "$_path"
+        run_here 2 "file:$_path" print_file "$_path"
     done
+}
+
+print_file() {
+    cat -- "$1" 2>/dev/null || return 13
 }
 
 # To save a process, a probe may add the program `more_awk`. From ARGV[i] on, it gets what the pattern `more_paths`

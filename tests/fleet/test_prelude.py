@@ -97,8 +97,7 @@ def test_a_file_that_opens_and_cannot_be_read_costs_no_other(sh, tmp_path):
     sh.send(f'awk() {{ {need("mawk")} "$@"; }}')
     (tmp_path / "text").write_text("whole\n")
     readings = sh.ask(f"file /proc/self/mem {tmp_path}/text")
-    assert readings.pop("file:/proc/self/mem")[0] == 1
-    assert readings == {f"file:{tmp_path}/text": (0, "whole\n")}
+    assert readings == {"file:/proc/self/mem": (13, ""), f"file:{tmp_path}/text": (0, "whole\n")}
 
 
 def test_a_file_that_hangs_costs_no_other(sh, tmp_path):
