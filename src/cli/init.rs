@@ -13,11 +13,10 @@ use super::output::{self, to_stdout};
 use crate::model::msg;
 use crate::plan::endpoint::HostPort;
 use crate::plan::profile::Profile;
-use crate::plan::role;
+use crate::plan::{SSH_PORT, role};
 use crate::util::shell::quote;
 
 const API_PORT: u16 = 6443;
-const SSH_PORT: u16 = 22;
 const CONTROL_PLANES: &str = "kube_control_plane";
 
 #[derive(clap::Args)]

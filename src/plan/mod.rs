@@ -26,7 +26,7 @@ pub use ansible_facts::AnsibleFacts;
 use anyhow::Result;
 pub use api_server::ApiServer;
 pub use installer::Installer;
-pub use node::{LoginSummary, NodePlan};
+pub use node::{LoginSummary, NodePlan, SSH_PORT};
 pub use ports::Port;
 use profile::{Level, Profile};
 use rayon::prelude::*;

@@ -12,7 +12,7 @@ use crate::input::HostVars;
 use crate::model::selection::names;
 use crate::model::{Fact, Message, Missing, Protocol};
 
-const SSH_PORT: u16 = 22;
+pub const SSH_PORT: u16 = 22;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NodePlan {

@@ -83,16 +83,18 @@ fn judge(node: &Node) -> Fact<Findings> {
     Ok(found.into())
 }
 
-/// The names of this endpoint's balancers whose configuration is not known. A loopback endpoint passes through none.
+/// Each node's loopback is another proxy, so no other node shares that.
+fn shares_endpoint(fleet: &Fleet, other: usize, target: &HostPort) -> bool {
+    !target.is_loopback() && endpoint_of(&fleet.plan.nodes[other]).as_ref() == Some(target)
+}
+
+/// The names of this endpoint's balancers whose configuration is not known.
 fn unread_balancers<'a>(fleet: &'a Fleet, target: &HostPort) -> Vec<&'a str> {
     let is_unread = |other: Node| {
         haproxy::is_withheld_for_port(other.readings, target.port)
             || haproxy::ensure_config_was_read(other.readings, target.port).is_err()
     };
-    let serves = |index: &usize| {
-        let other = &fleet.plan.nodes[*index];
-        other.has(role::BALANCER) && !target.is_loopback() && endpoint_of(other).as_ref() == Some(target)
-    };
+    let serves = |&index: &usize| fleet.plan.nodes[index].has(role::BALANCER) && shares_endpoint(fleet, index, target);
     let balancers = (0..fleet.plan.nodes.len()).filter(serves);
     balancers.filter(|&index| fleet.node(index).is_none_or(is_unread)).map(|index| fleet.name(index)).collect()
 }
@@ -129,10 +131,7 @@ fn as_rehearsed(node: &Node, plane: &ControlPlane, target: &HostPort, routes: &[
     let has_no_turn = routes.iter().any(|route| route.working_server(plane).is_some() && !route.gives_a_turn_to(plane));
     let mut servers = routes.iter().filter_map(|route| route.working_server(plane));
     let is_slow = servers.any(|server| server.seconds_to_rise() + 2 > record.timeout_seconds);
-    // Each node's loopback is another proxy.
-    let has_same_way = |other: usize| {
-        other == node.index || (!target.is_loopback() && endpoint_of(&fleet.plan.nodes[other]).as_ref() == Some(target))
-    };
+    let has_same_way = |other: usize| other == node.index || shares_endpoint(fleet, other, target);
     let settled = record.endpoint_dials.iter().find(|(other, dial)| dial.rotation_settled && has_same_way(**other));
     Ok(match settled {
         _ if has_no_turn && direct.iter().any(|path| path.state() == PathState::Works) => Finding::pass(msg!(

@@ -35,23 +35,13 @@ impl Firewall {
     fn from_rules(text: &str) -> Option<Self> {
         let (chains, mut nftables, mut iptables) = (chains(text), Vec::new(), Vec::new());
         for (&(table, first), _) in chains.iter().filter(|((table, name), lines)| guards_the_node(table, name, lines)) {
-            let (mut reached, mut next) = (IndexSet::from([first]), 0);
-            while let Some(&chain) = reached.get_index(next) {
-                next += 1;
-                for &line in chains.get(&(table, chain)).into_iter().flatten() {
-                    let words: Vec<&str> = line.split([' ', ';']).collect();
-                    let jumps = words.windows(2).filter(|pair| matches!(pair[0], "-j" | "-g" | "jump" | "goto"));
-                    let targets = jumps.map(|pair| pair[1].trim_end_matches(','));
-                    reached.extend(targets.filter(|name| !FOREIGN_CHAINS.iter().any(|start| name.starts_with(start))));
-                    if !words.iter().any(|word| matches!(&*word.trim_matches('"').to_lowercase(), "drop" | "reject")) {
-                        continue;
-                    } else if table.starts_with('*') {
-                        iptables.push(line.to_owned());
-                    } else if chain == first {
-                        nftables.push(format!("{table} {first}: {line}"));
-                    } else {
-                        nftables.push(format!("{table} {first}: {chain}: {line}"));
-                    }
+            for (chain, line) in rules_reached(&chains, table, first).into_iter().filter(|(_, line)| drops(line)) {
+                if table.starts_with('*') {
+                    iptables.push(line.to_owned());
+                } else if chain == first {
+                    nftables.push(format!("{table} {first}: {line}"));
+                } else {
+                    nftables.push(format!("{table} {first}: {chain}: {line}"));
                 }
             }
         }
@@ -87,8 +77,10 @@ impl Firewall {
 }
 
 /// The lines of each chain, by its table and name. A table of iptables-save starts with `*`.
-fn chains(text: &str) -> IndexMap<(&str, &str), Vec<&str>> {
-    let mut chains = IndexMap::<_, Vec<_>>::new();
+type Chains<'a> = IndexMap<(&'a str, &'a str), Vec<&'a str>>;
+
+fn chains(text: &str) -> Chains<'_> {
+    let mut chains = Chains::new();
     // Older snapshots do not name the tables of iptables.
     let (mut of_nft, mut of_iptables) = (("", ""), "*");
     for line in text.lines().map(str::trim) {
@@ -102,6 +94,26 @@ fn chains(text: &str) -> IndexMap<(&str, &str), Vec<&str>> {
         }
     }
     chains
+}
+
+/// The lines of a chain and of those to which it leads, each with its chain's name.
+fn rules_reached<'a>(chains: &Chains<'a>, table: &'a str, first: &'a str) -> Vec<(&'a str, &'a str)> {
+    let (mut reached, mut next, mut rules) = (IndexSet::from([first]), 0, Vec::new());
+    while let Some(&chain) = reached.get_index(next) {
+        next += 1;
+        for &line in chains.get(&(table, chain)).into_iter().flatten() {
+            let words: Vec<&str> = line.split([' ', ';']).collect();
+            let jumps = words.windows(2).filter(|pair| matches!(pair[0], "-j" | "-g" | "jump" | "goto"));
+            let targets = jumps.map(|pair| pair[1].trim_end_matches(','));
+            reached.extend(targets.filter(|name| !FOREIGN_CHAINS.iter().any(|start| name.starts_with(start))));
+            rules.push((chain, line));
+        }
+    }
+    rules
+}
+
+fn drops(line: &str) -> bool {
+    line.split([' ', ';']).any(|word| matches!(&*word.trim_matches('"').to_lowercase(), "drop" | "reject"))
 }
 
 fn guards_the_node(table: &str, chain: &str, lines: &[&str]) -> bool {
