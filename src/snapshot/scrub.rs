@@ -13,13 +13,18 @@ use serde_json::Value;
 
 use super::Snapshot;
 use crate::collect::NodeFacts;
-use crate::facts::{Readings, excerpt, site};
+use crate::facts::{Readings, excerpt, packages, site};
 use crate::plan::{NodePlan, setting};
 use crate::util::credentials;
 use crate::util::secret::{self, Kind, MASK};
 
 impl Snapshot {
     pub fn scrub(&mut self) -> Result<()> {
+        self.nodes.par_iter_mut().zip(&self.plan.nodes).for_each(|(facts, node)| {
+            if let Some(NodeFacts { readings, supply, .. }) = facts {
+                packages::forget_unwanted(readings, &self.plan, node, supply.as_ref());
+            }
+        });
         let fetcher = self.control_fetcher.iter_mut().map(|fetcher| (&mut fetcher.plan, Some(&mut fetcher.facts)));
         let nodes = self.plan.nodes.iter_mut().zip(self.nodes.iter_mut().map(Option::as_mut));
         let mut hosts: Vec<(&mut NodePlan, Option<&mut NodeFacts>)> = nodes.chain(fetcher).collect();

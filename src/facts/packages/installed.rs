@@ -1,13 +1,18 @@
 //! What the rpm or dpkg database says.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use super::manager::Manager;
 use crate::facts::{Reading, Readings};
 use crate::model::{Fact, Id, Message, Missing, ToMessage, msg};
 use crate::plan::supply;
 use crate::util::version;
 
-/// The reading of the wanted packages that were not known at the first request.
-pub(super) const FURTHER: &str = "repo:installed-further";
+const LIST: &str = "repo:installed";
+/// Saved facts may have some of the wanted packages in this second reading.
+const FURTHER: &str = "repo:installed-further";
+/// rpm lists each imported key as a package of this name.
+const SIGNING_KEY: &str = "gpg-pubkey";
 
 /// Packages whose presence or version changes how a node behaves in a cluster.
 pub const KEY_PACKAGES: &[&str] = &[
@@ -40,15 +45,21 @@ pub const KEY_PACKAGES: &[&str] = &[
     "systemd",
 ];
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Package<'a> {
     pub name: &'a str,
     pub version: &'a str,
+    architecture: &'a str,
     /// dpkg's abbreviation: the wish, the state, and `R` if it must be installed again.
     pub status: &'a str,
 }
 
-impl Package<'_> {
+impl<'a> Package<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let mut words = line.strip_prefix("= ")?.split_ascii_whitespace();
+        Some(Self { name: words.next()?, version: words.next()?, architecture: words.next()?, status: words.next()? })
+    }
+
     fn state(&self) -> Option<char> {
         self.status.chars().nth(1)
     }
@@ -58,12 +69,10 @@ impl Package<'_> {
     }
 }
 
-/// The key packages, the wanted ones and those that are half installed.
+/// Every package while the node is probed, and afterwards what `cut` has left.
 #[derive(Debug, Default)]
 pub struct Installed<'a> {
     pub packages: Vec<Package<'a>>,
-    /// A checksum of the list of all packages.
-    pub digest: &'a str,
     /// Each signing key that rpm has imported: its short id, and the key in Base64.
     pub keys: Vec<(&'a str, String)>,
     /// What rpm or dpkg said, if it could not read its database.
@@ -85,28 +94,27 @@ impl<'a> Installed<'a> {
     }
 
     pub fn read_even_if_damaged(readings: &'a Readings) -> Fact<Self> {
-        let text = readings.output("repo:installed")?;
+        let text = readings.output(LIST)?;
         let (mut installed, mut code, mut remarks) = (Self::default(), None, Vec::new());
         for line in text.lines() {
-            match line.split_whitespace().collect::<Vec<_>>()[..] {
-                ["=", "gpg-pubkey", version, ..] => {
+            match Package::parse(line) {
+                Some(Package { name: SIGNING_KEY, version, .. }) => {
                     installed.keys.push((version.split('-').next().unwrap_or(version), String::new()));
                 }
-                ["=", name, version, _, status] => installed.packages.push(Package { name, version, status }),
-                ["exit", number] => code = Some(number),
-                [sum, size] if [sum, size].iter().all(|word| word.parse::<u64>().is_ok()) => installed.digest = line,
-                [base64] => installed.keys.last_mut().into_iter().for_each(|(_, key)| key.push_str(base64)),
-                [] => {}
-                _ => remarks.push(line.trim()),
+                Some(package) => installed.packages.push(package),
+                None => match line.split_whitespace().collect::<Vec<_>>()[..] {
+                    ["exit", number] => code = Some(number),
+                    // Saved facts may have a checksum of the whole list.
+                    [sum, size] if [sum, size].iter().all(|word| word.parse::<u64>().is_ok()) => {}
+                    [base64] => installed.keys.last_mut().into_iter().for_each(|(_, key)| key.push_str(base64)),
+                    [] => {}
+                    _ => remarks.push(line.trim()),
+                },
             }
         }
-        // Without this reading a package counts as lacking, and the trial then finds it installed.
-        for line in readings.output(FURTHER).unwrap_or_default().lines() {
-            if let ["=", name, version, _, status] = line.split_whitespace().collect::<Vec<_>>()[..]
-                && name != "gpg-pubkey"
-                && !installed.packages.iter().any(|known| (known.name, known.version) == (name, version))
-            {
-                installed.packages.push(Package { name, version, status });
+        for package in readings.output(FURTHER).unwrap_or_default().lines().filter_map(Package::parse) {
+            if package.name != SIGNING_KEY && !installed.packages.contains(&package) {
+                installed.packages.push(package);
             }
         }
         // rpm exits with 0 after most of its errors.
@@ -122,6 +130,14 @@ impl<'a> Installed<'a> {
             };
         }
         Ok(installed)
+    }
+
+    /// Equal for equal sets of packages, within one run.
+    pub fn digest(&self) -> u64 {
+        let (mut sorted, mut hasher) = (Vec::from_iter(&self.packages), DefaultHasher::new());
+        sorted.sort_unstable();
+        sorted.hash(&mut hasher);
+        hasher.finish()
     }
 
     pub fn version(&self, name: &str) -> Option<&'a str> {
@@ -142,6 +158,15 @@ impl<'a> Installed<'a> {
     }
 }
 
+/// Keeps the key packages, the wanted and the half-installed ones, the signing keys and any complaint.
+pub(super) fn cut(readings: &mut Readings, wanted: &[supply::Package]) {
+    let Some(list) = readings.items.get_mut(LIST) else { return };
+    let is_named =
+        |name| name == SIGNING_KEY || KEY_PACKAGES.contains(&name) || wanted.iter().any(|it| it.name == name);
+    let stays = |line| Package::parse(line).is_none_or(|package| is_named(package.name) || package.is_half_installed());
+    list.text = list.text.split_inclusive('\n').filter(|line| stays(*line)).collect();
+}
+
 /// Of a query that has not found its package. rpm also says "is not installed" when it cannot open its database, so a
 /// script adds `no` on a node that has none.
 pub fn ensure_rpm_is_absent(readings: &Readings, what: impl ToMessage, answer: &Reading) -> Fact<()> {
@@ -151,4 +176,39 @@ pub fn ensure_rpm_is_absent(readings: &Readings, what: impl ToMessage, answer: &
     }
     let blocker = if readings.root { Id::RepoLock } else { Id::SudoNoprompt };
     Err(Missing::garbled(what, &answer.text).explained_by(blocker))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn node(list: &str) -> Readings {
+        Readings::as_root().with(LIST, 0, list)
+    }
+
+    #[test]
+    fn only_the_packages_that_checks_read_are_kept() {
+        let kept = "= glibc 2.34-1 x86_64 ii\n= jq 1.6-1 x86_64 ii\n= torn 1 amd64 iF \n\
+                    = gpg-pubkey 350d275d-1 (none) ii\nbase64\nerror: bad header\nexit 0\n";
+        let mut readings = node(&format!("= payroll-agent 3-1 noarch ii\n{kept}"));
+        cut(&mut readings, &[supply::Package::parse("jq", false)]);
+        assert_eq!(readings.items[LIST].text, kept);
+    }
+
+    #[test]
+    fn nodes_are_alike_whatever_the_order_of_their_packages_and_their_keys() {
+        let digest = |list| Installed::read_even_if_damaged(&node(&format!("{list}exit 0\n"))).unwrap().digest();
+        let first = digest("= a 1-1 noarch ii\n= b 1-1 x86_64 ii\n");
+        assert_eq!(first, digest("= b 1-1 x86_64 ii\n= gpg-pubkey 350d275d-1 (none) ii\n= a 1-1 noarch ii\n"));
+        assert_ne!(first, digest("= a 1-1 noarch ii\n= b 1-1 i686 ii\n"));
+        assert_ne!(first, digest("= a 1-2 noarch ii\n= b 1-1 x86_64 ii\n"));
+    }
+
+    #[test]
+    fn saved_facts_with_a_checksum_and_a_second_reading_still_open() {
+        let readings = node("= glibc 2.34-1 x86_64 ii\nexit 1\n123 456\n").with(FURTHER, 0, "= jq 1.6-1 x86_64 ii\n");
+        let installed = Installed::read_even_if_damaged(&readings).unwrap();
+        assert_eq!((installed.version("glibc"), installed.version("jq")), (Some("2.34-1"), Some("1.6-1")));
+        assert_eq!(installed.damage[0].english(), "the query failed without a message");
+    }
 }

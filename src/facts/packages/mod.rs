@@ -20,6 +20,8 @@ use wanted::{setup, wanted};
 
 use crate::facts::{Call, Probe, ProbeContext, Readings, Scope, http};
 use crate::model::Fact;
+use crate::plan::supply::Supply;
+use crate::plan::{NodePlan, Plan};
 
 /// What the node itself holds: configuration, locks and installed packages.
 pub static LOCAL: Probe = Probe::new("repo", include_str!("probe.sh"), local_calls);
@@ -52,19 +54,10 @@ fn trial_request<'a>(context: &ProbeContext<'a>) -> Option<Request<'a>> {
 }
 
 fn local_calls(context: &ProbeContext) -> Vec<Call> {
-    let mut names: Vec<String> = installed::KEY_PACKAGES.iter().map(|name| (*name).to_owned()).collect();
-    for manager in [Manager::Dnf, Manager::Apt] {
-        names.extend(wanted(manager, context.plan, context.node, None).into_iter().flatten().map(|it| it.name));
-    }
-    let mut calls = vec![Call::new("probe_repo").arg(names.join(" "))];
-    let Ok(Some(manager)) = Manager::read(context.readings) else { return calls };
-    // The installer's own list rests on facts of the first round.
-    let planned = wanted(manager, context.plan, context.node, context.supply).into_iter().flatten();
-    let others: Vec<String> = planned.map(|package| package.name).filter(|name| !names.contains(name)).collect();
-    if !others.is_empty() {
-        calls.push(Call::run(20, installed::FURTHER, "repo_list_further").arg(manager).arg(others.join(" ")));
-    }
-    if manager != Manager::Apt {
+    let mut calls = vec![Call::new("probe_repo")];
+    if let Ok(Some(manager)) = Manager::read(context.readings)
+        && manager != Manager::Apt
+    {
         calls.extend(yum::config::further_calls(context.readings, manager));
     }
     calls
@@ -78,6 +71,14 @@ fn mirror_calls(context: &ProbeContext) -> Vec<Call> {
         Ok(Some(manager)) => yum::reachability::calls(context, manager, context.runs(&SIGNING_KEYS)),
         _ => Vec::new(),
     }
+}
+
+/// The node lists all of its packages, since the installer's own list rests on facts of the same round.
+pub fn forget_unwanted(readings: &mut Readings, plan: &Plan, node: &NodePlan, supply: Option<&Supply>) {
+    let Ok(Some(manager)) = Manager::read(readings) else { return };
+    let mut packages = wanted(manager, plan, node, supply).unwrap_or_default();
+    packages.extend(supply.iter().flat_map(|supply| supply.packages.clone()));
+    installed::cut(readings, &packages);
 }
 
 /// The address of each enabled repository, for comparing nodes.

@@ -1,15 +1,14 @@
 # The package manager's configuration, its locks, and what is installed. Nothing here uses the network.
 # shellcheck shell=sh disable=SC2154
 
-# probe_repo NAMES: NAMES are the packages whose versions matter.
 probe_repo() {
     repo_find_manager
     emit repo:manager 0 "$repo_manager $found"
     emit repo:environment-proxy 0 "${http_proxy:+http }${https_proxy:+https }${HTTPS_PROXY:+HTTPS }${all_proxy:+all}"
     case $repo_manager in
     none) ;;
-    apt) repo_probe_apt "$1" ;;
-    *) repo_probe_yum "$1" "$found" ;;
+    apt) repo_probe_apt ;;
+    *) repo_probe_yum "$found" ;;
     esac
 }
 
@@ -33,7 +32,7 @@ repo_probe_apt() {
     run repo:apt-syntax apt-get indextargets --no-release-info --format ' ' -o Dir::Cache::pkgcache= \
         -o Dir::Cache::srcpkgcache= -o Dir::State::Lists=/nonexistent -o Dir::State::status=/dev/null \
         -o APT::Output-Version=0
-    run_here 20 repo:installed repo_list_debs "$1"
+    run_here 20 repo:installed repo_list_debs
     run repo:apt-hindrances repo_apt_hindrances
     repo_lock_inodes /var/lib/dpkg/lock-frontend /var/lib/dpkg/lock /var/lib/apt/lists/lock /var/cache/apt/archives/lock
 }
@@ -65,6 +64,7 @@ repo_apt_hindrances() {
     done
 }
 
+# repo_probe_yum PROGRAM
 repo_probe_yum() {
     if [ "$repo_manager" = yum ]; then
         file /etc/yum.conf /etc/yum/yum.conf /var/run/yum.pid
@@ -85,9 +85,9 @@ repo_probe_yum() {
     [ -d "$repo_folder" ] || repo_folder=/var/cache
     [ ! -d "$repo_folder" ] || [ -w "$repo_folder" ] || emit repo:closed-cache 0 "$repo_folder"
     repo_variables /etc/yum/vars /etc/dnf/vars
-    repo_interpreter "$2"
+    repo_interpreter "$1"
     repo_lock_inodes /var/lib/rpm/.rpm.lock /run/dnf/rpmtransaction.lock /var/lib/dnf/system-repo.lock
-    if find_rpmdb; then run_here 20 repo:installed repo_list_rpms "$1"; else emit repo:installed 0 'exit 0'; fi
+    if find_rpmdb; then run_here 20 repo:installed repo_list_rpms; else emit repo:installed 0 'exit 0'; fi
     [ -f /etc/dnf/vars/releasever ] || [ -f /etc/yum/vars/releasever ] || probe_repo_release
 }
 
@@ -151,29 +151,13 @@ repo_query_rpm() {
 }
 
 repo_list_rpms() {
-    repo_query_rpm -qa --qf '= %{NAME} %{VERSION}-%{RELEASE} %{ARCH} ii\n%|PUBKEYS?{[%{PUBKEYS}\n]}|' |
-        repo_digest "$1 gpg-pubkey"
+    repo_query_rpm -qa --qf '= %{NAME} %{VERSION}-%{RELEASE} %{ARCH} ii\n%|PUBKEYS?{[%{PUBKEYS}\n]}|'
 }
 
 repo_list_debs() {
-    {
-        # shellcheck disable=SC2016
-        dpkg-query -W -f '= ${Package} ${Version} ${Architecture} ${db:Status-Abbrev}\n' 2>&1
-        echo "exit $?"
-    } | repo_digest "$1"
-}
-
-# repo_list_further MANAGER NAMES
-repo_list_further() {
-    if [ "$1" = apt ]; then repo_list_debs "$2"; elif find_rpmdb; then repo_list_rpms "$2"; fi
-}
-
-# Keeps the named packages, the half-installed ones and any complaint. A checksum stands for the whole list.
-repo_digest() {
-    exec awk -v names=" $1 " '
-        $1 == "=" && $2 != "gpg-pubkey" { print | "sort | cksum" }
-        $1 != "=" || index(names, " " $2 " ") || $5 ~ /^.[HUF]|R$/ { print }
-        END { fflush(); close("sort | cksum") }'
+    # shellcheck disable=SC2016
+    dpkg-query -W -f '= ${Package} ${Version} ${Architecture} ${db:Status-Abbrev}\n'
+    echo "exit $?"
 }
 
 # What $releasever is taken from: "PACKAGE VERSION CAPABILITY ITS-VERSION" lines.

@@ -8,7 +8,7 @@ pub const GOOD: &str = "[a]\nname=a\nbaseurl=http://mirror/$releasever/$basearch
 pub fn yum_node(manager: &str, main: &str, files: &[&str]) -> Readings {
     let mut readings = Readings::as_root()
         .with("repo:manager", 0, &format!("{manager} /usr/bin/{manager}"))
-        .with("repo:installed", 0, "= glibc 2.34-100.el9 x86_64 ii\nexit 0\n1 2\n")
+        .with("repo:installed", 0, "= glibc 2.34-100.el9 x86_64 ii\nexit 0\n")
         .with("repo:release", 0, "= rocky-release 9.4 system-release(releasever) 9\n")
         .with("repo:interpreter", 0, "")
         .with("repo:lock-inodes", 0, "")
@@ -45,7 +45,7 @@ pub const APT_UPDATE: &str = "Get:1 http://mirror stable InRelease [845 B]\n";
 pub fn apt_node() -> Readings {
     Readings::as_root()
         .with("repo:manager", 0, "apt /usr/bin/apt-get")
-        .with("repo:installed", 0, "= libc6 2.36 amd64 ii\nexit 0\n1 2\n")
+        .with("repo:installed", 0, "= libc6 2.36 amd64 ii\nexit 0\n")
         .with("repo:apt-syntax", 0, " \n")
         .with("repo:apt-releases", 0, &format!("{APT_UPDATE}@@checksums\n"))
         .with_file("/proc/sys/kernel/arch", "x86_64\n")

@@ -89,7 +89,7 @@ impl<'a> Request<'a> {
 
     /// Everything that can change the answer.
     pub fn group_key(&self, node_name: &str) -> String {
-        let node = (self.manager, self.readings.root, self.architecture, self.installed.digest, self.calls());
+        let node = (self.manager, self.readings.root, self.architecture, self.installed.digest(), self.calls());
         match &self.repositories {
             Repositories::Apt(sources) => format!("{node:?} {sources:?} {}", update::identity(self.readings)),
             Repositories::Yum(all) => {
