@@ -12,13 +12,14 @@ http_fetch_plain() {
     run_for "$1" "$2" http_fetch "$3" "$4"
 }
 
+# bash would send a packet for each line of a printf, and of the first word that it ever echoes.
 http_ask_bash() {
     requests=$7 "$found" -c 'printf -v crlf "\r\n"
         text= start=$1 keys=$2 server=/dev/tcp/$3/$4
         while [[ $requests ]]; do
             request=${requests%%"$crlf$crlf"*}$crlf$crlf
             requests=${requests:${#request}}
-            exec 3<>"$server" && printf %s "$request" >&3 || exit
+            exec 3<>"$server" && echo -nE "${request%% *}" "${request#* }" >&3 || exit
             IFS= read -r -N 65536 reply <&3
             head=${reply%%"$crlf$crlf"*}
             [[ $head == HTTP/1.?" 200 "* ]] || exit
@@ -31,5 +32,6 @@ http_ask_bash() {
             fi
             text+="${crlf:1}@@answered 200 0${crlf:1}"
         done
-        printf "\n%s\n\n@@asked %s\n%s\n%s end 0\n" "$0 begin 0 $start" "$keys" "$text" "$0"' "$nonce" "$2" "$3" "$5" "$6"
+        printf -v text "\n%s\n\n@@asked %s\n%s\n%s end 0" "$0 begin 0 $start" "$keys" "$text" "$0"
+        echo -E "$text"' "$nonce" "$2" "$3" "$5" "$6"
 }
