@@ -1,6 +1,6 @@
 //! Gives a probe to one representative of each group of like nodes, as `Scope::PerGroup` asks.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 
 use indexmap::IndexMap;
@@ -49,7 +49,16 @@ impl Groups {
 
     /// Waits for the answers, and tells each node who answers for it.
     pub fn settle(self, nodes: &mut [NodeConnection], forks: usize) {
-        for groups in self.0.into_inner().unwrap_or_else(PoisonError::into_inner).values() {
+        let mut all = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut candidates = HashSet::new();
+        for members in all.values_mut().flat_map(|groups| groups.members.values_mut()) {
+            members[1..].sort_unstable();
+            candidates.extend(members.iter().take(MAX_ATTEMPTS).copied());
+        }
+        // An answer can take minutes, for which the other nodes need not stay logged in.
+        let idle = Vec::from_iter(nodes.iter_mut().filter(|node| node.is_open() && !candidates.contains(&node.index)));
+        threads::map(forks, idle.into_iter(), NodeConnection::log_out);
+        for groups in all.values() {
             let mut by_index: HashMap<_, _> = nodes.iter_mut().map(|node| (node.index, node)).collect();
             let members =
                 groups.members.values().map(|group| group.iter().filter_map(|i| by_index.remove(i)).collect());
@@ -60,7 +69,6 @@ impl Groups {
 
 impl GroupsOfProbe {
     fn settle(&self, mut members: Vec<&mut NodeConnection>) {
-        members[1..].sort_by_key(|member| member.index);
         let mut last = 0;
         for (position, member) in members.iter_mut().enumerate().take(MAX_ATTEMPTS) {
             if position > 0 {

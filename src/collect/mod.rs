@@ -74,7 +74,8 @@ pub fn collect<T>(job: &Job, between: impl FnOnce(&mut [NodeConnection]) -> T) -
     let outcome = between(&mut nodes);
     groups.settle(&mut nodes, forks);
     let mut facts = vec![None; job.plan.nodes.len()];
-    for (index, node) in threads::map(forks, nodes.into_iter(), |node| (node.index, node.close())) {
+    let open = nodes.iter().filter(|node| node.is_open()).count();
+    for (index, node) in threads::map(forks.min(open), nodes.into_iter(), |node| (node.index, node.close())) {
         facts[index] = Some(node);
     }
     (facts, outcome)
