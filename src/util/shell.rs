@@ -2,12 +2,12 @@
 
 /// Quotes one word for sh: for a probe, or for a remedy that the user will paste.
 pub fn quote(word: &str) -> String {
-    quote_escaping(word, "'")
+    quote_escaping(word, ['\''])
 }
 
 /// Quotes one word in the way that sh, csh and fish all read alike, since a login shell may be any of them.
 pub fn quote_portably(word: &str) -> String {
-    quote_escaping(word, r"'\!")
+    quote_escaping(word, ['\'', '\\', '!'])
 }
 
 pub fn quote_all(words: &[String]) -> String {
@@ -15,7 +15,7 @@ pub fn quote_all(words: &[String]) -> String {
 }
 
 /// `special` are the characters that mean something even between single quotes.
-fn quote_escaping(word: &str, special: &str) -> String {
+fn quote_escaping<const N: usize>(word: &str, special: [char; N]) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-+./:@,=%".contains(c);
     // zsh takes a leading `=` for a command's path, and old fish a leading `%` for a job.
     if !word.is_empty() && !word.starts_with(['=', '%']) && word.chars().all(is_plain) {
@@ -23,7 +23,7 @@ fn quote_escaping(word: &str, special: &str) -> String {
     }
     let mut quoted = String::from("'");
     for c in word.chars().filter(|c| *c != '\0') {
-        if special.contains(c) { quoted.extend(['\'', '\\', c, '\'']) } else { quoted.push(c) }
+        if special.contains(&c) { quoted.extend(['\'', '\\', c, '\'']) } else { quoted.push(c) }
     }
     quoted + "'"
 }

@@ -96,6 +96,7 @@ pub struct Runtime<'a> {
     pub program: Option<String>,
     /// The node's own daemon. One in a container, or the containerd that dockerd starts for itself, does not count.
     pub process: Option<Process<'a>>,
+    unit: Fact<Option<Unit>>,
     readings: &'a Readings,
 }
 
@@ -116,7 +117,7 @@ impl<'a> Runtime<'a> {
         match (of_unit.filter(is_there).or(on_path).or(running), unit) {
             // The unit that could not be read may name a program that is not on the path.
             (None, Err(missing)) => Err(missing),
-            (program, _) => Ok(Self { kind, program, process, readings }),
+            (program, unit) => Ok(Self { kind, program, process, unit, readings }),
         }
     }
 
@@ -161,8 +162,8 @@ impl<'a> Runtime<'a> {
         self.is_before(&[1, 6, of_1_6]) || (self.is_before(&[1, 7, of_1_7]) && !self.is_before(&[1, 7]))
     }
 
-    pub fn unit(&self) -> Fact<Option<Unit>> {
-        Unit::read(self.readings, self.kind.service())
+    pub fn unit(&self) -> Fact<Option<&Unit>> {
+        self.unit.as_ref().map(Option::as_ref).map_err(Missing::clone)
     }
 
     /// The arguments that the unit gives the daemon at its next start, with variables expanded.
@@ -223,7 +224,7 @@ fn calls(context: &ProbeContext) -> Vec<Call> {
         calls.extend(runtime.process.map(|process| Call::new("runtime_process").arg(process.pid)));
         if let Ok(Some(unit)) = runtime.unit() {
             patterns.extend(unit.environment_files.iter().filter(|path| unit::is_pattern(path)).cloned());
-            files.extend(unit.environment_files.into_iter().filter(|path| !unit::is_pattern(path)));
+            files.extend(unit.environment_files.iter().filter(|path| !unit::is_pattern(path)).cloned());
         }
         match runtime.kind {
             Kind::Docker => files.extend(dockerd::config_paths(&runtime)),

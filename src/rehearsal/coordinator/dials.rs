@@ -106,10 +106,12 @@ impl Coordinator<'_> {
             path.from != path.to && path.state() == PathState::Works && port.is_some_and(|port| port.is_etcd_peer())
         };
         let paths: Vec<&Path> = self.record.paths[first_new..].iter().filter(is_timed).collect();
-        let timed = each(participants, |participant| {
+        let is_dialler = |participant: &&mut Participant| paths.iter().any(|path| path.from == participant.index());
+        let mut diallers = Vec::from_iter(participants.iter_mut().map(|it| &mut **it).filter(is_dialler));
+        let timed = each(&mut diallers, |participant| {
             let own: Vec<_> = paths.iter().filter(|path| path.from == participant.index()).collect();
             let jobs = own.iter().map(|path| format!("time {} {}", word(&self.addresses[path.to]), path.port));
-            let replies = if own.is_empty() { Vec::new() } else { participant.ask(&Vec::from_iter(jobs), STEP) };
+            let replies = participant.ask(&Vec::from_iter(jobs), STEP);
             let trip = |(path, reply): (&&&Path, Option<String>)| {
                 Some(RoundTrip {
                     from: path.from,

@@ -22,7 +22,7 @@ ON_DEMAND = []  # type: List[str]
 def on_demand(name):
     # type: (str) -> Any
     while name not in globals():
-        eval(compile(ON_DEMAND.pop(0), name, "exec"), globals())
+        exec(ON_DEMAND.pop(0), globals())
     return globals()[name]
 
 

@@ -87,7 +87,8 @@ fn judge_runtime(node: &Node, planned: PlannedRuntime, kind: Kind, serves_kubele
 /// What makes systemd refuse to start the daemon at all.
 fn unit_faults(planned: PlannedRuntime, kind: Kind) -> Fact<Findings> {
     let (service, mut found) = (kind.service(), Findings::default());
-    let Some(unit) = planned.runtime(kind)?.unit()? else { return Ok(found) };
+    let runtime = planned.runtime(kind)?;
+    let Some(unit) = runtime.unit()? else { return Ok(found) };
     if let [_, .., (file, _)] = &unit.starts[..] {
         let message = msg!("{service}.service has more than one ExecStart, so systemd refuses to start it", service);
         let remedy = msg!("# Put a line with only ExecStart= above the command in {file}.", file);
