@@ -66,17 +66,20 @@ impl<'a, 'c> Participant<'a, 'c> {
             jobs.iter().map(|job| format!("#{job}\n")).chain([format!("#go {}\n", limit.as_secs())]).collect();
         let (index, quits) = (self.index(), jobs.iter().any(|job| job == "quit"));
         let Some(protocol) = self.connection.protocol() else { return Err(self.loss()) };
+        let mut program = None;
         if std::mem::replace(&mut self.is_running, true) {
             protocol.send(&lines);
         } else {
             protocol.load(&PROBE);
-            protocol.send(&listener::start_line(self.parameters, &protocol.say_prefix(), index, &lines));
+            protocol.send(&listener::start_line());
+            program = Some(listener::program(self.parameters, &protocol.say_prefix(), index, &lines));
         }
         let deadline = Instant::now() + limit + patience::scaled(GRACE);
         let (mut results, mut is_ready) = (vec![None; jobs.len()], false);
         while let Some(line) = protocol.hear(deadline) {
             let (first, rest) = line.split_once(' ').unwrap_or((&line, ""));
             match first {
+                "started" => program.take().into_iter().for_each(|program| protocol.send(&program)),
                 // Until the listener is gone it would swallow what is meant for the shell.
                 "ready" if quits => is_ready = true,
                 "ready" => return Ok(results),

@@ -43,17 +43,21 @@ pub struct RunParameters {
     pub silence: Duration,
 }
 
-/// The line of shell that starts the listener of the node `index`, which puts `prefix` before each of its replies.
-pub fn start_line(parameters: &RunParameters, prefix: &str, index: usize, first_jobs: &str) -> String {
+/// The line of shell that starts Python, which then asks for `program`.
+pub fn start_line() -> String {
+    PROBE.line(&Call::new("run_listener")) + "\n"
+}
+
+/// The listener of the node `index`, which puts `prefix` before each of its replies, as `run_listener` reads it.
+pub fn program(parameters: &RunParameters, prefix: &str, index: usize, first_jobs: &str) -> String {
     let RunParameters { token, silence } = parameters;
     static CODE: LazyLock<String> = LazyLock::new(|| {
         let at_once = &PROGRAM[..PROGRAM.len() - ON_DEMAND.concat().len()];
-        format!("{}ON_DEMAND += {:?}\n", in_parts(&compact(at_once)), ON_DEMAND.map(compact))
+        format!("{}ON_DEMAND += {:?}\n", in_parts(&compact(at_once)), ON_DEMAND.map(compact)).replace('\n', "\x0b")
     });
     let policy = format!("POLICY.update(slowness={}, tries={})", patience::slowness(), patience::TRIES);
     let arguments = format!("{prefix:?}, {token:?}, '{index}', {}, {first_jobs:?}", silence.as_secs());
-    let program = format!("{}{policy}\nmain({arguments})", *CODE);
-    PROBE.line(&Call::new("run_listener").arg(program)) + "\n"
+    format!("#{}{policy}; main({arguments})\n", *CODE)
 }
 
 /// A host as one word of a job. What could not be a host becomes a name that never resolves.

@@ -1,13 +1,14 @@
 # Starts the rehearsal's listener in the foreground, where it takes over the channel until it quits.
 # shellcheck shell=sh disable=SC2154
 
-# run_listener PROGRAM: the program goes through a pipe. That keeps the run's token out of the process list, and a sudo
-# with log_subcmds kills what gets an argument or a variable of over 4 KiB. Form feeds divide it, because Python takes
-# less memory and time to compile it in parts.
+# Python reads its program from the channel, which keeps the run's token out of the process list. It asks for it,
+# because this shell may read ahead. The program is one line with a "#" in front, should the shell get it after all.
+# Form feeds divide it, since Python takes less memory and time to compile it in parts.
 run_listener() {
     find_python
-    _start='import posix, sys; parts = sys.stdin.read().split(chr(12)); posix.dup2(6, 0)
-for part in parts: exec(part)'
-    { problem=$(printf %s "$1" | "$python" -B -E -S -c "$_start" 2>&1 >&3); } 3>&1 6<&0
+    _start='import posix, sys
+posix.write(1, ("\n%s say started\n" % sys.argv[1]).encode())
+for part in sys.stdin.readline()[1:].replace("\v", "\n").split("\f"): exec(part)'
+    { problem=$("$python" -B -E -S -c "$_start" "$nonce" 2>&1 >&3); } 3>&1
     printf '\n%s say gone %s\n' "$nonce" "${problem##*"$newline"}"
 }
