@@ -122,6 +122,14 @@ fn a_secret_that_the_installers_message_quotes_is_not_shown() {
 }
 
 #[test]
+fn a_secret_that_the_message_quotes_through_hostvars_is_not_shown() {
+    let site = Site::new("db_pw: hunter2\nhub: {password: hunter3}");
+    let quotes = "{{ hostvars[groups['etcd'][0]].db_pw }} and {{ hostvars['w1']['hub'].password }}";
+    site.write(&format!("{ROLE}/tasks/main.yml"), &format!("- fail: {{msg: \"it is {quotes}\"}}"));
+    site.plan("").expect(0, &[(STOPS, "it is *** and ***")]);
+}
+
+#[test]
 fn hosts_that_share_a_walk_keep_their_own_answers() {
     let site = Site::new("");
     let hosts = (0..40).map(|number| format!("w{number} size={} kind={}\n", number % 8, number % 2));
