@@ -13,8 +13,12 @@ pub struct ApiServer {
 }
 
 impl ApiServer {
+    /// In doubt the more lenient one, which raises no false alarm.
     pub fn planned(settings: &Settings) -> Self {
-        let admits_anonymous = settings.get(setting::API_ADMITS_ANONYMOUS) != Ok(Some(false));
+        Self::new(settings, settings.get(setting::API_ADMITS_ANONYMOUS) != Ok(Some(false)))
+    }
+
+    pub fn new(settings: &Settings, admits_anonymous: bool) -> Self {
         let mut open_paths = settings.get(setting::API_OPEN_PATHS).ok().flatten().unwrap_or_default();
         open_paths.extend(HEALTH_PATHS.into_iter().filter(|_| admits_anonymous).map(String::from));
         Self { open_paths, refusal: if admits_anonymous { 403 } else { 401 } }

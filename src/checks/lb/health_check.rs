@@ -5,7 +5,7 @@ use crate::checks::Fleet;
 use crate::facts::haproxy::health::{HealthCheck, Protocol, Request};
 use crate::facts::haproxy::{self, Server};
 use crate::model::{Finding, Message, causes, msg};
-use crate::plan::ApiServer;
+use crate::plan::{ApiServer, setting};
 use crate::rehearsal::balancers::{ControlPlane, Route};
 
 causes!(HealthCheckWithoutTls, HealthCheckRefused, HealthCheckOfOtherPort);
@@ -18,14 +18,18 @@ pub fn faults(fleet: &Fleet, route: &Route, path: &str) -> Vec<Finding> {
         haproxy::version(node.readings, haproxy::instance_for(node.readings, route.endpoint.port).ok()?)
     });
     let fault = |plane: &ControlPlane| {
+        let settings = &fleet.plan.nodes[plane.index].settings;
         let checked = Checked {
             check: &route.backend.health_check,
             server: route.working_server(plane)?,
-            api: &ApiServer::planned(&fleet.plan.nodes[plane.index].settings),
+            api: &ApiServer::planned(settings),
             api_port: plane.api_port?,
             has_rule_lists: version.as_ref().is_some_and(|version| version[..] >= [2, 2][..]),
         };
-        checked.fault(path)
+        checked.fault(path).or_else(|| {
+            let unread = settings.get(setting::API_ADMITS_ANONYMOUS).err()?;
+            Checked { api: &ApiServer::new(settings, false), ..checked }.fault(path).map(|_| unread.into())
+        })
     };
     Balancing::of(fleet).control_planes.iter().filter_map(fault).collect()
 }

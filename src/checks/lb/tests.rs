@@ -71,6 +71,18 @@ fn only_a_validated_configuration_passes() {
 }
 
 #[test]
+fn a_health_check_that_needs_anonymous_access_does_not_pass_while_that_is_unknown() {
+    let judge = |option: &str| {
+        let text = format!("{BOTH} {option}\n").replace(":6443", ":6443 check check-ssl verify none");
+        let mut snapshot = behind(balancer(&text));
+        snapshot.plan.nodes[0].settings.values.insert("api_admits_anonymous".into(), json!("perhaps"));
+        judge_in(&config::CHECK, &snapshot, BALANCER)
+    };
+    assert!(judge("option httpchk GET /healthz").is_err());
+    expect(judge("option tcp-check"), Status::Pass, "every control plane");
+}
+
+#[test]
 fn a_validation_that_hangs_hides_no_other_fault() {
     let readings = balancer(ONLY_M1).with("haproxy-validation:50", Reading::TIMED_OUT, "");
     assert_eq!(codes(judge_in(&config::CHECK, &behind(readings), BALANCER)), ["backend-missing", "fact-missing"]);
