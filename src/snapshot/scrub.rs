@@ -171,6 +171,16 @@ mod tests {
     }
 
     #[test]
+    fn a_package_that_nothing_asks_for_is_not_saved() {
+        let wanted = "= jq 1.6-1 x86_64 ii\nexit 0\n";
+        let list = format!("= payroll-agent 3-1 noarch ii\n{wanted}");
+        let readings = packages::samples::yum_node("dnf", "", &[]).with("repo:installed", 0, &list);
+        let mut saved = snapshot(vec![(NodePlan::sample("n", &["worker"], json!({"packages": ["jq"]})), readings)]);
+        saved.scrub().unwrap();
+        assert_eq!(saved.nodes[0].as_ref().unwrap().readings.items["repo:installed"].text, wanted);
+    }
+
+    #[test]
     fn the_name_of_a_rule_makes_no_secret_of_its_message() {
         let mut value = json!("warning: it is off");
         cut_setting("assert:oidc_auth", &mut value);
