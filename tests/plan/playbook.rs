@@ -125,7 +125,7 @@ fn a_secret_that_the_installers_message_quotes_is_not_shown() {
 fn a_secret_that_the_message_quotes_through_hostvars_is_not_shown() {
     let site = Site::new("db_pw: hunter2\nhub: {password: hunter3}");
     let quotes = "{{ hostvars[groups['etcd'][0]].db_pw }} and {{ hostvars['w1']['hub'].password }}";
-    site.write(&format!("{ROLE}/tasks/main.yml"), &format!("- fail: {{msg: \"it is {quotes}\"}}"));
+    site.write(&format!("{ROLE}/tasks/main.yml"), format!("- fail: {{msg: \"it is {quotes}\"}}"));
     site.plan("").expect(0, &[(STOPS, "it is *** and ***")]);
 }
 
