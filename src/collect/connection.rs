@@ -140,7 +140,7 @@ impl<'a> NodeConnection<'a> {
     /// Runs the probes that are the node's own, round by round.
     pub(super) fn probe(&mut self, throttle: &Throttle) {
         let mut probes = self.probes.clone();
-        probes.retain(|probe| !matches!(probe.scope, Scope::PerGroup { .. } | Scope::AfterRehearsal));
+        probes.retain(|probe| matches!(probe.scope, Scope::EachNode | Scope::WholeFleet | Scope::Throttled));
         for _ in 0..MAX_ROUNDS {
             let has_new = |probe: &&Probe| {
                 self.consult(|it| (probe.calls)(it).iter().any(|call| !self.made.contains(call))) == Some(true)
@@ -171,10 +171,14 @@ impl<'a> NodeConnection<'a> {
         }
     }
 
+    /// `new_lines` of every probe with such a scope.
+    pub(super) fn new_lines_of(&mut self, is_wanted: impl Fn(Scope) -> bool) -> Vec<String> {
+        let probes = self.probes.clone().into_iter().filter(|probe| is_wanted(probe.scope));
+        probes.flat_map(|probe| self.new_lines(probe)).collect()
+    }
+
     pub fn probe_after_rehearsal(&mut self) {
-        let probes = self.probes.clone().into_iter().filter(|probe| matches!(probe.scope, Scope::AfterRehearsal));
-        let (lines, was_open): (Vec<String>, _) =
-            (probes.flat_map(|probe| self.new_lines(probe)).collect(), self.is_open());
+        let (lines, was_open) = (self.new_lines_of(|scope| matches!(scope, Scope::AfterRehearsal)), self.is_open());
         self.start(&lines);
         self.finish();
         if !was_open {
@@ -223,10 +227,12 @@ impl<'a> NodeConnection<'a> {
     }
 
     pub fn log_out(&mut self) {
+        self.finish();
         self.link = Link::Closed(std::mem::replace(&mut self.link, Link::Closed(Readings::default())).close());
     }
 
-    pub(super) fn close(self) -> NodeFacts {
+    pub(super) fn close(mut self) -> NodeFacts {
+        self.finish();
         let Self { access, link, representatives, supply, .. } = self;
         NodeFacts { access, readings: link.close(), supply, representatives, delegate: None }
     }

@@ -27,8 +27,8 @@ struct GroupsOfProbe {
 pub struct Groups(Mutex<IndexMap<&'static str, GroupsOfProbe>>);
 
 impl Groups {
-    /// Puts a node in its groups. Where it is the first, it starts the calls, which go on beside the rehearsal.
-    pub fn join(&self, node: &mut NodeConnection) {
+    /// Puts a node in its groups. Gives the lines that it must run for those in which it is the first.
+    pub fn join(&self, node: &mut NodeConnection) -> Vec<String> {
         let mut lines = Vec::new();
         for probe in node.probes.clone() {
             let Scope::PerGroup { key, holds_for_group } = probe.scope else { continue };
@@ -44,7 +44,7 @@ impl Groups {
                 lines.extend(node.new_lines(probe));
             }
         }
-        node.start(&lines);
+        lines
     }
 
     /// Waits for the answers, and tells each node who answers for it.

@@ -19,7 +19,7 @@ use indicatif::ProgressBar;
 use throttle::Throttle;
 
 use crate::access::{Connector, Login};
-use crate::facts::{Probe, ProbeCache, Readings};
+use crate::facts::{Probe, ProbeCache, Readings, Scope};
 use crate::model::Selection;
 use crate::plan::{Installer, NodePlan, Plan, role};
 use crate::util::threads;
@@ -63,7 +63,9 @@ pub fn collect<T>(job: &Job, between: impl FnOnce(&mut [NodeConnection]) -> T) -
     let probe = |&index: &usize| {
         let mut node = NodeConnection::open(job, index);
         node.probe(&throttle);
-        groups.join(&mut node);
+        // Its own come first: a group's downloads would disturb the timing of its disk.
+        let lines = [node.new_lines_of(|scope| matches!(scope, Scope::BesideRehearsal)), groups.join(&mut node)];
+        node.start(&lines.concat());
         if !is_persistent(job.plan, &job.plan.nodes[index]) && held.fetch_add(1, Ordering::Relaxed) >= job.budget.held {
             node.log_out();
         }

@@ -46,6 +46,8 @@ pub enum Scope {
     WholeFleet,
     /// As `EachNode`, but only a few at a time, since the calls go to a server that all share.
     Throttled,
+    /// As `EachNode`, but asked once, when the node's other probes are done, so that nothing waits for it.
+    BesideRehearsal,
     /// Only the nodes at either end of a path that the rehearsal did not find working, once it is over.
     AfterRehearsal,
     /// One representative for all nodes with the same key. It is asked once, when the node's other probes are done.

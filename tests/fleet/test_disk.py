@@ -107,6 +107,14 @@ def test_etcds_disk_is_timed_and_left_as_it_was(lab):
     quick.expect_unchanged(before)
 
 
+def test_a_slow_disk_is_timed_while_the_same_node_listens_and_dials(lab):
+    lab.boot(Host("cp", slowed("fdatasync", 150), MASTER), Host("worker"))
+    run = lab.check("--only", "disk.latency,port.reachable")
+    run.expect("cp", "disk.latency", "fail", "heartbeat of 100 ms")
+    run.expect("cp", "port.reachable", "pass")
+    run.expect("worker", "port.reachable", "pass")
+
+
 def test_python_2_times_a_disk_too(lab, python2):
     lab.boot(Host("cp", ONLY_PYTHON2, MASTER, etcd_heartbeat_interval=5000))
     lab.check("--only", "disk.latency").expect("cp", "disk.latency", "pass|warn", r"\d+ syncs: median")

@@ -4,12 +4,13 @@ use serde_json::json;
 
 use crate::facts::filesystem::{self, PathInfo};
 use crate::facts::system::{os, processes};
-use crate::facts::{Call, Probe, ProbeContext, Readings};
+use crate::facts::{Call, Probe, ProbeContext, Readings, Scope};
 use crate::model::{Fact, Id, Missing, msg};
 use crate::plan::{Settings, setting};
 
 pub static PROBE: Probe =
-    Probe { uses: &[&filesystem::PROBE], python: Some(PROGRAM), ..Probe::new("fsync", "", calls) };
+    Probe { uses: &[&FOLDER], python: Some(PROGRAM), scope: Scope::BesideRehearsal, ..Probe::new("fsync", "", calls) };
+static FOLDER: Probe = Probe { uses: &[&filesystem::PROBE], ..Probe::new("fsync-folder", "", folder_calls) };
 
 const PROGRAM: &str = include_str!("fsync.py");
 const KEY: &str = "fsync";
@@ -22,16 +23,19 @@ pub enum Unsampled {
     NoPython,
 }
 
+fn folder_calls(context: &ProbeContext) -> Vec<Call> {
+    Vec::from_iter(context.node.settings.required(setting::ETCD_ROOT).map(|root| PathInfo::call(context, &root)))
+}
+
 fn calls(context: &ProbeContext) -> Vec<Call> {
     let (settings, readings) = (&context.node.settings, context.readings);
-    let Ok(root) = settings.required(setting::ETCD_ROOT) else { return Vec::new() };
     let sampling = || {
         let info = folder(settings, readings).ok().filter(|info| matches!(unsampled(readings, info), Ok(None)))?;
         let request =
             json!({"folder": info.folder, "heartbeat_ms": settings.required(setting::ETCD_HEARTBEAT_MS).ok()?});
         readings.root.then(|| Call::python(20, KEY, PROGRAM, &request))
     };
-    [PathInfo::call(context, &root)].into_iter().chain(sampling()).collect()
+    Vec::from_iter(sampling())
 }
 
 /// No folder is made, since kubeadm refuses one with any entry; the nearest that exists stands for it.
