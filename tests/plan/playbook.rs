@@ -130,6 +130,16 @@ fn a_secret_that_the_message_quotes_through_hostvars_is_not_shown() {
 }
 
 #[test]
+fn a_secret_that_comes_from_hostvars_by_a_filter_a_variable_or_a_fact_is_not_shown() {
+    let site = Site::new("db_pw: hunter2\nborrowed: \"{{ hostvars.w1.db_pw }}\"");
+    let fact = "- set_fact: {copy: \"{{ hostvars['w2'].get('db_pw') }}\"}";
+    for quote in ["groups.etcd | map('extract', hostvars, 'db_pw') | first", "borrowed", "copy"] {
+        site.write(&format!("{ROLE}/tasks/main.yml"), format!("{fact}\n- fail: {{msg: \"it is {{{{ {quote} }}}}\"}}"));
+        site.plan("").expect(0, &[(STOPS, "it is ***")]);
+    }
+}
+
+#[test]
 fn hosts_that_share_a_walk_keep_their_own_answers() {
     let site = Site::new("");
     let hosts = (0..40).map(|number| format!("w{number} size={} kind={}\n", number % 8, number % 2));

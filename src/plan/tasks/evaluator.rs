@@ -28,8 +28,30 @@ pub struct Evaluator {
 
 impl Evaluator {
     pub fn new(subject: &Subject, history: &Arc<History>) -> Self {
-        let known = Known { subject: subject.clone(), history: history.clone(), resolved: Default::default() };
+        let (subject, history) = (subject.clone(), history.clone());
+        Self::of(Known { subject, history, resolved: Default::default(), through_hostvars: None })
+    }
+
+    fn of(known: Known) -> Self {
         Self { known: Arc::new(known), truths: HashMap::new(), depth: 0 }
+    }
+
+    /// The variables that a template reads on any host, itself or through others, and their values.
+    pub fn inputs(&mut self, view: &View, template: &Value) -> Vec<(Arc<str>, Json)> {
+        // What this one has worked out already would hide the reads behind it.
+        let (subject, history) = (self.known.subject.clone(), self.known.history.clone());
+        let through_hostvars = Some(Default::default());
+        let mut afresh = Self::of(Known { subject, history, resolved: Default::default(), through_hostvars });
+        let mut reads = Reads::new();
+        let _ = afresh.render(view, template, &mut reads);
+        let own = reads.into_iter().map(|name| (name.to_string(), name));
+        let others = afresh.known.through_hostvars.iter().flat_map(|reads| lock(reads).clone());
+        let others = others.map(|(host, name)| (format!("hostvars[{host:?}][{name:?}]"), name.into()));
+        let with_value = |(expression, name)| {
+            let alone = Value::text(&format!("{{{{ {expression} }}}}"));
+            Some((name, self.render(view, &alone, &mut Reads::new()).ok()?))
+        };
+        own.chain(others).filter_map(with_value).collect()
     }
 
     pub fn render(&mut self, view: &View, value: &Value, reads: &mut Reads) -> Result<Json, Doubt> {

@@ -7,7 +7,6 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use indexmap::{IndexMap, IndexSet};
-use regex::regex;
 use serde_json::Value as Json;
 
 use super::evaluator::Evaluator;
@@ -110,18 +109,9 @@ impl<'a> Recorder<'a> {
         answer
     }
 
-    /// The variables that a template reads, itself or through others. It is not recorded: no walk turns on it.
+    /// Not recorded: no walk turns on it.
     pub fn inputs(&mut self, view: &View, template: &Value) -> Vec<(Arc<str>, Json)> {
-        let mut reads = IndexSet::new();
-        let _ = self.evaluator.render(view, template, &mut reads);
-        let text = template.python_text().unwrap_or_default();
-        let of_hosts = regex!(r#"hostvars\[(?:[^\[\]]|\[[^\]]*\])*\](?:\.(\w+)|\[['"](\w+)['"]\])"#);
-        let of_hosts = of_hosts.captures_iter(&text).map(|found| found.extract()).map(|(whole, [name])| (name, whole));
-        let with_value = |(name, expression): (&str, &str)| {
-            let alone = Value::text(&format!("{{{{ {expression} }}}}"));
-            Some((name.into(), self.evaluator.render(view, &alone, &mut IndexSet::new()).ok()?))
-        };
-        reads.iter().map(|name| (&**name, &**name)).chain(of_hosts).filter_map(with_value).collect()
+        self.evaluator.inputs(view, template)
     }
 
     fn record(&mut self, answered: Answered, reads: IndexSet<Arc<str>>) {

@@ -32,6 +32,8 @@ pub struct Known {
     pub subject: Subject,
     pub history: Arc<History>,
     pub resolved: Mutex<HashMap<Version, Resolved>>,
+    /// The host and the name of each variable that was read through `hostvars`, where that is wanted.
+    pub through_hostvars: Option<Mutex<IndexSet<(String, String)>>>,
 }
 
 /// What an evaluation came across.
@@ -115,7 +117,8 @@ impl Variables for TaskVariables {
     }
 
     fn of_host(&self, name: &str) -> Option<Arc<dyn Variables>> {
-        Some(Arc::new(OtherHost { task: self.clone(), variables: self.known.subject.variables.of_host(name)? }))
+        let variables = self.known.subject.variables.of_host(name)?;
+        Some(Arc::new(OtherHost { task: self.clone(), name: name.to_owned(), variables }))
     }
 
     fn groups(&self) -> Vec<&str> {
@@ -138,11 +141,15 @@ impl Variables for TaskVariables {
 /// A host in `hostvars`, which holds no role's defaults. Its facts, and what tasks set on it, are not known here.
 struct OtherHost {
     task: TaskVariables,
+    name: String,
     variables: Arc<dyn Variables>,
 }
 
 impl Variables for OtherHost {
     fn written(&self, name: &str) -> Option<Value> {
+        if let Some(reads) = &self.task.known.through_hostvars {
+            lock(reads).insert((self.name.clone(), name.to_owned()));
+        }
         let is_own = matches!(self.variables.rank(name), Rank::Inventory | Rank::Extra)
             || name.starts_with("inventory_")
             || name == GROUP_NAMES;
