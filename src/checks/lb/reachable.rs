@@ -83,6 +83,13 @@ fn dial(node: &Node) -> Fact<Finding> {
         None => return Ok(not_yet()),
     };
     if !dial.answers.is_empty() {
+        // In doubt a test listener admits any health check, and only lb.config knows what a balancer's own asks for.
+        let unread = |&plane: &usize| node.fleet.plan.nodes[plane].settings.get(setting::API_ADMITS_ANONYMOUS).err();
+        if let Some(unread) = dial.answers.iter().find_map(unread)
+            && Balancing::of(node.fleet).routes_to(&target, node.index).is_empty()
+        {
+            return Err(unread);
+        }
         let names = Message::some_of(dial.answers.iter().map(|&index| node.fleet.name(index)), 5);
         let found = Finding::pass(msg!("{target} leads to a control plane", target));
         return Ok(found.evidence([msg!("answered by {names}", names)]));

@@ -1,8 +1,8 @@
-//! `lb.config` and `lb.backends` on a balancer in front of two control planes.
+//! `lb.config`, `lb.backends` and `lb.reachable` on a balancer in front of two control planes.
 
 use serde_json::json;
 
-use super::{backends, config};
+use super::{backends, config, reachable};
 use crate::checks::testing::{codes, expect, judge_in, snapshot};
 use crate::facts::{Reading, Readings};
 use crate::model::{Id, Status};
@@ -80,6 +80,19 @@ fn a_health_check_that_needs_anonymous_access_does_not_pass_while_that_is_unknow
     };
     assert!(judge("option httpchk GET /healthz").is_err());
     expect(judge("option tcp-check"), Status::Pass, "every control plane");
+}
+
+#[test]
+fn an_answer_through_an_unseen_balancer_does_not_pass_while_anonymous_access_is_unknown() {
+    let judge = |balancers, admits| {
+        let mut snapshot = behind_all(balancers);
+        snapshot.plan.nodes[0].settings.values.insert("api_admits_anonymous".into(), admits);
+        snapshot.rehearsal.endpoint_dials.insert(1, EndpointDial { answers: vec![0], ..Default::default() });
+        judge_in(&reachable::CHECK, &snapshot, 1)
+    };
+    assert!(judge(Vec::new(), json!("perhaps")).is_err());
+    expect(judge(Vec::new(), json!(false)), Status::Pass, "leads to a control plane");
+    expect(judge(vec![("lb", balancer(BOTH))], json!("perhaps")), Status::Pass, "leads to a control plane");
 }
 
 #[test]
