@@ -37,9 +37,15 @@ def test_swap_now_and_at_boot(lab):
 
 
 def test_a_swapon_in_rc_local_counts_however_it_names_its_device(lab):
-    lines = {"by-uuid": "swapon UUID=1a-02", "by-variable": "swapon $DEVICE", "lists": "swapon -s"}
+    lines = {
+        "by-uuid": "swapon UUID=1a-02",
+        "by-variable": "swapon $DEVICE",
+        "lists": "swapon -s",
+        "bare": "swapon >/var/log/swap",
+    }
     lab.boot(*(Host(name, file("/etc/rc.local", line)) for name, line in lines.items()))
     run = lab.check("--only", "swap.persistent")
     run.expect("by-uuid", "swap.persistent", "warn", says="rc.local")
     run.expect("by-variable", "swap.persistent", "warn", says="rc.local")
     run.expect("lists", "swap.persistent", "pass")
+    run.expect("bare", "swap.persistent", "pass")

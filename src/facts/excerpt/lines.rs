@@ -2,7 +2,7 @@
 
 use regex::regex;
 
-use crate::util::location::file_name;
+use crate::facts::swap::swapon_command;
 use crate::util::secret::MASK;
 
 /// Of a file that is not empty, and of which only that counts.
@@ -43,12 +43,12 @@ pub fn swap_entries(text: &str) -> String {
     first_words(text, |words| if words.get(2) == Some(&"swap") { 6 } else { 0 })
 }
 
+/// An argument that is neither a flag nor a path is masked, since without any the command only lists.
 pub fn swapon_commands(text: &str) -> String {
-    first_words(text, |words| match words.split_first() {
-        Some((program, rest)) if file_name(program) == "swapon" => {
-            1 + rest.iter().take_while(|word| word.starts_with(['-', '/']) && !word.contains(';')).count()
-        }
-        _ => 0,
+    each(text, |line| {
+        let (program, arguments) = swapon_command(line)?;
+        let arguments = arguments.into_iter().map(|word| if word.starts_with(['-', '/']) { word } else { MASK });
+        Some(Vec::from_iter(std::iter::once(program).chain(arguments)).join(" "))
     })
 }
 

@@ -153,11 +153,16 @@ fn rc_local(readings: &Readings) -> Fact<Option<Activation<'_>>> {
     Ok(None)
 }
 
-/// With some of its flags swapon only lists. Alone it does too, but so reads the excerpt of `swapon UUID=…`.
+/// The program and its arguments, if the line starts with swapon.
+pub fn swapon_command(line: &str) -> Option<(&str, Vec<&str>)> {
+    let mut words = line.split(['#', ';', '|', '&', '>']).next()?.split_whitespace();
+    Some((words.next().filter(|program| file_name(program) == "swapon")?, words.collect()))
+}
+
+/// Alone, and with some of its flags, swapon only lists.
 fn turns_on(line: &str) -> bool {
-    let mut words = line.split_whitespace();
-    words.next().is_some_and(|word| file_name(word) == "swapon")
-        && words.next().is_none_or(|word| !["-s", "--summary", "--show"].contains(&word))
+    let lists = |flag: &str| ["-s", "--summary"].contains(&flag) || flag.starts_with("--show");
+    swapon_command(line).is_some_and(|(_, arguments)| arguments.first().is_some_and(|first| !lists(first)))
 }
 
 #[cfg(test)]
@@ -166,7 +171,8 @@ mod tests {
 
     #[test]
     fn a_swapon_that_only_lists_turns_nothing_on() {
-        assert_eq!(["/sbin/swapon -a", "swapon /swap", "swapon -s", "swapon"].map(turns_on), [true, true, false, true]);
+        assert_eq!(["/sbin/swapon -a", "swapon /swap", "swapon ***"].map(turns_on), [true; 3]);
+        assert_eq!(["swapon -s", "swapon --show=NAME", "swapon", "swapon | logger"].map(turns_on), [false; 4]);
     }
 
     #[test]

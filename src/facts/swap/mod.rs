@@ -2,7 +2,7 @@
 
 mod boot;
 
-pub use boot::{Activation, activations};
+pub use boot::{Activation, activations, swapon_command};
 
 use super::{Call, Probe, Readings};
 use crate::model::{Fact, Missing};
