@@ -898,4 +898,4 @@
 - en: "{edit}\n# After the edit, run: systemctl daemon-reload && systemctl restart {service}"
   zh: "{edit}\n# 修改后执行：systemctl daemon-reload && systemctl restart {service}"
 - en: "systemctl enable --now {}"
-- en: "zypper install -y {suse}"
+- en: "zypper {action} -y {suse}"

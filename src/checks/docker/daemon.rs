@@ -4,7 +4,7 @@ use crate::facts::runtime::daemons::{self, Answer, Fault};
 use crate::facts::runtime::planned::PlannedRuntime;
 use crate::facts::runtime::unit_state::{self, Failure};
 use crate::facts::runtime::{Kind, conflicts, helpers};
-use crate::facts::system::os::Distribution;
+use crate::facts::system::os::package_command;
 use crate::facts::system::processes;
 use crate::model::{Fact, Finding, Findings, Grade, Id, causes, msg};
 use crate::plan::role;
@@ -187,7 +187,7 @@ fn snap(planned: PlannedRuntime, serving: &[Kind]) -> Fact<Option<Finding>> {
 fn conflict(planned: PlannedRuntime) -> Fact<Option<Finding>> {
     let wants_docker = Kind::planned(planned.settings)? == Kind::Docker;
     if wants_docker && let Some(path) = conflicts::podman_as_docker(planned.readings)? {
-        let remedy = Distribution::read(planned.readings)?.family().command("remove", "podman-docker");
+        let remedy = package_command(planned.readings, "remove", ["podman-docker"; 3]);
         let message = msg!("{path} is not Docker: it starts podman", path);
         return Ok(Some(Finding::fail(Cause::DockerIsPodman, message, remedy)));
     }

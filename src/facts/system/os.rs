@@ -67,9 +67,13 @@ impl Distribution {
 }
 
 /// Installs a package with the node's own manager, by its names on Red Hat's, Debian's and SUSE's systems.
-pub fn install_command(readings: &Readings, [rpm, deb, suse]: [&str; 3]) -> String {
-    let (yum, apt) = (Family::Rpm.command("install", rpm), Family::Deb.command("install", deb));
-    let zypper = format!("zypper install -y {suse}");
+pub fn install_command(readings: &Readings, names: [&str; 3]) -> String {
+    package_command(readings, "install", names)
+}
+
+pub fn package_command(readings: &Readings, action: &str, [rpm, deb, suse]: [&str; 3]) -> String {
+    let (yum, apt) = (Family::Rpm.command(action, rpm), Family::Deb.command(action, deb));
+    let zypper = format!("zypper {action} -y {suse}");
     match Distribution::read(readings) {
         Ok(system) if system.family() == Family::Rpm => yum,
         Ok(system) if system.family() == Family::Deb => apt,
