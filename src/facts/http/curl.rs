@@ -5,7 +5,9 @@ use regex::regex;
 use super::request::{IpVersion, Request, Wanted};
 use super::response::Failure;
 use crate::facts::dial::FaultKind;
+use crate::facts::proxy::lists;
 use crate::model::msg;
+use crate::plan::endpoint::HostPort;
 use crate::util::location::authority_of;
 use crate::util::patience;
 
@@ -82,7 +84,8 @@ impl Answer {
             }
             (None, _) => return None,
         };
-        let reason = match request.proxy.for_url(url) {
+        let is_exempt = HostPort::parse(authority_of(url), 0).is_ok_and(|to| lists(&request.proxy.exempt, &to));
+        let reason = match request.proxy.for_url(url).filter(|_| !is_exempt) {
             Some(proxy) => msg!("{reason}, through the proxy {proxy}", reason, proxy = authority_of(proxy)),
             None => reason,
         };
@@ -199,6 +202,7 @@ pub fn excerpt(output: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use super::super::request::Proxy;
     use super::*;
 
     #[test]
@@ -212,6 +216,16 @@ mod tests {
             let failure = answer.failure(&Request::sample("http://other/")).unwrap();
             assert_eq!(failure.reason.english(), "the name m.invalid does not resolve");
         }
+    }
+
+    #[test]
+    fn a_failure_names_the_proxy_only_if_it_was_used() {
+        let names_proxy = |exempt: &str| {
+            let proxy = Proxy::new(Some("squid:3128".into()), None, exempt.into());
+            let request = Request { proxy, ..Request::sample("http://mirror.lan:8080/") };
+            Answer { status: 404, ..Answer::default() }.failure(&request).unwrap().reason.english().contains("squid")
+        };
+        assert_eq!(["", "other.lan", "localhost,.lan"].map(names_proxy), [true, true, false]);
     }
 
     #[test]

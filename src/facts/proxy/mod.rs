@@ -7,7 +7,7 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-pub use no_proxy::exempts;
+pub use no_proxy::{exempts, lists};
 use startup::Assignment;
 
 use super::{Call, Probe, Readings};

@@ -8,7 +8,11 @@ use crate::plan::endpoint::HostPort;
 
 /// Whether a connection goes past the proxy. Go never uses one for the loopback.
 pub fn exempts(list: &str, target: &HostPort) -> bool {
-    target.is_loopback() || list.split(',').any(|entry| covers(&entry.trim().to_lowercase(), target))
+    target.is_loopback() || lists(list, target)
+}
+
+pub fn lists(list: &str, target: &HostPort) -> bool {
+    list.split(',').any(|entry| covers(&entry.trim().to_lowercase(), target))
 }
 
 fn covers(entry: &str, target: &HostPort) -> bool {
