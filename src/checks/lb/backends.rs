@@ -1,5 +1,7 @@
 //! `lb.backends`
 
+use std::collections::HashSet;
+
 use super::balancing::{Balancing, balanced};
 use super::route_faults::Cause::BackendMissing;
 use super::route_faults::{self, fault_towards};
@@ -102,7 +104,9 @@ fn unread_balancers<'a>(fleet: &'a Fleet, target: &HostPort) -> Vec<&'a str> {
 /// What the dials show, where no configuration is at fault.
 fn as_rehearsed(node: &Node, plane: &ControlPlane, target: &HostPort, routes: &[&Route]) -> Fact<Finding> {
     let (fleet, record) = (node.fleet, &node.fleet.snapshot.rehearsal);
-    let answered = &Balancing::of(fleet).answered;
+    let dials = record.endpoint_dials.iter();
+    let through_target = dials.filter(|(from, _)| endpoint_of(&fleet.plan.nodes[**from]).as_ref() == Some(target));
+    let answered: HashSet<usize> = through_target.flat_map(|(_, dial)| dial.answers.iter().copied()).collect();
     let from_balancer = |path: &&Path| {
         path.to == node.index && Some(path.port) == plane.api_port && fleet.plan.nodes[path.from].has(role::BALANCER)
     };

@@ -151,8 +151,17 @@ fn only_a_rotation_through_the_same_balancer_leaves_a_node_out() {
         codes(judge_in(&backends::CHECK, &rotating_past_m2(snapshot(planes)), 1))
     };
     assert_eq!(found(["10.0.0.9:8443"; 2]), ["backend-missing"]);
-    assert_eq!(found(["10.0.0.8:8443", "10.0.0.9:8443"]), ["backend-unproved"]);
+    assert_eq!(found(["10.0.0.8:8443", "10.0.0.9:8443"]), ["no-backend-answered"]);
     assert_eq!(found(["127.0.0.1:8443"; 2]), ["backend-unproved"]);
+}
+
+#[test]
+fn a_connection_through_another_endpoint_does_not_vouch_for_this_one() {
+    let mut snapshot = rotating_past_m2(behind_all(Vec::new()));
+    snapshot.plan.nodes[1] = NodePlan::sample("m2", &["control-plane"], json!({"api_endpoint": "10.0.0.8:8443"}));
+    snapshot.rehearsal.endpoint_dials.insert(0, EndpointDial { answers: vec![0, 1], ..Default::default() });
+    expect(judge_in(&backends::CHECK, &snapshot, 0), Status::Pass, "arrive here");
+    assert_eq!(codes(judge_in(&backends::CHECK, &snapshot, 1)), ["no-backend-answered"]);
 }
 
 #[test]
