@@ -56,7 +56,8 @@ fn replaced<'a>(text: &'a str, login: &str) -> Cow<'a, str> {
 fn end_of_login(address: &str) -> Option<usize> {
     let authority = &address[..address.find(['/', '?']).unwrap_or(address.len())];
     let is_host_and_port = regex!(r"^(.*@)?(\[.*\]|[^:]*)(:(\d*|\$\S*))?$").is_match(authority);
-    let names_server = |rest: &str| regex!(r"^([\w.-]+:\d+|\d+(\.\d+){3}|[\w.-]+\.[a-z]{2,})/").is_match(rest);
+    let server = regex!(r"^(([\w.-]+:\d+|\d+(\.\d+){3})(/|$)|[\w.-]+\.[a-z]{2,}/)");
+    let names_server = |rest: &str| server.is_match(rest) && !regex!(r"^sha\d+:").is_match(rest);
     let is_beyond = |at: &usize| authority.contains(':') && (!is_host_and_port || names_server(&address[at + 1..]));
     address.rfind('@').filter(is_beyond).or_else(|| authority.rfind('@'))
 }
@@ -77,6 +78,7 @@ mod tests {
             ("at http://a:b@c@proxy/x.", "at http://proxy/x."),
             ("http://bob:ab/cd@10.0.0.1:81/x/", "http://10.0.0.1:81/x/"),
             ("http://bob:12/cd@mirror.lan/x/", "http://mirror.lan/x/"),
+            ("http://bob:12/cd@proxy:3128", "http://proxy:3128"),
             ("http://bob:a?b\"c@mirror", "http://mirror"),
             ("'https://blob/el9/?sv=2022&sig=a%2Fb': 404", "'https://blob/el9/?sv=&sig=': 404"),
             ("http://m/?bare-token", "http://m/?"),

@@ -10,6 +10,11 @@ pub fn authority_of(address: &str) -> &str {
     rest.split('/').next().and_then(|authority| authority.rsplit('@').next()).unwrap_or_default()
 }
 
+/// As `authority_of`. A proxy's address has no path, so a `/` before its last `@` is part of the password.
+pub fn proxy_authority(address: &str) -> &str {
+    authority_of(address.rsplit('@').next().unwrap_or_default())
+}
+
 /// `host` of `host:port` or `[host]:port`.
 pub fn without_port(authority: &str) -> &str {
     let host = authority.rsplit_once(':').filter(|(_, port)| !port.contains(']')).map_or(authority, |(host, _)| host);

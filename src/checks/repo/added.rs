@@ -7,7 +7,7 @@ use crate::facts::packages::repositories_named;
 use crate::facts::packages::yum::reachability::Reachability;
 use crate::model::{Finding, Findings, Message, causes, msg};
 use crate::plan::supply::{AddedRepository, PackageSetup};
-use crate::util::location::authority_of;
+use crate::util::location::proxy_authority;
 
 causes!(
     AddedRepositoryUnreachable,
@@ -47,7 +47,7 @@ pub fn lost_proxy(all: &Reachability, setup: &PackageSetup) -> Option<Finding> {
     let (repositories, reason) = (repositories_named(cut_off.iter().map(|(it, _)| &it.id)), &cut_off.first()?.1.reason);
     let line = setup.proxy_line.as_ref().filter(|line| line.url != all.config.own_proxy);
     let change = match line.map(|line| &line.url) {
-        Some(Some(url)) => msg!("sets the proxy to {proxy}", proxy = authority_of(url)),
+        Some(Some(url)) => msg!("sets the proxy to {proxy}", proxy = proxy_authority(url)),
         Some(None) => msg!("removes the proxy line of {manager}", manager = all.config.variables.manager),
         None => msg!("overrides the proxy of the node's environment"),
     };
@@ -74,7 +74,11 @@ pub fn lost_proxy(all: &Reachability, setup: &PackageSetup) -> Option<Finding> {
 /// apt's complaints do not say where its proxy came from.
 pub fn apt_proxy_notes(setup: &PackageSetup) -> Vec<Message> {
     let note = |(scheme, url): (&String, &String)| {
-        msg!("unless apt has a proxy for {scheme}, the installer gives it {proxy}", scheme, proxy = authority_of(url))
+        msg!(
+            "unless apt has a proxy for {scheme}, the installer gives it {proxy}",
+            scheme,
+            proxy = proxy_authority(url)
+        )
     };
     let environment = setup
         .environment

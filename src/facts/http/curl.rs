@@ -8,7 +8,7 @@ use crate::facts::dial::FaultKind;
 use crate::facts::proxy::lists;
 use crate::model::msg;
 use crate::plan::endpoint::HostPort;
-use crate::util::location::authority_of;
+use crate::util::location::{authority_of, proxy_authority};
 use crate::util::patience;
 
 /// An older curl cannot stop at the first failure, and would wait for a dead server once for each URL.
@@ -86,7 +86,7 @@ impl Answer {
         };
         let is_exempt = HostPort::parse(authority_of(url), 0).is_ok_and(|to| lists(&request.proxy.exempt, &to));
         let reason = match request.proxy.for_url(url).filter(|_| !is_exempt) {
-            Some(proxy) => msg!("{reason}, through the proxy {proxy}", reason, proxy = authority_of(proxy)),
+            Some(proxy) => msg!("{reason}, through the proxy {proxy}", reason, proxy = proxy_authority(proxy)),
             None => reason,
         };
         Some(Failure { kind, reason })
@@ -226,6 +226,14 @@ mod tests {
             Answer { status: 404, ..Answer::default() }.failure(&request).unwrap().reason.english().contains("squid")
         };
         assert_eq!(["", "other.lan", "localhost,.lan"].map(names_proxy), [true, true, false]);
+    }
+
+    #[test]
+    fn a_failure_shows_no_part_of_a_proxys_password() {
+        let proxy = Proxy::new(Some("http://bob:hun/ter@squid:3128/".into()), None, String::new());
+        let request = Request { proxy, ..Request::sample("http://mirror/") };
+        let reason = Answer { status: 404, ..Answer::default() }.failure(&request).unwrap().reason.english();
+        assert!(reason.ends_with("through the proxy squid:3128"), "{reason}");
     }
 
     #[test]

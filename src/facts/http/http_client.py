@@ -244,7 +244,8 @@ class Client(object):
         if proxy:
             parts = urlsplit(proxy)
             host, port = parts.hostname or "", parts.port or 80
-            self.last_dial["proxy"] = parts.netloc.rpartition("@")[2]
+            # Not `netloc`, which a "/" in the password would end.
+            self.last_dial["proxy"] = proxy.rpartition("@")[2].split("://")[-1].split("/")[0]
             if parts.scheme != "http":
                 raise Fault("proxy-kind", parts.scheme)
         link = dial(resolve(host), port)
