@@ -152,6 +152,15 @@ fn choerodon_tells_its_two_installers_apart() {
 }
 
 #[test]
+fn a_host_that_is_known_by_its_address_is_renamed_only_by_a_named_installer() {
+    let renames = |host: &str, profile| {
+        Run::on_text(&format!("[kube_control_plane]\n{host}\n"), &["--profile", profile]).settings(0, "sets_hostname")
+    };
+    assert_eq!(["n1", "192.0.2.1", "2001:db8::1"].map(|host| renames(host, "kubernetes")), ["true", "false", "false"]);
+    assert_eq!(renames("192.0.2.1", "kubespray"), "true");
+}
+
+#[test]
 fn what_an_installer_asserts_of_its_variables_is_checked() {
     for (profile, variables, expected) in [
         ("kubespray", "kube_network_plugin=calcio", "fail: kubespray knows no kube_network_plugin \"calcio\""),

@@ -60,9 +60,12 @@ settings:
   max_clock_gap_s: {}
   # Folders that the installer removes with all that is in them.
   emptied_folders: {}
+  # kubespray's groups suggest an installer that renames hosts, but a bare address is nobody's choice of a name.
   sets_hostname:
     from: [override_system_hostname]
-    default: "{{ 'kube_control_plane' in groups or 'kube-master' in groups }}"
+    default: >-
+      {{ ('kube_control_plane' in groups or 'kube-master' in groups)
+         and inventory_hostname is not match('[0-9.]+$|.*:') }}
   writes_hosts_file: {default: false}
   stops_firewall: {default: false}
   stops_fapolicyd: {}
